@@ -1,0 +1,111 @@
+#include <wakeflame/merge.h>
+
+void wf_merge_push(struct wf_merge *merge, uint32_t lane_number, const struct wf_event *event)
+{
+	struct wf_merge_lane *lane = wf_vec_slot(&merge->lanes, lane_number);
+
+	if (!lane || !wf_vec_push(&lane->events, *event))
+		return;
+
+	uint64_t earliest = WF_MAX(lane->last_time, merge->released_time);
+
+	if (event->time < earliest) {
+		lane->events.items[lane->events.count - 1].time = earliest;
+		merge->clamped += wf_event_is_record(event);
+	}
+	lane->last_time = WF_MAX(earliest, event->time);
+}
+
+static const struct wf_event *head(const struct wf_merge_lane *lane)
+{
+	return &lane->events.items[lane->next];
+}
+
+static bool is_due(const struct wf_merge_lane *lane, uint64_t watermark)
+{
+	return lane->next < lane->events.count && head(lane)->time < watermark;
+}
+
+/* With a coarse clock, a waking ties with the switch that it caused, so switches go last. */
+static bool goes_first(const struct wf_merge_lane *a, const struct wf_merge_lane *b)
+{
+	const struct wf_event *x = head(a), *y = head(b);
+
+	if (x->time != y->time)
+		return x->time < y->time;
+	if ((x->type == WF_EVENT_SWITCH) != (y->type == WF_EVENT_SWITCH))
+		return y->type == WF_EVENT_SWITCH;
+	return x->cpu != y->cpu ? x->cpu < y->cpu : a < b;
+}
+
+static void sift_down(struct wf_merge_lane **heap, size_t count, size_t at)
+{
+	struct wf_merge_lane *lane = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		if (child + 1 < count && goes_first(heap[child + 1], heap[child]))
+			child++;
+		if (!goes_first(heap[child], lane))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = lane;
+}
+
+static void drop_released(struct wf_merge_lane *lane)
+{
+	size_t left = lane->events.count - lane->next;
+
+	/* Moving no more than was released keeps the cost linear. */
+	if (!lane->next || left > lane->next)
+		return;
+	memmove(lane->events.items, head(lane), left * sizeof(struct wf_event));
+	lane->events.count = left;
+	lane->next = 0;
+}
+
+struct wf_error *wf_merge_release(struct wf_merge *merge, uint64_t watermark,
+				  const struct wf_event_sink *sink)
+{
+	if (!wf_vec_reserve(&merge->heap, merge->lanes.count))
+		return wf_memory_check();
+
+	struct wf_merge_lane **heap = merge->heap.items;
+	size_t count = 0;
+
+	wf_vec_for_each(lane, &merge->lanes)
+		if (is_due(lane, watermark))
+			heap[count++] = lane;
+	for (size_t i = count / 2; i-- > 0;)
+		sift_down(heap, count, i);
+
+	while (count) {
+		struct wf_merge_lane *lane = heap[0];
+
+		merge->released_time = head(lane)->time;
+		WF_TRY(sink->event(sink->context, head(lane)));
+		lane->next++;
+		if (!is_due(lane, watermark)) {
+			drop_released(lane);
+			heap[0] = heap[--count];
+		}
+		if (count > 1)
+			sift_down(heap, count, 0);
+	}
+	return wf_memory_check();
+}
+
+void wf_merge_report(const struct wf_merge *merge, struct wf_trace *trace)
+{
+	if (merge->clamped)
+		wf_trace_set_number(trace, "clamped",
+				    wf_trace_number(trace, "clamped") + merge->clamped);
+}
+
+void wf_merge_free(struct wf_merge *merge)
+{
+	wf_vec_for_each(lane, &merge->lanes)
+		wf_vec_free(&lane->events);
+	wf_vec_free(&merge->lanes);
+	wf_vec_free(&merge->heap);
+}

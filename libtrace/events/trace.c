@@ -1,0 +1,188 @@
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include <wakeflame/kernel.h>
+#include <wakeflame/trace.h>
+
+/* A file can cause any number of notes; nobody reads more than these. */
+#define MAX_NOTES 64
+#define MAX_FACTS 256
+
+void wf_notes_add(struct wf_notes *notes, const char *format, ...)
+{
+	char text[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	if (notes->count > MAX_NOTES)
+		return;
+	wf_vec_for_each(note, notes)
+		if (strcmp(*note, text) == 0)
+			return;
+
+	char *copy = wf_strdup(notes->count < MAX_NOTES ? text : "further notes are left out");
+
+	if (copy && !wf_vec_push(notes, copy))
+		free(copy);
+}
+
+void wf_notes_free(struct wf_notes *notes)
+{
+	wf_vec_for_each(note, notes)
+		free(*note);
+	wf_vec_free(notes);
+}
+
+void wf_trace_retire_tables(struct wf_trace *trace, struct wf_trace *old)
+{
+	*old = (struct wf_trace){ .names = trace->names,
+				  .locations = trace->locations,
+				  .stacks = trace->stacks };
+	*trace = (struct wf_trace){ .facts = trace->facts, .warnings = trace->warnings };
+}
+
+static wf_name adopt_name(struct wf_trace *trace, const struct wf_trace *from, wf_name name)
+{
+	return wf_trace_name(trace, wf_trace_text(from, name));
+}
+
+static wf_stack adopt_stack(struct wf_trace *trace, const struct wf_trace *from, wf_stack stack)
+{
+	if (!stack)
+		return 0;
+
+	wf_stack caller = adopt_stack(trace, from, wf_stack_caller(from, stack));
+	struct wf_location location = wf_stack_top(from, stack)->key;
+
+	location.function = adopt_name(trace, from, location.function);
+	location.module = adopt_name(trace, from, location.module);
+	return wf_trace_call(trace, caller, wf_trace_location(trace, &location));
+}
+
+void wf_trace_adopt_event(struct wf_trace *trace, const struct wf_trace *from,
+			  struct wf_event *event)
+{
+	event->name = adopt_name(trace, from, event->name);
+	event->other_name = adopt_name(trace, from, event->other_name);
+	event->stack = adopt_stack(trace, from, event->stack);
+	event->user_stack = adopt_stack(trace, from, event->user_stack);
+}
+
+void wf_trace_free(struct wf_trace *trace)
+{
+	wf_pool_free(&trace->names);
+	wf_table_free(&trace->locations);
+	wf_table_free(&trace->stacks);
+	wf_vec_for_each(fact, &trace->facts) {
+		free(fact->key);
+		free(fact->value);
+	}
+	wf_vec_free(&trace->facts);
+	wf_notes_free(&trace->warnings);
+}
+
+size_t wf_trace_memory(const struct wf_trace *trace)
+{
+	return wf_pool_memory(&trace->names) + wf_table_memory(&trace->locations) +
+	       wf_table_memory(&trace->stacks);
+}
+
+wf_name wf_trace_format_name(struct wf_trace *trace, const char *format, ...)
+{
+	char text[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	return wf_trace_name(trace, text);
+}
+
+uint32_t wf_trace_location(struct wf_trace *trace, const struct wf_location *location)
+{
+	size_t known = trace->locations.count;
+	struct wf_location_row *row = wf_table_put(&trace->locations, location);
+
+	if (row && trace->locations.count > known)
+		row->roles = wf_kernel_roles(wf_trace_text(trace, location->function));
+	return wf_table_id(&trace->locations, row);
+}
+
+wf_stack wf_trace_call(struct wf_trace *trace, wf_stack caller, uint32_t location)
+{
+	struct wf_stack_key key = { caller, location };
+	struct wf_stack_row *row = location ? wf_table_put(&trace->stacks, &key) : NULL;
+
+	if (row)
+		row->depth = wf_stack_depth(trace, caller) + 1;
+	return wf_table_id(&trace->stacks, row);
+}
+
+wf_name wf_stack_label(struct wf_trace *trace, wf_stack stack)
+{
+	const struct wf_location *location = &wf_stack_top(trace, stack)->key;
+
+	if (location->function)
+		return location->function;
+	if (location->module)
+		return wf_trace_format_name(trace, "[%s]", wf_trace_text(trace, location->module));
+	return wf_trace_format_name(trace, "0x%" PRIx64, location->address);
+}
+
+static struct wf_fact *find_fact(const struct wf_trace *trace, const char *key)
+{
+	wf_vec_for_each(fact, &trace->facts)
+		if (strcmp(fact->key, key) == 0)
+			return fact;
+	return NULL;
+}
+
+void wf_trace_set_fact(struct wf_trace *trace, const char *key, const char *value)
+{
+	struct wf_fact *known = find_fact(trace, key);
+	struct wf_fact fact = { wf_strdup(key), wf_strdup(value) };
+
+	if (fact.key && fact.value) {
+		if (known) {
+			struct wf_fact old = *known;
+
+			*known = fact;
+			fact = old;
+		} else if (trace->facts.count < MAX_FACTS && wf_vec_push(&trace->facts, fact)) {
+			return;
+		}
+	}
+	free(fact.key);
+	free(fact.value);
+}
+
+void wf_trace_set_number(struct wf_trace *trace, const char *key, uint64_t value)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, value);
+	wf_trace_set_fact(trace, key, text);
+}
+
+const char *wf_trace_fact(const struct wf_trace *trace, const char *key)
+{
+	const struct wf_fact *fact = find_fact(trace, key);
+
+	return fact ? fact->value : NULL;
+}
+
+uint64_t wf_trace_number(const struct wf_trace *trace, const char *key)
+{
+	const char *value = wf_trace_fact(trace, key);
+
+	return value ? strtoull(value, NULL, 10) : 0;
+}
+
+void wf_trace_damaged(struct wf_trace *trace, struct wf_error *cause, const char *consequence)
+{
+	wf_notes_add(&trace->warnings, "%s; %s", cause->message, consequence);
+	wf_trace_set_number(trace, "truncated", 1);
+	wf_error_free(cause);
+}

@@ -1,0 +1,271 @@
+/* Turns one ring-buffer record into an event, or into the stack of an earlier one. */
+#include <sched.h>
+
+#include <wakeflame/kernel.h>
+
+#include "decoder.h"
+
+/* Every record starts with these, in every kernel since 2.6.31. */
+#define TYPE_OFFSET 0
+#define FLAGS_OFFSET 2
+#define PID_OFFSET 4
+#define COMMON_SIZE 8
+
+#define FLAG_HARDIRQ 0x08
+#define FLAG_SOFTIRQ 0x10
+#define FLAG_NMI 0x40
+
+#define TRAMPOLINE_MARK 0x7fffffff
+
+struct reading {
+	struct wf_ftrace *ftrace;
+	struct record_format *format;
+	const struct record *record;
+};
+
+static uint8_t context_of(uint8_t flags)
+{
+	if (flags & FLAG_NMI)
+		return WF_CONTEXT_NMI;
+	if (flags & FLAG_HARDIRQ)
+		return WF_CONTEXT_HARDIRQ;
+	return flags & FLAG_SOFTIRQ ? WF_CONTEXT_SOFTIRQ : WF_CONTEXT_TASK;
+}
+
+static inline uint64_t number(const struct reading *reading, enum field_use use)
+{
+	const struct field *field = &reading->format->fields[use];
+
+	return wf_load(reading->record->data + field->offset, field->size,
+		       reading->ftrace->big_endian);
+}
+
+static wf_name text(const struct reading *reading, enum field_use use)
+{
+	const struct field *field = &reading->format->fields[use];
+	size_t offset = field->offset, size = field->size, limit = reading->record->size;
+
+	if (!field->present)
+		return 0;
+	if (field->indirect) {
+		uint32_t place = (uint32_t)number(reading, use);
+
+		offset = (place & 0xffff) + (field->relative ? offset + size : 0);
+		size = place >> 16;
+	} else if (!size) {
+		size = limit;
+	}
+	if (offset > limit)
+		return 0;
+
+	const char *start = (const char *)reading->record->data + offset;
+
+	size = strnlen(start, WF_MIN(size, limit - offset));
+	if (reading->format->kind == RECORD_MARKER && size && start[size - 1] == '\n')
+		size--;
+	return wf_pool_intern(&reading->ftrace->trace->names, start, size);
+}
+
+static struct decoded_stack decode_addresses(struct wf_ftrace *ftrace, const uint8_t *data,
+					     size_t count, bool kernel)
+{
+	static const struct wf_kallsyms no_symbols;
+	size_t width = ftrace->long_size, depth = 0;
+	uint64_t end_mark = width == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX;
+	struct decoded_stack decoded = { 0 };
+
+	for (; depth < WF_MIN(count, WF_MAX_STACK_DEPTH); depth++) {
+		uint64_t address = wf_load(data + depth * width, width, ftrace->big_endian);
+
+		if (!address || address == end_mark)
+			break;
+	}
+	while (depth--) {
+		uint64_t address = wf_load(data + depth * width, width, ftrace->big_endian);
+
+		if (kernel && address == TRAMPOLINE_MARK)
+			continue;
+
+		uint32_t location = wf_kallsyms_locate(kernel ? ftrace->kallsyms : &no_symbols,
+						       ftrace->trace, address);
+
+		decoded.stack = wf_trace_call(ftrace->trace, decoded.stack, location);
+	}
+	decoded.roles = decoded.stack ? wf_stack_top(ftrace->trace, decoded.stack)->roles : 0;
+	return decoded;
+}
+
+static struct decoded_stack read_stack(const struct reading *reading)
+{
+	struct wf_ftrace *ftrace = reading->ftrace;
+	uint32_t offset = reading->format->fields[FIELD_OTHER_NAME].offset;
+	const uint8_t *data = reading->record->data + offset;
+	size_t count = (reading->record->size - offset) / ftrace->long_size;
+
+	if (reading->format->kind == RECORD_USER_STACK)
+		return decode_addresses(ftrace, data, count, false);
+	if (reading->format->fields[FIELD_OTHER].present) {
+		uint64_t declared = number(reading, FIELD_OTHER);
+
+		count = WF_MIN(count, declared);
+	}
+
+	/* Most stacks repeat, so they are looked up whole. */
+	uint32_t raw = wf_pool_intern(&ftrace->raw_stacks, data, count * ftrace->long_size);
+	struct decoded_stack *decoded = wf_vec_slot(&ftrace->stacks, raw);
+
+	if (!decoded)
+		return (struct decoded_stack){ 0 };
+	if (raw && !decoded->stack)
+		*decoded = decode_addresses(ftrace, data, count, true);
+	return *decoded;
+}
+
+static wf_name title(const struct reading *reading)
+{
+	struct record_format *format = reading->format;
+	struct wf_trace *trace = reading->ftrace->trace;
+
+	if (format->title_name || !format->title)
+		return format->title_name;
+	if (format->kind == RECORD_VECTOR_ENTRY)
+		format->title_name = wf_kernel_vector_name(
+			trace, format->title, strlen(format->title) - strlen("_entry"));
+	else
+		format->title_name = wf_trace_name(trace, format->title);
+	return format->title_name;
+}
+
+static wf_name softirq_name(struct wf_ftrace *ftrace, uint32_t vector)
+{
+	if (vector >= SOFTIRQ_VECTORS)
+		return wf_kernel_softirq_name(ftrace->trace, vector);
+	if (!ftrace->softirq_names[vector])
+		ftrace->softirq_names[vector] = wf_kernel_softirq_name(ftrace->trace, vector);
+	return ftrace->softirq_names[vector];
+}
+
+static void mark_if_tick(struct wf_ftrace_stream *stream, struct wf_event *entry)
+{
+	const struct wf_ftrace *ftrace = stream->ftrace;
+
+	if (ftrace->tick_source != WF_TICK_INTERRUPT ||
+	    !wf_kernel_is_timer(wf_trace_text(ftrace->trace, entry->other_name)))
+		return;
+	/* The interrupt also fires for other timers; one sample a period keeps the rate even. */
+	if (ftrace->tick_period &&
+	    entry->time / ftrace->tick_period == stream->last_sample / ftrace->tick_period)
+		return;
+	stream->last_sample = entry->time;
+	entry->flags |= WF_FLAG_TICK;
+}
+
+static void read_fields(struct wf_ftrace_stream *stream, const struct reading *reading,
+			struct wf_event *event)
+{
+	static const struct {
+		uint8_t type, detail;
+	} meanings[] = {
+		[RECORD_SWITCH] = { WF_EVENT_SWITCH, 0 },
+		[RECORD_WAKING] = { WF_EVENT_WAKING, 0 },
+		[RECORD_WAKEUP] = { WF_EVENT_WAKEUP, 0 },
+		[RECORD_FORK] = { WF_EVENT_FORK, 0 },
+		[RECORD_EXEC] = { WF_EVENT_EXEC, 0 },
+		[RECORD_RENAME] = { WF_EVENT_RENAME, 0 },
+		[RECORD_EXIT] = { WF_EVENT_EXIT, 0 },
+		[RECORD_LINE_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_LINE },
+		[RECORD_LINE_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_LINE },
+		[RECORD_VECTOR_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_VECTOR },
+		[RECORD_VECTOR_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_VECTOR },
+		[RECORD_SOFTIRQ_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_SOFTIRQ },
+		[RECORD_SOFTIRQ_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_SOFTIRQ },
+		[RECORD_MARKER] = { WF_EVENT_MARKER, 0 },
+	};
+	struct wf_ftrace *ftrace = reading->ftrace;
+	const struct record_format *format = reading->format;
+
+	event->type = meanings[format->kind].type;
+	event->detail = meanings[format->kind].detail;
+	if (format->fields[FIELD_TID].present)
+		event->tid = (int32_t)number(reading, FIELD_TID);
+	event->other = (int32_t)number(reading, FIELD_OTHER);
+	event->name = text(reading, FIELD_NAME);
+	event->other_name = text(reading, FIELD_OTHER_NAME);
+
+	switch (format->kind) {
+	case RECORD_SWITCH:
+		event->detail =
+			wf_task_state(&ftrace->states, number(reading, FIELD_VALUE), event->tid,
+				      wf_trace_text(ftrace->trace, event->name));
+		break;
+	case RECORD_FORK:
+		if (number(reading, FIELD_FLAGS) & CLONE_THREAD)
+			event->flags = WF_FLAG_SAME_PROCESS;
+		break;
+	case RECORD_RENAME:
+		if (!format->fields[FIELD_OTHER].present)
+			event->other = event->tid;
+		break;
+	case RECORD_HRTIMER:
+		if (ftrace->tick_function &&
+		    number(reading, FIELD_VALUE) == ftrace->tick_function) {
+			event->type = WF_EVENT_SAMPLE;
+			event->flags = WF_FLAG_TICK;
+		} else {
+			event->other_name = title(reading);
+		}
+		break;
+	case RECORD_VECTOR_ENTRY:
+		event->other_name = title(reading);
+		mark_if_tick(stream, event);
+		break;
+	case RECORD_LINE_ENTRY:
+		mark_if_tick(stream, event);
+		break;
+	case RECORD_SOFTIRQ_ENTRY:
+		event->other_name = softirq_name(ftrace, (uint32_t)event->other);
+		break;
+	default:
+		break;
+	}
+}
+
+struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
+					 const struct record *record)
+{
+	struct wf_ftrace *ftrace = stream->ftrace;
+
+	if (record->size < COMMON_SIZE)
+		return wf_fail(WF_ERR_DAMAGED, "a record is too short to have a type");
+
+	size_t id = wf_load(record->data + TYPE_OFFSET, sizeof(uint16_t), ftrace->big_endian);
+	struct wf_event event = {
+		.time = record->time,
+		.cpu = stream->cpu,
+		.tid = (int32_t)wf_load(record->data + PID_OFFSET, sizeof(int32_t),
+					ftrace->big_endian),
+		.context = context_of(record->data[FLAGS_OFFSET]),
+	};
+
+	if (id >= ftrace->formats.count || ftrace->formats.items[id].kind == RECORD_UNKNOWN) {
+		stream->unknown_records++;
+		return wf_pairing_event(&stream->pairing, &event);
+	}
+
+	struct reading reading = { ftrace, &ftrace->formats.items[id], record };
+	enum record_kind kind = reading.format->kind;
+
+	if (record->size < reading.format->least_size)
+		return wf_fail(WF_ERR_DAMAGED, "a %s record is too short", reading.format->title);
+	if (kind == RECORD_KERNEL_STACK || kind == RECORD_USER_STACK) {
+		struct decoded_stack decoded = read_stack(&reading);
+
+		*(kind == RECORD_KERNEL_STACK ? &event.stack : &event.user_stack) = decoded.stack;
+		return wf_pairing_stack(&stream->pairing, &event, decoded.roles);
+	}
+	if (kind == RECORD_OTHER)
+		event.other_name = title(&reading);
+	else
+		read_fields(stream, &reading, &event);
+	return wf_pairing_event(&stream->pairing, &event);
+}

@@ -1,0 +1,130 @@
+/* Connects an input to the timeline, and the timeline to the views. */
+#include "host.h"
+
+struct pass {
+	struct wf_timeline *timeline;
+	const struct wf_event_sink *events;
+	WF_VEC(struct wf_host) hosts;
+};
+
+struct wf_trace *wf_host_trace(struct wf_host *host)
+{
+	return host->trace;
+}
+
+const struct wf_summary *wf_host_summary(const struct wf_host *host)
+{
+	return host->summary;
+}
+
+const struct wf_view_options *wf_host_options(const struct wf_host *host)
+{
+	return &host->job.options;
+}
+
+struct wf_notes *wf_host_warnings(struct wf_host *host)
+{
+	return &host->job.profile->warnings;
+}
+
+static void on_span(void *context, const struct wf_span *span)
+{
+	wf_vec_for_each(host, &((struct pass *)context)->hosts) {
+		if (!host->job.view->span)
+			continue;
+		wf_host_count_unknown(host, span);
+		host->job.view->span(host, host->state, span);
+	}
+}
+
+static void on_sample(void *context, const struct wf_sample *sample)
+{
+	wf_vec_for_each(host, &((struct pass *)context)->hosts)
+		if (host->job.view->sample)
+			host->job.view->sample(host, host->state, sample);
+}
+
+static void on_handler(void *context, const struct wf_handler *handler)
+{
+	wf_vec_for_each(host, &((struct pass *)context)->hosts)
+		if (host->job.view->handler)
+			host->job.view->handler(host, host->state, handler);
+}
+
+static void on_event(void *context, const struct wf_event *event)
+{
+	wf_vec_for_each(host, &((struct pass *)context)->hosts)
+		if (host->job.view->event)
+			host->job.view->event(host, host->state, event);
+}
+
+static struct wf_error *feed(void *context, const struct wf_event *event)
+{
+	const struct pass *pass = context;
+
+	wf_timeline_event(pass->timeline, event);
+	return pass->events ? pass->events->event(pass->events->context, event) : NULL;
+}
+
+static void free_pass(struct pass *pass)
+{
+	wf_vec_for_each(host, &pass->hosts) {
+		if (host->job.view->destroy)
+			host->job.view->destroy(host->state);
+		free(host->state);
+		wf_table_free(&host->paths);
+		wf_table_free(&host->extensions);
+		wf_table_free(&host->totals);
+		wf_vec_free(&host->scratch);
+	}
+	wf_vec_free(&pass->hosts);
+	wf_timeline_free(pass->timeline);
+}
+
+static struct wf_error *end_view(struct wf_host *host)
+{
+	if (host->job.view->end)
+		WF_TRY(host->job.view->end(host, host->state));
+	WF_TRY(wf_memory_check());
+	WF_TRY(wf_host_check_needs(host));
+	wf_host_fill_profile(host);
+	wf_host_add_notes(host);
+	return wf_memory_check();
+}
+
+struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *source,
+			    const struct wf_analysis *analysis, struct wf_trace *trace,
+			    struct wf_summary *summary)
+{
+	WF_SCOPED(free_pass) struct pass pass = { .events = analysis->events };
+	const struct wf_job *jobs = analysis->jobs;
+	struct wf_observer observer = { on_span, on_sample, on_handler, on_event, &pass };
+
+	pass.timeline = wf_timeline_new(trace, &observer);
+	if (!pass.timeline || !wf_vec_reserve(&pass.hosts, analysis->job_count))
+		return wf_memory_check();
+	for (size_t i = 0; i < analysis->job_count; i++) {
+		struct wf_host *host = &pass.hosts.items[i];
+
+		*host = (struct wf_host){ .job = jobs[i],
+					  .filter = analysis->filter,
+					  .trace = trace,
+					  .summary = wf_timeline_summary(pass.timeline),
+					  .state = wf_alloc(1, jobs[i].view->state_size + 1) };
+		if (!host->state)
+			return wf_memory_check();
+		pass.hosts.count++;
+		if (host->job.view->begin)
+			host->job.view->begin(host, host->state);
+	}
+
+	WF_TRY(input->read_events(source, trace, &(struct wf_event_sink){ feed, &pass }));
+	wf_timeline_finish(pass.timeline);
+	wf_note_trace_traits(trace);
+	WF_TRY(wf_memory_check());
+	*summary = *wf_timeline_summary(pass.timeline);
+	summary->target = NULL;
+	wf_vec_for_each(host, &pass.hosts)
+		WF_TRY(end_view(host));
+	return NULL;
+}

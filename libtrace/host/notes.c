@@ -1,0 +1,101 @@
+/* Tells the user what a profile shows, what it leaves out, and what the trace lacks. */
+#include <wakeflame/kernel.h>
+#include <wakeflame/text.h>
+
+#include "host.h"
+
+#define RECORD_IT "record with 'wakeflame record', or with trace-cmd and "
+
+struct wf_error *wf_host_check_needs(const struct wf_host *host)
+{
+	const struct wf_summary *summary = host->summary;
+	const struct wf_view *view = host->job.view;
+	bool shares_time = view->unit == WF_UNIT_SAMPLES && host->job.options.unit != view->unit;
+
+	if (((view->needs & WF_NEEDS_SWITCHES) || shares_time) && !summary->switches &&
+	    !host->totals.count)
+		return wf_fail(WF_ERR_NO_DATA,
+			       "it has no scheduler events, which %s needs%s; " RECORD_IT
+			       "'-e sched_switch -R stacktrace -e sched_waking -R stacktrace'",
+			       view->name, shares_time ? " for a unit of time" : "");
+	/* Where ticks were asked for, a target that never ran long enough simply has none. */
+	if ((view->needs & WF_NEEDS_SAMPLES) && !shares_time && !summary->samples &&
+	    !wf_trace_fact(host->trace, "tick"))
+		return wf_fail(WF_ERR_NO_DATA,
+			       "it has no samples, which %s needs; " RECORD_IT
+			       "'-e hrtimer_expire_entry -R stacktrace'%s",
+			       view->name,
+			       summary->switches ? ". '--unit us' shows each thread's running time"
+						 : "");
+	if ((view->needs & WF_NEEDS_HANDLERS) && !summary->handlers && !host->totals.count)
+		return wf_fail(WF_ERR_NO_DATA,
+			       "it has no interrupt handlers, which %s needs; " RECORD_IT
+			       "'-e irq'",
+			       view->name);
+	return NULL;
+}
+
+static void describe_scope(struct wf_host *host)
+{
+	const struct wf_summary *summary = host->summary;
+	const char *kernel = wf_trace_fact(host->trace, "kernel");
+	const char *command = wf_trace_fact(host->trace, "command");
+	struct wf_notes *remarks = &host->job.profile->remarks;
+	bool has_threads = host->job.view->span || host->job.view->sample;
+
+	wf_notes_add(remarks, "%s%s%s", wf_duration_text(summary->end - summary->start).text,
+		     kernel ? " on Linux " : "", kernel ? kernel : "");
+	if (has_threads && summary->target &&
+	    (!host->filter->all_threads || summary->target_only)) {
+		if (command)
+			wf_notes_add(remarks, "target: %.60s%s", command,
+				     strlen(command) > 60 ? "..." : "");
+		else
+			wf_notes_add(remarks, "target: process %d", summary->target->pid);
+	}
+	if (host->left_out_idle_waits)
+		wf_notes_add(remarks, "idle kernel threads left out (--state all shows them)");
+}
+
+static void warn_of_missing_data(struct wf_host *host)
+{
+	const struct wf_summary *summary = host->summary;
+	unsigned int needs = host->job.view->needs;
+	struct wf_notes *warnings = wf_host_warnings(host);
+
+	if (host->unknown_ns && (summary->gaps || summary->missing_switches))
+		wf_notes_add(warnings, "%s of the threads' time is unknown and given to no stack",
+			     wf_duration_text(host->unknown_ns).text);
+	if (summary->target_only && (host->filter->all_threads || (needs & WF_NEEDS_HANDLERS)))
+		wf_notes_add(warnings, "this was recorded with --only, so it holds just the target "
+				       "and the interrupts that landed on it");
+	if ((needs & WF_NEEDS_SWITCHES) && summary->switches && !summary->switch_stacks)
+		wf_notes_add(warnings, "the switches have no stacks; " RECORD_IT
+				       "'-e sched_switch -R stacktrace'");
+	if ((needs & WF_NEEDS_WAKINGS) && !summary->wakings &&
+	    !wf_trace_fact(host->trace, "recorder"))
+		wf_notes_add(warnings, "%s; " RECORD_IT "'-e sched_waking -R stacktrace'",
+			     summary->wakeups ? "the trace has only sched_wakeup, which does not "
+						"always show the waker"
+					      : "the trace has no wakings, so no wait has a waker");
+}
+
+void wf_host_add_notes(struct wf_host *host)
+{
+	describe_scope(host);
+	wf_vec_for_each(warning, &host->trace->warnings)
+		wf_notes_add(wf_host_warnings(host), "%s", *warning);
+	warn_of_missing_data(host);
+}
+
+void wf_note_trace_traits(struct wf_trace *trace)
+{
+	if (wf_trace_fact(trace, "hypervisor"))
+		return;
+	wf_vec_for_each(location, &trace->locations) {
+		if (location->roles & WF_ROLE_XEN_UPCALL) {
+			wf_trace_set_fact(trace, "hypervisor", "xen");
+			return;
+		}
+	}
+}

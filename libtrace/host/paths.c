@@ -1,0 +1,167 @@
+/* Builds the lines of views out of interned frames. Everything here is remembered by its inputs. */
+#include "host.h"
+
+enum how {
+	HOW_JOIN,
+	HOW_WAIT,
+	HOW_HOP,
+	HOW_INTERRUPT_HOP,
+	HOW_SAMPLE,
+	HOW_STACKS,
+};
+
+enum order {
+	OUTERMOST_FIRST,
+	INNERMOST_FIRST,
+};
+
+wf_path wf_path_frame(struct wf_host *host, wf_path path, wf_name name, enum wf_frame_kind kind,
+		      enum wf_activity activity)
+{
+	struct path_key key = { path, name, kind, activity };
+	struct path_row *row = wf_table_put(&host->paths, &key);
+
+	return wf_table_id(&host->paths, row);
+}
+
+wf_path wf_path_note(struct wf_host *host, wf_path path, const char *text,
+		     enum wf_activity activity)
+{
+	return wf_path_frame(host, path, wf_trace_name(host->trace, text), WF_FRAME_NOTE, activity);
+}
+
+static wf_path add_stack(struct wf_host *host, wf_path path, wf_stack stack, wf_stack beyond,
+			 enum wf_frame_kind kind, enum wf_activity activity, enum order order)
+{
+	host->scratch.count = 0;
+	for (; stack && stack != beyond; stack = wf_stack_caller(host->trace, stack))
+		wf_vec_push(&host->scratch, wf_stack_label(host->trace, stack));
+	for (size_t i = 0, count = host->scratch.count; i < count; i++)
+		path = wf_path_frame(
+			host, path,
+			host->scratch.items[order == INNERMOST_FIRST ? i : count - 1 - i], kind,
+			activity);
+	return path;
+}
+
+static wf_path add_stacks(struct wf_host *host, wf_path path, wf_stack user_stack, wf_stack stack,
+			  wf_stack beyond, enum wf_activity activity)
+{
+	path = add_stack(host, path, user_stack, 0, WF_FRAME_USER, activity, OUTERMOST_FIRST);
+	return add_stack(host, path, stack, beyond, WF_FRAME_KERNEL, activity, OUTERMOST_FIRST);
+}
+
+static wf_path add_path(struct wf_host *host, wf_path path, wf_path tail)
+{
+	host->scratch.count = 0;
+	for (; tail; tail = host->paths.items[tail - 1].key.before)
+		wf_vec_push(&host->scratch, tail);
+	while (host->scratch.count) {
+		struct path_key key =
+			host->paths.items[host->scratch.items[--host->scratch.count] - 1].key;
+
+		path = wf_path_frame(host, path, key.name, key.kind, key.activity);
+	}
+	return path;
+}
+
+static wf_path add_wait(struct wf_host *host, wf_path path, wf_stack user_stack, wf_stack stack,
+			bool before_trace)
+{
+	if (before_trace)
+		path = wf_path_note(host, path, "[before trace]", WF_ACTIVITY_BLOCKED);
+	else if (!stack && !user_stack)
+		return wf_path_note(host, path, "[no stack]", WF_ACTIVITY_BLOCKED);
+	return add_stacks(host, path, user_stack, stack, 0, WF_ACTIVITY_BLOCKED);
+}
+
+static wf_path add_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker,
+		       enum wf_frame_kind kind)
+{
+	const enum wf_activity waking = WF_ACTIVITY_WAKING;
+
+	path = wf_path_frame(host, path, wf_trace_name(host->trace, "--"), WF_FRAME_HOP, waking);
+	path = add_stack(host, path, waker->stack, waker->beyond, WF_FRAME_KERNEL, waking,
+			 INNERMOST_FIRST);
+	path = add_stack(host, path, waker->user_stack, 0, WF_FRAME_USER, waking, INNERMOST_FIRST);
+	return wf_path_frame(host, path, waker->name, kind, waking);
+}
+
+static wf_path add_sample(struct wf_host *host, wf_path path, wf_stack user_stack, wf_stack stack,
+			  bool has_stack)
+{
+	if (!stack && !user_stack)
+		return wf_path_note(host, path, has_stack ? "[user]" : "[no stack]",
+				    WF_ACTIVITY_RUNNING);
+	return add_stacks(host, path, user_stack, stack, 0, WF_ACTIVITY_RUNNING);
+}
+
+static wf_path compute(struct wf_host *host, const struct extension_key *key)
+{
+	const uint32_t *with = key->with;
+	struct wf_waker waker = {
+		.user_stack = with[0], .stack = with[1], .beyond = with[2], .name = with[3]
+	};
+
+	switch (key->how) {
+	case HOW_JOIN:
+		return add_path(host, key->path, with[0]);
+	case HOW_WAIT:
+		return add_wait(host, key->path, with[0], with[1], with[2]);
+	case HOW_HOP:
+		return add_hop(host, key->path, &waker, WF_FRAME_THREAD);
+	case HOW_INTERRUPT_HOP:
+		return add_hop(host, key->path, &waker, WF_FRAME_INTERRUPT);
+	case HOW_SAMPLE:
+		return add_sample(host, key->path, with[0], with[1], with[2]);
+	default:
+		return add_stacks(host, key->path, with[0], with[1], with[2], with[3]);
+	}
+}
+
+static wf_path extend(struct wf_host *host, struct extension_key key)
+{
+	struct extension *known = wf_table_put(&host->extensions, &key);
+
+	if (known && !known->result)
+		known->result = compute(host, &key);
+	return known ? known->result : 0;
+}
+
+wf_path wf_path_join(struct wf_host *host, wf_path path, wf_path tail)
+{
+	if (!path || !tail)
+		return path | tail;
+	return extend(host, (struct extension_key){ path, HOW_JOIN, { tail } });
+}
+
+wf_path wf_path_stacks(struct wf_host *host, wf_path path, wf_stack user_stack, wf_stack stack,
+		       wf_stack beyond, enum wf_activity activity)
+{
+	return extend(host, (struct extension_key){
+				    path, HOW_STACKS, { user_stack, stack, beyond, activity } });
+}
+
+wf_path wf_path_wait(struct wf_host *host, wf_path path, const struct wf_wait *wait)
+{
+	return extend(
+		host,
+		(struct extension_key){
+			path, HOW_WAIT, { wait->user_stack, wait->stack, wait->before_trace } });
+}
+
+wf_path wf_path_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker)
+{
+	return extend(host, (struct extension_key){ path,
+						    waker->thread ? HOW_HOP : HOW_INTERRUPT_HOP,
+						    { waker->user_stack, waker->stack,
+						      waker->beyond, waker->name } });
+}
+
+wf_path wf_path_sample(struct wf_host *host, wf_path path, const struct wf_sample *sample)
+{
+	return extend(host, (struct extension_key){
+				    path,
+				    HOW_SAMPLE,
+				    { sample->user_stack, sample->stack, sample->has_stack } });
+}

@@ -1,0 +1,100 @@
+/* Guests lose ticks, so a thread's samples share its measured running time. */
+#include "host.h"
+
+static struct wf_sharing_row *row_for(struct wf_sharing *sharing, struct wf_sharing_key key,
+				      const struct wf_slice *slice)
+{
+	struct wf_sharing_row *row = wf_table_put(&sharing->rows, &key);
+
+	if (!row)
+		return NULL;
+	if (!row->slice.thread) {
+		row->slice = *slice;
+		return row;
+	}
+	row->slice.end = slice->end;
+	row->slice.weight += slice->weight;
+	return row;
+}
+
+void wf_sharing_add_time(struct wf_host *host, struct wf_sharing *sharing,
+			 const struct wf_slice *slice)
+{
+	struct wf_sharing_key key = { slice->thread->id, wf_host_cpu_group(host, slice->cpu), 0,
+				      slice->name };
+
+	row_for(sharing, key, slice);
+}
+
+void wf_sharing_add_sample(struct wf_host *host, struct wf_sharing *sharing,
+			   const struct wf_slice *slice)
+{
+	struct wf_sharing_key key = { slice->thread->id, wf_host_cpu_group(host, slice->cpu),
+				      slice->path, slice->name };
+
+	row_for(sharing, key, slice);
+}
+
+/* By owner, with its time (no path) before its samples, and otherwise in order of arrival. */
+static int by_owner(const void *left, const void *right)
+{
+	const struct wf_sharing_row *a = left, *b = right;
+
+	if (a->key.thread != b->key.thread)
+		return WF_COMPARE(a->key.thread, b->key.thread);
+	if (a->key.cpu != b->key.cpu)
+		return WF_COMPARE(a->key.cpu, b->key.cpu);
+	if (!a->key.path != !b->key.path)
+		return a->key.path ? 1 : -1;
+	return WF_COMPARE(a->slice.start, b->slice.start);
+}
+
+static void emit_owner(struct wf_host *host, const struct wf_sharing_row *rows, size_t count,
+		       wf_path prefix)
+{
+	WF_SCOPED(wf_drop_memory) struct wf_portion *portions = wf_alloc(count, sizeof(*portions));
+	uint64_t time = 0, samples = 0;
+	size_t lines = 0;
+
+	for (size_t i = 0; portions && i < count; i++) {
+		*(rows[i].key.path ? &samples : &time) += rows[i].slice.weight;
+		if (rows[i].key.path)
+			portions[lines++] =
+				(struct wf_portion){ .weight = rows[i].slice.weight, .id = i };
+	}
+	if (samples)
+		wf_apportion(portions, lines, time, time, samples);
+	for (size_t i = 0; i < (samples ? lines : count); i++) {
+		struct wf_slice slice = rows[samples ? portions[i].id : i].slice;
+
+		if (samples) {
+			slice.path = wf_path_join(host, prefix, slice.path);
+			slice.weight = portions[i].value;
+		} else {
+			slice.path =
+				wf_path_note(host, prefix, "[no samples]", WF_ACTIVITY_RUNNING);
+		}
+		wf_host_emit(host, &slice);
+	}
+}
+
+void wf_sharing_emit(struct wf_host *host, struct wf_sharing *sharing, wf_path prefix)
+{
+	const struct wf_sharing_row *rows = sharing->rows.items;
+	size_t first = 0;
+
+	wf_vec_sort(&sharing->rows, by_owner);
+	for (size_t i = 1; i <= sharing->rows.count; i++) {
+		if (i < sharing->rows.count && rows[i].key.thread == rows[first].key.thread &&
+		    rows[i].key.cpu == rows[first].key.cpu)
+			continue;
+		emit_owner(host, rows + first, i - first, prefix);
+		first = i;
+	}
+	wf_sharing_free(sharing);
+}
+
+void wf_sharing_free(struct wf_sharing *sharing)
+{
+	wf_table_free(&sharing->rows);
+}

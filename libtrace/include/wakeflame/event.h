@@ -1,0 +1,96 @@
+/* The facts that every input produces. Nothing after the input knows where they came from. */
+#ifndef WAKEFLAME_EVENT_H
+#define WAKEFLAME_EVENT_H
+
+#include <wakeflame/error.h>
+
+/* Ids into the tables of a struct wf_trace. Zero is the empty name and the empty stack. */
+typedef uint32_t wf_name;
+typedef uint32_t wf_stack;
+
+#define WF_NO_CPU (-1)
+#define WF_MAX_CPUS 8192
+
+/* The numbers of the enums here are part of the .wft format; docs/format.md lists the fields. */
+enum wf_event_type {
+	WF_EVENT_OTHER = 0,
+	WF_EVENT_SWITCH = 1,
+	WF_EVENT_WAKING = 2,
+	WF_EVENT_SAMPLE = 3,
+	WF_EVENT_IRQ_ENTRY = 4,
+	WF_EVENT_IRQ_EXIT = 5,
+	WF_EVENT_FORK = 6,
+	WF_EVENT_EXEC = 7,
+	WF_EVENT_RENAME = 8,
+	WF_EVENT_EXIT = 9,
+	WF_EVENT_MARKER = 10,
+	WF_EVENT_WAKEUP = 11,
+
+	/* These describe the recording; they are not records of the kernel. */
+	WF_EVENT_FIRST_ANNOTATION = 64,
+	WF_EVENT_EDGE = 64,
+	WF_EVENT_GAP_START = 65,
+	WF_EVENT_GAP_END = 66,
+	WF_EVENT_LOSS = 67,
+	WF_EVENT_THREAD = 68,
+	WF_EVENT_TARGET = 69,
+	WF_EVENT_STEAL = 70,
+	WF_EVENT_CHANNEL = 71,
+};
+
+enum wf_context {
+	WF_CONTEXT_TASK = 0,
+	WF_CONTEXT_SOFTIRQ = 1,
+	WF_CONTEXT_HARDIRQ = 2,
+	WF_CONTEXT_NMI = 3,
+	WF_CONTEXT_UNKNOWN = 4, /* the input has no flags; the stack must tell */
+};
+
+enum wf_handler_kind {
+	WF_HANDLER_LINE = 0,
+	WF_HANDLER_VECTOR = 1,
+	WF_HANDLER_SOFTIRQ = 2,
+};
+
+enum wf_event_flag {
+	WF_FLAG_TICK = 1 << 0, /* SAMPLE, IRQ_ENTRY: a sample taken inside a timer interrupt */
+	WF_FLAG_SAME_PROCESS = 1 << 1,	/* FORK: a new thread, not a new process */
+	WF_FLAG_KERNEL_THREAD = 1 << 2, /* THREAD */
+	WF_FLAG_FROM_NEXT_RUN = 1 << 3, /* TARGET: it is still waiting to be started */
+	WF_FLAG_UNCOUNTED = 1 << 4,	/* GAP_START: the kernel did not say how many were lost */
+};
+
+/* Has no padding, so that it can be a table's key. */
+struct wf_event {
+	uint64_t time; /* nanoseconds on the trace's clock */
+	uint64_t value;
+	int32_t cpu;
+	int32_t tid;   /* the thread on the CPU; for THREAD and TARGET, the one described */
+	int32_t other; /* the thread acted on, or the interrupt's number */
+	wf_name name;  /* of `tid`, where the input knows it */
+	wf_name other_name;
+	wf_stack stack;
+	wf_stack user_stack;
+	uint8_t type;
+	uint8_t context;
+	uint8_t detail; /* a state letter of ps, or an enum wf_handler_kind */
+	uint8_t flags;
+};
+
+static inline bool wf_event_is_record(const struct wf_event *event)
+{
+	return event->type < WF_EVENT_FIRST_ANNOTATION;
+}
+
+static inline bool wf_event_is_sample(const struct wf_event *event)
+{
+	return event->type == WF_EVENT_SAMPLE ||
+	       (event->type == WF_EVENT_IRQ_ENTRY && (event->flags & WF_FLAG_TICK));
+}
+
+struct wf_event_sink {
+	struct wf_error *(*event)(void *context, const struct wf_event *event);
+	void *context;
+};
+
+#endif

@@ -1,0 +1,37 @@
+/* The kernel's function names, from the text of /proc/kallsyms. */
+#ifndef WAKEFLAME_KALLSYMS_H
+#define WAKEFLAME_KALLSYMS_H
+
+#include <wakeflame/bytes.h>
+#include <wakeflame/trace.h>
+
+#define WF_HIDDEN_SYMBOLS_WARNING                                                                 \
+	"the kernel hid its symbols, so frames are addresses and interrupts cannot be told from " \
+	"what they interrupted; record as root after 'sysctl kernel.kptr_restrict=1'"
+
+struct wf_symbol {
+	uint64_t address;
+	uint32_t name;	 /* offset into `text`; 0 for what only ends the function before it */
+	uint32_t module; /* id in `modules` */
+};
+
+/* All zeros is an empty table. */
+struct wf_kallsyms {
+	WF_VEC(struct wf_symbol) symbols;
+	struct wf_buffer text;
+	struct wf_pool modules;
+	bool hidden; /* there were symbols, but kptr_restrict had zeroed their addresses */
+};
+
+void wf_kallsyms_parse(struct wf_kallsyms *kallsyms, const char *text, size_t size);
+WF_MUST_CHECK struct wf_error *wf_kallsyms_load(struct wf_kallsyms *kallsyms, const char *path);
+void wf_kallsyms_free(struct wf_kallsyms *kallsyms);
+
+/* The location of `address` in the trace, with no name if no function is known to hold it. */
+uint32_t wf_kallsyms_locate(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
+			    uint64_t address);
+
+/* The address of the scheduler tick's hrtimer callback, or 0. */
+uint64_t wf_kallsyms_tick(const struct wf_kallsyms *kallsyms);
+
+#endif

@@ -1,0 +1,34 @@
+/* Merges lanes of events, each in its own order, into one stream by time. */
+#ifndef WAKEFLAME_MERGE_H
+#define WAKEFLAME_MERGE_H
+
+#include <wakeflame/trace.h>
+
+#define WF_MAX_LANES (8 * WF_MAX_CPUS)
+
+struct wf_merge_lane {
+	WF_VEC(struct wf_event) events;
+	size_t next;
+	uint64_t last_time;
+};
+
+/* All zeros is an empty merge. */
+struct wf_merge {
+	WF_VEC(struct wf_merge_lane) lanes;
+	WF_VEC(struct wf_merge_lane *) heap;
+	uint64_t released_time;
+	uint64_t clamped;
+};
+
+/* An event earlier than its lane's last, or than one released, is moved up to it and counted. */
+void wf_merge_push(struct wf_merge *merge, uint32_t lane, const struct wf_event *event);
+
+/* Hands over, in order, every event earlier than `watermark`. */
+WF_MUST_CHECK struct wf_error *wf_merge_release(struct wf_merge *merge, uint64_t watermark,
+						const struct wf_event_sink *sink);
+
+/* Adds the number of moved events to the trace's facts. */
+void wf_merge_report(const struct wf_merge *merge, struct wf_trace *trace);
+void wf_merge_free(struct wf_merge *merge);
+
+#endif

@@ -1,0 +1,85 @@
+/* The three kinds of plugin. Each is one constant table. */
+#ifndef WAKEFLAME_PLUGIN_H
+#define WAKEFLAME_PLUGIN_H
+
+#include <wakeflame/source.h>
+#include <wakeflame/view.h>
+
+struct wf_input {
+	const char *name;
+	const char *summary;
+	/* Decides from the first bytes alone. */
+	bool (*recognises)(struct wf_cursor head);
+	/* Sends the events in order of time. Damage that leaves a usable part is a warning. */
+	struct wf_error *(*read_events)(struct wf_source *source, struct wf_trace *trace,
+					const struct wf_event_sink *sink);
+};
+
+/* What a view cannot do without. The host says what to record if the trace lacks it. */
+enum wf_view_need {
+	WF_NEEDS_SWITCHES = 1 << 0,
+	WF_NEEDS_WAKINGS = 1 << 1,
+	WF_NEEDS_SAMPLES = 1 << 2,
+	WF_NEEDS_HANDLERS = 1 << 3,
+};
+
+struct wf_view {
+	const char *name;
+	const char *summary;
+	const char *title;
+	enum wf_unit unit; /* its default; only a view that defaults to samples can count them */
+	enum wf_activity activity; /* of the thread's name */
+	unsigned int needs;
+	bool shows_idle_waits; /* kernel threads that sleep for want of work are not left out */
+
+	/* The host allocates this much zeroed state and passes it to the calls, which may be NULL.
+	 */
+	size_t state_size;
+	void (*begin)(struct wf_host *host, void *state);
+	void (*span)(struct wf_host *host, void *state, const struct wf_span *span);
+	void (*sample)(struct wf_host *host, void *state, const struct wf_sample *sample);
+	void (*handler)(struct wf_host *host, void *state, const struct wf_handler *handler);
+	void (*event)(struct wf_host *host, void *state, const struct wf_event *event);
+	struct wf_error *(*end)(struct wf_host *host, void *state);
+	/* Frees what the state points to. Called whether or not `end` was. */
+	void (*destroy)(void *state);
+};
+
+struct wf_output_options {
+	const char *title, *subtitle; /* NULL: the profile's own */
+	unsigned int width;	      /* pixels */
+	double min_width;	      /* pixels; narrower frames are not drawn until zoomed in on */
+	bool min_width_is_percent;    /* of the graph's width, instead */
+	bool inverted;		      /* the root at the top */
+	unsigned int rows;	      /* of a table; 0 for all */
+};
+
+struct wf_output {
+	const char *name;
+	const char *summary;
+	const char *extensions; /* such as ".folded .collapsed" */
+	/* The host checks `out` for write errors. */
+	struct wf_error *(*write)(const struct wf_profile *profile,
+				  const struct wf_output_options *options, FILE *out);
+};
+
+/* Declares `name` as the text of a file, which the assembler reads at build time. */
+#define WF_EMBED_TEXT(name, path)                                                                \
+	__asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
+	extern const char name[] __attribute__((visibility("hidden")))
+
+/* Lists ended by NULL. */
+struct wf_plugins {
+	const struct wf_input *const *inputs;
+	const struct wf_view *const *views;
+	const struct wf_output *const *outputs;
+};
+
+const struct wf_view *wf_find_view(const struct wf_plugins *plugins, const char *name);
+const struct wf_output *wf_find_output(const struct wf_plugins *plugins, const char *name);
+const struct wf_output *wf_find_output_for(const struct wf_plugins *plugins, const char *path);
+WF_MUST_CHECK struct wf_error *wf_find_input(const struct wf_plugins *plugins,
+					     const struct wf_source *source,
+					     const struct wf_input **input);
+
+#endif

@@ -1,0 +1,122 @@
+/* A tree of frames with values: what every view produces and every output draws. */
+#ifndef WAKEFLAME_PROFILE_H
+#define WAKEFLAME_PROFILE_H
+
+#include <wakeflame/trace.h>
+
+enum wf_frame_kind {
+	WF_FRAME_KERNEL,
+	WF_FRAME_USER,
+	WF_FRAME_THREAD,
+	WF_FRAME_INTERRUPT,
+	WF_FRAME_HOP,  /* the "--" before a waker */
+	WF_FRAME_NOTE, /* such as [runqueue] */
+};
+
+/* What was going on in a frame. Outputs colour by it. */
+enum wf_activity {
+	WF_ACTIVITY_RUNNING,
+	WF_ACTIVITY_RUNNABLE,
+	WF_ACTIVITY_BLOCKED,
+	WF_ACTIVITY_WAKING,
+	WF_ACTIVITY_UNKNOWN,
+};
+
+enum wf_unit {
+	WF_UNIT_DEFAULT,
+	WF_UNIT_SAMPLES,
+	WF_UNIT_NS,
+	WF_UNIT_US,
+	WF_UNIT_MS,
+};
+
+const char *wf_unit_name(enum wf_unit unit);
+/* The nanoseconds in one unit of time; 1 for samples. */
+uint64_t wf_unit_size(enum wf_unit unit);
+
+struct wf_frame {
+	uint32_t name; /* in the profile's `names`; clean, as wf_text_clean() leaves it */
+	uint16_t kind;
+	uint16_t activity;
+};
+
+enum wf_column {
+	WF_VALUE,
+	WF_BASE, /* what the value is compared with */
+	WF_COLUMNS,
+};
+
+/* A finished profile lists its nodes depth first, children by name. Node 0 is the root. */
+struct wf_node {
+	uint32_t frame; /* 0 for the root */
+	uint32_t parent;
+	uint32_t end; /* the first node after this one's descendants */
+	uint32_t depth;
+	uint64_t self[WF_COLUMNS], total[WF_COLUMNS];
+};
+
+struct wf_frame_row {
+	struct wf_frame key;
+};
+
+struct wf_branch {
+	struct wf_branch_key {
+		uint32_t parent, frame;
+	} key;
+	uint64_t self[WF_COLUMNS];
+};
+
+/* All zeros is an empty profile. */
+struct wf_profile {
+	const char *title;
+	enum wf_unit unit;
+	bool reversed;		  /* lines are stored innermost frame first */
+	struct wf_notes remarks;  /* what is shown and what is left out */
+	struct wf_notes warnings; /* what was lost or estimated */
+
+	struct wf_pool names;
+	WF_TABLE(struct wf_frame_row) frames;
+	WF_TABLE(struct wf_branch) branches; /* until it is finished */
+	WF_VEC(struct wf_node) nodes;	     /* once it is finished */
+};
+
+void wf_profile_free(struct wf_profile *profile);
+
+/* A frame's id, counting from 1. The name may be any bytes. */
+uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_frame_kind kind,
+			  enum wf_activity activity);
+
+/* Adds nanoseconds or samples to the line of these frames, outermost first. */
+void wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t count,
+		    enum wf_column column, uint64_t value);
+
+/* Builds `nodes`, with values divided by `divisor` and rounded so that all totals agree. */
+WF_MUST_CHECK struct wf_error *wf_profile_finish(struct wf_profile *profile, uint64_t divisor);
+
+static inline const struct wf_frame *wf_profile_frame_at(const struct wf_profile *profile,
+							 uint32_t frame)
+{
+	return &profile->frames.items[frame - 1].key;
+}
+
+static inline const char *wf_profile_name(const struct wf_profile *profile, uint32_t frame)
+{
+	return frame ? wf_pool_text(&profile->names, wf_profile_frame_at(profile, frame)->name)
+		     : "all";
+}
+
+struct wf_portion {
+	uint64_t weight; /* given */
+	uint64_t value;	 /* the result */
+	uint64_t remainder;
+	size_t id; /* the caller's; among equal remainders the lowest gains */
+};
+
+/*
+ * Sets each value to weight * numerator / denominator, rounded down or up so that the values add
+ * up to `total`: the largest remainders go up. Reorders the portions.
+ */
+void wf_apportion(struct wf_portion *portions, size_t count, uint64_t total, uint64_t numerator,
+		  uint64_t denominator);
+
+#endif

@@ -1,0 +1,116 @@
+/* The scheduler's state machine: events in, each thread's spans out. docs/views.md has its rules.
+ */
+#ifndef WAKEFLAME_TIMELINE_H
+#define WAKEFLAME_TIMELINE_H
+
+#include <wakeflame/trace.h>
+
+/* Stays in place until the timeline is freed. A reused tid is a new thread. */
+struct wf_thread {
+	uint32_t id; /* counts from 1 */
+	int32_t tid, pid;
+	wf_name name;			/* the latest */
+	wf_name executable;		/* if its exec, or an ancestor's, is in the trace */
+	const struct wf_thread *parent; /* if its fork is in the trace */
+	wf_name parent_name;		/* at the fork */
+	uint64_t born;			/* its fork, or the start of the trace */
+	bool idle, kernel, target;
+};
+
+struct wf_waker {
+	const struct wf_thread *thread; /* NULL for an interrupt */
+	wf_name name;			/* 0 if there is no waker */
+	wf_stack stack;
+	wf_stack beyond; /* this outer part of `stack` is not the waker's */
+	wf_stack user_stack;
+};
+
+/* From a switch-out to the next switch-in: blocked until `woken`, runnable after. */
+struct wf_wait {
+	uint64_t start, woken, end;
+	wf_name name;
+	wf_stack stack, user_stack;
+	struct wf_waker waker;
+	char state; /* a letter of ps; R if preempted */
+	bool before_trace;
+	bool complete; /* both ends were seen */
+};
+
+enum wf_span_kind {
+	WF_RUNNING,
+	WF_RUNNABLE,
+	WF_BLOCKED,
+	WF_UNKNOWN,
+	WF_SPAN_KINDS,
+};
+
+/*
+ * A thread's spans tile its lifetime. They come in order, except that a wait from before the
+ * trace may come late, once its state is known.
+ */
+struct wf_span {
+	enum wf_span_kind kind;
+	const struct wf_thread *thread;
+	wf_name name;
+	int32_t cpu; /* where it ran, last ran (blocked) or next ran (runnable); or WF_NO_CPU */
+	uint64_t start, end;
+	const struct wf_wait *wait; /* that this is a part of, or NULL; valid during the call */
+	bool target;
+	bool switched_out; /* a running span that a switch ended */
+};
+
+struct wf_sample {
+	uint64_t time;
+	const struct wf_thread *thread;
+	wf_name name;
+	int32_t cpu;
+	wf_stack stack, user_stack; /* of the interrupted code */
+	bool has_stack;		    /* if so and both are empty, it was in user mode */
+	bool in_running_span;
+};
+
+/* One run of an interrupt handler. */
+struct wf_handler {
+	enum wf_handler_kind kind;
+	int32_t number, cpu;
+	wf_name name;
+	wf_stack stack, beyond; /* as in struct wf_waker */
+	uint64_t start, end;
+	uint64_t own_ns; /* without nested handlers and preemption */
+	bool xen_upcall; /* as its stack shows */
+};
+
+/* Any callback may be NULL. */
+struct wf_observer {
+	void (*span)(void *context, const struct wf_span *span);
+	void (*sample)(void *context, const struct wf_sample *sample);
+	void (*handler)(void *context, const struct wf_handler *handler);
+	void (*event)(void *context, const struct wf_event *event);
+	void *context;
+};
+
+struct wf_summary {
+	uint64_t start, end;
+	uint64_t events, switches, switch_stacks, wakings, wakeups, samples, handlers;
+	uint64_t lost_events, gaps, uncounted_gaps;
+	uint64_t inversions; /* events out of order because the CPUs' clocks differ */
+	uint64_t missing_switches;
+	uint64_t steal_ns;
+	uint32_t cpus, threads;
+	const struct wf_thread *target; /* the first, or NULL */
+	bool target_only;		/* no other thread was traced */
+	bool started;
+};
+
+struct wf_timeline;
+
+/* NULL without memory. */
+struct wf_timeline *wf_timeline_new(struct wf_trace *trace, const struct wf_observer *observer);
+void wf_timeline_free(struct wf_timeline *timeline);
+/* Events must come in order of time. */
+void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *event);
+/* Ends all open spans, and adds what went wrong to the trace's warnings. */
+void wf_timeline_finish(struct wf_timeline *timeline);
+const struct wf_summary *wf_timeline_summary(const struct wf_timeline *timeline);
+
+#endif

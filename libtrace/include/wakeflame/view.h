@@ -1,0 +1,87 @@
+/* What the host offers a view: filters, paths of frames, and a place to put its results. */
+#ifndef WAKEFLAME_VIEW_H
+#define WAKEFLAME_VIEW_H
+
+#include <wakeflame/profile.h>
+#include <wakeflame/timeline.h>
+
+/* One view's connection to the host, for one trace. */
+struct wf_host;
+
+struct wf_view_options {
+	enum wf_unit unit;  /* never WF_UNIT_DEFAULT when a view sees it */
+	unsigned int depth; /* the most hops in a chain */
+};
+
+struct wf_trace *wf_host_trace(struct wf_host *host);
+const struct wf_summary *wf_host_summary(const struct wf_host *host);
+const struct wf_view_options *wf_host_options(const struct wf_host *host);
+struct wf_notes *wf_host_warnings(struct wf_host *host);
+
+/* A sequence of frames, outermost first. Equal sequences have equal ids; 0 is the empty one. */
+typedef uint32_t wf_path;
+
+/* Each of these returns `path` with more frames after it. */
+wf_path wf_path_frame(struct wf_host *host, wf_path path, wf_name name, enum wf_frame_kind kind,
+		      enum wf_activity activity);
+wf_path wf_path_note(struct wf_host *host, wf_path path, const char *text,
+		     enum wf_activity activity);
+wf_path wf_path_join(struct wf_host *host, wf_path path, wf_path tail);
+/* The user frames, then the kernel frames without their outer part `beyond`. */
+wf_path wf_path_stacks(struct wf_host *host, wf_path path, wf_stack user_stack, wf_stack stack,
+		       wf_stack beyond, enum wf_activity activity);
+/* Where a thread waited. */
+wf_path wf_path_wait(struct wf_host *host, wf_path path, const struct wf_wait *wait);
+/* "--", the waker's frames innermost first, and its name. */
+wf_path wf_path_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker);
+/* Where a thread was running. */
+wf_path wf_path_sample(struct wf_host *host, wf_path path, const struct wf_sample *sample);
+
+/* A piece of a view's result. The host puts the thread's name, or its group, before the path. */
+struct wf_slice {
+	wf_path path;
+	const struct wf_thread *thread; /* NULL: the path is the whole line */
+	wf_name name;
+	int32_t cpu;
+	uint64_t start, end;
+	uint64_t weight; /* nanoseconds, or samples */
+};
+
+/*
+ * Views see everything, since a waker's history matters whoever is shown. These apply the user's
+ * filters: they return false for what is not shown, and otherwise fill in all of `slice` but its
+ * path, clipped to the window.
+ */
+bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct wf_slice *slice);
+bool wf_host_shows_sample(struct wf_host *host, const struct wf_sample *sample,
+			  struct wf_slice *slice);
+/* For time that is a CPU's and no thread's: `weight` is spread evenly from `start` to `end`. */
+bool wf_host_shows_time(struct wf_host *host, int32_t cpu, uint64_t start, uint64_t end,
+			uint64_t weight, struct wf_slice *slice);
+
+void wf_host_emit(struct wf_host *host, const struct wf_slice *slice);
+
+struct wf_sharing_row {
+	struct wf_sharing_key {
+		uint32_t thread;
+		int32_t cpu;
+		wf_path path;
+		wf_name name;
+	} key;
+	struct wf_slice slice;
+};
+
+/* Shares each thread's running time among its samples. All zeros is empty. */
+struct wf_sharing {
+	WF_TABLE(struct wf_sharing_row) rows;
+};
+
+void wf_sharing_add_time(struct wf_host *host, struct wf_sharing *sharing,
+			 const struct wf_slice *slice);
+void wf_sharing_add_sample(struct wf_host *host, struct wf_sharing *sharing,
+			   const struct wf_slice *slice);
+/* Emits each sample's path after `prefix`, or [no samples], and leaves `sharing` empty. */
+void wf_sharing_emit(struct wf_host *host, struct wf_sharing *sharing, wf_path prefix);
+void wf_sharing_free(struct wf_sharing *sharing);
+
+#endif

@@ -1,0 +1,63 @@
+#include <wakeflame/profile.h>
+#include <wakeflame/text.h>
+
+static const struct {
+	const char *name;
+	uint64_t size;
+} units[] = {
+	[WF_UNIT_DEFAULT] = { "", 1 },	[WF_UNIT_SAMPLES] = { "samples", 1 },
+	[WF_UNIT_NS] = { "ns", 1 },	[WF_UNIT_US] = { "us", WF_US },
+	[WF_UNIT_MS] = { "ms", WF_MS },
+};
+
+const char *wf_unit_name(enum wf_unit unit)
+{
+	return units[unit].name;
+}
+
+uint64_t wf_unit_size(enum wf_unit unit)
+{
+	return units[unit].size;
+}
+
+void wf_profile_free(struct wf_profile *profile)
+{
+	wf_notes_free(&profile->remarks);
+	wf_notes_free(&profile->warnings);
+	wf_pool_free(&profile->names);
+	wf_table_free(&profile->frames);
+	wf_table_free(&profile->branches);
+	wf_vec_free(&profile->nodes);
+}
+
+uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_frame_kind kind,
+			  enum wf_activity activity)
+{
+	WF_SCOPED(wf_drop_memory) char *clean = wf_text_clean(*name ? name : "[no name]");
+
+	if (!clean)
+		return 0;
+
+	struct wf_frame frame = { wf_pool_intern(&profile->names, clean, strlen(clean)), kind,
+				  activity };
+	struct wf_frame_row *row = wf_table_put(&profile->frames, &frame);
+
+	return wf_table_id(&profile->frames, row);
+}
+
+void wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t count,
+		    enum wf_column column, uint64_t value)
+{
+	struct wf_branch *branch = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		struct wf_branch_key key = { wf_table_id(&profile->branches, branch),
+					     frames[profile->reversed ? count - 1 - i : i] };
+
+		branch = wf_table_put(&profile->branches, &key);
+		if (!branch)
+			return;
+	}
+	if (branch)
+		branch->self[column] += value;
+}

@@ -1,0 +1,174 @@
+#include <wakeflame/kallsyms.h>
+#include <wakeflame/kernel.h>
+
+/*
+ * kallsyms has no sizes. A function that the next symbol of its module does not end is believed
+ * only this far, or code loaded later would take its name.
+ */
+#define UNBOUNDED_FUNCTION_SIZE 4096
+#define MAX_FUNCTION_SIZE (1 << 20)
+
+static int hex_digit(char c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+static bool has_prefix(const char *name, size_t length, const char *prefix)
+{
+	return length >= strlen(prefix) && memcmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static bool has_suffix(const char *name, size_t length, const char *suffix)
+{
+	return length >= strlen(suffix) &&
+	       memcmp(name + length - strlen(suffix), suffix, strlen(suffix)) == 0;
+}
+
+/* Padding before a function, ARM mapping symbols, and the linker's section starts. */
+static bool is_label(const char *name, size_t length)
+{
+	if (name[0] != '_')
+		return name[0] == '$';
+	return has_prefix(name, length, "__pfx_") || has_prefix(name, length, "__cfi_") ||
+	       has_suffix(name, length, "_text_start") || has_suffix(name, length, "_text_end");
+}
+
+static bool ends_code(const char *name, size_t length)
+{
+	return has_prefix(name, length, "_etext") || has_prefix(name, length, "_einittext");
+}
+
+static void add_line(struct wf_kallsyms *kallsyms, const char *at, const char *end)
+{
+	struct wf_symbol symbol = { 0 };
+
+	for (int digit; at < end && (digit = hex_digit(*at)) >= 0; at++)
+		symbol.address = symbol.address << 4 | (unsigned int)digit;
+	if (end - at < 4 || at[0] != ' ' || at[2] != ' ' || !at[1] || !strchr("tTwW", at[1]))
+		return;
+	if (!symbol.address) {
+		kallsyms->hidden = true;
+		return;
+	}
+
+	const char *name = at + 3;
+
+	for (at = name; at < end && (uint8_t)*at > ' ';)
+		at++;
+
+	size_t length = at - name;
+
+	if (!length || is_label(name, length))
+		return;
+	if (end - at > 3 && at[1] == '[')
+		symbol.module = wf_pool_intern(&kallsyms->modules, at + 2, end - at - 3);
+	if (!ends_code(name, length)) {
+		wf_buffer_add(&kallsyms->text, "", !kallsyms->text.count);
+		if (!wf_vec_reserve(&kallsyms->text, kallsyms->text.count + length + 1))
+			return;
+		symbol.name = (uint32_t)kallsyms->text.count;
+		wf_buffer_add(&kallsyms->text, name, length);
+		wf_buffer_add(&kallsyms->text, "", 1);
+	}
+	wf_vec_push(&kallsyms->symbols, symbol);
+}
+
+/* Of several names for one address the kernel lists its choice first; here it must come last. */
+static int by_address(const void *left, const void *right)
+{
+	const struct wf_symbol *a = left, *b = right;
+
+	if (a->address != b->address)
+		return WF_COMPARE(a->address, b->address);
+	return a->name && b->name ? WF_COMPARE(b->name, a->name) : WF_COMPARE(a->name, b->name);
+}
+
+static void finish(struct wf_kallsyms *kallsyms)
+{
+	wf_vec_sort(&kallsyms->symbols, by_address);
+	kallsyms->hidden = kallsyms->hidden && !kallsyms->symbols.count;
+}
+
+void wf_kallsyms_parse(struct wf_kallsyms *kallsyms, const char *text, size_t size)
+{
+	for (const char *end = text + size; text < end;) {
+		const char *newline = memchr(text, '\n', end - text);
+
+		add_line(kallsyms, text, newline ? newline : end);
+		text = newline ? newline + 1 : end;
+	}
+	finish(kallsyms);
+}
+
+struct wf_error *wf_kallsyms_load(struct wf_kallsyms *kallsyms, const char *path)
+{
+	WF_SCOPED(wf_drop_stream) FILE *file = fopen(path, "re");
+	char line[1024];
+
+	if (!file)
+		return wf_fail(WF_ERR_OS, "cannot read %s: %m", path);
+	while (fgets(line, sizeof(line), file))
+		add_line(kallsyms, line, line + strcspn(line, "\r\n"));
+	finish(kallsyms);
+	return ferror(file) ? wf_fail(WF_ERR_OS, "cannot read %s: %m", path) : wf_memory_check();
+}
+
+void wf_kallsyms_free(struct wf_kallsyms *kallsyms)
+{
+	wf_vec_free(&kallsyms->symbols);
+	wf_vec_free(&kallsyms->text);
+	wf_pool_free(&kallsyms->modules);
+}
+
+static const char *name_of(const struct wf_kallsyms *kallsyms, const struct wf_symbol *symbol)
+{
+	return symbol->name ? (const char *)kallsyms->text.items + symbol->name : "";
+}
+
+static const struct wf_symbol *holder(const struct wf_kallsyms *kallsyms, uint64_t address)
+{
+	const struct wf_symbol *symbols = kallsyms->symbols.items;
+	size_t low = 0, high = kallsyms->symbols.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (symbols[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+
+	const struct wf_symbol *symbol = &symbols[low - 1];
+	bool bounded = low < kallsyms->symbols.count && symbols[low].module == symbol->module;
+	uint64_t size = bounded ? MAX_FUNCTION_SIZE : UNBOUNDED_FUNCTION_SIZE;
+
+	return symbol->name && address - symbol->address < size ? symbol : NULL;
+}
+
+uint32_t wf_kallsyms_locate(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
+			    uint64_t address)
+{
+	const struct wf_symbol *symbol = holder(kallsyms, address);
+	struct wf_location location = { .address = address };
+
+	if (symbol) {
+		location.function = wf_trace_name(trace, name_of(kallsyms, symbol));
+		location.module =
+			wf_trace_name(trace, wf_pool_text(&kallsyms->modules, symbol->module));
+	}
+	return wf_trace_location(trace, &location);
+}
+
+uint64_t wf_kallsyms_tick(const struct wf_kallsyms *kallsyms)
+{
+	for (const char *const *function = wf_kernel_tick_functions; *function; function++)
+		wf_vec_for_each(symbol, &kallsyms->symbols)
+			if (strcmp(name_of(kallsyms, symbol), *function) == 0)
+				return symbol->address;
+	return 0;
+}

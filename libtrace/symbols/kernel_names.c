@@ -1,0 +1,223 @@
+#include <ctype.h>
+
+#include <wakeflame/kernel.h>
+
+#define PROBE (WF_ROLE_TRACING | WF_ROLE_PROBE)
+#define STUB WF_ROLE_ENTRY_STUB
+#define XEN WF_ROLE_XEN_UPCALL
+
+/* A pattern that ends in '*' is a prefix. The first match wins. */
+static const struct rule {
+	const char *pattern;
+	uint32_t roles;
+	const char *interrupt; /* what a stub calls its interrupt; NULL: nothing */
+	bool shared;	       /* named handlers run under this stub */
+} rules[] = {
+	{ "trace_event_raw_event_sched_switch", PROBE | WF_ROLE_SWITCH_PROBE, NULL, false },
+	{ "trace_event_raw_event_sched_wakeup_template", PROBE | WF_ROLE_WAKING_PROBE, NULL,
+	  false },
+	{ "trace_event_raw_event_hrtimer_expire_entry", PROBE | WF_ROLE_TIMER_PROBE, NULL, false },
+	{ "trace_event_raw_event_*", PROBE, NULL, false },
+	{ "do_trace_event_raw_event_*", PROBE, NULL, false },
+	{ "ftrace_raw_event_*", PROBE, NULL, false },
+	{ "perf_trace_*", PROBE, NULL, false },
+	{ "__traceiter_*", PROBE, NULL, false },
+	{ "trace_*", WF_ROLE_TRACING, NULL, false },
+	{ "__trace_*", WF_ROLE_TRACING, NULL, false },
+	{ "__do_trace_*", WF_ROLE_TRACING, NULL, false },
+	{ "ftrace_*", WF_ROLE_TRACING, NULL, false },
+	{ "__ftrace_trace_stack", WF_ROLE_TRACING, NULL, false },
+	{ "event_trigger*", WF_ROLE_TRACING, NULL, false },
+	{ "stacktrace_*", WF_ROLE_TRACING, NULL, false },
+	{ "stack_trace_save*", WF_ROLE_TRACING, NULL, false },
+	{ "save_stack_trace*", WF_ROLE_TRACING, NULL, false },
+
+	/* Xen PV: 4.4 to 5.4, then 5.10 on */
+	{ "xen_hypervisor_callback", STUB | XEN, "xen_upcall", true },
+	{ "xen_do_hypervisor_callback", STUB | XEN, "xen_upcall", true },
+	{ "xen_do_upcall", STUB | XEN, "xen_upcall", true },
+	{ "asm_exc_xen_hypervisor_callback", STUB | XEN, "xen_upcall", true },
+	{ "xen_asm_exc_xen_hypervisor_callback", STUB | XEN, "xen_upcall", true },
+	{ "exc_xen_hypervisor_callback", STUB | XEN, "xen_upcall", true },
+	{ "xen_pv_evtchn_do_upcall", XEN, NULL, false },
+	{ "__xen_pv_evtchn_do_upcall", XEN, NULL, false },
+	/* Xen HVM and PVH: 4.4 to 5.4, 5.10 on, and without the vector callback */
+	{ "xen_hvm_callback_vector", STUB | XEN, "xen_upcall", true },
+	{ "asm_sysvec_xen_hvm_callback", STUB | XEN, "xen_upcall", true },
+	{ "sysvec_xen_hvm_callback", XEN, NULL, false },
+	{ "__sysvec_xen_hvm_callback", XEN, NULL, false },
+	{ "do_hvm_evtchn_intr", XEN, NULL, false },
+	/* Xen on ARM, and what all kinds of guest share */
+	{ "xen_arm_callback", XEN, NULL, false },
+	{ "xen_hvm_evtchn_do_upcall", XEN, NULL, false },
+	{ "xen_evtchn_do_upcall", XEN, NULL, false },
+	{ "__xen_evtchn_do_upcall", XEN, NULL, false },
+	/* Hyper-V and KVM before 5.10; later ones are asm_sysvec_* */
+	{ "hyperv_callback_vector", STUB, "hyperv_callback", false },
+	{ "hv_stimer0_callback_vector", STUB, "hyperv_stimer0", false },
+	{ "kvm_posted_intr_ipi", STUB, "kvm_posted_intr", false },
+	{ "kvm_posted_intr_wakeup_ipi", STUB, "kvm_posted_intr_wakeup", false },
+	/* x86 */
+	{ "asm_sysvec_*", STUB, NULL, false },
+	{ "asm_common_interrupt", STUB, NULL, true },
+	{ "asm_spurious_interrupt", STUB, "spurious", false },
+	{ "asm_fred_entrypoint_*", STUB, NULL, true },
+	{ "common_interrupt", STUB, NULL, true },
+	{ "ret_from_intr", STUB, NULL, true },
+	{ "apic_timer_interrupt", STUB, "apic_timer", false },
+	{ "reschedule_interrupt", STUB, "reschedule", false },
+	{ "call_function_interrupt", STUB, "call_function", false },
+	{ "call_function_single_interrupt", STUB, "call_function_single", false },
+	{ "irq_work_interrupt", STUB, "irq_work", false },
+	{ "x86_platform_ipi", STUB, "x86_platform", false },
+	/* arm64 and ARM */
+	{ "el1h_64_irq", STUB, NULL, true },
+	{ "el1h_64_fiq", STUB, NULL, true },
+	{ "el0t_64_irq", STUB, NULL, true },
+	{ "el0t_64_fiq", STUB, NULL, true },
+	{ "el0t_32_irq", STUB, NULL, true },
+	{ "el1_irq", STUB, NULL, true },
+	{ "el0_irq", STUB, NULL, true },
+	{ "el0_irq_naked", STUB, NULL, true },
+	{ "__irq_svc", STUB, NULL, true },
+	{ "__irq_usr", STUB, NULL, true },
+
+	{ "irq_exit", WF_ROLE_IRQ_EXIT, NULL, false },
+	{ "irq_exit_rcu", WF_ROLE_IRQ_EXIT, NULL, false },
+	{ "__irq_exit_rcu", WF_ROLE_IRQ_EXIT, NULL, false },
+	{ "handle_softirqs", WF_ROLE_SOFTIRQ, NULL, false },
+	{ "__do_softirq", WF_ROLE_SOFTIRQ, NULL, false },
+	{ "__softirqentry_text_start", WF_ROLE_SOFTIRQ, NULL, false },
+	{ "__local_bh_enable_ip", WF_ROLE_BH_ENABLE, NULL, false },
+	{ "process_backlog", WF_ROLE_BACKLOG, NULL, false },
+	{ "kthread", WF_ROLE_KTHREAD, NULL, false },
+	{ "kthreadd", WF_ROLE_KTHREAD, NULL, false },
+	{ "irqentry_exit*", WF_ROLE_BACK_IN_TASK, NULL, false },
+	{ "exit_to_user_mode_*", WF_ROLE_BACK_IN_TASK, NULL, false },
+	{ "exit_to_usermode_loop", WF_ROLE_BACK_IN_TASK, NULL, false },
+	{ "prepare_exit_to_usermode", WF_ROLE_BACK_IN_TASK, NULL, false },
+	{ "do_notify_resume", WF_ROLE_BACK_IN_TASK, NULL, false },
+	{ "arch_do_signal_or_restart", WF_ROLE_BACK_IN_TASK, NULL, false },
+	{ "__schedule", WF_ROLE_BACK_IN_TASK, NULL, false },
+	{ "sched_ttwu_pending", WF_ROLE_REMOTE_WAKEUP, NULL, false },
+};
+
+const char *const wf_kernel_tick_functions[] = { "tick_sched_timer", "tick_nohz_highres_handler",
+						 "tick_nohz_handler", NULL };
+
+/* Drops what compilers and printers add to a function's name. */
+static const char *base_name(const char *function, size_t *length)
+{
+	if (wf_starts_with(function, "__pfx_") || wf_starts_with(function, "__cfi_"))
+		function += strlen("__pfx_");
+	*length = strcspn(function, ".+ $");
+	return function;
+}
+
+static const struct rule *find_rule(const char *name, size_t length)
+{
+	for (const struct rule *rule = rules; rule < rules + WF_COUNT(rules); rule++) {
+		if (rule->pattern[0] != name[0])
+			continue;
+
+		size_t fixed = strcspn(rule->pattern, "*");
+
+		if ((rule->pattern[fixed] ? length >= fixed : length == fixed) &&
+		    memcmp(name, rule->pattern, fixed) == 0)
+			return rule;
+	}
+	return NULL;
+}
+
+uint32_t wf_kernel_roles(const char *function)
+{
+	size_t length;
+	const char *name = base_name(function, &length);
+	const struct rule *rule = find_rule(name, length);
+
+	return rule ? rule->roles : 0;
+}
+
+static size_t without_suffix(const char *name, size_t length, const char *suffix)
+{
+	size_t tail = strlen(suffix);
+
+	return length > tail && memcmp(name + length - tail, suffix, tail) == 0 ? length - tail
+										: length;
+}
+
+wf_name wf_kernel_vector_name(struct wf_trace *trace, const char *event, size_t length)
+{
+	if (length == strlen("local_timer") && wf_starts_with(event, "local_timer"))
+		return wf_trace_name(trace, "apic_timer");
+	length = without_suffix(event, length, "_interrupt");
+	return wf_trace_name_bytes(trace, event, without_suffix(event, length, "_ipi"));
+}
+
+wf_name wf_kernel_stub_name(struct wf_trace *trace, wf_name stub, bool *shared)
+{
+	static const char vector_prefix[] = "asm_sysvec_";
+	size_t length;
+	const char *name = base_name(wf_trace_text(trace, stub), &length);
+	const struct rule *rule = find_rule(name, length);
+
+	*shared = !rule || rule->shared;
+	if (rule && rule->interrupt)
+		return wf_trace_name(trace, rule->interrupt);
+	if (!wf_starts_with(name, vector_prefix))
+		return 0;
+	return wf_kernel_vector_name(trace, name + strlen(vector_prefix),
+				     length - strlen(vector_prefix));
+}
+
+wf_name wf_kernel_softirq_name(struct wf_trace *trace, uint32_t vector)
+{
+	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
+					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+
+	if (vector < WF_COUNT(names))
+		return wf_trace_name(trace, names[vector]);
+	return wf_trace_format_name(trace, "%u", vector);
+}
+
+bool wf_kernel_is_timer(const char *handler)
+{
+	static const char *const timers[] = { "apic_timer", "arch_timer", "twd", "riscv-timer" };
+
+	/* Xen's are timer0, timer1...; a PC without a local APIC has plain "timer". */
+	if (wf_starts_with(handler, "timer")) {
+		const char *number = handler + strlen("timer");
+
+		return number[strspn(number, "0123456789")] == '\0';
+	}
+	for (size_t i = 0; i < WF_COUNT(timers); i++)
+		if (strcmp(handler, timers[i]) == 0)
+			return true;
+	return false;
+}
+
+bool wf_kernel_is_thread_name(const char *name)
+{
+	static const char *const prefixes[] = {
+		"kworker/", "ksoftirqd/", "ktimers/",	"migration/", "cpuhp/",	 "watchdog/",
+		"irq/",	    "irq_work/",  "rcu_",	"rcuc/",      "rcub/",	 "rcuo",
+		"kthreadd", "kswapd",	  "kcompactd",	"khugepaged", "kauditd", "khungtaskd",
+		"jbd2/",    "kdevtmpfs",  "oom_reaper",
+	};
+
+	for (size_t i = 0; i < WF_COUNT(prefixes); i++)
+		if (wf_starts_with(name, prefixes[i]))
+			return true;
+	return false;
+}
+
+char wf_kernel_state_letter(const char *flags)
+{
+	/* K (killable), W (waking) and N (no load) only qualify another flag. */
+	if (strchr(flags, 'D') && strchr(flags, 'N'))
+		return 'I';
+	for (const char *letter = "ZXxtTDSIP"; *letter; letter++)
+		if (strchr(flags, *letter))
+			return (char)(*letter == 'x' ? 'X' : *letter);
+	return 'R';
+}

@@ -1,0 +1,292 @@
+/* Moves threads between running, waiting and unknown, and reports each span as it ends. */
+#include "state.h"
+
+static void emit(struct wf_timeline *timeline, const struct wf_span *span)
+{
+	if (timeline->observer.span && (span->end > span->start || span->switched_out))
+		timeline->observer.span(timeline->observer.context, span);
+}
+
+static void emit_wait(struct wf_timeline *timeline, const struct thread *thread,
+		      const struct wf_wait *wait, int32_t left_cpu, int32_t next_cpu, bool target)
+{
+	struct wf_span span = { .kind = WF_BLOCKED,
+				.thread = &thread->public,
+				.name = wait->name,
+				.cpu = left_cpu,
+				.start = wait->start,
+				.end = wait->woken,
+				.wait = wait,
+				.target = target };
+
+	emit(timeline, &span);
+	span.kind = WF_RUNNABLE;
+	span.cpu = next_cpu;
+	span.start = wait->woken;
+	span.end = wait->end;
+	emit(timeline, &span);
+}
+
+static void release_first_wait(struct wf_timeline *timeline, struct thread *thread, char state)
+{
+	struct held_wait *first = &thread->first;
+
+	if (!first->held)
+		return;
+	first->held = false;
+	first->wait.state = state;
+	emit_wait(timeline, thread, &first->wait, first->cpu, first->cpu, first->target);
+}
+
+/* `next_cpu` is where the thread switches in, or WF_NO_CPU if the wait is cut. */
+static void end_wait(struct wf_timeline *timeline, struct thread *thread, int32_t next_cpu)
+{
+	struct wf_wait *wait = &thread->wait;
+	bool switches_in = next_cpu != WF_NO_CPU;
+
+	wait->end = timeline->now;
+	wait->complete = switches_in && !wait->before_trace;
+	if (wait->state == 'R') {
+		wait->woken = wait->start;
+	} else if (!thread->woken && switches_in && thread->early_waker.name) {
+		wait->woken = wait->start;
+		wait->waker = thread->early_waker;
+	} else if (!thread->woken) {
+		wait->woken = wait->end;
+	}
+	if (!wait->before_trace) {
+		emit_wait(timeline, thread, wait, thread->cpu, next_cpu, thread->public.target);
+		return;
+	}
+	wait->name = wf_thread_name(timeline, thread);
+	thread->first = (struct held_wait){ *wait, next_cpu, thread->public.target, true };
+	if (wait->state)
+		release_first_wait(timeline, thread, wait->state);
+}
+
+/* Reports what the thread has been doing up to now, and starts `next`. */
+static void change_phase(struct wf_timeline *timeline, struct thread *thread, enum phase next,
+			 int32_t switching_cpu)
+{
+	static const enum wf_span_kind kinds[] = {
+		[PHASE_UNSEEN] = WF_UNKNOWN,
+		[PHASE_NEWBORN] = WF_RUNNABLE,
+		[PHASE_RUNNING] = WF_RUNNING,
+		[PHASE_UNKNOWN] = WF_UNKNOWN,
+	};
+	enum phase phase = thread->phase;
+
+	if (phase == PHASE_DEAD || (phase == PHASE_UNKNOWN && next == PHASE_UNKNOWN))
+		return;
+	if (phase == PHASE_WAITING && !thread->public.idle) {
+		end_wait(timeline, thread, switching_cpu);
+	} else if (phase != PHASE_WAITING && is_traced(timeline, thread)) {
+		struct wf_span span = {
+			.kind = kinds[phase],
+			.thread = &thread->public,
+			.name = wf_thread_name(timeline, thread),
+			.cpu = phase == PHASE_NEWBORN ? switching_cpu : thread->cpu,
+			.start = thread->since,
+			.end = timeline->now,
+			.target = thread->public.target,
+			.switched_out = phase == PHASE_RUNNING && switching_cpu != WF_NO_CPU,
+		};
+
+		emit(timeline, &span);
+	}
+	if (next == PHASE_UNKNOWN)
+		thread->softirq.open = false;
+	thread->phase = next;
+	thread->since = timeline->now;
+}
+
+/* A thread first seen off its CPU has waited since before the trace, unless events were lost. */
+static void assume_waiting(struct wf_timeline *timeline, struct thread *thread)
+{
+	if (thread->phase != PHASE_UNSEEN)
+		return;
+	if (timeline->summary.gaps || !is_traced(timeline, thread)) {
+		thread->phase = PHASE_UNKNOWN;
+		return;
+	}
+	thread->phase = PHASE_WAITING;
+	thread->wait.start = thread->since;
+	thread->wait.before_trace = true;
+}
+
+/* The same for a thread that only /proc has shown, if it was asleep. */
+static void assume_asleep(struct wf_timeline *timeline, struct thread *thread)
+{
+	if (thread->phase != PHASE_UNSEEN || !thread->wait.state)
+		return;
+	if (thread->wait.state == 'R')
+		thread->phase = PHASE_UNKNOWN;
+	else
+		assume_waiting(timeline, thread);
+}
+
+void wf_spans_running_since_start(struct wf_timeline *timeline, struct thread *thread, int32_t cpu)
+{
+	/* A waking, which looked like the end of a sleep, came while it ran. */
+	if (thread->phase == PHASE_WAITING && thread->wait.before_trace)
+		thread->early_waker = thread->wait.waker;
+	else if (thread->phase != PHASE_UNSEEN)
+		return;
+	thread->phase = PHASE_RUNNING;
+	thread->since = timeline->summary.start;
+	thread->cpu = cpu;
+}
+
+static void note_if_kernel_thread(struct wf_timeline *timeline, struct thread *thread,
+				  const struct wf_stack_parts *parts, char state)
+{
+	bool names_known = parts->roles != 0;
+
+	if (state == 'P' || (parts->roles & WF_ROLE_KTHREAD))
+		thread->public.kernel = true;
+	else if (!names_known && !thread->public.kernel)
+		thread->public.kernel = wf_kernel_is_thread_name(
+			wf_trace_text(timeline->trace, thread->public.name));
+}
+
+/* The thread's span, whatever it was, lacks the switch that ended it. */
+static void lose_track(struct wf_timeline *timeline, struct thread *thread)
+{
+	timeline->summary.missing_switches++;
+	thread->phase = PHASE_UNKNOWN;
+	thread->softirq.open = false;
+}
+
+static void switch_out(struct wf_timeline *timeline, struct thread *thread,
+		       const struct wf_event *event)
+{
+	char state = (char)(event->detail ? event->detail : 'R');
+	struct wf_stack_parts parts = stack_parts(timeline, event->stack);
+	bool last = (state == 'Z' || state == 'X') && !thread->public.idle;
+
+	note_if_kernel_thread(timeline, thread, &parts, state);
+	if (!is_traced(timeline, thread)) {
+		thread->phase = last ? PHASE_DEAD : PHASE_UNKNOWN;
+		thread->cpu = event->cpu;
+		return;
+	}
+	if (thread->phase == PHASE_WAITING || thread->phase == PHASE_NEWBORN ||
+	    (thread->phase == PHASE_RUNNING && thread->cpu != event->cpu))
+		lose_track(timeline, thread);
+	if (state != 'R')
+		release_first_wait(timeline, thread, (char)(last ? 'S' : state));
+	thread->softirq_paused = timeline->now;
+
+	enum phase next =
+		timeline->open_gaps && !thread->public.idle ? PHASE_UNKNOWN : PHASE_WAITING;
+
+	change_phase(timeline, thread, last ? PHASE_DEAD : next, event->cpu);
+	thread->exiting |= last;
+	thread->cpu = event->cpu;
+	thread->woken = false;
+	thread->wait = (struct wf_wait){ .start = timeline->now,
+					 .name = wf_thread_name(timeline, thread),
+					 .stack = parts.code,
+					 .user_stack = event->user_stack,
+					 .state = state };
+}
+
+static void switch_in(struct wf_timeline *timeline, struct cpu *cpu, struct thread *thread,
+		      int32_t cpu_number)
+{
+	if (thread->phase == PHASE_RUNNING && thread->cpu != cpu_number)
+		timeline->cpus.items[thread->cpu].current_moved = true;
+	assume_waiting(timeline, thread);
+	change_phase(timeline, thread, cpu->in_gap ? PHASE_UNKNOWN : PHASE_RUNNING, cpu_number);
+	if (thread->target_from_next_run && !thread->public.target) {
+		thread->public.target = true;
+		thread->public.born = thread->since = timeline->now;
+	}
+	thread->cpu = cpu_number;
+	thread->early_waker = (struct wf_waker){ 0 };
+	thread->softirq.handler.own_ns += timeline->now - thread->softirq_paused;
+	if (is_traced(timeline, thread))
+		cpu->current = thread;
+	else
+		thread->phase = PHASE_UNKNOWN;
+}
+
+void wf_spans_switch(struct wf_timeline *timeline, struct cpu *cpu, struct thread *previous,
+		     const struct wf_event *event)
+{
+	struct thread *current = cpu->current;
+
+	if (current && current != previous) {
+		if (current->phase == PHASE_RUNNING && current->cpu == event->cpu)
+			lose_track(timeline, current);
+		else
+			timeline->summary.missing_switches++;
+	}
+	if (current == previous && cpu->current_moved) {
+		timeline->summary.inversions++;
+	} else {
+		if (previous->phase == PHASE_DEAD)
+			previous = wf_thread_get_alive(timeline, cpu, event->tid);
+		if (!previous->public.idle)
+			previous->public.name = event->name;
+		switch_out(timeline, previous, event);
+	}
+	cpu->current = NULL;
+	cpu->current_moved = false;
+	cpu->history_known = true;
+
+	struct thread *next = wf_thread_get_alive(timeline, cpu, event->other);
+
+	if (!next->public.idle)
+		next->public.name = event->other_name;
+	switch_in(timeline, cpu, next, event->cpu);
+}
+
+void wf_spans_wake(struct wf_timeline *timeline, struct thread *thread,
+		   const struct wf_waker *waker)
+{
+	/* /proc saw it awake, so this waking has no sleep to end. */
+	if (thread->phase != PHASE_UNSEEN || thread->wait.state != 'R')
+		assume_waiting(timeline, thread);
+	if (thread->phase != PHASE_WAITING) {
+		thread->early_waker = *waker;
+	} else if (!thread->woken && thread->wait.state != 'R') {
+		thread->woken = true;
+		thread->wait.woken = timeline->now;
+		thread->wait.waker = *waker;
+	}
+}
+
+/* Any waiting thread may have run on this CPU in the gap. */
+void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu)
+{
+	wf_vec_for_each(row, &timeline->by_tid) {
+		struct thread *thread = row->thread;
+
+		if (!thread)
+			continue;
+		assume_asleep(timeline, thread);
+		thread->early_waker = (struct wf_waker){ 0 };
+		if (thread->phase == PHASE_WAITING || thread->phase == PHASE_NEWBORN)
+			change_phase(timeline, thread, PHASE_UNKNOWN, WF_NO_CPU);
+	}
+	if (cpu->current && !cpu->current_moved)
+		change_phase(timeline, cpu->current, PHASE_UNKNOWN, WF_NO_CPU);
+	if (cpu->idle)
+		change_phase(timeline, cpu->idle, PHASE_UNKNOWN, WF_NO_CPU);
+	cpu->current = NULL;
+	cpu->current_moved = false;
+	cpu->history_known = true;
+}
+
+void wf_spans_end(struct wf_timeline *timeline, struct thread *thread)
+{
+	assume_asleep(timeline, thread);
+	if (thread->phase != PHASE_UNSEEN) {
+		timeline->summary.threads += !thread->public.idle && is_traced(timeline, thread);
+		change_phase(timeline, thread, PHASE_DEAD, WF_NO_CPU);
+	}
+	release_first_wait(timeline, thread, 'S');
+	thread->phase = PHASE_UNSEEN;
+	thread->wait.state = 0;
+}

@@ -1,0 +1,122 @@
+#ifndef WF_TIMELINE_STATE_H
+#define WF_TIMELINE_STATE_H
+
+#include <wakeflame/kernel.h>
+#include <wakeflame/timeline.h>
+
+/* Handlers nest only where one demultiplexes others, as Xen's upcall does on ARM. */
+#define MAX_NESTED_HANDLERS 4
+
+enum phase {
+	PHASE_UNSEEN,
+	PHASE_NEWBORN,
+	PHASE_RUNNING,
+	PHASE_WAITING,
+	PHASE_UNKNOWN,
+	PHASE_DEAD,
+};
+
+struct open_handler {
+	struct wf_handler handler; /* `own_ns` holds the time to take off */
+	bool open;
+};
+
+struct thread {
+	struct wf_thread public;
+	enum phase phase;
+	uint64_t since;
+	int32_t cpu;
+	struct wf_wait wait; /* while unseen: what /proc said, if `state` is set */
+	bool woken;
+	struct wf_waker early_waker; /* came while the thread still ran */
+	bool exiting, target_from_next_run;
+
+	struct held_wait { /* from before the trace; waits to learn its state */
+		struct wf_wait wait;
+		int32_t cpu;
+		bool target, held;
+	} first;
+
+	struct open_handler softirq; /* by thread, since PREEMPT_RT can preempt one */
+	uint64_t softirq_paused;
+};
+
+struct cpu {
+	struct thread *current, *idle;
+	bool current_moved; /* another CPU's clock already shows it running there */
+	bool history_known; /* it has had a switch or a gap */
+	bool in_gap;
+	struct open_handler hardirqs[MAX_NESTED_HANDLERS];
+	unsigned int hardirq_depth;
+	wf_name ended_line, ended_softirq;
+};
+
+struct tid_row {
+	int32_t key;
+	struct thread *thread;
+};
+
+struct interrupt_name {
+	struct interrupt_key {
+		wf_name handler, stub;
+		uint32_t soft;
+	} key;
+	wf_name name;
+};
+
+struct wf_timeline {
+	struct wf_trace *trace;
+	struct wf_observer observer;
+	struct wf_summary summary;
+	uint64_t now;
+	unsigned int open_gaps;
+	WF_VEC(struct cpu) cpus;
+	WF_VEC(struct thread *) threads;
+	WF_TABLE(struct tid_row) by_tid;
+	struct wf_stack_cache stacks;
+	WF_TABLE(struct interrupt_name) interrupt_names;
+	struct thread spare; /* stands in when memory has run out */
+};
+
+static inline struct wf_stack_parts stack_parts(struct wf_timeline *timeline, wf_stack stack)
+{
+	return wf_stack_parts(&timeline->stacks, timeline->trace, stack);
+}
+
+static inline bool is_traced(const struct wf_timeline *timeline, const struct thread *thread)
+{
+	return !timeline->summary.target_only || thread->public.target;
+}
+
+/* threads.c: who is who */
+struct thread *wf_thread_find(struct wf_timeline *timeline, int32_t tid);
+struct thread *wf_thread_get(struct wf_timeline *timeline, struct cpu *cpu, int32_t tid);
+struct thread *wf_thread_get_alive(struct wf_timeline *timeline, struct cpu *cpu, int32_t tid);
+struct thread *wf_thread_on_cpu(struct wf_timeline *timeline, struct cpu *cpu,
+				const struct wf_event *event);
+wf_name wf_thread_name(struct wf_timeline *timeline, const struct thread *thread);
+void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
+		    const struct wf_event *event);
+void wf_thread_exec(struct wf_timeline *timeline, const struct wf_event *event);
+void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *event);
+void wf_thread_mark_target(struct wf_timeline *timeline, const struct wf_event *event);
+
+/* spans.c: what each thread is doing */
+void wf_spans_running_since_start(struct wf_timeline *timeline, struct thread *thread, int32_t cpu);
+void wf_spans_switch(struct wf_timeline *timeline, struct cpu *cpu, struct thread *previous,
+		     const struct wf_event *event);
+void wf_spans_wake(struct wf_timeline *timeline, struct thread *thread,
+		   const struct wf_waker *waker);
+void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu);
+void wf_spans_end(struct wf_timeline *timeline, struct thread *thread);
+
+/* interrupts.c: which handlers are open, and so who a waker is */
+void wf_interrupts_enter(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
+			 const struct wf_event *event);
+void wf_interrupts_exit(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
+			const struct wf_event *event);
+void wf_interrupts_forget(struct cpu *cpu);
+struct wf_waker wf_interrupts_waker(struct wf_timeline *timeline, struct cpu *cpu,
+				    struct thread *current, const struct wf_event *event);
+
+#endif

@@ -1,0 +1,238 @@
+#include <wakeflame/text.h>
+
+#include "state.h"
+
+struct wf_timeline *wf_timeline_new(struct wf_trace *trace, const struct wf_observer *observer)
+{
+	struct wf_timeline *timeline = wf_alloc(1, sizeof(*timeline));
+
+	if (timeline) {
+		timeline->trace = trace;
+		timeline->observer = *observer;
+	}
+	return timeline;
+}
+
+void wf_timeline_free(struct wf_timeline *timeline)
+{
+	if (!timeline)
+		return;
+	wf_vec_for_each(thread, &timeline->threads)
+		free(*thread);
+	wf_vec_free(&timeline->threads);
+	wf_vec_free(&timeline->cpus);
+	wf_vec_free(&timeline->stacks);
+	wf_table_free(&timeline->by_tid);
+	wf_table_free(&timeline->interrupt_names);
+	free(timeline);
+}
+
+const struct wf_summary *wf_timeline_summary(const struct wf_timeline *timeline)
+{
+	return &timeline->summary;
+}
+
+static void sample(struct wf_timeline *timeline, struct thread *current,
+		   const struct wf_event *event)
+{
+	timeline->summary.samples++;
+	if (!timeline->observer.sample || !is_traced(timeline, current))
+		return;
+
+	struct wf_stack_parts parts = stack_parts(timeline, event->stack);
+	struct wf_sample taken = {
+		.time = timeline->now,
+		.thread = &current->public,
+		.name = wf_thread_name(timeline, current),
+		.cpu = event->cpu,
+		.stack = event->flags & WF_FLAG_TICK ? parts.sampled : parts.code,
+		.user_stack = event->user_stack,
+		.has_stack = event->stack || event->user_stack,
+		.in_running_span = current->phase == PHASE_RUNNING,
+	};
+
+	timeline->observer.sample(timeline->observer.context, &taken);
+}
+
+/* sched_wakeup may run on the woken thread's CPU, where the waker is not to be seen. */
+static bool shows_waker(struct wf_timeline *timeline, const struct thread *current,
+			const struct wf_event *event)
+{
+	if (event->type == WF_EVENT_WAKING)
+		return true;
+	if (event->stack)
+		return !(stack_parts(timeline, event->stack).roles & WF_ROLE_REMOTE_WAKEUP);
+	return event->context != WF_CONTEXT_HARDIRQ && !current->public.idle;
+}
+
+static void wake(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
+		 const struct wf_event *event)
+{
+	struct wf_waker waker = { 0 };
+
+	if (!event->other)
+		return;
+	if (shows_waker(timeline, current, event))
+		waker = wf_interrupts_waker(timeline, cpu, current, event);
+
+	struct thread *woken = wf_thread_get(timeline, cpu, event->other);
+
+	if (event->other_name)
+		woken->public.name = event->other_name;
+	wf_spans_wake(timeline, woken, &waker);
+}
+
+static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
+			  const struct wf_event *event)
+{
+	struct wf_summary *summary = &timeline->summary;
+	struct thread *current = wf_thread_on_cpu(timeline, cpu, event);
+
+	if (event->name && !current->public.idle &&
+	    (!current->public.name || cpu->current != current))
+		current->public.name = event->name;
+	if (event->context < WF_CONTEXT_HARDIRQ && event->type != WF_EVENT_IRQ_EXIT)
+		cpu->hardirq_depth = 0;
+	if (wf_event_is_sample(event))
+		sample(timeline, current, event);
+
+	switch (event->type) {
+	case WF_EVENT_SWITCH:
+		summary->switches++;
+		summary->switch_stacks += event->stack != 0;
+		wf_interrupts_forget(cpu);
+		wf_spans_switch(timeline, cpu, current, event);
+		break;
+	case WF_EVENT_WAKING:
+		summary->wakings++;
+		wake(timeline, cpu, current, event);
+		break;
+	case WF_EVENT_WAKEUP:
+		summary->wakeups++;
+		if (!summary->wakings)
+			wake(timeline, cpu, current, event);
+		break;
+	case WF_EVENT_IRQ_ENTRY:
+		wf_interrupts_enter(timeline, cpu, current, event);
+		break;
+	case WF_EVENT_IRQ_EXIT:
+		wf_interrupts_exit(timeline, cpu, current, event);
+		break;
+	case WF_EVENT_FORK:
+		wf_thread_fork(timeline, current, event);
+		break;
+	case WF_EVENT_EXEC:
+		if (event->tid)
+			wf_thread_exec(timeline, event);
+		break;
+	case WF_EVENT_RENAME:
+		if (event->other)
+			wf_thread_get(timeline, cpu, event->other)->public.name = event->other_name;
+		break;
+	case WF_EVENT_EXIT:
+		current->exiting = true;
+		break;
+	default:
+		break;
+	}
+}
+
+static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
+			      const struct wf_event *event)
+{
+	struct wf_summary *summary = &timeline->summary;
+
+	switch (event->type) {
+	case WF_EVENT_GAP_START:
+		summary->lost_events += event->value;
+		summary->uncounted_gaps += !!(event->flags & WF_FLAG_UNCOUNTED);
+		if (!cpu)
+			break;
+		wf_interrupts_forget(cpu);
+		wf_spans_gap(timeline, cpu);
+		summary->gaps++;
+		timeline->open_gaps += !cpu->in_gap;
+		cpu->in_gap = true;
+		break;
+	case WF_EVENT_GAP_END:
+		if (cpu) {
+			timeline->open_gaps -= cpu->in_gap;
+			cpu->in_gap = false;
+		}
+		break;
+	case WF_EVENT_LOSS:
+		summary->lost_events += event->value;
+		summary->uncounted_gaps = 0;
+		break;
+	case WF_EVENT_THREAD:
+		wf_thread_describe(timeline, event);
+		break;
+	case WF_EVENT_TARGET:
+		wf_thread_mark_target(timeline, event);
+		break;
+	case WF_EVENT_STEAL:
+		summary->steal_ns += event->value;
+		break;
+	default:
+		break;
+	}
+}
+
+void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *event)
+{
+	struct wf_summary *summary = &timeline->summary;
+	struct cpu *cpu = event->cpu >= 0 ? wf_vec_slot(&timeline->cpus, (size_t)event->cpu) : NULL;
+
+	if (!summary->started) {
+		summary->started = true;
+		summary->start = event->time;
+		summary->target_only = wf_trace_number(timeline->trace, "target_only");
+	}
+	summary->end = timeline->now = WF_MAX(timeline->now, event->time);
+	summary->events += wf_event_is_record(event);
+	if (timeline->observer.event)
+		timeline->observer.event(timeline->observer.context, event);
+	if (!wf_event_is_record(event))
+		handle_annotation(timeline, cpu, event);
+	else if (cpu)
+		handle_record(timeline, cpu, event);
+}
+
+static void warn_of_loss(struct wf_notes *warnings, const struct wf_summary *summary)
+{
+	if (!summary->lost_events && !summary->gaps)
+		return;
+	if (summary->lost_events)
+		wf_notes_add(warnings,
+			     "%s%s events were lost in %s gap%s; record with a larger buffer",
+			     summary->uncounted_gaps ? "at least " : "",
+			     wf_count_text(summary->lost_events).text,
+			     wf_count_text(summary->gaps).text, summary->gaps == 1 ? "" : "s");
+	else
+		wf_notes_add(warnings, "an unknown number of events were lost in %s gap%s",
+			     wf_count_text(summary->gaps).text, summary->gaps == 1 ? "" : "s");
+}
+
+void wf_timeline_finish(struct wf_timeline *timeline)
+{
+	struct wf_summary *summary = &timeline->summary;
+	struct wf_notes *warnings = &timeline->trace->warnings;
+	uint64_t declared_cpus = wf_trace_number(timeline->trace, "cpus");
+
+	wf_vec_for_each(thread, &timeline->threads)
+		wf_spans_end(timeline, *thread);
+	summary->cpus = (uint32_t)(declared_cpus ? declared_cpus : timeline->cpus.count);
+	summary->inversions += wf_trace_number(timeline->trace, "clamped");
+
+	warn_of_loss(warnings, summary);
+	if (summary->inversions)
+		wf_notes_add(warnings,
+			     "%s event%s out of order, as happens when the CPUs' clocks differ",
+			     wf_count_text(summary->inversions).text,
+			     summary->inversions == 1 ? " was" : "s were");
+	if (summary->missing_switches)
+		wf_notes_add(warnings,
+			     "switches are missing in %s places, as in a filtered trace; the time "
+			     "around them is unknown",
+			     wf_count_text(summary->missing_switches).text);
+}

@@ -1,0 +1,23 @@
+/* Parses the body of an EVTS chunk. */
+#ifndef WF_WFT_EVENTS_CHUNK_H
+#define WF_WFT_EVENTS_CHUNK_H
+
+#include <wakeflame/merge.h>
+
+#include "format.h"
+
+/* What the file's ids stand for in the trace. */
+struct wft_tables {
+	struct wf_trace *trace;
+	WF_VEC(uint32_t) trace_ids[WFT_SHAPES];
+	WF_VEC(struct wf_event) shapes;
+	uint64_t last_address;
+};
+
+/* Extends the tables and pushes the events. */
+WF_MUST_CHECK struct wf_error *wft_read_events(struct wft_tables *tables, struct wf_cursor *body,
+					       struct wf_merge *merge, uint64_t *watermark);
+/* Leaves the tables empty and ready for use. */
+void wft_tables_clear(struct wft_tables *tables);
+
+#endif

@@ -1,0 +1,288 @@
+#include <zstd.h>
+
+#include "definitions.h"
+
+#define COMPRESSION_LEVEL 3
+/* Bounds the compressor's memory. A chunk repeats itself over short distances only. */
+#define WINDOW_LOG 17
+/* A column this long gets a zstd block, and so entropy tables, of its own. */
+#define OWN_BLOCK_SIZE 512
+#define END_CHUNK_ROOM 64
+
+enum column {
+	COLUMN_SHAPES,
+	COLUMN_TIME_LOW,
+	COLUMN_TIME_HIGH,
+	COLUMNS,
+};
+
+struct lane {
+	int32_t cpu;
+	uint32_t count;
+	uint64_t first_time, last_time;
+	struct wf_buffer columns[COLUMNS];
+};
+
+struct wf_writer {
+	struct wf_byte_sink out;
+	ZSTD_CCtx *compressor;
+	struct wft_definitions definitions;
+	WF_VEC(struct lane) lanes;
+
+	struct wf_buffer content; /* of the chunk being built */
+	WF_VEC(size_t) block_ends;
+	struct wf_buffer packed;
+	struct wf_buffer written_facts;
+
+	uint64_t chunks, watermark, limit, pending_records;
+	struct wf_writer_stats stats;
+};
+
+static struct wf_error *put(struct wf_writer *writer, const struct wf_buffer *bytes)
+{
+	WF_TRY(wf_memory_check());
+	WF_TRY(writer->out.write(writer->out.context, bytes->items, bytes->count));
+	writer->stats.bytes += bytes->count;
+	return NULL;
+}
+
+static void begin_chunk(struct wf_writer *writer, const char *type)
+{
+	writer->content.count = 0;
+	writer->block_ends.count = 0;
+	wf_buffer_add(&writer->content, type, WFT_TYPE_SIZE);
+	wf_buffer_add_varint(&writer->content, writer->chunks);
+}
+
+static void end_block(struct wf_writer *writer)
+{
+	size_t blocks = writer->block_ends.count;
+	size_t start = blocks ? writer->block_ends.items[blocks - 1] : 0;
+
+	if (writer->content.count - start >= OWN_BLOCK_SIZE)
+		wf_vec_push(&writer->block_ends, writer->content.count);
+}
+
+static struct wf_error *compress(struct wf_writer *writer)
+{
+	size_t size = writer->content.count, blocks = writer->block_ends.count;
+	size_t room = WFT_PREFIX_SIZE + ZSTD_compressBound(size) + blocks * OWN_BLOCK_SIZE;
+
+	if (!wf_vec_reserve(&writer->packed, room))
+		return wf_memory_check();
+
+	ZSTD_outBuffer out = { writer->packed.items, room, WFT_PREFIX_SIZE };
+	ZSTD_inBuffer in = { writer->content.items, 0, 0 };
+
+	ZSTD_CCtx_reset(writer->compressor, ZSTD_reset_session_only);
+	ZSTD_CCtx_setPledgedSrcSize(writer->compressor, size);
+	for (size_t i = 0; i <= blocks; i++) {
+		in.size = i < blocks ? writer->block_ends.items[i] : size;
+
+		size_t left = ZSTD_compressStream2(writer->compressor, &out, &in,
+						   i < blocks ? ZSTD_e_flush : ZSTD_e_end);
+
+		if (left)
+			return wf_fail(WF_ERR_OS, "cannot compress: %s", ZSTD_getErrorName(left));
+	}
+
+	uint32_t frame_size = (uint32_t)(out.pos - WFT_PREFIX_SIZE);
+
+	writer->packed.count = 0;
+	wf_buffer_add_le32(&writer->packed, frame_size);
+	wf_buffer_add_le32(&writer->packed, ~frame_size);
+	writer->packed.count = out.pos;
+	return NULL;
+}
+
+static struct wf_error *end_chunk(struct wf_writer *writer, size_t room_after)
+{
+	WF_TRY(wf_memory_check());
+	if (writer->content.count > WFT_MAX_CHUNK)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "a chunk would be larger than the format allows");
+	WF_TRY(compress(writer));
+	if (writer->limit &&
+	    writer->stats.bytes + writer->packed.count + room_after > writer->limit)
+		writer->stats.full = true;
+	if (writer->stats.full && room_after)
+		return wf_fail(WF_ERR_LIMIT, "the file has reached its size limit");
+	writer->chunks++;
+	return put(writer, &writer->packed);
+}
+
+static struct wf_error *write_facts_if_changed(struct wf_writer *writer)
+{
+	const struct wf_trace *trace = writer->definitions.trace;
+	struct wf_buffer *content = &writer->content, *written = &writer->written_facts;
+
+	begin_chunk(writer, WFT_FACTS);
+
+	size_t start = content->count;
+
+	wf_vec_for_each(fact, &trace->facts) {
+		wf_buffer_add_string(content, fact->key);
+		wf_buffer_add_string(content, fact->value);
+	}
+	wf_vec_for_each(warning, &trace->warnings) {
+		wf_buffer_add_string(content, WFT_WARNING_KEY);
+		wf_buffer_add_string(content, *warning);
+	}
+
+	size_t size = content->count - start;
+
+	if (size == written->count &&
+	    (!size || memcmp(content->items + start, written->items, size) == 0))
+		return NULL;
+	written->count = 0;
+	wf_buffer_add(written, content->items + start, size);
+	return end_chunk(writer, END_CHUNK_ROOM);
+}
+
+struct wf_error *wf_writer_open(const struct wf_trace *trace, struct wf_byte_sink out,
+				struct wf_writer **result)
+{
+	struct wf_writer *writer = *result = wf_alloc(1, sizeof(*writer));
+
+	if (!writer || !(writer->compressor = ZSTD_createCCtx()))
+		return wf_out_of_memory();
+	writer->out = out;
+	writer->definitions.trace = trace;
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_windowLog, WINDOW_LOG);
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
+	wf_buffer_add(&writer->packed, WFT_MAGIC, WFT_MAGIC_SIZE);
+	wf_buffer_add_le32(&writer->packed, WFT_VERSION);
+	return put(writer, &writer->packed);
+}
+
+void wf_writer_free(struct wf_writer *writer)
+{
+	if (!writer)
+		return;
+	wf_vec_for_each(lane, &writer->lanes)
+		for (int i = 0; i < COLUMNS; i++)
+			wf_vec_free(&lane->columns[i]);
+	wf_vec_free(&writer->lanes);
+	wf_vec_free(&writer->content);
+	wf_vec_free(&writer->block_ends);
+	wf_vec_free(&writer->packed);
+	wf_vec_free(&writer->written_facts);
+	wft_definitions_clear(&writer->definitions);
+	ZSTD_freeCCtx(writer->compressor);
+	free(writer);
+}
+
+void wf_writer_set_limit(struct wf_writer *writer, uint64_t bytes)
+{
+	writer->limit = bytes;
+}
+
+void wf_writer_add(struct wf_writer *writer, uint32_t lane_number, const struct wf_event *event)
+{
+	struct lane *lane = wf_vec_slot(&writer->lanes, lane_number);
+
+	if (!lane)
+		return;
+	if (!lane->count++) {
+		lane->cpu = event->cpu;
+		lane->first_time = lane->last_time = event->time;
+	}
+
+	/* A time that steps back wraps around, and the reader's sum wraps with it. */
+	uint64_t delta = event->time - lane->last_time;
+
+	lane->last_time = event->time;
+	wf_buffer_add_varint(&lane->columns[COLUMN_SHAPES],
+			     wft_shape_id(&writer->definitions, event));
+	wf_vec_push(&lane->columns[COLUMN_TIME_LOW], (uint8_t)delta);
+	wf_buffer_add_varint(&lane->columns[COLUMN_TIME_HIGH], delta >> 8);
+	writer->stats.pending_events++;
+	writer->pending_records += wf_event_is_record(event);
+}
+
+static void move_bytes(struct wf_buffer *to, struct wf_buffer *from)
+{
+	wf_buffer_add(to, from->items, from->count);
+	/* Kept, each of many lanes would hold on to the memory of its busiest moment. */
+	wf_vec_free(from);
+}
+
+static void add_runs(struct wf_writer *writer)
+{
+	struct wf_buffer *content = &writer->content;
+	size_t runs = 0;
+
+	wf_vec_for_each(lane, &writer->lanes)
+		runs += lane->count != 0;
+	wf_buffer_add_varint(content, runs);
+	wf_vec_for_each(lane, &writer->lanes) {
+		if (!lane->count)
+			continue;
+		wf_buffer_add_varint(content, lane - writer->lanes.items);
+		wf_buffer_add_varint(content, (uint64_t)lane->cpu + 1);
+		wf_buffer_add_varint(content, lane->count);
+		wf_buffer_add_varint(content, lane->first_time);
+		lane->count = 0;
+	}
+}
+
+static void add_column(struct wf_writer *writer, enum column column)
+{
+	size_t size = 0;
+
+	wf_vec_for_each(lane, &writer->lanes)
+		size += lane->columns[column].count;
+	end_block(writer);
+	wf_buffer_add_varint(&writer->content, size);
+	wf_vec_for_each(lane, &writer->lanes)
+		move_bytes(&writer->content, &lane->columns[column]);
+}
+
+struct wf_error *wf_writer_flush(struct wf_writer *writer, uint64_t watermark)
+{
+	WF_TRY(write_facts_if_changed(writer));
+	watermark = WF_MAX(watermark, writer->watermark);
+	begin_chunk(writer, WFT_EVENTS);
+	wf_buffer_add_varint(&writer->content, watermark);
+	for (int i = 0; i < WFT_TABLES; i++) {
+		wf_buffer_add_varint(&writer->content, writer->definitions.unwritten[i].count);
+		move_bytes(&writer->content, &writer->definitions.unwritten[i]);
+		end_block(writer);
+	}
+	add_runs(writer);
+	for (int i = 0; i < COLUMNS; i++)
+		add_column(writer, i);
+	writer->stats.pending_events = 0;
+	WF_TRY(end_chunk(writer, END_CHUNK_ROOM));
+	writer->watermark = watermark;
+	writer->stats.records += writer->pending_records;
+	writer->pending_records = 0;
+	return NULL;
+}
+
+struct wf_error *wf_writer_reset(struct wf_writer *writer)
+{
+	wft_definitions_clear(&writer->definitions);
+	begin_chunk(writer, WFT_RESET);
+	return end_chunk(writer, END_CHUNK_ROOM);
+}
+
+struct wf_error *wf_writer_finish(struct wf_writer *writer)
+{
+	struct wf_error *error = writer->stats.full ? NULL : wf_writer_flush(writer, UINT64_MAX);
+
+	if (error && !writer->stats.full)
+		return error;
+	wf_error_free(error);
+	begin_chunk(writer, WFT_END);
+	return end_chunk(writer, 0);
+}
+
+struct wf_writer_stats wf_writer_stats(const struct wf_writer *writer)
+{
+	struct wf_writer_stats stats = writer->stats;
+
+	stats.table_memory = wft_definitions_memory(&writer->definitions);
+	return stats;
+}
