@@ -1,0 +1,45 @@
+#include "tracedat.h"
+
+static bool recognises(struct wf_cursor head)
+{
+	const uint8_t *magic = wf_cursor_take(&head, DAT_MAGIC_SIZE);
+
+	return magic && memcmp(magic, DAT_MAGIC, DAT_MAGIC_SIZE) == 0;
+}
+
+static void free_file(struct dat_file *file)
+{
+	wf_vec_for_each(extent, &file->extents)
+		wf_vec_free(&extent->pages);
+	wf_vec_for_each(statistics, &file->statistics)
+		free(statistics->text);
+	wf_vec_free(&file->extents);
+	wf_vec_free(&file->statistics);
+	wf_vec_free(&file->instances);
+	wf_vec_free(&file->packed);
+	free(file->thread_names);
+	wf_ftrace_free(file->ftrace);
+	wf_kallsyms_free(&file->kallsyms);
+	ZSTD_freeDCtx(file->zstd);
+}
+
+static struct wf_error *read_events(struct wf_source *source, struct wf_trace *trace,
+				    const struct wf_event_sink *sink)
+{
+	WF_SCOPED(free_file) struct dat_file file = { .source = source, .trace = trace };
+
+	WF_TRY(wf_source_seekable(source, &file.size));
+	WF_TRY(dat_read_layout(&file));
+	if (!wf_ftrace_page_size(file.ftrace))
+		return wf_fail(WF_ERR_DAMAGED, "it does not describe the ring buffer's pages");
+	if (file.kallsyms.hidden)
+		wf_notes_add(&trace->warnings, WF_HIDDEN_SYMBOLS_WARNING);
+	return dat_send_events(&file, sink);
+}
+
+const struct wf_input wf_input_tracedat = {
+	.name = "tracedat",
+	.summary = "trace-cmd's trace.dat, versions 6 and 7",
+	.recognises = recognises,
+	.read_events = read_events,
+};

@@ -1,0 +1,9 @@
+#ifndef WF_SVG_COLOUR_H
+#define WF_SVG_COLOUR_H
+
+#include <wakeflame/profile.h>
+
+/* 0xRRGGBB. The hue says what the frame was doing, and the shade comes from its name alone. */
+uint32_t svg_frame_colour(const struct wf_profile *profile, uint32_t frame);
+
+#endif

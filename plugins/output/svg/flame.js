@@ -1,0 +1,200 @@
+// Zoom and search. They work on the whole tree, so frames too narrow to draw still count.
+(function () {
+  "use strict";
+
+  const svg = document.documentElement;
+  const byId = (id) => document.getElementById(id);
+  const { layout, unit, frames, nodes: packed } = JSON.parse(byId("data").textContent);
+  const nodes = unpack(packed);
+  const state = { zoom: 0, pattern: "", ignoreCase: false };
+
+  // Nodes come depth first as frame, depth, own value.
+  function unpack(numbers) {
+    const all = [];
+    const open = [];
+    let offset = 0;
+    const closeDownTo = (depth) => {
+      while (open.length > depth) {
+        const node = all[open.pop()];
+        node.value = offset - node.offset;
+        node.end = all.length;
+      }
+    };
+    for (let i = 0; i < numbers.length; i += 3) {
+      const [frame, depth, own] = numbers.slice(i, i + 3);
+      closeDownTo(depth);
+      open.push(all.length);
+      all.push({ frame, depth, offset, parent: depth ? open[depth - 1] : -1 });
+      offset += own;
+    }
+    closeDownTo(0);
+    return all;
+  }
+
+  const nameOf = (node) => frames[node.frame][0];
+  const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(2)}%`;
+
+  function describe(node) {
+    const value = node.value.toLocaleString("en-US");
+    return `${nameOf(node)} (${value} ${unit}, ${percent(node.value, nodes[0].value)})`;
+  }
+
+  function fit(name, width) {
+    const room = Math.floor((width - 2 * layout.inset) / layout.characterWidth);
+    if (room < layout.shortestLabel) return "";
+    const characters = Array.from(name);
+    return characters.length <= room ? name : `${characters.slice(0, room - 2).join("")}..`;
+  }
+
+  function element(tag, attributes, text) {
+    const created = document.createElementNS(svg.namespaceURI, tag);
+    for (const [key, value] of Object.entries(attributes)) created.setAttribute(key, value);
+    if (text) created.textContent = text;
+    return created;
+  }
+
+  function visibleBoxes() {
+    const focus = nodes[state.zoom];
+    const full = layout.width - 2 * layout.margin;
+    const boxes = [];
+    if (!focus.value) return boxes;
+    for (let i = focus.parent; i >= 0; i = nodes[i].parent) {
+      boxes.push({ index: i, x: layout.margin, width: full, ancestor: true });
+    }
+    for (let i = state.zoom; i < focus.end; ) {
+      const width = (nodes[i].value / focus.value) * full;
+      if (!width || width < layout.minWidth) {
+        i = nodes[i].end;
+        continue;
+      }
+      const x = layout.margin + ((nodes[i].offset - focus.offset) / focus.value) * full;
+      boxes.push({ index: i++, x, width });
+    }
+    return boxes;
+  }
+
+  // Zooming can reveal deeper frames than the first picture had room for.
+  function resize(rows) {
+    const height = layout.top + rows * layout.rowHeight + layout.footer;
+    const growth = height - Number(svg.getAttribute("height"));
+    if (!growth) return;
+    svg.setAttribute("height", height);
+    svg.setAttribute("viewBox", `0 0 ${layout.width} ${height}`);
+    for (const id of ["details", "matched"]) byId(id).setAttribute("y", height - layout.margin);
+    if (!layout.inverted) window.scrollBy(0, growth);
+  }
+
+  function drawBox(box, rows, matches) {
+    const node = nodes[box.index];
+    const row = layout.inverted ? node.depth : rows - 1 - node.depth;
+    const y = layout.top + row * layout.rowHeight;
+    const { x, width } = box;
+    const fill = frames[node.frame][1];
+    const group = element("g", { "data-node": box.index });
+    group.classList.toggle("ancestor", Boolean(box.ancestor));
+    group.classList.toggle("match", Boolean(matches && matches[node.frame]));
+    group.append(
+      element("title", {}, describe(node)),
+      element("rect", { x, y, width, height: layout.rowHeight - 1, rx: 2, fill }),
+      element("text", { x: x + layout.inset, y: y + layout.baseline }, fit(nameOf(node), width))
+    );
+    return group;
+  }
+
+  // A match inside a match counts once.
+  function matchedValue(matches, from) {
+    let sum = 0;
+    for (let i = from; i < nodes[from].end; ) {
+      const hit = matches[nodes[i].frame];
+      sum += hit ? nodes[i].value : 0;
+      i = hit ? nodes[i].end : i + 1;
+    }
+    return sum;
+  }
+
+  function search() {
+    if (!state.pattern) return { text: "" };
+    let expression;
+    try {
+      expression = new RegExp(state.pattern, state.ignoreCase ? "i" : "");
+    } catch (error) {
+      return { text: error.message };
+    }
+    const matches = frames.map(([name], frame) => frame > 0 && expression.test(name));
+    let text = `Matched: ${percent(matchedValue(matches, 0), nodes[0].value)}`;
+    if (state.zoom) {
+      const share = percent(matchedValue(matches, state.zoom), nodes[state.zoom].value);
+      text += ` (${share} of the zoomed frame)`;
+    }
+    return { matches, text };
+  }
+
+  function draw() {
+    const boxes = visibleBoxes();
+    const rows = boxes.reduce((most, box) => Math.max(most, nodes[box.index].depth + 1), layout.rows);
+    const { matches, text } = search();
+    const drawn = document.createDocumentFragment();
+    for (const box of boxes) drawn.append(drawBox(box, rows, matches));
+    byId("frames").replaceChildren(drawn);
+    resize(rows);
+    byId("matched").textContent = text;
+    byId("search").textContent = state.pattern ? "Reset Search" : "Search";
+    byId("reset").classList.toggle("hidden", !state.zoom);
+    byId("ignore-case").classList.toggle("on", state.ignoreCase);
+  }
+
+  function update(change) {
+    Object.assign(state, change);
+    draw();
+    const link = new URLSearchParams();
+    if (state.zoom) link.set("zoom", state.zoom);
+    if (state.pattern) link.set("search", state.pattern);
+    if (state.ignoreCase) link.set("ic", "1");
+    window.location.replace(`#${link}`);
+  }
+
+  function restore() {
+    const link = new URLSearchParams(window.location.hash.slice(1));
+    const zoom = Number(link.get("zoom"));
+    Object.assign(state, {
+      zoom: nodes[zoom] ? zoom : 0,
+      pattern: link.get("search") || "",
+      ignoreCase: link.has("ic"),
+    });
+    if (state.zoom || state.pattern || state.ignoreCase) draw();
+  }
+
+  function askForPattern() {
+    const pattern = window.prompt("Search frames by regular expression:", state.pattern);
+    if (pattern !== null) update({ pattern });
+  }
+
+  function nodeUnder(event) {
+    const group = event.target.closest("[data-node]");
+    return group ? Number(group.getAttribute("data-node")) : -1;
+  }
+
+  function showDetails(event) {
+    const index = nodeUnder(event);
+    byId("details").textContent = index < 0 ? "" : describe(nodes[index]);
+  }
+
+  function onKey(event) {
+    const key = event.ctrlKey || event.metaKey ? `Ctrl-${event.key.toLowerCase()}` : event.key;
+    if (key === "Ctrl-f" || key === "F3") askForPattern();
+    else if (key === "Ctrl-i") update({ ignoreCase: !state.ignoreCase });
+    else if (key === "Escape") update({ zoom: 0, pattern: "" });
+    else return;
+    event.preventDefault();
+  }
+
+  const onClick = (id, action) => byId(id).addEventListener("click", action);
+  onClick("frames", (event) => update({ zoom: Math.max(nodeUnder(event), 0) }));
+  onClick("reset", () => update({ zoom: 0 }));
+  onClick("search", () => (state.pattern ? update({ pattern: "" }) : askForPattern()));
+  onClick("ignore-case", () => update({ ignoreCase: !state.ignoreCase }));
+  svg.addEventListener("mouseover", showDetails);
+  window.addEventListener("keydown", onKey);
+  for (const id of ["search", "ignore-case"]) byId(id).classList.remove("hidden");
+  restore();
+})();

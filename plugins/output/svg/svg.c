@@ -1,0 +1,245 @@
+/*
+ * Draws the flame graph, so that it shows without a script too, and embeds the whole tree for
+ * flame.js, which redraws it on zoom and search.
+ */
+#include <inttypes.h>
+
+#include <wakeflame/plugin.h>
+#include <wakeflame/text.h>
+
+#include "colour.h"
+
+#define MARGIN 10
+#define ROW_HEIGHT 16
+#define LABEL_INSET 3
+#define LABEL_BASELINE 11.5
+#define CHARACTER_WIDTH 6.7 /* of the style sheet's monospace font */
+#define SHORTEST_LABEL 3
+#define TITLE_BASELINE 24
+#define NOTE_HEIGHT 16
+#define NOTE_CHARACTER_WIDTH 6.8
+#define FOOTER_HEIGHT 32
+
+WF_EMBED_TEXT(svg_script, "plugins/output/svg/flame.js");
+WF_EMBED_TEXT(svg_style, "plugins/output/svg/flame.css");
+
+struct drawing {
+	const struct wf_profile *profile;
+	const struct wf_output_options *options;
+	FILE *out;
+	double scale;	  /* pixels for one unit of value */
+	double min_width; /* pixels */
+	unsigned int top, rows;
+};
+
+static uint64_t value_of(const struct wf_node *node)
+{
+	return node->total[WF_VALUE];
+}
+
+static bool is_drawn(const struct drawing *drawing, const struct wf_node *node)
+{
+	return value_of(node) && (double)value_of(node) * drawing->scale >= drawing->min_width;
+}
+
+/* Wraps `text` into centred lines below `*y`. Without `out` it only measures. */
+static void write_note(const struct drawing *drawing, FILE *out, const char *class,
+		       const char *text, unsigned int *y)
+{
+	WF_SCOPED(wf_drop_memory) char *clean = wf_text_clean(text);
+	size_t room = (size_t)((drawing->options->width - 2 * MARGIN) / NOTE_CHARACTER_WIDTH);
+
+	for (char *line = clean; line && *line;) {
+		size_t size = wf_text_prefix(line, room);
+		const char *space = line[size] ? memrchr(line, ' ', size) : NULL;
+
+		size = space ? (size_t)(space - line) + 1 : size;
+		*y += NOTE_HEIGHT;
+		if (out) {
+			char after = line[size];
+
+			line[size] = '\0';
+			fprintf(out, "<text class=\"%s\" x=\"50%%\" y=\"%u\">", class, *y);
+			wf_write_xml(out, line);
+			fputs("</text>\n", out);
+			line[size] = after;
+		}
+		line += size;
+	}
+}
+
+static char *join_remarks(const struct wf_notes *remarks)
+{
+	char *joined = wf_strdup("");
+
+	wf_vec_for_each(remark, remarks) {
+		char *longer =
+			joined ? wf_format("%s%s%s", joined, *joined ? " \u00b7 " : "", *remark)
+			       : NULL;
+
+		free(joined);
+		joined = longer;
+	}
+	return joined;
+}
+
+/* Returns where the graph can start. */
+static unsigned int write_notes(const struct drawing *drawing, FILE *out)
+{
+	WF_SCOPED(wf_drop_memory) char *remarks = join_remarks(&drawing->profile->remarks);
+	unsigned int y = TITLE_BASELINE + 2;
+
+	if (drawing->options->subtitle)
+		write_note(drawing, out, "subtitle", drawing->options->subtitle, &y);
+	write_note(drawing, out, "subtitle", remarks ? remarks : "", &y);
+	wf_vec_for_each(warning, &drawing->profile->warnings) {
+		WF_SCOPED(wf_drop_memory) char *text = wf_format("Warning: %s", *warning);
+
+		write_note(drawing, out, "warning", text ? text : "", &y);
+	}
+	if (!value_of(drawing->profile->nodes.items))
+		write_note(drawing, out, "subtitle", "There is nothing to show.", &y);
+	return y + MARGIN;
+}
+
+static void write_label(FILE *out, const char *name, double width)
+{
+	double room = (width - 2 * LABEL_INSET) / CHARACTER_WIDTH;
+	size_t fits = room < SHORTEST_LABEL ? 0 : (size_t)room;
+
+	if (wf_text_length(name) <= fits) {
+		wf_write_xml(out, name);
+	} else if (fits) {
+		WF_SCOPED(wf_drop_memory)
+		char *cut = wf_format("%.*s..", (int)wf_text_prefix(name, fits - 2), name);
+
+		wf_write_xml(out, cut ? cut : "");
+	}
+}
+
+static void write_frame(const struct drawing *drawing, const struct wf_node *node, uint64_t offset)
+{
+	const struct wf_profile *profile = drawing->profile;
+	const char *name = wf_profile_name(profile, node->frame);
+	unsigned int row =
+		drawing->options->inverted ? node->depth : drawing->rows - 1 - node->depth;
+	unsigned int y = drawing->top + row * ROW_HEIGHT;
+	double x = MARGIN + (double)offset * drawing->scale;
+	double width = (double)value_of(node) * drawing->scale;
+	FILE *out = drawing->out;
+
+	fprintf(out, "<g data-node=\"%td\"><title>", node - profile->nodes.items);
+	wf_write_xml(out, name);
+	fprintf(out, " (%s %s, %.2f%%)</title>", wf_count_text(value_of(node)).text,
+		wf_unit_name(profile->unit),
+		wf_percent(value_of(node), value_of(profile->nodes.items)));
+	fprintf(out,
+		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>",
+		x, y, width, ROW_HEIGHT - 1, svg_frame_colour(profile, node->frame));
+	fprintf(out, "<text x=\"%.2f\" y=\"%.1f\">", x + LABEL_INSET, y + LABEL_BASELINE);
+	write_label(out, name, width);
+	fputs("</text></g>\n", out);
+}
+
+static void write_frames(const struct drawing *drawing)
+{
+	uint64_t offset = 0;
+
+	fputs("<g id=\"frames\">\n", drawing->out);
+	/* A node's own value lies to the left of its children. */
+	wf_vec_for_each(node, &drawing->profile->nodes) {
+		if (is_drawn(drawing, node))
+			write_frame(drawing, node, offset);
+		offset += node->self[WF_VALUE];
+	}
+	fputs("</g>\n", drawing->out);
+}
+
+static void write_data(const struct drawing *drawing)
+{
+	const struct wf_profile *profile = drawing->profile;
+	const struct wf_output_options *options = drawing->options;
+	FILE *out = drawing->out;
+
+	fprintf(out,
+		"<metadata "
+		"id=\"data\">{\"layout\":{\"width\":%u,\"margin\":%d,\"top\":%u,\"rows\":%u,"
+		"\"rowHeight\":%d,\"footer\":%d,\"inset\":%d,\"baseline\":%g,\"characterWidth\":%g,"
+		"\"shortestLabel\":%d,\"minWidth\":%g,\"inverted\":%s},\"unit\":\"%s\","
+		"\n\"frames\":[",
+		options->width, MARGIN, drawing->top, drawing->rows, ROW_HEIGHT, FOOTER_HEIGHT,
+		LABEL_INSET, LABEL_BASELINE, CHARACTER_WIDTH, SHORTEST_LABEL, drawing->min_width,
+		options->inverted ? "true" : "false", wf_unit_name(profile->unit));
+	for (uint32_t frame = 0; frame <= profile->frames.count; frame++) {
+		fputs(frame ? ",\n[" : "[", out);
+		wf_write_json(out, wf_profile_name(profile, frame));
+		fprintf(out, ",\"#%06x\"]", svg_frame_colour(profile, frame));
+	}
+	fputs("],\n\"nodes\":[", out);
+	wf_vec_for_each(node, &profile->nodes)
+		fprintf(out, "%s%u,%u,%" PRIu64,
+			node->depth ? (node->depth == 1 ? ",\n" : ",") : "", node->frame,
+			node->depth, node->self[WF_VALUE]);
+	fputs("]}</metadata>\n", out);
+}
+
+static void write_controls(const struct drawing *drawing, unsigned int height)
+{
+	unsigned int right = drawing->options->width - MARGIN;
+
+	fprintf(drawing->out,
+		"<text id=\"reset\" class=\"button hidden\" x=\"%d\" y=\"%d\">Reset Zoom</text>\n"
+		"<text id=\"search\" class=\"button right hidden\" x=\"%u\" "
+		"y=\"%d\">Search</text>\n"
+		"<text id=\"ignore-case\" class=\"button right hidden\" x=\"%u\" y=\"%d\">"
+		"<title>Ignore case (Ctrl-I)</title>ic</text>\n"
+		"<text id=\"details\" x=\"%d\" y=\"%u\"/>\n"
+		"<text id=\"matched\" class=\"right\" x=\"%u\" y=\"%u\"/>\n",
+		MARGIN, TITLE_BASELINE, right - 3 * MARGIN, TITLE_BASELINE, right, TITLE_BASELINE,
+		MARGIN, height - MARGIN, right, height - MARGIN);
+}
+
+static struct wf_error *write_svg(const struct wf_profile *profile,
+				  const struct wf_output_options *options, FILE *out)
+{
+	uint64_t total = value_of(profile->nodes.items);
+	struct drawing drawing = {
+		.profile = profile,
+		.options = options,
+		.out = out,
+		.scale = (options->width - 2.0 * MARGIN) / (double)WF_MAX(total, 1),
+		.min_width = options->min_width,
+	};
+
+	if (options->min_width_is_percent)
+		drawing.min_width *= (options->width - 2.0 * MARGIN) / 100;
+	drawing.top = write_notes(&drawing, NULL);
+	wf_vec_for_each(node, &profile->nodes)
+		if (is_drawn(&drawing, node))
+			drawing.rows = WF_MAX(drawing.rows, node->depth + 1);
+
+	unsigned int height = drawing.top + drawing.rows * ROW_HEIGHT + FOOTER_HEIGHT;
+
+	fprintf(out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" "
+		"viewBox=\"0 0 %u %u\">\n<style>\n%s</style>\n"
+		"<rect id=\"background\" width=\"100%%\" height=\"100%%\" fill=\"#fafafc\"/>\n"
+		"<text id=\"title\" x=\"50%%\" y=\"%d\">",
+		options->width, height, options->width, height, svg_style, TITLE_BASELINE);
+	wf_write_xml(out, options->title ? options->title : profile->title);
+	fputs("</text>\n", out);
+	write_notes(&drawing, out);
+	write_controls(&drawing, height);
+	write_frames(&drawing);
+	write_data(&drawing);
+	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", svg_script);
+	return wf_memory_check();
+}
+
+const struct wf_output wf_output_svg = {
+	.name = "svg",
+	.summary = "a flame graph with zoom and search",
+	.extensions = ".svg",
+	.write = write_svg,
+};

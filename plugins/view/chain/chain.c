@@ -1,0 +1,82 @@
+#include "chains.h"
+
+/* A blocked time to divide at the end, when its waker's history is whole. */
+struct blocked {
+	struct wf_slice slice;
+	uint32_t hop;
+};
+
+struct chain_view {
+	struct chains chains;
+	WF_VEC(struct blocked) blocked;
+};
+
+static void chain_begin(struct wf_host *host, void *state)
+{
+	chains_begin(&((struct chain_view *)state)->chains, host);
+}
+
+static void chain_span(struct wf_host *host, void *state, const struct wf_span *span)
+{
+	struct chain_view *view = state;
+	struct chains *chains = &view->chains;
+	struct wf_slice slice;
+
+	chains_remember(chains, span);
+	if (!span->wait || !wf_host_shows_span(host, span, &slice))
+		return;
+
+	uint32_t hop = span->kind == WF_BLOCKED ? chains_hop(chains, span->wait) : 0;
+
+	slice.path = wf_path_wait(host, 0, span->wait);
+	if (hop) {
+		wf_vec_push(&view->blocked, (struct blocked){ slice, hop });
+		return;
+	}
+	slice.path = wf_path_join(host, slice.path,
+				  span->kind == WF_BLOCKED ? chains->no_waker : chains->runqueue);
+	wf_host_emit(host, &slice);
+}
+
+static struct wf_error *chain_end(struct wf_host *host, void *state)
+{
+	struct chain_view *view = state;
+	struct shares shares = { 0 };
+
+	wf_vec_for_each(blocked, &view->blocked) {
+		struct wf_slice slice = blocked->slice;
+
+		shares.count = 0;
+		chains_divide(&view->chains, slice.path, blocked->hop, slice.start, slice.end,
+			      &shares);
+		wf_vec_for_each(share, &shares) {
+			slice.path = chains_path(&view->chains, share->line);
+			slice.weight = share->ns;
+			wf_host_emit(host, &slice);
+		}
+	}
+	wf_vec_free(&shares);
+	return NULL;
+}
+
+static void chain_destroy(void *state)
+{
+	struct chain_view *view = state;
+
+	chains_free(&view->chains);
+	wf_vec_free(&view->blocked);
+}
+
+const struct wf_view wf_view_chain = {
+	.name = "chain",
+	.summary = "what each wait was waiting for, down to its root cause",
+	.title = "Wakeup chains",
+	.unit = WF_UNIT_US,
+	.activity = WF_ACTIVITY_BLOCKED,
+	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
+	.state_size = sizeof(struct chain_view),
+	.begin = chain_begin,
+	.span = chain_span,
+	.end = chain_end,
+	.destroy = chain_destroy,
+};

@@ -1,0 +1,80 @@
+/* Divides a blocked time by what its waker, and that one's waker, were doing meanwhile. */
+#ifndef WF_CHAINS_H
+#define WF_CHAINS_H
+
+#include <wakeflame/plugin.h>
+
+/* A waker: its frames, and the thread whose history goes on from there (0: none does). */
+struct hop {
+	struct hop_key {
+		wf_path path;
+		uint32_t thread;
+	} key;
+};
+
+/* A span of a thread's history, reduced to what a chain shows of it. */
+struct piece {
+	uint64_t start, end;
+	wf_path doing;
+	uint32_t hop; /* who ended it, if it was blocked */
+};
+
+struct history {
+	WF_VEC(struct piece) pieces;
+	uint64_t born;
+	uint32_t fork_hop;
+};
+
+/* A line of a chain is a list of steps: a hop's frames, and what that waker was doing. */
+struct line {
+	struct line_step {
+		uint32_t before; /* 0 in the first step, which has no hop */
+		wf_path hop, doing;
+	} key;
+	int hops;
+	bool cut;     /* at the depth limit */
+	wf_path path; /* all steps joined, once asked for */
+};
+
+struct share {
+	uint32_t line;
+	uint64_t ns;
+};
+
+struct shares {
+	struct share *items;
+	size_t count, capacity;
+};
+
+struct block {
+	struct block_key {
+		uint32_t thread, first, count;
+	} key;
+	struct shares shares;
+};
+
+/* All zeros, then chains_begin(). */
+struct chains {
+	struct wf_host *host;
+	wf_path running, runqueue, unknown, no_waker, depth_limit;
+	WF_TABLE(struct hop) hops;
+	WF_VEC(struct history) histories; /* by thread id */
+
+	WF_TABLE(struct line) lines;
+	WF_TABLE(struct block) blocks;
+};
+
+/* history.c */
+void chains_begin(struct chains *chains, struct wf_host *host);
+void chains_remember(struct chains *chains, const struct wf_span *span);
+/* The id of the wait's waker, or 0. */
+uint32_t chains_hop(struct chains *chains, const struct wf_wait *wait);
+void chains_free(struct chains *chains);
+
+/* divide.c; these need all spans to be remembered */
+/* Appends to `shares` the lines that start with `prefix` and go on through `hop`. */
+void chains_divide(struct chains *chains, wf_path prefix, uint32_t hop, uint64_t from, uint64_t to,
+		   struct shares *shares);
+wf_path chains_path(struct chains *chains, uint32_t line);
+
+#endif

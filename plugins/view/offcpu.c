@@ -1,0 +1,21 @@
+#include <wakeflame/plugin.h>
+
+static void offcpu_span(struct wf_host *host, void *state, const struct wf_span *span)
+{
+	struct wf_slice slice;
+
+	if (!span->wait || !wf_host_shows_span(host, span, &slice))
+		return;
+	slice.path = wf_path_wait(host, 0, span->wait);
+	wf_host_emit(host, &slice);
+}
+
+const struct wf_view wf_view_offcpu = {
+	.name = "offcpu",
+	.summary = "where threads waited",
+	.title = "Off-CPU time",
+	.unit = WF_UNIT_US,
+	.activity = WF_ACTIVITY_BLOCKED,
+	.needs = WF_NEEDS_SWITCHES,
+	.span = offcpu_span,
+};
