@@ -1,0 +1,77 @@
+/* A recording: what the record command drives. */
+#ifndef WF_CAPTURE_H
+#define WF_CAPTURE_H
+
+#include <wakeflame/wft.h>
+
+#include "core/command.h"
+
+enum wf_stack_method {
+	WF_STACKS_AUTO,
+	WF_STACKS_TRIGGER,
+	WF_STACKS_OPTION, /* for old kernels, whose triggers write to the top-level buffer */
+};
+
+enum wf_tick_method {
+	WF_TICK_METHOD_AUTO,
+	WF_TICK_METHOD_HRTIMER,
+	WF_TICK_METHOD_INTERRUPT,
+};
+
+struct wf_capture_options {
+	struct wf_command *command; /* found but not forked; or NULL */
+	int32_t pid;		    /* a running process to mark as the target; or 0 */
+	bool only;
+	uint64_t buffer_size; /* for each CPU; 0 to go by the machine's memory */
+	uint64_t max_size;
+	const char *without; /* recorders to leave out, with commas between; or NULL */
+	enum wf_stack_method stacks;
+	enum wf_tick_method tick;
+};
+
+struct wf_capture_status {
+	uint64_t elapsed, events, lost, bytes;
+	uint64_t buffer_size;
+	bool stopped, full;
+	uint64_t pause; /* how long to sleep before the next drain */
+	const struct wf_notes *warnings;
+};
+
+struct wf_capture;
+
+/* Whether the options can work. Changes nothing. */
+WF_MUST_CHECK struct wf_error *wf_capture_check(const struct wf_capture_options *options);
+
+/* Needs wf_tracefs_prepare(). Close the capture even if this fails. */
+WF_MUST_CHECK struct wf_error *wf_capture_open(const struct wf_capture_options *options,
+					       struct wf_capture **capture);
+/* Starts tracing and writes the file's first chunk. The command is still held. */
+WF_MUST_CHECK struct wf_error *wf_capture_start(struct wf_capture *capture,
+						struct wf_byte_sink out);
+/* WF_ERR_LIMIT when the file is full. It can still be finished then. */
+WF_MUST_CHECK struct wf_error *wf_capture_drain(struct wf_capture *capture);
+/* Stops tracing and nothing else, so the byte sink may call it. */
+void wf_capture_stop(struct wf_capture *capture);
+/* Stops, drains what is left, and ends the file. */
+WF_MUST_CHECK struct wf_error *wf_capture_finish(struct wf_capture *capture);
+/* Leaves tracefs as it was found. */
+WF_MUST_CHECK struct wf_error *wf_capture_close(struct wf_capture *capture);
+
+struct wf_capture_status wf_capture_status(const struct wf_capture *capture);
+
+/* One line of `wakeflame doctor`. */
+struct wf_finding {
+	const char *topic;
+	bool works;
+	const char *text; /* how it works; or what is missing and what would give it */
+};
+
+struct wf_findings {
+	void (*report)(void *context, const struct wf_finding *finding);
+	void *context;
+};
+
+/* Reports what this kernel can record. An error means that it cannot record at all. */
+WF_MUST_CHECK struct wf_error *wf_capture_diagnose(const struct wf_findings *findings);
+
+#endif

@@ -1,0 +1,103 @@
+#ifndef WF_CAPTURE_CORE_H
+#define WF_CAPTURE_CORE_H
+
+#include "../recorder.h"
+#include "procfs.h"
+#include "watchdog.h"
+
+enum instance_use {
+	INSTANCE_MAIN,
+	INSTANCE_PLAIN, /* for events without stacks, when the main one gives every event a stack */
+	INSTANCES,
+};
+
+enum lane {
+	LANE_AT_START,
+	LANE_ANNOTATIONS,
+	LANE_FIRST_READER,
+};
+
+/* One CPU's ring buffer in one instance. */
+struct reader {
+	struct wf_capture *capture;
+	const struct wf_instance *instance;
+	int fd;
+	struct tracefs_cpu *cpu;
+	struct wf_ftrace_stream stream;
+};
+
+struct active_recorder {
+	const struct wf_recorder *recorder;
+	void *state;
+};
+
+struct waker_name {
+	int32_t key;
+	wf_name name;
+};
+
+struct wf_capture {
+	struct wf_capture_options options;
+	struct wf_instance_name name;
+	struct wf_watchdog watchdog;
+	struct wf_instance instances[INSTANCES];
+	bool stacks_by_option;
+	struct wf_pool enabled; /* names of events */
+	WF_VEC(struct active_recorder) recorders;
+
+	struct wf_trace trace;
+	struct wf_kallsyms kallsyms;
+	struct wf_ftrace *ftrace;
+	struct wf_writer *writer;
+	WF_VEC(struct reader) readers;
+	uint8_t *page;
+	uint64_t buffer_size;
+
+	bool kernel_ids;       /* /proc's thread ids are the trace's */
+	int32_t command_tid;   /* as the kernel knows it */
+	uint64_t clock_offset; /* from this process's monotonic clock to the trace's */
+	WF_TABLE(struct waker_name) waker_names;
+
+	uint64_t start_time, stop_time, last_flush, pause;
+	bool stopped;
+};
+
+/* Those that the configuration selects, ended by NULL. */
+extern const struct wf_recorder *const wf_recorders[];
+
+/* capture.c */
+bool wf_capture_uses(const struct wf_capture *capture, const char *recorder);
+uint64_t wf_capture_now(const struct wf_capture *capture);
+WF_MUST_CHECK struct wf_error *wf_capture_write_all(struct wf_capture *capture, const char *file,
+						    const char *text);
+/* Creates the instances and finds out how this kernel behaves. */
+WF_MUST_CHECK struct wf_error *wf_capture_prepare(struct wf_capture *capture);
+
+/* events.c */
+WF_MUST_CHECK struct wf_error *wf_events_load_format(struct wf_capture *capture, const char *system,
+						     const char *event);
+WF_MUST_CHECK struct wf_error *wf_events_open_decoder(struct wf_capture *capture);
+
+/* probe.c */
+WF_MUST_CHECK struct wf_error *wf_probe_kernel(struct wf_capture *capture);
+
+/* readers.c */
+WF_MUST_CHECK struct wf_error *wf_readers_open(struct wf_capture *capture,
+					       const struct wf_instance *instance);
+void wf_readers_close(struct wf_capture *capture);
+/* Decodes the next page, if there is one. */
+WF_MUST_CHECK struct wf_error *wf_reader_next_page(struct reader *reader, bool *got_page);
+void wf_reader_restart(struct reader *reader, struct wf_event_sink sink);
+
+/* drain.c */
+void wf_drain_begin(struct wf_capture *capture);
+/* Empties the ring buffers into the writer, without promising a watermark. */
+WF_MUST_CHECK struct wf_error *wf_drain_buffers(struct wf_capture *capture);
+WF_MUST_CHECK struct wf_error *wf_drain_flush(struct wf_capture *capture);
+
+/* target.c */
+WF_MUST_CHECK struct wf_error *wf_target_restrict(struct wf_capture *capture);
+/* Marks the target, and notes what the threads that already exist are doing. */
+WF_MUST_CHECK struct wf_error *wf_target_snapshot(struct wf_capture *capture);
+
+#endif

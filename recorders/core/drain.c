@@ -1,0 +1,179 @@
+/* Moves events from the ring buffers to the file, in bounded memory. */
+#include "core.h"
+
+/* An event has its time a little before it can be read; longer if its vCPU is descheduled. */
+#define COMMIT_MARGIN (50 * WF_MS)
+#define STACK_PATIENCE (250 * WF_MS)
+#define FLUSH_INTERVAL (500 * WF_MS)
+#define LONGEST_PAUSE (100 * WF_MS)
+#define SHORTEST_PAUSE (2 * WF_MS)
+/* The part of a ring buffer that should fill between two drains. */
+#define TARGET_FILL_DIVISOR 8
+
+#define MAX_PENDING_EVENTS 65536
+#define MAX_TABLE_MEMORY (4 << 20)
+/* No event takes more than this, unless it brings new definitions. */
+#define PENDING_EVENT_SIZE 8
+
+/* With --only, no switch tells the name of a waker that is not traced. */
+static wf_name waker_name(struct wf_capture *capture, int32_t tid)
+{
+	struct waker_name *known = wf_table_get(&capture->waker_names, &tid);
+	struct wf_proc_thread thread;
+
+	if (!known && (known = wf_table_put(&capture->waker_names, &tid)) &&
+	    wf_proc_thread(tid, tid, &thread))
+		known->name = wf_trace_name(&capture->trace, thread.name);
+	return known ? known->name : 0;
+}
+
+static struct wf_error *store(void *context, const struct wf_event *event)
+{
+	struct reader *reader = context;
+	struct wf_capture *capture = reader->capture;
+	uint32_t lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
+
+	if (capture->options.only && capture->kernel_ids && event->type == WF_EVENT_WAKING &&
+	    event->tid && event->context < WF_CONTEXT_HARDIRQ) {
+		struct wf_event named = *event;
+
+		named.name = waker_name(capture, event->tid);
+		wf_writer_add(capture->writer, lane, &named);
+	} else {
+		wf_writer_add(capture->writer, lane, event);
+	}
+	return NULL;
+}
+
+void wf_drain_begin(struct wf_capture *capture)
+{
+	capture->pause = SHORTEST_PAUSE;
+	wf_vec_for_each(reader, &capture->readers) {
+		wf_reader_restart(reader, (struct wf_event_sink){ store, reader });
+		reader->stream.whole_until = capture->start_time;
+	}
+}
+
+static struct wf_error *reset_tables(struct wf_capture *capture)
+{
+	WF_SCOPED(wf_trace_free) struct wf_trace old = { 0 };
+
+	WF_TRY(wf_writer_reset(capture->writer));
+	wf_trace_retire_tables(&capture->trace, &old);
+	wf_ftrace_forget_ids(capture->ftrace);
+	wf_table_free(&capture->waker_names);
+	wf_vec_for_each(reader, &capture->readers)
+		wf_vec_for_each(event, &reader->stream.pairing.held)
+			wf_trace_adopt_event(&capture->trace, &old, event);
+	return wf_memory_check();
+}
+
+static struct wf_error *limit_memory(struct wf_capture *capture)
+{
+	struct wf_writer_stats stats = wf_writer_stats(capture->writer);
+	bool tables_full = stats.table_memory + wf_trace_memory(&capture->trace) +
+				   wf_ftrace_memory(capture->ftrace) >
+			   MAX_TABLE_MEMORY;
+
+	if (tables_full || stats.pending_events >= MAX_PENDING_EVENTS)
+		WF_TRY(wf_writer_flush(capture->writer, 0));
+	return tables_full ? reset_tables(capture) : NULL;
+}
+
+static struct wf_error *drain_reader(struct reader *reader, uint64_t now, uint64_t *bytes)
+{
+	struct wf_capture *capture = reader->capture;
+	struct wf_ftrace_stream *stream = &reader->stream;
+	bool got_page = true;
+
+	/* A busy CPU may never run dry, and the others need their turn. */
+	for (*bytes = 0; got_page && (capture->stopped || stream->whole_until <= now);) {
+		WF_TRY(wf_reader_next_page(reader, &got_page));
+		WF_TRY(limit_memory(capture));
+		*bytes += got_page ? wf_ftrace_page_size(capture->ftrace) : 0;
+	}
+	if (!capture->stopped)
+		stream->whole_until = WF_MAX(stream->whole_until, now - WF_MIN(now, COMMIT_MARGIN));
+	return wf_pairing_expire(&stream->pairing, now - WF_MIN(now, STACK_PATIENCE));
+}
+
+struct wf_error *wf_drain_buffers(struct wf_capture *capture)
+{
+	uint64_t now = wf_capture_now(capture), most = 1, bytes;
+
+	wf_vec_for_each(reader, &capture->readers) {
+		WF_TRY(drain_reader(reader, now, &bytes));
+		most = WF_MAX(most, bytes);
+	}
+
+	uint64_t fitting =
+		wf_scale(capture->pause, capture->buffer_size / TARGET_FILL_DIVISOR, most);
+
+	capture->pause =
+		WF_MAX(WF_MIN(fitting, WF_MIN(2 * capture->pause, LONGEST_PAUSE)), SHORTEST_PAUSE);
+	return NULL;
+}
+
+static void poll_recorders(struct wf_capture *capture)
+{
+	wf_vec_for_each(active, &capture->recorders)
+		if (active->recorder->poll)
+			active->recorder->poll(capture, active->state);
+}
+
+struct wf_error *wf_drain_flush(struct wf_capture *capture)
+{
+	uint64_t watermark = capture->last_flush = wf_capture_now(capture);
+
+	if (capture->stopped)
+		watermark = capture->stop_time;
+	poll_recorders(capture);
+	wf_table_free(&capture->waker_names);
+	wf_vec_for_each(reader, &capture->readers)
+		watermark = WF_MIN(watermark, wf_ftrace_horizon(&reader->stream));
+	return wf_writer_flush(capture->writer, watermark);
+}
+
+struct wf_error *wf_capture_drain(struct wf_capture *capture)
+{
+	WF_TRY(wf_drain_buffers(capture));
+
+	struct wf_writer_stats stats = wf_writer_stats(capture->writer);
+	/* A chunk that does not fit is dropped whole, so chunks shrink near the limit. */
+	bool nearly_full =
+		capture->options.max_size &&
+		stats.bytes + stats.pending_events * PENDING_EVENT_SIZE > capture->options.max_size;
+
+	if (nearly_full || wf_capture_now(capture) - capture->last_flush >= FLUSH_INTERVAL)
+		return wf_drain_flush(capture);
+	return NULL;
+}
+
+static struct wf_error *finish_reader(struct reader *reader)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "per_cpu/cpu%d/stats", reader->stream.cpu);
+
+	WF_SCOPED(wf_drop_memory)
+	char *stats = tracefs_instance_file_read(reader->instance->handle, path, NULL);
+
+	return wf_ftrace_finish(&reader->stream, stats);
+}
+
+struct wf_error *wf_capture_finish(struct wf_capture *capture)
+{
+	wf_capture_stop(capture);
+	poll_recorders(capture);
+
+	struct wf_error *error =
+		wf_writer_stats(capture->writer).full ? NULL : wf_drain_buffers(capture);
+
+	if (error && error->code != WF_ERR_LIMIT)
+		return error;
+	wf_error_free(error);
+	wf_vec_for_each(reader, &capture->readers)
+		WF_TRY(finish_reader(reader));
+	wf_capture_annotate(capture, (struct wf_event){ .type = WF_EVENT_EDGE });
+	return wf_writer_finish(capture->writer);
+}

@@ -1,0 +1,103 @@
+/* Enables tracepoints, with or without stacks. */
+#include <errno.h>
+
+#include "core.h"
+
+static struct tracefs_instance *main_handle(const struct wf_capture *capture)
+{
+	return capture->instances[INSTANCE_MAIN].handle;
+}
+
+bool wf_capture_has_event(const struct wf_capture *capture, const char *system, const char *event)
+{
+	return tracefs_event_file_exists(main_handle(capture), system, event, "enable");
+}
+
+struct wf_error *wf_events_load_format(struct wf_capture *capture, const char *system,
+				       const char *event)
+{
+	int size;
+	/* Not every kernel repeats the ftrace system's formats in its instances. */
+	WF_SCOPED(wf_drop_memory)
+	char *text = tracefs_event_file_read(NULL, system, event, "format", &size);
+
+	if (!text)
+		return wf_fail(WF_ERR_OS, "cannot read the format of %s:%s: %m", system, event);
+	return wf_ftrace_add_format(capture->ftrace, system, text, size);
+}
+
+struct wf_error *wf_events_open_decoder(struct wf_capture *capture)
+{
+	int size;
+	WF_SCOPED(wf_drop_memory)
+	char *header =
+		tracefs_instance_file_read(main_handle(capture), "events/header_page", &size);
+
+	if (!header)
+		return wf_fail(WF_ERR_OS,
+			       "cannot read tracefs's events/header_page: %m; the kernel "
+			       "needs CONFIG_EVENT_TRACING");
+	capture->ftrace = wf_ftrace_new(&capture->trace, &capture->kallsyms,
+					__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	if (!capture->ftrace)
+		return wf_out_of_memory();
+	WF_TRY(wf_ftrace_set_header(capture->ftrace, header, size));
+	capture->page = wf_alloc(1, wf_ftrace_page_size(capture->ftrace));
+	WF_TRY(wf_memory_check());
+	WF_TRY(wf_events_load_format(capture, "ftrace", "print"));
+	return wf_events_load_format(capture, "ftrace", "kernel_stack");
+}
+
+static struct wf_error *add_stack_trigger(const struct wf_instance *instance,
+					  const struct wf_tracepoint *tracepoint)
+{
+	/* A trigger ignores the event's filter, so it needs the same condition. */
+	WF_SCOPED(wf_drop_memory)
+	char *trigger = wf_format("stacktrace%s%s", tracepoint->filter ? " if " : "",
+				  tracepoint->filter ? tracepoint->filter : "");
+
+	if (!trigger)
+		return wf_memory_check();
+
+	struct wf_error *error = wf_instance_write_event(instance, tracepoint->system,
+							 tracepoint->event, "trigger", trigger);
+
+	/* The probe leaves its trigger in place. */
+	if (!error || error->os_errno != EEXIST)
+		return error;
+	wf_error_free(error);
+	return NULL;
+}
+
+struct wf_error *wf_capture_enable(struct wf_capture *capture,
+				   const struct wf_tracepoint *tracepoint)
+{
+	const char *system = tracepoint->system, *event = tracepoint->event;
+	bool apart = capture->stacks_by_option && !tracepoint->stack;
+	const struct wf_instance *instance =
+		&capture->instances[apart ? INSTANCE_PLAIN : INSTANCE_MAIN];
+	size_t already_enabled = capture->enabled.blobs.count;
+
+	if (wf_pool_intern(&capture->enabled, event, strlen(event)) <= already_enabled)
+		return wf_memory_check();
+	WF_TRY(wf_events_load_format(capture, system, event));
+	if (tracepoint->filter)
+		WF_TRY(wf_instance_write_event(instance, system, event, "filter",
+					       tracepoint->filter));
+	if (tracepoint->stack && !capture->stacks_by_option)
+		WF_TRY(add_stack_trigger(instance, tracepoint));
+	return wf_instance_write_event(instance, system, event, "enable", "1");
+}
+
+struct wf_error *wf_capture_enable_handler(struct wf_capture *capture, const char *system,
+					   const char *stem)
+{
+	char entry[64], leave[64];
+
+	snprintf(entry, sizeof(entry), "%s_entry", stem);
+	snprintf(leave, sizeof(leave), "%s_exit", stem);
+	if (!wf_capture_has_event(capture, system, entry))
+		return NULL;
+	WF_TRY(wf_capture_enable(capture, &(struct wf_tracepoint){ system, entry, true, NULL }));
+	return wf_capture_enable(capture, &(struct wf_tracepoint){ system, leave, false, NULL });
+}

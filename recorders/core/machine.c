@@ -1,0 +1,84 @@
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#if defined(__x86_64__) || defined(__i386__)
+#include <cpuid.h>
+#endif
+
+#include "procfs.h"
+
+uint64_t wf_machine_memory(void)
+{
+	struct sysinfo info;
+
+	return sysinfo(&info) == 0 ? (uint64_t)info.totalram * info.mem_unit : 0;
+}
+
+#if defined(__x86_64__) || defined(__i386__)
+#define CPUID_HYPERVISOR_PRESENT (1U << 31)
+#define CPUID_HYPERVISOR_FIRST 0x40000000
+#define CPUID_HYPERVISOR_LAST 0x40000f00
+#define CPUID_HYPERVISOR_STEP 0x100
+
+static const char *hypervisor_by_cpu(void)
+{
+	/* Xen and KVM can imitate Hyper-V at the first leaf, so they are looked for first. */
+	static const struct {
+		const char *signature, *name;
+	} known[] = {
+		{ "XenVMMXenVMM", "xen" },    { "KVMKVMKVM", "kvm" },
+		{ "Microsoft Hv", "hyperv" }, { "VMwareVMware", "vmware" },
+		{ "TCGTCGTCGTCG", "qemu" },   { "VBoxVBoxVBox", "virtualbox" },
+		{ "bhyve bhyve ", "bhyve" },
+	};
+	unsigned int eax, words[3];
+	size_t best = WF_COUNT(known);
+
+	__cpuid(1, eax, words[0], words[1], words[2]);
+	if (!(words[1] & CPUID_HYPERVISOR_PRESENT))
+		return "none";
+	for (unsigned int leaf = CPUID_HYPERVISOR_FIRST; leaf <= CPUID_HYPERVISOR_LAST;
+	     leaf += CPUID_HYPERVISOR_STEP) {
+		__cpuid(leaf, eax, words[0], words[1], words[2]);
+		for (size_t i = 0; i < best; i++)
+			if (memcmp(words, known[i].signature, strlen(known[i].signature)) == 0)
+				best = i;
+	}
+	return best < WF_COUNT(known) ? known[best].name : "unknown";
+}
+#else
+static const char *hypervisor_by_cpu(void)
+{
+	return "unknown";
+}
+#endif
+
+const char *wf_machine_hypervisor(void)
+{
+	char text[64];
+
+	if ((wf_read_text(text, sizeof(text), "/sys/hypervisor/type") ||
+	     wf_read_text(text, sizeof(text), "/proc/device-tree/hypervisor/compatible")) &&
+	    wf_starts_with(text, "xen"))
+		return "xen";
+	return hypervisor_by_cpu();
+}
+
+void wf_machine_describe(struct wf_trace *trace)
+{
+	struct utsname system;
+	struct tm calendar;
+	time_t now = time(NULL);
+	char date[32];
+
+	if (uname(&system) == 0) {
+		wf_trace_set_fact(trace, "kernel", system.release);
+		wf_trace_set_fact(trace, "arch", system.machine);
+		wf_trace_set_fact(trace, "host", system.nodename);
+	}
+	wf_trace_set_fact(trace, "hypervisor", wf_machine_hypervisor());
+	wf_trace_set_number(trace, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
+	if (gmtime_r(&now, &calendar) && strftime(date, sizeof(date), "%FT%TZ", &calendar))
+		wf_trace_set_fact(trace, "recorded", date);
+}

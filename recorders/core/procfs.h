@@ -1,0 +1,41 @@
+/* What /proc and /sys say about threads and the machine. */
+#ifndef WF_PROCFS_H
+#define WF_PROCFS_H
+
+#include <wakeflame/trace.h>
+
+struct wf_pids {
+	int32_t *items;
+	size_t count, capacity;
+};
+
+struct wf_proc_thread {
+	char name[64];
+	char state;
+	int32_t parent;
+	bool kernel;
+};
+
+/* Reads the start of a small file as a string without its last newline. False if it cannot. */
+bool wf_read_text(char *text, size_t size, const char *path_format, ...) WF_PRINTF(3, 4);
+
+void wf_pids_free(struct wf_pids *pids);
+/* These append. Threads come and go, so whatever cannot be read is passed over. */
+void wf_proc_processes(struct wf_pids *pids);
+void wf_proc_family(int32_t ancestor, struct wf_pids *pids);
+void wf_proc_threads(int32_t pid, struct wf_pids *tids);
+
+bool wf_proc_thread(int32_t pid, int32_t tid, struct wf_proc_thread *thread);
+wf_stack wf_proc_stack(int32_t pid, int32_t tid, struct wf_trace *trace);
+/* The process that a thread belongs to, or 0 if there is no such thread. */
+int32_t wf_proc_process_of(int32_t tid);
+bool wf_proc_is_alive(int32_t pid);
+/* Whether /proc's thread ids are those that the kernel traces. */
+bool wf_proc_has_kernel_ids(void);
+
+uint64_t wf_machine_memory(void);
+/* "xen", "kvm" and so on, "none", or "unknown". */
+const char *wf_machine_hypervisor(void);
+void wf_machine_describe(struct wf_trace *trace);
+
+#endif

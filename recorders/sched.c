@@ -1,0 +1,46 @@
+/* Switches and wakings with their stacks, and the births, names and deaths of threads. */
+#include "recorder.h"
+
+/* sched_wakeup is left out: it would add 7% to the cost, and sched_waking says more. */
+static const struct wf_tracepoint tracepoints[] = {
+	{ "sched", "sched_switch", true, NULL },
+	{ "sched", "sched_waking", true, NULL },
+	{ "task", "task_newtask", false, NULL },
+	{ "task", "task_rename", false, NULL },
+	{ "sched", "sched_process_exec", false, NULL },
+	{ "sched", "sched_process_exit", false, NULL },
+};
+
+static struct wf_error *check_kernel(const struct wf_capture *capture)
+{
+	for (size_t i = 0; i < WF_COUNT(tracepoints); i++)
+		if (!wf_capture_has_event(capture, tracepoints[i].system, tracepoints[i].event))
+			return wf_fail(WF_ERR_UNSUPPORTED,
+				       "there is no event %s; it needs Linux 4.4 with "
+				       "CONFIG_EVENT_TRACING",
+				       tracepoints[i].event);
+	return NULL;
+}
+
+static struct wf_error *arm(struct wf_capture *capture, void *state)
+{
+	WF_TRY(check_kernel(capture));
+	for (size_t i = 0; i < WF_COUNT(tracepoints); i++)
+		WF_TRY(wf_capture_enable(capture, &tracepoints[i]));
+	return NULL;
+}
+
+static void diagnose(struct wf_capture *capture, const struct wf_findings *findings)
+{
+	struct wf_error *error = check_kernel(capture);
+
+	wf_report(findings, "sched", !error, "%s",
+		  error ? error->message : "switches, wakings, fork, exec, rename and exit");
+	wf_error_free(error);
+}
+
+const struct wf_recorder wf_recorder_sched = {
+	.name = "sched",
+	.arm = arm,
+	.diagnose = diagnose,
+};

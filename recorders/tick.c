@@ -1,0 +1,128 @@
+/* On-CPU samples: a stack at each timer tick. */
+#include <inttypes.h>
+#include <time.h>
+
+#include <wakeflame/kernel.h>
+
+#include "core/interrupt_table.h"
+#include "core/procfs.h"
+#include "recorder.h"
+
+#define NO_SOURCE                                                                            \
+	"no timer interrupt is known here; needs CONFIG_HIGH_RES_TIMERS and visible kernel " \
+	"symbols"
+#define NOHZ_FULL                                                                              \
+	"CPUs %s stop their tick while one thread runs, so they give almost no samples; boot " \
+	"without nohz_full"
+
+struct tick {
+	enum wf_tick_source source;
+	const char *description;
+	struct wf_tracepoint tracepoint;
+	char filter[48];
+};
+
+struct timers {
+	bool vector, line;
+};
+
+static uint64_t resolution(clockid_t clock)
+{
+	struct timespec time = { 0 };
+
+	clock_getres(clock, &time);
+	return time.tv_sec * WF_SECOND + time.tv_nsec;
+}
+
+/* Under Xen the local timer's tracepoint exists but never fires, so go by what has fired. */
+static void note_timer(void *context, const struct wf_interrupt_row *row)
+{
+	struct timers *timers = context;
+
+	timers->vector |= row->count && strcmp(row->label, "LOC") == 0;
+	timers->line |= row->count && wf_kernel_is_timer(row->handler);
+}
+
+static void choose(struct wf_capture *capture, struct tick *tick)
+{
+	enum wf_tick_method method = wf_capture_options(capture)->tick;
+	uint64_t callback = wf_kallsyms_tick(wf_capture_kallsyms(capture));
+	struct timers timers = { 0 };
+
+	*tick = (struct tick){ WF_TICK_NONE };
+	/* At low resolution the tick is no hrtimer. */
+	if (method != WF_TICK_METHOD_INTERRUPT && callback && resolution(CLOCK_MONOTONIC) == 1 &&
+	    wf_capture_has_event(capture, "timer", "hrtimer_expire_entry")) {
+		*tick = (struct tick){ WF_TICK_HRTIMER,
+				       "high-resolution tick",
+				       { "timer", "hrtimer_expire_entry", true, tick->filter },
+				       "" };
+		snprintf(tick->filter, sizeof(tick->filter), "function == 0x%" PRIx64, callback);
+		return;
+	}
+	if (method == WF_TICK_METHOD_HRTIMER)
+		return;
+	wf_interrupt_table_walk(note_timer, &timers);
+	if (timers.vector && wf_capture_has_event(capture, "irq_vectors", "local_timer_entry"))
+		*tick = (struct tick){ WF_TICK_INTERRUPT,
+				       "local timer vector",
+				       { "irq_vectors", "local_timer_entry", true, NULL },
+				       "" };
+	else if (timers.line && wf_capture_has_event(capture, "irq", "irq_handler_entry"))
+		*tick = (struct tick){ WF_TICK_INTERRUPT,
+				       "timer interrupt line",
+				       { "irq", "irq_handler_entry", true, NULL },
+				       "" };
+}
+
+static bool tickless_cpus(char *list, size_t size)
+{
+	return wf_read_text(list, size, "/sys/devices/system/cpu/nohz_full") && *list >= '0' &&
+	       *list <= '9';
+}
+
+static struct wf_error *arm(struct wf_capture *capture, void *state)
+{
+	struct wf_trace *trace = wf_capture_trace(capture);
+	uint64_t period = resolution(CLOCK_MONOTONIC_COARSE);
+	bool other_timers_fire = resolution(CLOCK_MONOTONIC) == 1;
+	struct tick tick;
+	char cpus[128];
+
+	choose(capture, &tick);
+	if (tick.source == WF_TICK_NONE && wf_capture_options(capture)->tick != WF_TICK_METHOD_AUTO)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "this kernel cannot sample that way; use --tick auto");
+	if (tick.source == WF_TICK_NONE) {
+		wf_notes_add(&trace->warnings, "there are no on-CPU samples: " NO_SOURCE);
+		return NULL;
+	}
+	if (tickless_cpus(cpus, sizeof(cpus)))
+		wf_notes_add(&trace->warnings, NOHZ_FULL, cpus);
+	wf_trace_set_fact(trace, "tick", tick.description);
+	wf_trace_set_number(trace, "tick_ns", period);
+	wf_ftrace_set_tick(wf_capture_decoder(capture), tick.source,
+			   other_timers_fire ? period : 0);
+	return wf_capture_enable(capture, &tick.tracepoint);
+}
+
+static void diagnose(struct wf_capture *capture, const struct wf_findings *findings)
+{
+	struct tick tick;
+	char cpus[128];
+
+	choose(capture, &tick);
+	if (tick.source == WF_TICK_NONE)
+		wf_report(findings, "tick", false, NO_SOURCE);
+	else
+		wf_report(findings, "tick", true, "%s, %.0f Hz", tick.description,
+			  (double)WF_SECOND / (double)resolution(CLOCK_MONOTONIC_COARSE));
+	if (tickless_cpus(cpus, sizeof(cpus)))
+		wf_report(findings, "nohz_full", false, NOHZ_FULL, cpus);
+}
+
+const struct wf_recorder wf_recorder_tick = {
+	.name = "tick",
+	.arm = arm,
+	.diagnose = diagnose,
+};
