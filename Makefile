@@ -1,0 +1,115 @@
+# make              build/wakeflame
+# make static       build/wakeflame-record, one static file; takes CROSS_COMPILE
+# make check        the tests; check-matrix records on every kind of kernel
+# make lint         the linters
+# make menuconfig   choose recorders, plugins and libraries; writes .config
+# O=DIR builds elsewhere.
+
+O ?= build
+KCONFIG_CONFIG ?= .config
+CONFIG_FILE := $(firstword $(wildcard $(KCONFIG_CONFIG)) tools/defconfig)
+include $(CONFIG_FILE)
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
+PKG_CONFIG ?= $(shell command -v $(CROSS_COMPILE)pkg-config || echo pkg-config)
+PYTHON ?= /usr/bin/python3
+CFLAGS ?= -O2 -g
+
+library-y := $(wildcard $(addprefix libtrace/,$(addsuffix /*.c, \
+	base events ftrace host profile symbols timeline wft)))
+
+recorder-y := $(wildcard recorders/core/*.c) \
+	$(addprefix tools/,record.c record_output.c record_signals.c doctor.c reset.c)
+recorder-$(CONFIG_RECORDER_SCHED) += recorders/sched.c
+recorder-$(CONFIG_RECORDER_TICK) += recorders/tick.c
+recorder-$(CONFIG_RECORDER_IRQ) += recorders/irq.c
+recorder-$(CONFIG_RECORDER_XEN) += recorders/xen.c
+recorder-$(CONFIG_RECORDER_STEAL) += recorders/steal.c
+
+cli-y := tools/messages.c tools/options.c
+
+analyzer-y := $(cli-y) $(addprefix tools/,wakeflame.c builtin.c trace_file.c drawing.c filters.c \
+	view.c info.c dump.c convert.c plugins.c)
+analyzer-$(CONFIG_RECORD) += $(recorder-y)
+analyzer-$(CONFIG_INPUT_WFT) += plugins/input/wft.c
+analyzer-$(CONFIG_INPUT_TRACEDAT) += $(wildcard plugins/input/tracedat/*.c)
+analyzer-$(CONFIG_VIEW_ONCPU) += plugins/view/oncpu.c
+analyzer-$(CONFIG_VIEW_OFFCPU) += plugins/view/offcpu.c
+analyzer-$(CONFIG_VIEW_OFFWAKE) += plugins/view/offwake.c
+analyzer-$(CONFIG_VIEW_CHAIN) += $(addprefix plugins/view/chain/,chain.c history.c divide.c)
+analyzer-$(CONFIG_VIEW_IRQ) += plugins/view/irq.c
+analyzer-$(CONFIG_VIEW_XEN) += plugins/view/xen.c
+analyzer-$(CONFIG_OUTPUT_TOP) += plugins/output/top.c
+analyzer-$(CONFIG_OUTPUT_FOLDED) += plugins/output/folded.c
+analyzer-$(CONFIG_OUTPUT_SVG) += $(wildcard plugins/output/svg/*.c)
+
+packages-y := libtraceevent libzstd
+packages-$(CONFIG_RECORD) += libtracefs
+packages-$(CONFIG_ZLIB) += zlib
+static-packages := libtracefs libtraceevent libzstd
+
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wvla $(WERROR)
+PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags \
+	$(sort $(filter libtrace%,$(packages-y)) libzstd)))
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fno-strict-aliasing \
+	-Ilibtrace/include -include $(O)/config.h $(PACKAGE_FLAGS) $(WARNINGS)
+COMPILE := $(CC) $(BASE_FLAGS) -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
+
+objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(1)))
+# Rewrites $@ from standard input only if that changes it, so that nothing is rebuilt in vain.
+update = mkdir -p $(@D) && cat >$@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
+
+.PHONY: all static clean menuconfig defconfig savedefconfig FORCE
+.DELETE_ON_ERROR:
+
+all: $(O)/wakeflame
+
+static: $(O)/wakeflame-record
+
+$(O)/config.h: FORCE
+	@sed -n 's/^\(CONFIG_[A-Z0-9_]*\)=y$$/#define \1 1/p' $(CONFIG_FILE) | { $(update); }
+
+$(O)/flags: FORCE
+	@$(PKG_CONFIG) --exists --print-errors $(if $(filter static,$(MAKECMDGOALS)), \
+		$(static-packages),$(packages-y)) || \
+		{ echo "A library is missing; 'tools/bootstrap packages' lists what to install." >&2; exit 1; }
+	@echo '$(COMPILE) $(LDFLAGS)' | { $(update); }
+
+$(O)/obj/%.o: %.c $(O)/config.h $(O)/flags
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(O)/obj/plugins/output/svg/svg.o: plugins/output/svg/flame.js plugins/output/svg/flame.css
+
+$(O)/libwakeflame.a: $(call objects,$(library-y))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(O)/wakeflame: $(call objects,$(analyzer-y)) $(O)/libwakeflame.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(packages-y))
+
+$(O)/wakeflame-record: $(call objects,tools/wakeflame-record.c $(cli-y) $(recorder-y)) \
+		$(O)/libwakeflame.a
+	$(if $(CONFIG_RECORD),,$(error The static recorder needs CONFIG_RECORD))
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
+		$(shell $(PKG_CONFIG) --static --libs $(static-packages))
+
+menuconfig:
+	KCONFIG_CONFIG=$(KCONFIG_CONFIG) kconfig-mconf Kconfig
+
+defconfig:
+	cp tools/defconfig $(KCONFIG_CONFIG)
+
+savedefconfig:
+	KCONFIG_CONFIG=tools/defconfig KCONFIG_OVERWRITECONFIG=1 kconfig-conf --alldefconfig Kconfig
+
+clean:
+	rm -rf $(addprefix $(O)/,obj tests config.h flags libwakeflame.a wakeflame wakeflame-record)
+
+-include tests/tests.mk
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

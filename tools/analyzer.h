@@ -1,0 +1,54 @@
+/* What the analyzer's subcommands share. */
+#ifndef WF_TOOLS_ANALYZER_H
+#define WF_TOOLS_ANALYZER_H
+
+#include <wakeflame/analysis.h>
+#include <wakeflame/outfile.h>
+
+#include "commands.h"
+
+extern const struct wf_plugins builtin_plugins;
+
+/* An open input and, once it has been read, what it held. All zeros is closed. */
+struct trace_file {
+	const char *name; /* for messages */
+	struct wf_source *source;
+	const struct wf_input *input;
+	struct wf_trace trace;
+	struct wf_summary summary;
+};
+
+WF_MUST_CHECK struct wf_error *trace_file_open(struct trace_file *file, const char *path);
+/* On failure these also print the trace's warnings, which may hold the cause. */
+WF_MUST_CHECK struct wf_error *trace_file_analyse(struct trace_file *file,
+						  const struct wf_filter *filter,
+						  const struct wf_job *jobs, size_t job_count);
+/* Sends each event to `sink`, and fills in the summary and the warnings too. */
+WF_MUST_CHECK struct wf_error *trace_file_read(struct trace_file *file,
+					       const struct wf_event_sink *sink);
+void trace_file_close(struct trace_file *file);
+
+/* How and where a profile is written. */
+struct drawing_settings {
+	const char *path, *format;
+	bool reverse;
+	struct wf_output_options options;
+	const struct wf_output *output;
+};
+
+extern const struct cli_option drawing_options[];
+extern const struct drawing_settings default_drawing;
+/* Chooses the output plugin, or exits. */
+void drawing_resolve(const struct cli_command *command, struct drawing_settings *settings);
+/* Prints the profile's warnings, writes it and commits the file. */
+WF_MUST_CHECK struct wf_error *drawing_write(const struct drawing_settings *settings,
+					     const struct wf_profile *profile,
+					     struct wf_outfile *out);
+
+/* Exits if writing `output` would destroy one of the inputs. */
+void refuse_to_overwrite(const struct cli_command *command, const char *output,
+			 struct cli_operands inputs);
+
+extern const struct cli_option filter_options[];
+
+#endif

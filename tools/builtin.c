@@ -1,0 +1,54 @@
+/* The plugins that the configuration selects. */
+#include "analyzer.h"
+
+extern const struct wf_input wf_input_wft, wf_input_tracedat;
+extern const struct wf_view wf_view_oncpu, wf_view_offcpu, wf_view_offwake, wf_view_chain,
+	wf_view_irq, wf_view_xen;
+extern const struct wf_output wf_output_top, wf_output_folded, wf_output_svg;
+
+static const struct wf_input *const inputs[] = {
+#ifdef CONFIG_INPUT_WFT
+	&wf_input_wft,
+#endif
+#ifdef CONFIG_INPUT_TRACEDAT
+	&wf_input_tracedat,
+#endif
+	NULL,
+};
+
+static const struct wf_view *const views[] = {
+#ifdef CONFIG_VIEW_ONCPU
+	&wf_view_oncpu,
+#endif
+#ifdef CONFIG_VIEW_OFFCPU
+	&wf_view_offcpu,
+#endif
+#ifdef CONFIG_VIEW_OFFWAKE
+	&wf_view_offwake,
+#endif
+#ifdef CONFIG_VIEW_CHAIN
+	&wf_view_chain,
+#endif
+#ifdef CONFIG_VIEW_IRQ
+	&wf_view_irq,
+#endif
+#ifdef CONFIG_VIEW_XEN
+	&wf_view_xen,
+#endif
+	NULL,
+};
+
+static const struct wf_output *const outputs[] = {
+#ifdef CONFIG_OUTPUT_TOP
+	&wf_output_top,
+#endif
+#ifdef CONFIG_OUTPUT_FOLDED
+	&wf_output_folded,
+#endif
+#ifdef CONFIG_OUTPUT_SVG
+	&wf_output_svg,
+#endif
+	NULL,
+};
+
+const struct wf_plugins builtin_plugins = { inputs, views, outputs };

@@ -1,0 +1,20 @@
+/* The subcommands. Each takes its own name as argv[0] and returns the exit status. */
+#ifndef WF_TOOLS_COMMANDS_H
+#define WF_TOOLS_COMMANDS_H
+
+#include "cli.h"
+
+struct wf_view;
+
+int run_view(const struct wf_view *view, int argc, char **argv);
+int run_info(int argc, char **argv);
+int run_dump(int argc, char **argv);
+int run_convert(int argc, char **argv);
+int run_plugins(int argc, char **argv);
+
+/* These are also in the static recorder, under other names. */
+int run_record(const char *name, int argc, char **argv);
+int run_doctor(const char *name, int argc, char **argv);
+int run_reset(const char *name, int argc, char **argv);
+
+#endif

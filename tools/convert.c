@@ -1,0 +1,80 @@
+#include <wakeflame/text.h>
+#include <wakeflame/wft.h>
+
+#include "analyzer.h"
+
+#define CHUNK_EVENTS 65536
+
+struct conversion {
+	struct trace_file file;
+	struct wf_outfile out;
+	struct wf_writer *writer;
+};
+
+static void end_conversion(struct conversion *conversion)
+{
+	wf_writer_free(conversion->writer);
+	wf_outfile_drop(&conversion->out);
+	trace_file_close(&conversion->file);
+}
+
+static struct wf_error *write_bytes(void *context, const void *data, size_t size)
+{
+	struct wf_outfile *out = context;
+
+	if (fwrite(data, 1, size, out->stream) < size)
+		return wf_fail(WF_ERR_OS, "cannot write %s: %m", out->name);
+	return NULL;
+}
+
+static struct wf_error *add_event(void *context, const struct wf_event *event)
+{
+	struct conversion *conversion = context;
+
+	if (wf_writer_stats(conversion->writer).pending_events >= CHUNK_EVENTS)
+		WF_TRY(wf_writer_flush(conversion->writer, event->time));
+	wf_writer_add(conversion->writer, (uint32_t)(event->cpu + 1), event);
+	return NULL;
+}
+
+static struct wf_error *convert(const char *from, const char *to)
+{
+	WF_SCOPED(end_conversion) struct conversion conversion = { 0 };
+	struct trace_file *file = &conversion.file;
+
+	WF_TRY(trace_file_open(file, from));
+	WF_TRY(wf_outfile_open(&conversion.out, to, WF_OUTFILE_PRIVATE));
+	WF_TRY(wf_writer_open(&file->trace, (struct wf_byte_sink){ write_bytes, &conversion.out },
+			      &conversion.writer));
+	WF_TRY(trace_file_read(file, &(struct wf_event_sink){ add_event, &conversion }));
+	WF_TRY(wf_writer_finish(conversion.writer));
+	WF_TRY(wf_outfile_commit(&conversion.out));
+	cli_warn_all(&file->trace.warnings);
+	cli_say("Wrote %s events to %s (%s).", wf_count_text(file->summary.events).text,
+		conversion.out.name, wf_size_text(wf_writer_stats(conversion.writer).bytes).text);
+	return NULL;
+}
+
+int run_convert(int argc, char **argv)
+{
+	static const struct cli_command command = {
+		"wakeflame convert", "-o OUT.wft FILE",
+		"Stores the events of any trace as a .wft file.", "-o trace.wft trace.dat", false
+	};
+	static const struct cli_option options[] = {
+		{ "output", 'o', "FILE", "the file to write, or - for standard output",
+		  cli_set_text, 0 },
+		{ 0 },
+	};
+	const char *output = NULL;
+	const struct cli_group groups[] = { { "Options", options, &output }, { 0 } };
+	struct cli_operands files = cli_parse(&command, groups, argc, argv);
+
+	cli_expect_operands(&command, files, 1);
+	if (!output)
+		cli_usage_error(&command, "name the file to write with -o");
+	if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
+		cli_usage_error(&command, "standard output is a terminal; redirect it");
+	refuse_to_overwrite(&command, output, files);
+	return cli_finish(convert(files.items[0], output));
+}

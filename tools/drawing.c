@@ -1,0 +1,91 @@
+/* The options and steps that turn a finished profile into a file. */
+#include <wakeflame/text.h>
+
+#include "analyzer.h"
+
+#define NARROWEST_GRAPH 200
+#define WIDEST_GRAPH 100000
+
+const struct drawing_settings default_drawing = {
+	.path = "-",
+	.options = { .width = 1200, .min_width = 0.1, .rows = 40 },
+};
+
+static struct wf_error *set_width(void *target, const char *value)
+{
+	uint64_t number;
+
+	WF_TRY(wf_parse_number(value, NARROWEST_GRAPH, WIDEST_GRAPH, &number));
+	*(unsigned int *)target = (unsigned int)number;
+	return NULL;
+}
+
+static struct wf_error *set_rows(void *target, const char *value)
+{
+	uint64_t number;
+
+	WF_TRY(wf_parse_number(value, 0, UINT32_MAX, &number));
+	*(unsigned int *)target = (unsigned int)number;
+	return NULL;
+}
+
+static struct wf_error *set_min_width(void *target, const char *value)
+{
+	const uint64_t precision = 1000000;
+	struct wf_output_options *options = target;
+	const char *rest = value;
+	uint64_t number;
+
+	if (!wf_scan_decimal(&rest, precision, &number) || (*rest && strcmp(rest, "%") != 0))
+		return wf_fail(WF_ERR_USAGE, "'%s' is not a width; write it like 0.5 or 2%%",
+			       value);
+	options->min_width = (double)number / (double)precision;
+	options->min_width_is_percent = *rest;
+	return NULL;
+}
+
+#define AT(member) offsetof(struct drawing_settings, member)
+
+const struct cli_option drawing_options[] = {
+	{ "output", 'o', "FILE", "where to write (default: standard output)", cli_set_text,
+	  AT(path) },
+	{ "format", 'f', "FORMAT", "see 'wakeflame plugins' (default: by extension, else top)",
+	  cli_set_text, AT(format) },
+	{ "title", 0, "TEXT", "replace the title", cli_set_text, AT(options.title) },
+	{ "subtitle", 0, "TEXT", "add a line under the title", cli_set_text, AT(options.subtitle) },
+	{ "width", 0, "PIXELS", "of the graph (default 1200)", set_width, AT(options.width) },
+	{ "min-width", 0, "PIXELS|N%", "hide narrower frames until zoomed in (default 0.1)",
+	  set_min_width, AT(options) },
+	{ "inverted", 0, NULL, "draw the root at the top", cli_set_true, AT(options.inverted) },
+	{ "reverse", 0, NULL, "merge stacks from their innermost frame", cli_set_true,
+	  AT(reverse) },
+	{ "rows", 0, "N", "of the top table; 0 for all (default 40)", set_rows, AT(options.rows) },
+	{ 0 },
+};
+
+void drawing_resolve(const struct cli_command *command, struct drawing_settings *settings)
+{
+	const char *format = settings->format ? settings->format : "top";
+
+	if (!settings->format)
+		settings->output = wf_find_output_for(&builtin_plugins, settings->path);
+	if (!settings->output)
+		settings->output = wf_find_output(&builtin_plugins, format);
+	if (!settings->output)
+		cli_usage_error(command, "there is no format '%s'; 'wakeflame plugins' lists them",
+				format);
+	if (!settings->format && strchr(basename(settings->path), '.') &&
+	    !wf_find_output_for(&builtin_plugins, settings->path))
+		cli_say("wakeflame: warning: no format has the extension of %s, so it gets the top "
+			"table; "
+			"choose another with -f",
+			settings->path);
+}
+
+struct wf_error *drawing_write(const struct drawing_settings *settings,
+			       const struct wf_profile *profile, struct wf_outfile *out)
+{
+	cli_warn_all(&profile->warnings);
+	WF_TRY(settings->output->write(profile, &settings->options, out->stream));
+	return wf_outfile_commit(out);
+}

@@ -1,0 +1,112 @@
+#include <inttypes.h>
+
+#include <wakeflame/text.h>
+
+#include "analyzer.h"
+
+static const char *const text_facts[] = { "kernel",    "arch",	   "host",    "hypervisor",
+					  "xen_guest", "clock",	   "command", "tick",
+					  "stacks",    "recorded", "recorder" };
+
+static void print_json(const struct trace_file *file)
+{
+	const struct wf_summary *summary = &file->summary;
+	const struct {
+		const char *key;
+		uint64_t value;
+	} numbers[] = {
+		{ "events", summary->events },
+		{ "switches", summary->switches },
+		{ "wakings", summary->wakings },
+		{ "samples", summary->samples },
+		{ "interrupts", summary->handlers },
+		{ "lost_events", summary->lost_events },
+		{ "gaps", summary->gaps },
+		{ "inversions", summary->inversions },
+		{ "cpus", summary->cpus },
+		{ "threads", summary->threads },
+		{ "start_ns", summary->start },
+		{ "duration_ns", summary->end - summary->start },
+		{ "steal_ns", summary->steal_ns },
+		{ "tick_ns", wf_trace_number(&file->trace, "tick_ns") },
+	};
+
+	printf("{\n  \"format\": \"%s\",\n", file->input->name);
+	for (size_t i = 0; i < WF_COUNT(numbers); i++)
+		printf("  \"%s\": %" PRIu64 ",\n", numbers[i].key, numbers[i].value);
+	for (size_t i = 0; i < WF_COUNT(text_facts); i++) {
+		const char *value = wf_trace_fact(&file->trace, text_facts[i]);
+
+		printf("  \"%s\": %s", text_facts[i], value ? "" : "null");
+		if (value)
+			wf_write_json(stdout, value);
+		fputs(",\n", stdout);
+	}
+	printf("  \"target_only\": %s,\n  \"truncated\": %s,\n  \"warnings\": [",
+	       summary->target_only ? "true" : "false",
+	       wf_trace_number(&file->trace, "truncated") ? "true" : "false");
+	wf_vec_for_each(warning, &file->trace.warnings) {
+		fputs(warning == file->trace.warnings.items ? "" : ", ", stdout);
+		wf_write_json(stdout, *warning);
+	}
+	fputs("]\n}\n", stdout);
+}
+
+static void print_row(const char *label, const char *value)
+{
+	if (!value)
+		return;
+	printf("%-12s ", label);
+	wf_write_text(stdout, value);
+	putchar('\n');
+}
+
+static void print_table(const struct trace_file *file)
+{
+	const struct wf_summary *summary = &file->summary;
+
+	print_row("format", file->input->name);
+	for (size_t i = 0; i < WF_COUNT(text_facts); i++)
+		print_row(text_facts[i], wf_trace_fact(&file->trace, text_facts[i]));
+	print_row("scope", summary->target_only ? "the target only" : NULL);
+	print_row("duration", wf_duration_text(summary->end - summary->start).text);
+	print_row("cpus", wf_count_text(summary->cpus).text);
+	print_row("threads", wf_count_text(summary->threads).text);
+	print_row("events", wf_count_text(summary->events).text);
+	print_row("switches", wf_count_text(summary->switches).text);
+	print_row("wakings", wf_count_text(summary->wakings).text);
+	print_row("samples", wf_count_text(summary->samples).text);
+	print_row("interrupts", wf_count_text(summary->handlers).text);
+	if (summary->steal_ns)
+		print_row("steal", wf_duration_text(summary->steal_ns).text);
+	print_row("lost events", wf_count_text(summary->lost_events).text);
+	print_row("truncated", wf_trace_number(&file->trace, "truncated") ? "yes" : "no");
+}
+
+static struct wf_error *describe(const char *path, bool json)
+{
+	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
+
+	WF_TRY(trace_file_open(&file, path));
+	WF_TRY(trace_file_read(&file, NULL));
+	cli_warn_all(&file.trace.warnings);
+	(json ? print_json : print_table)(&file);
+	return wf_memory_check();
+}
+
+int run_info(int argc, char **argv)
+{
+	static const struct cli_command command = { "wakeflame info", "FILE",
+						    "Says what a trace holds.", "--json trace.wft",
+						    false };
+	static const struct cli_option options[] = {
+		{ "json", 0, NULL, "print JSON", cli_set_true, 0 },
+		{ 0 },
+	};
+	bool json = false;
+	const struct cli_group groups[] = { { "Options", options, &json }, { 0 } };
+	struct cli_operands files = cli_parse(&command, groups, argc, argv);
+
+	cli_expect_operands(&command, files, 1);
+	return cli_finish(describe(files.items[0], json));
+}

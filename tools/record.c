@@ -1,0 +1,235 @@
+#include <signal.h>
+#include <sys/resource.h>
+
+#include <wakeflame/text.h>
+
+#include "../recorders/core/procfs.h"
+#include "recording.h"
+
+#define SMALLEST_BUFFER (8 << 10)
+#define SMALLEST_FILE (32 << 10)
+#define RECORDER_NICENESS (-20)
+#define COMMAND_CHECK_INTERVAL (100 * WF_MS)
+
+static struct wf_error *set_pid(void *target, const char *value)
+{
+	uint64_t pid;
+
+	WF_TRY(wf_parse_number(value, 1, INT32_MAX, &pid));
+	*(int32_t *)target = (int32_t)pid;
+	return NULL;
+}
+
+static struct wf_error *set_duration(void *target, const char *value)
+{
+	WF_TRY(wf_parse_duration(value, target));
+	return *(uint64_t *)target ? NULL : wf_fail(WF_ERR_USAGE, "it must be more than zero");
+}
+
+static struct wf_error *parse_size_from(uint64_t least, uint64_t *size, const char *value)
+{
+	WF_TRY(wf_parse_size(value, size));
+	if (*size < least)
+		return wf_fail(WF_ERR_USAGE, "it must be at least %dK", (int)(least >> 10));
+	return NULL;
+}
+
+static struct wf_error *set_buffer_size(void *target, const char *value)
+{
+	return parse_size_from(SMALLEST_BUFFER, target, value);
+}
+
+static struct wf_error *set_max_size(void *target, const char *value)
+{
+	return parse_size_from(SMALLEST_FILE, target, value);
+}
+
+static struct wf_error *set_stacks(void *target, const char *value)
+{
+	return cli_choose(value, "auto|trigger|option", target);
+}
+
+static struct wf_error *set_tick(void *target, const char *value)
+{
+	return cli_choose(value, "auto|hrtimer|interrupt", target);
+}
+
+#define AT(member) offsetof(struct recording, member)
+
+static const struct cli_option record_options[] = {
+	{ "output", 'o', "FILE", "or - for standard output (default: trace.wft)", cli_set_text,
+	  AT(path) },
+	{ "duration", 'd', "TIME", "stop after this long, and end the command", set_duration,
+	  AT(duration) },
+	{ "pid", 'p', "PID", "the target is this process and its descendants", set_pid,
+	  AT(options.pid) },
+	{ "only", 0, NULL, "trace just the target; chains end at outside wakers", cli_set_true,
+	  AT(options.only) },
+	{ "max-size", 0, "SIZE", "stop before the file passes this size", set_max_size,
+	  AT(options.max_size) },
+	{ "buffer-size", 'b', "SIZE", "of each CPU's ring buffer (default: by the memory)",
+	  set_buffer_size, AT(options.buffer_size) },
+	{ "without", 0, "NAME,...", "leave out recorders: sched, tick, irq, xen, steal",
+	  cli_set_text, AT(options.without) },
+	{ "stacks", 0, "METHOD", "auto, trigger, or option as for old kernels", set_stacks,
+	  AT(options.stacks) },
+	{ "tick", 0, "SOURCE", "auto, hrtimer or interrupt", set_tick, AT(options.tick) },
+	{ 0 },
+};
+
+static struct wf_error *start(struct recording *recording)
+{
+	size_t leftovers;
+
+	WF_TRY(wf_outfile_open(&recording->out, recording->path, WF_OUTFILE_PRIVATE));
+	WF_TRY(prepare_tracefs());
+	WF_TRY(wf_capture_check(&recording->options));
+	WF_TRY(remove_leftovers(&leftovers));
+	WF_TRY(wf_capture_open(&recording->options, &recording->capture));
+	if (signals_stop_requests())
+		return wf_fail(WF_ERR_OS, "interrupted before the recording began");
+	/* The command is forked by now. Without the right to do this, the recorder just competes.
+	 */
+	setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS);
+	if (recording->duration)
+		recording->deadline = wf_monotonic_time() + recording->duration;
+	WF_TRY(wf_capture_start(recording->capture, recording_sink(recording)));
+	if (recording->options.command)
+		WF_TRY(wf_command_release(&recording->command));
+	WF_TRY(wf_outfile_publish(&recording->out));
+	recording->started = true;
+	return NULL;
+}
+
+static bool target_has_ended(struct recording *recording)
+{
+	if (recording->options.command)
+		return wf_command_has_ended(&recording->command);
+	return recording->options.pid && !wf_proc_is_alive(recording->options.pid);
+}
+
+static struct wf_error *keep_draining(struct recording *recording)
+{
+	if (!recording->options.command && !recording->duration)
+		cli_say("Recording; press Ctrl-C to stop.");
+	while (!recording_is_over(recording) && !target_has_ended(recording)) {
+		WF_TRY(wf_capture_drain(recording->capture));
+
+		struct wf_capture_status status = wf_capture_status(recording->capture);
+		uint64_t left = recording->duration - WF_MIN(recording->duration, status.elapsed);
+
+		if (cli_progress_is_due())
+			cli_progress("recording: %s, %s events, %s lost, %s",
+				     wf_duration_text(status.elapsed).text,
+				     wf_count_text(status.events).text,
+				     wf_count_text(status.lost).text,
+				     wf_size_text(status.bytes).text);
+		signals_sleep(recording->duration ? WF_MIN(status.pause, left) : status.pause);
+	}
+	return NULL;
+}
+
+static void summarise(const struct recording *recording)
+{
+	struct wf_capture_status status = wf_capture_status(recording->capture);
+
+	cli_warn_all(status.warnings);
+	if (status.lost)
+		cli_say("wakeflame: warning: events were lost, and the time around them counts as "
+			"unknown; "
+			"try a --buffer-size above %s, or --only",
+			wf_size_text(status.buffer_size).text);
+	if (status.full)
+		cli_say("Stopped at --max-size.");
+	cli_say("Recorded %s events in %s, %s lost; wrote %s to %s.",
+		wf_count_text(status.events).text, wf_duration_text(status.elapsed).text,
+		wf_count_text(status.lost).text, wf_size_text(status.bytes).text,
+		recording->out.name);
+
+	const char *file = strcmp(recording->path, "-") == 0 ? "FILE" : recording->path;
+	const char *quote = strpbrk(file, " \"$&()*;<>?[]`|") ? "'" : "";
+
+	cli_say("Try next: wakeflame chain %s%s%s -o chain.svg", quote, file, quote);
+}
+
+static struct wf_error *record(struct recording *recording)
+{
+	WF_TRY(start(recording));
+
+	struct wf_error *error = keep_draining(recording);
+
+	if (error && !wf_capture_status(recording->capture).full)
+		return error;
+	wf_error_free(error);
+	WF_TRY(wf_capture_finish(recording->capture));
+	WF_TRY(wf_outfile_commit(&recording->out));
+	summarise(recording);
+	return NULL;
+}
+
+/* The command outlives a recording that failed or filled its file, but not a time limit. */
+static int wait_for_command(struct recording *recording)
+{
+	struct wf_command *command = &recording->command;
+	int first_requests = WF_MAX(signals_stop_requests(), 1);
+	bool terminated = false;
+
+	while (!wf_command_has_ended(command)) {
+		signals_forward(command);
+		if (!terminated && recording_has_timed_out(recording))
+			terminated = kill(command->pid, SIGTERM) == 0;
+		if (signals_stop_requests() > first_requests) {
+			cli_say("wakeflame: the command is still running, as process %d",
+				command->pid);
+			return STATUS_FAILED;
+		}
+		signals_sleep(COMMAND_CHECK_INTERVAL);
+	}
+	return terminated && wf_command_was_killed_by(command, SIGTERM)
+		       ? STATUS_DONE
+		       : wf_command_exit_status(command);
+}
+
+int run_record(const char *name, int argc, char **argv)
+{
+	const struct cli_command usage = {
+		name, "[-- COMMAND...]",
+		"Records the whole system until the command or process ends, the time is up, or\n"
+		"Ctrl-C. The views then show the command or process, with its descendants.",
+		"-o build.wft -- make -j8", true
+	};
+	struct recording recording = { .path = "trace.wft" };
+	const struct cli_group groups[] = { { "Options", record_options, &recording }, { 0 } };
+	struct cli_operands words = cli_parse(&usage, groups, argc, argv);
+	bool streams = strcmp(recording.path, "-") == 0;
+	struct wf_error *error = NULL;
+
+	if (words.count && recording.options.pid)
+		cli_usage_error(&usage, "give a command or -p, not both");
+	if (recording.options.only && !words.count && !recording.options.pid)
+		cli_usage_error(&usage, "--only needs a command or -p");
+	if (streams && isatty(STDOUT_FILENO))
+		cli_usage_error(
+			&usage,
+			"standard output is a terminal; redirect it, and use ssh without -t");
+	signals_catch();
+	if (words.count) {
+		recording.options.command = &recording.command;
+		recording.command.output_to_stderr = streams;
+		error = wf_command_find(&recording.command, words.items);
+	}
+	if (!error)
+		error = record(&recording);
+	error = wf_error_first(error, wf_capture_close(recording.capture));
+	wf_outfile_drop(&recording.out);
+	/* The reader of a stream need not wait for the command. */
+	if (streams)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+
+	int status = cli_finish(error);
+	int command_status =
+		recording.command.pid || recording.started ? wait_for_command(&recording) : 0;
+
+	wf_command_free(&recording.command);
+	return status ? status : command_status;
+}

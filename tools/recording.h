@@ -1,0 +1,41 @@
+/* What the record command's files share. */
+#ifndef WF_TOOLS_RECORDING_H
+#define WF_TOOLS_RECORDING_H
+
+#include <wakeflame/outfile.h>
+
+#include "../recorders/capture.h"
+#include "commands.h"
+
+struct recording {
+	const char *path;
+	uint64_t duration; /* 0: no limit */
+	struct wf_capture_options options;
+	struct wf_command command;
+	struct wf_outfile out;
+	struct wf_capture *capture;
+	uint64_t deadline; /* on the monotonic clock; 0 for none */
+	bool started;
+};
+
+/* record_signals.c */
+void signals_catch(void);
+/* How many of SIGINT, SIGTERM and SIGHUP have come. */
+int signals_stop_requests(void);
+/* Passes the latest on to the command, unless the terminal has already sent it there. */
+void signals_forward(const struct wf_command *command);
+/* Ends early on a signal, and when a child exits. */
+void signals_sleep(uint64_t ns);
+
+/* record_output.c */
+bool recording_has_timed_out(const struct recording *recording);
+/* Whether a signal or the duration has ended the recording. */
+bool recording_is_over(const struct recording *recording);
+struct wf_byte_sink recording_sink(struct recording *recording);
+
+/* reset.c */
+/* Finds or mounts tracefs, and says what it did. */
+WF_MUST_CHECK struct wf_error *prepare_tracefs(void);
+WF_MUST_CHECK struct wf_error *remove_leftovers(size_t *count);
+
+#endif

@@ -1,0 +1,73 @@
+#include <sys/stat.h>
+
+#include <wakeflame/text.h>
+
+#include "analyzer.h"
+
+static void show_progress(void *context, uint64_t done, uint64_t total)
+{
+	const struct trace_file *file = context;
+
+	if (!cli_progress_is_due())
+		return;
+	if (total)
+		cli_progress("reading %.50s: %.0f%%", file->name,
+			     wf_percent(WF_MIN(done, total), total));
+	else
+		cli_progress("reading %.50s: %s", file->name, wf_size_text(done).text);
+}
+
+struct wf_error *trace_file_open(struct trace_file *file, const char *path)
+{
+	*file = (struct trace_file){ .name = strcmp(path, "-") == 0 ? "standard input" : path };
+
+	struct wf_error *error = wf_source_open(path, &file->source);
+
+	if (!error) {
+		wf_source_on_progress(file->source, show_progress, file);
+		error = wf_find_input(&builtin_plugins, file->source, &file->input);
+	}
+	return wf_error_in(error, file->name);
+}
+
+static struct wf_error *analyse(struct trace_file *file, const struct wf_analysis *analysis)
+{
+	struct wf_error *error =
+		wf_analyse(file->input, file->source, analysis, &file->trace, &file->summary);
+
+	cli_progress_clear();
+	if (error)
+		cli_warn_all(&file->trace.warnings);
+	return wf_error_in(error, file->name);
+}
+
+struct wf_error *trace_file_analyse(struct trace_file *file, const struct wf_filter *filter,
+				    const struct wf_job *jobs, size_t job_count)
+{
+	return analyse(file, &(struct wf_analysis){ filter, jobs, job_count, NULL });
+}
+
+struct wf_error *trace_file_read(struct trace_file *file, const struct wf_event_sink *sink)
+{
+	return analyse(file, &(struct wf_analysis){ .events = sink });
+}
+
+void trace_file_close(struct trace_file *file)
+{
+	wf_source_close(file->source);
+	wf_trace_free(&file->trace);
+	*file = (struct trace_file){ 0 };
+}
+
+void refuse_to_overwrite(const struct cli_command *command, const char *output,
+			 struct cli_operands inputs)
+{
+	struct stat written, read;
+
+	if (strcmp(output, "-") == 0 || stat(output, &written) < 0 || !S_ISREG(written.st_mode))
+		return;
+	for (int i = 0; i < inputs.count; i++)
+		if (stat(inputs.items[i], &read) == 0 && read.st_dev == written.st_dev &&
+		    read.st_ino == written.st_ino)
+			cli_usage_error(command, "%s is the input; give -o another name", output);
+}
