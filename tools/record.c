@@ -81,9 +81,9 @@ static struct wf_error *start(struct recording *recording)
 {
 	size_t leftovers;
 
+	WF_TRY(wf_capture_check(&recording->options));
 	WF_TRY(wf_outfile_open(&recording->out, recording->path, WF_OUTFILE_PRIVATE));
 	WF_TRY(prepare_tracefs());
-	WF_TRY(wf_capture_check(&recording->options));
 	WF_TRY(remove_leftovers(&leftovers));
 	WF_TRY(wf_capture_open(&recording->options, &recording->capture));
 	if (signals_stop_requests())

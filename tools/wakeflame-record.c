@@ -1,13 +1,5 @@
 /* The recorder alone, for machines that have nothing else. */
-#include <dlfcn.h>
-
 #include "commands.h"
-
-/* libtraceevent can load plugins. This program never does, and glibc's loader cannot be static. */
-void *dlopen(const char *file, int mode)
-{
-	return NULL;
-}
 
 int main(int argc, char **argv)
 {

@@ -13,7 +13,7 @@ struct upcall {
 		wf_path path;
 	} key;
 	struct wf_slice slice;
-	bool proven; /* by its stack */
+	bool native; /* its stack shows that it was no upcall */
 };
 
 struct vcpu {
@@ -26,7 +26,6 @@ struct xen_view {
 	/* A channel bound during the recording is listed only after its first upcalls. */
 	WF_TABLE(struct upcall) upcalls;
 	WF_TABLE(struct vcpu) vcpus;
-	bool saw_xen;
 };
 
 static void xen_handler(struct wf_host *host, void *state, const struct wf_handler *handler)
@@ -34,7 +33,6 @@ static void xen_handler(struct wf_host *host, void *state, const struct wf_handl
 	struct xen_view *view = state;
 	struct wf_slice slice;
 
-	view->saw_xen |= handler->xen_upcall;
 	if (handler->kind != WF_HANDLER_LINE ||
 	    !wf_host_shows_time(host, handler->cpu, handler->start, handler->end, handler->own_ns,
 				&slice))
@@ -53,7 +51,7 @@ static void xen_handler(struct wf_host *host, void *state, const struct wf_handl
 		slice.weight += upcall->slice.weight;
 	}
 	upcall->slice = slice;
-	upcall->proven = handler->xen_upcall;
+	upcall->native = handler->stack && !handler->xen_upcall;
 }
 
 /* A steal event holds what was stolen since that vCPU's previous one. */
@@ -88,7 +86,6 @@ static void xen_event(struct wf_host *host, void *state, const struct wf_event *
 
 		if (channel)
 			channel->kind = event->other_name;
-		view->saw_xen = true;
 	}
 }
 
@@ -112,8 +109,10 @@ static struct wf_error *xen_end(struct wf_host *host, void *state)
 {
 	struct xen_view *view = state;
 	struct wf_trace *trace = wf_host_trace(host);
+	const char *hypervisor = wf_trace_fact(trace, "hypervisor");
+	bool is_xen = hypervisor && strcmp(hypervisor, "xen") == 0;
 
-	if (!view->saw_xen && !wf_host_summary(host)->steal_ns)
+	if (!is_xen && !wf_host_summary(host)->steal_ns)
 		return wf_fail(
 			WF_ERR_NO_DATA,
 			"it shows no Xen upcalls and no steal time; record in a Xen guest with "
@@ -123,7 +122,7 @@ static struct wf_error *xen_end(struct wf_host *host, void *state)
 		const struct channel *channel = wf_table_get(&view->channels, &upcall->key.irq);
 		struct wf_slice slice = upcall->slice;
 
-		if (!channel && !upcall->proven)
+		if (!channel && (!is_xen || upcall->native || view->channels.count))
 			continue;
 
 		const char *kind = channel ? wf_trace_text(trace, channel->kind)

@@ -56,6 +56,8 @@ struct wf_error *wf_capture_check(const struct wf_capture_options *options)
 		if (!recorder_named(word))
 			return wf_fail(WF_ERR_USAGE, "--without: this build has no recorder '%.*s'",
 				       (int)strcspn(word, ","), word);
+	if (options->pid && access("/proc/self", F_OK) < 0)
+		return wf_fail(WF_ERR_OS, "-p needs /proc; mount it first");
 	if (options->pid && !wf_proc_has_kernel_ids())
 		return wf_fail(
 			WF_ERR_UNSUPPORTED,

@@ -1,0 +1,220 @@
+"""Boots a throw-away guest under QEMU's software emulation, and runs scenarios in it."""
+
+import dataclasses
+import os
+import pathlib
+import re
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+
+from support import BUILD, ROOT, need
+
+VM = ROOT / "tests/vm"
+USER_CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"))
+CACHE = pathlib.Path(os.environ.get("WAKEFLAME_GUESTS", USER_CACHE / "wakeflame/guests"))
+RESULTS_SIZE = 256 << 20
+KERNEL_ARGUMENTS = "quiet loglevel=1 panic=-1"
+
+
+@dataclasses.dataclass(frozen=True)
+class Machine:
+    kernel: str
+    arch: str = "amd64"
+    xen: str = ""
+    memory: int = 1024
+    cpus: int = 2
+    arguments: str = ""
+    has_analyzer: bool = True
+
+
+MACHINES = {
+    "6.1": Machine("linux-6.1"),
+    "6.12": Machine("linux-6.12"),
+    "rt": Machine("linux-rt"),
+    "dom0": Machine("linux-6.1", xen="dom0"),
+    "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False),
+    "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
+    "tiny": Machine("linux-tiny", memory=128, cpus=1, has_analyzer=False),
+    "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
+}
+
+
+def fetched(name):
+    if not (CACHE / name).is_dir():
+        pytest.skip(f"{name} is not fetched; 'tools/bootstrap test' or 'matrix' fetches it")
+    return CACHE / name
+
+
+class Image:
+    """An initial root file system."""
+
+    def __init__(self, machine):
+        self.files = {}
+        self.add("bin/busybox", fetched(machine.arch) / "bin/busybox")
+        self.add("init", VM / "guest/init.sh")
+        self.add_tree("guest", VM / "guest")
+        for number, name in enumerate((VM / "modules").read_text().split()):
+            module = fetched(machine.kernel) / f"modules/{name}.ko"
+            if module.exists():
+                self.add(f"modules/{number:02}-{name}.ko", module)
+
+    def add(self, name, source):
+        self.files[name.lstrip("/")] = source if isinstance(source, bytes) else source.read_bytes()
+
+    def add_tree(self, name, folder):
+        for path in folder.rglob("*"):
+            if path.is_file():
+                self.add(f"{name}/{path.relative_to(folder)}", path)
+
+    def add_libraries(self, program, search=""):
+        environment = {**os.environ, "LD_LIBRARY_PATH": search}
+        listing = subprocess.run(["ldd", program], env=environment, capture_output=True, text=True)
+        for library in re.findall(r"(/\S+) \(0x", listing.stdout):
+            if not library.startswith(str(CACHE)):
+                self.add(library, pathlib.Path(library))
+
+    def add_program(self, program):
+        self.add(f"bin/{program.name}", program)
+        self.add_libraries(program)
+
+    def cpio(self):
+        folders = {str(parent) for name in self.files for parent in pathlib.PurePath(name).parents}
+        folders = sorted(folders - {"."} | {"proc", "sys", "dev", "tmp", "out", "data"})
+        entries = [(name, 0o40755, b"") for name in folders]
+        entries += [(name, 0o100755, data) for name, data in self.files.items()]
+        archive = bytearray()
+        for number, (name, mode, data) in enumerate(entries + [("TRAILER!!!", 0, b"")], 1):
+            fields = number, mode, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(name) + 1, 0
+            header = "070701" + "".join(f"{field:08x}" for field in fields) + name + "\0"
+            for part in header.encode(), data:
+                archive += part
+                archive += bytes(-len(archive) % 4)
+        return bytes(archive)
+
+
+def cross_built():
+    """The static recorder and the workload for arm64."""
+    need("aarch64-linux-gnu-gcc")
+    sysroot, out = fetched("arm64"), BUILD / "arm64"
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
+    environment["PKG_CONFIG_SYSROOT_DIR"] = str(sysroot)
+    environment["PKG_CONFIG_LIBDIR"] = f"{sysroot}/usr/lib/aarch64-linux-gnu/pkgconfig"
+    command = ["make", "-s", "-C", ROOT, f"O={out}", "CROSS_COMPILE=aarch64-linux-gnu-"]
+    subprocess.run([*command, "WERROR=-Werror", "static", "workload"], env=environment, check=True)
+    return out
+
+
+def guest_image(machine, scenarios, programs):
+    image, build = Image(machine), cross_built() if machine.arch == "arm64" else BUILD
+    own = ["wakeflame-record", "tests/workload"] + ["wakeflame"] * machine.has_analyzer
+    for program in [build / name for name in own] + [pathlib.Path(need(p)) for p in programs]:
+        image.add_program(program)
+    for number, name in enumerate(scenarios):
+        image.add(f"scenarios/{number}-{name}.sh", VM / f"scenarios/{name}.sh")
+    return image
+
+
+def dom0_image(machine, guest):
+    image, tools = Image(machine), fetched("xen")
+    for folder in "usr/bin", "usr/lib", "lib":
+        image.add_tree(folder, tools / folder)
+    search = f"{tools}/usr/lib/x86_64-linux-gnu:{tools}/lib/x86_64-linux-gnu"
+    for program in "xl", "xenstored", "xenconsoled":
+        image.add_libraries(tools / "usr/lib/xen-4.17/bin" / program, search)
+    unwinder = "/lib/x86_64-linux-gnu/libgcc_s.so.1"  # loaded when xl cancels a thread
+    image.add(unwinder, pathlib.Path(unwinder))
+    image.add("domu/vmlinuz", fetched(machine.kernel) / "vmlinuz")
+    image.add("domu/initrd", guest.cpio())
+    settings = dict(
+        name="guest",
+        type="pv",
+        memory=machine.memory,
+        vcpus=machine.cpus,
+        kernel="/domu/vmlinuz",
+        ramdisk="/domu/initrd",
+        extra=f"console=hvc0 {KERNEL_ARGUMENTS}",
+        on_reboot="destroy",
+        disk=["/dev/vda,raw,xvda,rw", "/dev/vdb,raw,xvdb,rw"],
+    )
+    image.add("domu.cfg", "".join(f"{key}={value!r}\n" for key, value in settings.items()).encode())
+    return image
+
+
+def qemu_command(machine, initrd):
+    kernel, arguments = (
+        fetched(machine.kernel) / "vmlinuz",
+        f"{KERNEL_ARGUMENTS} {machine.arguments}",
+    )
+    if machine.arch == "arm64":
+        command = [need("qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a57"]
+    else:
+        command = [need("qemu-system-x86_64"), "-cpu", "qemu64"]
+        arguments += " console=hvc0" if machine.xen else " console=ttyS0"
+    if not machine.xen:
+        command += ["-m", str(machine.memory), "-smp", str(machine.cpus)]
+        return command + ["-kernel", kernel, "-initrd", initrd, "-append", arguments]
+    command += ["-m", "3072", "-smp", "2", "-kernel", fetched("xen") / "hypervisor"]
+    command += ["-append", "console=com1 loglvl=none dom0_mem=1024M,max:1024M"]
+    return command + ["-initrd", f"{kernel} {arguments},{initrd}"]
+
+
+class Step:
+    """What a scenario saved under one name."""
+
+    def __init__(self, folder, name):
+        self.folder, self.name = folder, name
+        self.trace = folder / f"{name}.wft"
+        assert (folder / f"{name}.status").exists(), (folder / "log").read_text()
+        self.status, self.err = int(self.text("status")), self.text("err")
+        self.instances = self.text("instances").split()
+
+    def text(self, suffix):
+        path = self.folder / f"{self.name}.{suffix}"
+        return path.read_text(errors="replace") if path.exists() else ""
+
+    def measured(self, key, suffix="out"):
+        return int(re.search(rf"^{key} (\d+)$", self.text(suffix), re.M)[1])
+
+
+class Results:
+    def __init__(self, folder, machine):
+        self.folder, self.machine = folder, machine
+
+    def step(self, path, status=0):
+        """`path` is scenario/name."""
+        step = Step((self.folder / path).parent, pathlib.PurePath(path).name)
+        assert step.status == status, step.err
+        return step
+
+    def text(self, path):
+        return (self.folder / path).read_text()
+
+
+def boot(name, scenarios, programs=()):
+    """The results stay under the build folder until the next boot, for a look at a failure."""
+    machine, folder = MACHINES[name], BUILD / "tests/guests" / "-".join([name, *scenarios[:1]])
+    image = guest_image(machine, scenarios, programs)
+    if machine.xen == "domu":
+        image = dom0_image(machine, image)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    initrd, results = folder / "initrd", folder / "results.img"
+    initrd.write_bytes(image.cpio())
+    with results.open("wb") as disk:
+        disk.truncate(RESULTS_SIZE)
+    command = qemu_command(machine, initrd)
+    command += "-accel tcg -nographic -no-reboot -nic none -monitor none".split()
+    command += ["-drive", f"file={fetched('disk')}/data.img,if=virtio,format=raw,snapshot=on"]
+    command += ["-drive", f"file={results},if=virtio,format=raw"]
+    with (folder / "console").open("wb") as console:
+        subprocess.run(command, stdin=subprocess.DEVNULL, stdout=console, timeout=900, check=True)
+    with tarfile.open(results) as archive:
+        members = [member for member in archive if member.isfile()]
+        assert members, (folder / "console").read_text(errors="replace")
+        archive.extractall(folder, members)
+    initrd.unlink()
+    results.unlink()
+    return Results(folder, machine)

@@ -1,0 +1,118 @@
+"""A second reader of .wft files, written from docs/format.md, and a way to frame chunks."""
+
+import struct
+
+import zstandard
+
+MAGIC = b"\x89WFT\r\n\x1a\n"
+HEADER = MAGIC + struct.pack("<I", 1)
+FIELDS = "type context tid other other_name stack name detail flags value user_stack".split()
+SWITCH, WAKING, FIRST_ANNOTATION = 1, 2, 64
+
+
+class Cursor:
+    def __init__(self, data):
+        self.data, self.at = data, 0
+
+    def __bool__(self):
+        return self.at < len(self.data)
+
+    def take(self, size):
+        self.at += size
+        assert self.at <= len(self.data)
+        return self.data[self.at - size : self.at]
+
+    def varint(self):
+        value = shift = 0
+        while True:
+            byte = self.take(1)[0]
+            value |= (byte & 0x7F) << shift
+            shift += 7
+            if byte < 0x80:
+                return value
+
+    def block(self):
+        return Cursor(self.take(self.varint()))
+
+    def string(self):
+        return self.block().data.decode("utf-8", "surrogateescape")
+
+
+def varint(value):
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + varint(value >> 7)
+
+
+def chunks(data):
+    """The type and body of each chunk."""
+    file, found = Cursor(data), []
+    assert file.take(len(HEADER)) == HEADER
+    while file:
+        size, check = struct.unpack("<II", file.take(8))
+        assert size ^ check == 0xFFFFFFFF
+        content = Cursor(zstandard.ZstdDecompressor().decompress(file.take(size)))
+        kind = content.take(4)
+        assert content.varint() == len(found)
+        found.append((kind, content.data[content.at :]))
+    return found
+
+
+def assemble(pieces):
+    data = HEADER
+    for number, (kind, body) in enumerate(pieces):
+        frame = zstandard.ZstdCompressor(write_checksum=True).compress(kind + varint(number) + body)
+        data += struct.pack("<II", len(frame), len(frame) ^ 0xFFFFFFFF) + frame
+    return data
+
+
+class Recording:
+    def __init__(self, data):
+        self.facts, self.events, self.watermark = {}, [], 0
+        self.reset()
+        for kind, body in chunks(data):
+            body = Cursor(body)
+            if kind == b"RSET":
+                self.reset()
+            elif kind == b"EVTS":
+                self.read_events(body)
+            while kind == b"FACT" and body:
+                key = body.string()
+                self.facts[key] = body.string()
+        self.events = [event for event in self.events if event["time"] < self.watermark]
+        self.events.sort(key=lambda event: event["time"])
+
+    def reset(self):
+        self.strings, self.locations, self.stacks, self.shapes = [""], [None], [()], [None]
+        self.address = 0
+
+    def read_definitions(self, body):
+        strings, locations, stacks, shapes = (body.block() for _ in range(4))
+        while strings:
+            self.strings.append(strings.string())
+        while locations:
+            step = locations.varint()
+            self.address = (self.address + (step >> 1 ^ -(step & 1))) % 2**64
+            function, _module = self.strings[locations.varint()], locations.varint()
+            self.locations.append((self.address, function))
+        while stacks:
+            caller = self.stacks[len(self.stacks) - 1 - stacks.varint()]
+            self.stacks.append((self.locations[stacks.varint()],) + caller)
+        while shapes:
+            mask = shapes.varint()
+            shape = {
+                name: shapes.varint() if mask >> bit & 1 else 0 for bit, name in enumerate(FIELDS)
+            }
+            for name in "name", "other_name":
+                shape[name] = self.strings[shape[name]]
+            for name in "stack", "user_stack":
+                shape[name] = self.stacks[shape[name]]
+            self.shapes.append(shape)
+
+    def read_events(self, body):
+        self.watermark = body.varint()
+        self.read_definitions(body)
+        runs = [[body.varint() for _ in range(4)] for _ in range(body.varint())]
+        shapes, low, high = (body.block() for _ in range(3))
+        for _lane, cpu, count, time in runs:
+            for _ in range(count):
+                time = (time + (high.varint() << 8 | low.take(1)[0])) % 2**64
+                self.events.append(dict(self.shapes[shapes.varint()], time=time, cpu=cpu - 1))

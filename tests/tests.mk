@@ -1,0 +1,48 @@
+# The tests and the linters. None of these targets installs anything.
+
+unit-tests := $(patsubst tests/unit/%.c,$(O)/tests/%,$(wildcard tests/unit/test_*.c))
+
+PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
+	$(PYTHON) -m pytest -p no:cacheprovider -c tests/pytest.ini
+
+c-sources = $(shell find libtrace recorders plugins tools tests -name '*.c')
+c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
+shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh')
+
+.PHONY: test-programs workload check check-matrix lint format
+
+test-programs: all static workload $(unit-tests)
+
+workload: $(O)/tests/workload
+
+$(O)/tests/workload: tests/vm/workload.c $(O)/flags
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer -static -pthread -o $@ $<
+
+$(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(packages-y) cmocka)
+
+.SECONDARY: $(patsubst $(O)/tests/%,$(O)/obj/tests/unit/%.o,$(unit-tests))
+
+check: test-programs
+	@$(PYTEST) $(or $(TESTS),tests)
+
+check-matrix: test-programs
+	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py \
+		--kernels $(or $(KERNELS),6.1,6.12,rt,dom0,arm64,tiny)
+
+tidy/%: $(O)/config.h
+	@clang-tidy --quiet $* -- $(BASE_FLAGS) 2>&1 | { ! grep -v ' generated\.$$'; }
+
+# Debian's eslint finds its modules by itself only under Debian's Node.
+lint: $(addprefix tidy/,$(c-sources))
+	@clang-format --dry-run --Werror $(c-sources) $(c-headers)
+	shellcheck -x $(shell-sources)
+	$(PYTHON) -m black --quiet --check --diff --line-length 100 tests
+	$(PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203 tests
+	NODE_PATH=/usr/share/nodejs eslint plugins
+
+format:
+	@clang-format -i $(c-sources) $(c-headers)
+	$(PYTHON) -m black --quiet --line-length 100 tests

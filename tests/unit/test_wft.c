@@ -1,0 +1,152 @@
+#include <wakeflame/merge.h>
+#include <wakeflame/wft.h>
+
+#include "unit.h"
+
+struct fixture {
+	char path[32];
+	FILE *file;
+	struct wf_trace written, read;
+	struct wf_writer *writer;
+	struct wf_event events[8];
+	size_t count;
+};
+
+static struct wf_error *put(void *file, const void *data, size_t size)
+{
+	assert_int_equal(fwrite(data, 1, size, file), size);
+	return NULL;
+}
+
+static struct wf_error *keep(void *context, const struct wf_event *event)
+{
+	struct fixture *fixture = context;
+
+	assert_true(fixture->count < WF_COUNT(fixture->events));
+	fixture->events[fixture->count++] = *event;
+	return NULL;
+}
+
+static int set_up(void **state)
+{
+	struct fixture *fixture = *state = wf_alloc(1, sizeof(*fixture));
+
+	fixture->file = tmpfile();
+	snprintf(fixture->path, sizeof(fixture->path), "/proc/self/fd/%d", fileno(fixture->file));
+	assert_succeeds(wf_writer_open(
+		&fixture->written, (struct wf_byte_sink){ put, fixture->file }, &fixture->writer));
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	struct fixture *fixture = *state;
+
+	wf_writer_free(fixture->writer);
+	wf_trace_free(&fixture->written);
+	wf_trace_free(&fixture->read);
+	fclose(fixture->file);
+	free(fixture);
+	return 0;
+}
+
+static void add(struct fixture *fixture, int cpu, uint64_t time, const char *function)
+{
+	struct wf_trace *trace = &fixture->written;
+	struct wf_location location = { time, wf_trace_name(trace, function), 0 };
+	struct wf_event event = { .time = time,
+				  .cpu = cpu,
+				  .stack = wf_trace_call(trace, 0,
+							 wf_trace_location(trace, &location)) };
+
+	wf_writer_add(fixture->writer, cpu, &event);
+}
+
+/* The first letters of the events' functions, in the order in which they are read. */
+static void assert_reads(struct fixture *fixture, const char *expected)
+{
+	struct wf_source *source;
+	char order[WF_COUNT(fixture->events) + 1] = "";
+
+	fflush(fixture->file);
+	assert_succeeds(wf_source_open(fixture->path, &source));
+	assert_succeeds(
+		wf_wft_read(source, &fixture->read, &(struct wf_event_sink){ keep, fixture }));
+	wf_source_close(source);
+	for (size_t i = 0; i < fixture->count; i++)
+		order[i] = *wf_trace_text(&fixture->read,
+					  wf_stack_label(&fixture->read, fixture->events[i].stack));
+	assert_string_equal(order, expected);
+}
+
+static void events_past_the_watermark_wait_for_the_next_chunk_even_across_a_reset(void **state)
+{
+	struct fixture *fixture = *state;
+
+	add(fixture, 0, 10, "a");
+	add(fixture, 0, 40, "d");
+	assert_succeeds(wf_writer_flush(fixture->writer, 20));
+	assert_succeeds(wf_writer_reset(fixture->writer));
+	wf_trace_free(&fixture->written);
+	add(fixture, 1, 30, "b");
+	add(fixture, 1, 30, "c");
+	assert_succeeds(wf_writer_finish(fixture->writer));
+	assert_reads(fixture, "abcd");
+	assert_int_equal(fixture->read.warnings.count, 0);
+}
+
+static void a_straggler_is_clamped_and_counted(void **state)
+{
+	struct fixture *fixture = *state;
+
+	add(fixture, 0, 50, "a");
+	assert_succeeds(wf_writer_flush(fixture->writer, 60));
+	add(fixture, 1, 45, "b");
+	assert_succeeds(wf_writer_finish(fixture->writer));
+	assert_reads(fixture, "ab");
+	assert_int_equal(fixture->events[1].time, 50);
+	assert_int_equal(wf_trace_number(&fixture->read, "clamped"), 1);
+}
+
+static void an_unfinished_file_ends_at_its_watermark(void **state)
+{
+	struct fixture *fixture = *state;
+
+	add(fixture, 0, 10, "a");
+	add(fixture, 0, 40, "b");
+	assert_succeeds(wf_writer_flush(fixture->writer, 20));
+	assert_reads(fixture, "a");
+	assert_int_equal(wf_trace_number(&fixture->read, "truncated"), 1);
+}
+
+static void a_full_file_still_ends_well(void **state)
+{
+	struct fixture *fixture = *state;
+
+	add(fixture, 0, 10, "a");
+	assert_succeeds(wf_writer_flush(fixture->writer, 20));
+
+	uint64_t limit = wf_writer_stats(fixture->writer).bytes + 70;
+
+	wf_writer_set_limit(fixture->writer, limit);
+	add(fixture, 0, 30, "b");
+	assert_fails(wf_writer_flush(fixture->writer, 40), WF_ERR_LIMIT);
+	assert_succeeds(wf_writer_finish(fixture->writer));
+	assert_reads(fixture, "a");
+	assert_true((uint64_t)ftell(fixture->file) <= limit);
+	assert_int_equal(wf_trace_number(&fixture->read, "truncated"), 0);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(events_past_the_watermark_wait_for_the_next_chunk_even_across_a_reset),
+		TEST(a_straggler_is_clamped_and_counted),
+		TEST(an_unfinished_file_ends_at_its_watermark),
+		TEST(a_full_file_still_ends_well),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,86 @@
+# shellcheck shell=dash
+# What the scenarios share. They only act and save; the tests outside judge what was saved.
+
+TRACEFS=/sys/kernel/tracing
+if [ -x /bin/wakeflame ]; then
+	RECORD="wakeflame record" TOOL=wakeflame
+else
+	RECORD=wakeflame-record TOOL=wakeflame-record
+fi
+export TRACEFS RECORD TOOL
+
+# step NAME COMMAND...: saves NAME.out, NAME.err and NAME.status
+step() {
+	local name=$1
+	shift
+	"$@" >"$name.out" 2>"$name.err"
+	ended "$name" $?
+}
+
+ended() {
+	echo "$2" >"$1.status"
+	ls "$TRACEFS/instances" >"$1.instances" 2>/dev/null
+}
+
+recorder() {
+	# shellcheck disable=SC2086 # two words
+	$RECORD "$@"
+}
+
+# record NAME ARGUMENT...: a step that records NAME.wft
+record() {
+	local name=$1
+	shift
+	step "$name" recorder -o "$name.wft" "$@"
+}
+
+# eventually COMMAND...: waits until it succeeds
+eventually() {
+	for _ in $(seq 300); do
+		"$@" && return
+		usleep 100000
+	done
+	echo "gave up waiting for: $*"
+	return 1
+}
+
+# begin NAME ARGUMENT...: records in the background, and returns once tracing is on
+begin() {
+	local name=$1
+	shift
+	# shellcheck disable=SC2086 # two words
+	$RECORD -o "$name.wft" "$@" >"$name.out" 2>"$name.err" &
+	echo $! >"$name.pid"
+	eventually test -s "$name.wft"
+}
+
+# signal NAME SIGNAL
+signal() {
+	kill "-$2" "$(cat "$1.pid")"
+}
+
+# finish NAME [SIGNAL]
+finish() {
+	[ $# = 1 ] || signal "$1" "$2"
+	wait "$(cat "$1.pid")"
+	ended "$1" $?
+}
+
+no_instances() {
+	[ -z "$(ls "$TRACEFS/instances")" ]
+}
+
+# settings FOLDER: all that a tracer can change in it
+settings() (
+	cd "$1" || exit
+	ls instances 2>/dev/null
+	grep . tracing_on trace_clock current_tracer buffer_size_kb set_event set_event_pid options/* \
+		events/sched/sched_switch/trigger events/sched/sched_waking/trigger \
+		events/sched/sched_switch/filter events/irq/irq_handler_entry/trigger
+)
+
+# overruns: the events that the one recorder's ring buffers have lost so far
+overruns() {
+	cat "$TRACEFS"/instances/wakeflame-*/per_cpu/cpu*/stats |
+		awk '$1 == "overrun:" { sum += $2 } END { print sum }'
+}

@@ -1,0 +1,6 @@
+# shellcheck shell=dash
+# On a kernel booted with highres=off and nohz_full=1.
+
+record burn -- taskset 1 workload burn 2000
+record forced --tick hrtimer -- true
+step doctor "$TOOL" doctor

@@ -1,0 +1,11 @@
+# shellcheck shell=dash
+# In a PV guest with more vCPUs than the machine has CPUs.
+
+echo 3 >/proc/sys/vm/drop_caches
+record tar -- sh -c 'tar -cf - /data 2>/dev/null | gzip >/dev/null'
+record demo -- workload demo
+record steal -- sh -c 'grep ^cpu /proc/stat >steal.before
+	for cpu in 1 2 4 8; do taskset $cpu workload burn 5000 & done; wait
+	grep ^cpu /proc/stat >steal.after'
+record line --tick interrupt --without irq -- workload burn 1000
+step doctor "$TOOL" doctor

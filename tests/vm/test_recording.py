@@ -1,0 +1,141 @@
+"""Recordings of real kernels against what the workloads measured themselves."""
+
+import re
+
+import pytest
+
+from support import folded, info, run, samples, wft
+
+
+@pytest.mark.parametrize("name", ["chain", "only", "option"])
+def test_a_chain_is_measured_and_followed_to_the_timer(guest, name):
+    step = guest.step(f"recording/{name}")
+    offcpu, offwake, chain = (folded(view, step.trace) for view in ("offcpu", "offwake", "chain"))
+    assert offcpu.total() == offwake.total() == chain.total()
+    assert offcpu.of("client").total() == pytest.approx(step.measured("waited_ns"), rel=0.1)
+    through = chain.of("client").under("--", "server", "--", "worker", "do_nanosleep", "--")
+    timer = through.under("hrtimer_wakeup").ending("[irq ", "[softirq HRTIMER]")
+    assert timer.total() > 0.7 * chain.of("client").total()
+    assert {line.split(";")[0] for line in chain} <= {
+        "client",
+        "server",
+        "worker",
+        "workload",
+        "wakeflame",
+        "wakeflame-recor",
+    }
+    assert not offcpu.under("[no stack]") and not offcpu.under("[before trace]")
+    summary = info(step.trace)
+    assert (summary["lost_events"], summary["truncated"], summary["warnings"]) == (0, False, [])
+    assert summary["stacks"] == ("option" if name == "option" else "trigger")
+    assert step.instances == []
+
+
+def test_the_summary_agrees_with_the_file(guest):
+    step = guest.step("recording/chain")
+    assert f"Recorded {info(step.trace)['events']:,} events" in step.err and ", 0 lost" in step.err
+    assert "Try next: wakeflame chain chain.wft" in step.err
+    assert "\r" not in step.err and "\x1b" not in step.err
+
+
+def test_all_shows_other_threads_and_only_has_none(guest):
+    assert folded("offcpu", guest.step("recording/chain").trace, "--all").of("init")
+    only = guest.step("recording/only").trace
+    assert folded("offcpu", only, "--all") == folded("offcpu", only)
+    assert "recorded with --only" in run("offcpu", only, "--all").stderr
+
+
+@pytest.mark.parametrize("name", ["burn", "interrupt"])
+def test_samples_match_the_running_time_and_the_tick_rate(guest, name):
+    step = guest.step(f"recording/{name}")
+    burner, running = samples(step.trace).of("burner"), folded("oncpu", step.trace).of("burner")
+    assert running.total() == pytest.approx(step.measured("ran_ns"), rel=0.1)
+    ticks = running.total() / info(step.trace)["tick_ns"]
+    # Xen drops the ticks that a vCPU is too late for.
+    least = 0.5 if guest.machine.xen else 0.9
+    assert least * ticks < burner.total() < 1.1 * ticks
+    assert burner["burner;[user]"] > 0.8 * burner.total()
+    sampling = "hrtimer_interrupt|__sysvec_apic_timer|evtchn_do_upcall;.*handle_irq|arch_timer_handler|trace_"
+    assert not [line for line in burner if re.search(sampling, line)]
+
+
+def test_interrupt_time_is_recorded_by_default(guest):
+    lines = folded("irq", guest.step("recording/burn").trace)
+    timer = lines.where(lambda frames: frames[0] == "[hardirq]" and "timer" in frames[1])
+    assert timer and all(line.count(";") > 2 for line in timer)
+    assert lines.of("[softirq]")
+
+
+def test_exec_from_a_thread_keeps_the_target(guest):
+    step = guest.step("recording/exec")
+    assert folded("offcpu", step.trace).of("client").total() == pytest.approx(
+        step.measured("waited_ns"), rel=0.2
+    )
+    assert (info(step.trace)["threads"], info(step.trace)["warnings"]) == (4, [])
+
+
+def test_record_exits_as_the_command_did(guest):
+    assert info(guest.step("recording/status", status=7).trace)["switches"] > 0
+
+
+def test_a_stream_holds_none_of_the_commands_output(guest):
+    step = guest.step("recording/stream")
+    assert "from the command" in step.err
+    assert wft.chunks(step.trace.read_bytes())[-1][0] == b"DONE"
+    assert folded("offcpu", step.trace).of("client")
+
+
+@pytest.mark.parametrize("name", ["attached", "attached-only"])
+def test_a_running_process_is_followed_with_its_threads_and_descendants(guest, name):
+    trace = guest.step(f"recording/{name}").trace
+    lines, duration = folded("offcpu", trace), info(trace)["duration_ns"]
+    assert {line.split(";")[0] for line in lines} == {"parent", "sibling", "old-child", "new-child"}
+    assert 0.7 * duration < lines.of("sibling").total() <= duration
+    assert 0.99e9 < duration < 1.5e9
+
+
+def test_a_thread_that_sleeps_throughout_has_its_stack_from_proc(guest):
+    trace = guest.step("recording/attached").trace
+    ((line, time),) = folded("offcpu", trace, "--all").of("cat").items()
+    assert line.startswith("cat;[before trace];") and "fifo_open" in line
+    assert time == info(trace)["duration_ns"]
+    assert not folded("offcpu", trace, "--all", "--complete").of("cat")
+
+
+def test_a_time_limit_ends_the_command(guest):
+    assert 1.49e9 < info(guest.step("recording/timed").trace)["duration_ns"] < 2e9
+
+
+def test_the_static_recorder_needs_no_other_file(guest):
+    step = guest.step("recording/bare")
+    assert "mounted tracefs" in step.err
+    assert info(step.folder / "bare.out")["switches"] > 0
+
+
+def test_doctor_finds_nothing_missing(guest):
+    report = guest.step("recording/doctor").text("out")
+    assert {"tracefs", "stacks", "symbols", "sched", "tick", "irq"} <= set(
+        re.findall(r"^ok +(\S+)", report, re.M)
+    )
+    assert "MISSING" not in report
+
+
+@pytest.mark.parametrize("name, status", [("INT", 0), ("TERM", 128 + 15), ("HUP", 0)])
+def test_recorders_run_side_by_side_and_stop_cleanly_on_a_signal(guest, name, status):
+    trace = guest.step(f"stopping/{name}", status).trace
+    assert not info(trace)["truncated"]
+    assert folded("offwake", trace, "--all").of("client").ending("server").total() > 0.15e9
+
+
+@pytest.mark.parametrize("moment", ["after-signals", "after-reset", "after-next"])
+def test_tracefs_is_as_it_was_with_other_peoples_settings(guest, moment):
+    before = guest.text("stopping/before")
+    assert "stacktrace:unlimited" in before and "sched:sched_process_exec" in before
+    assert guest.text(f"stopping/{moment}") == before
+
+
+def test_reset_and_the_next_recording_remove_only_what_the_dead_left(guest):
+    assert len(guest.step("stopping/reset-while-live").instances) == 4
+    for killed, cleaner in ("first-kill", "reset"), ("second-kill", "next"):
+        (left,) = set(guest.step(f"stopping/{killed}", 128 + 9).instances) - {"wakeflame-theirs"}
+        assert f"removed the instance {left}" in guest.step(f"stopping/{cleaner}").err

@@ -1,0 +1,97 @@
+"""Refusals, namespaces, terminals and hidden symbols, on one kernel."""
+
+import re
+
+import pytest
+
+from support import folded, guest as guests, info, run, samples
+
+
+@pytest.fixture(scope="module")
+def guest():
+    return guests.boot("6.1", ["refusals", "surroundings"])
+
+
+@pytest.mark.parametrize(
+    "name, message",
+    [
+        ("no-command", "cannot run no-such-command: command not found"),
+        ("unwritable", "cannot write /no/such/folder/t.wft: No such file"),
+        ("link", "symbolic link"),
+        ("no-process", "no process 99999"),
+        ("unmounted-user", "run as root"),
+        ("user", "run as root"),
+        ("no-tracefs", "there is no tracefs.*CONFIG_FTRACE"),
+        ("namespace-pid", "-p does not work inside a pid namespace"),
+        ("bad-script", "cannot run ./script.*interpreter"),
+        ("huge-buffer", "smaller --buffer-size"),
+    ],
+)
+def test_a_refusal_names_the_cause(guest, name, message):
+    step = guest.step(f"refusals/{name}", 1)
+    assert re.search(message, step.err) and step.instances == []
+
+
+def test_refusals_change_nothing(guest):
+    assert guest.text("refusals/old.wft") == "precious\n"
+    assert guest.text("refusals/mounts") == "0\n"
+    assert not list((guest.folder / "refusals").glob(".wakeflame*"))
+
+
+def test_doctor_gives_the_remedy(guest):
+    assert re.search(
+        "MISSING +tracefs.*run as root", guest.step("refusals/user-doctor", 1).text("out")
+    )
+    assert re.search(
+        "MISSING +symbols.*kptr_restrict", guest.step("surroundings/hidden-doctor").text("out")
+    )
+
+
+@pytest.mark.parametrize("name", ["namespace", "namespace-only"])
+def test_a_command_in_a_pid_namespace_is_the_target(guest, name):
+    step = guest.step(f"surroundings/{name}")
+    lines = folded("offcpu", step.trace)
+    assert {line.split(";")[0] for line in lines} - {"workload", "wakeflame"} == {
+        "client",
+        "server",
+        "worker",
+    }
+    assert lines.of("client").total() == pytest.approx(step.measured("waited_ns"), rel=0.2)
+
+
+def test_a_terminal_shows_progress_and_never_gets_the_stream(guest):
+    shown = guest.step("surroundings/terminal").text("out")
+    assert len(re.findall(r"recording: .*? events, 0 lost", shown)) >= 3 and "Recorded" in shown
+    assert "is a terminal" in guest.step("surroundings/terminal-stream").text("out")
+
+
+def test_a_recording_is_private_and_belongs_to_whoever_ran_sudo(guest):
+    assert guest.step("surroundings/sudo").text("owner") == "600 1234 567\n"
+
+
+@pytest.mark.parametrize("view", ["oncpu", "offcpu", "chain"])
+def test_the_guest_draws_the_same_graph_as_the_workstation(guest, view):
+    step = guest.step(f"surroundings/{view}")
+    assert step.text("svg") == run(view, step.folder / "sudo.wft", "-f", "svg").stdout
+
+
+def test_hidden_symbols_give_addresses_and_the_remedy(guest):
+    step = guest.step("surroundings/hidden")
+    assert "kptr_restrict" in step.err and "kptr_restrict" in run("offcpu", step.trace).stderr
+    assert all(
+        re.fullmatch(r"client(;0xffff[0-9a-f]+)+", line)
+        for line in folded("offcpu", step.trace).of("client")
+    )
+
+
+def test_without_high_resolution_timers_the_vector_is_sampled_and_nohz_full_is_named():
+    guest = guests.boot("low-resolution", ["timers"])
+    step = guest.step("timers/burn")
+    summary = info(step.trace)
+    assert summary["tick"] == "local timer vector"
+    ticks = step.measured("ran_ns") / summary["tick_ns"]
+    assert samples(step.trace).of("burner").total() == pytest.approx(ticks, rel=0.1)
+    assert "CPUs 1 stop their tick" in step.err
+    assert "CPUs 1 stop their tick" in run("oncpu", step.trace).stderr
+    assert "MISSING  nohz_full" in guest.step("timers/doctor").text("out")
+    assert "cannot sample that way" in guest.step("timers/forced", 1).err

@@ -1,0 +1,277 @@
+/* Programs whose right profile is known. Each prints what it measured itself as "key value". */
+#include <errno.h>
+#include <pthread.h>
+#include <pty.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define WORK_US 20000
+#define NOBODY 65534
+
+static char **rest_of_arguments;
+
+static void check(bool succeeded, const char *what)
+{
+	if (succeeded)
+		return;
+	fprintf(stderr, "workload: %s: %s\n", what, strerror(errno));
+	exit(1);
+}
+
+static uint64_t now(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
+}
+
+static void report(const char *key, uint64_t value)
+{
+	printf("%s %llu\n", key, (unsigned long long)value);
+	fflush(stdout);
+}
+
+static void become(const char *name)
+{
+	prctl(PR_SET_NAME, name);
+}
+
+static bool is_new_process(const char *name)
+{
+	pid_t pid = fork();
+
+	check(pid >= 0, "fork");
+	if (!pid)
+		become(name);
+	return !pid;
+}
+
+static void wait_for_children(void)
+{
+	while (wait(NULL) > 0)
+		continue;
+}
+
+struct channel {
+	int ends[2];
+};
+
+static struct channel new_channel(void)
+{
+	struct channel channel;
+
+	check(pipe(channel.ends) == 0, "pipe");
+	return channel;
+}
+
+static void send_to(struct channel channel)
+{
+	check(write(channel.ends[1], "", 1) == 1, "write");
+}
+
+static void receive_from(struct channel channel)
+{
+	char byte;
+
+	check(read(channel.ends[0], &byte, 1) == 1, "read");
+}
+
+static void spin(uint64_t ns)
+{
+	for (uint64_t end = now(CLOCK_MONOTONIC) + ns; now(CLOCK_MONOTONIC) < end;)
+		for (volatile int i = 0; i < 100000; i++)
+			continue;
+}
+
+/* client <- server <- worker <- timer */
+static void chain(long rounds)
+{
+	struct channel request = new_channel(), reply = new_channel();
+	struct channel job = new_channel(), result = new_channel();
+
+	if (is_new_process("worker")) {
+		for (long i = 0; i < rounds; i++) {
+			receive_from(job);
+			usleep(WORK_US);
+			send_to(result);
+		}
+		exit(0);
+	}
+	if (is_new_process("server")) {
+		for (long i = 0; i < rounds; i++) {
+			receive_from(request);
+			send_to(job);
+			receive_from(result);
+			send_to(reply);
+		}
+		exit(0);
+	}
+	become("client");
+
+	uint64_t start = now(CLOCK_MONOTONIC);
+
+	for (long i = 0; i < rounds; i++) {
+		send_to(request);
+		receive_from(reply);
+	}
+	report("waited_ns", now(CLOCK_MONOTONIC) - start);
+	wait_for_children();
+}
+
+static void burn(long milliseconds)
+{
+	uint64_t start = now(CLOCK_THREAD_CPUTIME_ID);
+
+	become("burner");
+	spin(milliseconds * UINT64_C(1000000));
+	report("ran_ns", now(CLOCK_THREAD_CPUTIME_ID) - start);
+}
+
+static void pingpong(long rounds)
+{
+	struct channel there = new_channel(), back = new_channel();
+
+	if (is_new_process("pong")) {
+		for (long i = 0; i < rounds; i++) {
+			receive_from(there);
+			send_to(back);
+		}
+		exit(0);
+	}
+	become("ping");
+
+	uint64_t start = now(CLOCK_MONOTONIC);
+
+	for (long i = 0; i < rounds; i++) {
+		send_to(there);
+		receive_from(back);
+	}
+	report("round_trip_ns", (now(CLOCK_MONOTONIC) - start) / rounds);
+	wait_for_children();
+}
+
+static void demo(long unused)
+{
+	if (is_new_process("burner")) {
+		burn(500);
+		exit(0);
+	}
+	chain(50);
+}
+
+/* Every new name is a new string and a new shape for the recorder's tables. */
+static void rename_often(long times)
+{
+	char name[32];
+
+	for (long i = 0; i < times; i++) {
+		snprintf(name, sizeof(name), "name%ld", i);
+		become(name);
+		if (i % 1000 == 0)
+			usleep(WORK_US);
+	}
+}
+
+static void *nap_forever(void *name)
+{
+	become(name);
+	while (usleep(WORK_US) == 0)
+		continue;
+	return NULL;
+}
+
+/* A process to attach to: a thread, an old child, and a new child now and then. */
+static void family(long unused)
+{
+	pthread_t thread;
+
+	if (is_new_process("old-child")) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		nap_forever("old-child");
+	}
+	pthread_create(&thread, NULL, nap_forever, "sibling");
+	for (become("parent");; wait(NULL))
+		if (is_new_process("new-child"))
+			_exit(usleep(5 * WORK_US));
+}
+
+static void *exec_the_rest(void *unused)
+{
+	usleep(WORK_US);
+	execvp(rest_of_arguments[0], rest_of_arguments);
+	check(false, "exec");
+	return NULL;
+}
+
+static void exec_from_thread(long unused)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, exec_the_rest, NULL);
+	pause();
+}
+
+static void as_nobody(long unused)
+{
+	check(setgid(NOBODY) == 0 && setuid(NOBODY) == 0, "setuid");
+	exec_the_rest(NULL);
+}
+
+/* Runs a command on a terminal, and copies what it shows. */
+static void on_terminal(long unused)
+{
+	char text[256];
+	int terminal;
+	pid_t pid = forkpty(&terminal, NULL, NULL, NULL);
+
+	check(pid >= 0, "forkpty");
+	if (!pid)
+		exec_the_rest(NULL);
+	for (ssize_t size; (size = read(terminal, text, sizeof(text))) > 0;)
+		fwrite(text, 1, size, stdout);
+	wait_for_children();
+}
+
+static void print_clock(long unused)
+{
+	report("now_ns", now(CLOCK_MONOTONIC));
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name, *argument;
+		void (*run)(long number);
+	} modes[] = {
+		{ "chain", "ROUNDS", chain },
+		{ "burn", "MILLISECONDS", burn },
+		{ "pingpong", "ROUNDS", pingpong },
+		{ "demo", "", demo },
+		{ "rename", "TIMES", rename_often },
+		{ "family", "", family },
+		{ "exec-from-thread", "COMMAND...", exec_from_thread },
+		{ "as-nobody", "COMMAND...", as_nobody },
+		{ "on-terminal", "COMMAND...", on_terminal },
+		{ "clock", "", print_clock },
+	};
+	const size_t count = sizeof(modes) / sizeof(modes[0]);
+
+	rest_of_arguments = argv + 2;
+	for (size_t i = 0; i < count; i++) {
+		if (argc > 1 + !!*modes[i].argument && strcmp(argv[1], modes[i].name) == 0) {
+			modes[i].run(argc > 2 ? strtol(argv[2], NULL, 10) : 0);
+			return 0;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		fprintf(stderr, "Usage: workload %s %s\n", modes[i].name, modes[i].argument);
+	return 2;
+}
