@@ -86,7 +86,7 @@ def test_a_real_loss_invents_no_long_sleep_and_survives_convert():
         naps = run("dump", trace).stdout.split('name="worker" state=S')[1:]
         naps = sum("do_nanosleep" in nap.split("[00")[0] for nap in naps)
         slept = folded("offcpu", trace).of("worker").under("do_nanosleep").total()
-        assert 20e6 * (naps - 2) < slept < 21e6 * naps
+        assert 19e6 * naps < slept < 21e6 * naps
         for form in "folded", "top", "svg":
             done = run("offcpu", trace, "-f", form)
             assert "16,679 events were lost" in done.stderr

@@ -19,7 +19,12 @@ step() {
 
 ended() {
 	echo "$2" >"$1.status"
-	ls "$TRACEFS/instances" >"$1.instances" 2>/dev/null
+	echo "$1 ended with status $2 at $(cut -d" " -f1 /proc/uptime) s" >/dev/console
+	instances >"$1.instances"
+}
+
+instances() {
+	find "$TRACEFS/instances" -mindepth 1 -maxdepth 1 ! -name 'pin?' 2>/dev/null | sed 's|.*/||'
 }
 
 recorder() {
@@ -67,7 +72,7 @@ finish() {
 }
 
 no_instances() {
-	[ -z "$(ls "$TRACEFS/instances")" ]
+	[ -z "$(instances)" ]
 }
 
 # settings FOLDER: all that a tracer can change in it

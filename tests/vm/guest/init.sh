@@ -19,6 +19,7 @@ done
 if [ -f /domu.cfg ]; then
 	sh /guest/dom0.sh
 else
+	[ "$(nproc)" = 1 ] || sh /guest/pin-tracepoints.sh
 	mount -t ext4 "${disk}a" /data
 	for scenario in /scenarios/*.sh; do
 		name=$(basename "$scenario" .sh)

@@ -1,0 +1,24 @@
+# shellcheck shell=dash
+# QEMU 7.2 can keep a stale translation when one vCPU patches code that another runs, and
+# the guest then hangs on a breakpoint that is no longer there. The kernel patches a tracepoint
+# when it gains its first or second user. So two stopped instances take those places for good,
+# while only one CPU is online.
+
+set_other_cpus() {
+	for cpu in /sys/devices/system/cpu/cpu[1-9]*; do echo "$1" >"$cpu/online"; done
+}
+
+set_other_cpus 0
+mount -t tracefs tracefs /sys/kernel/tracing
+for pin in pin1 pin2; do (
+	mkdir "/sys/kernel/tracing/instances/$pin" && cd "/sys/kernel/tracing/instances/$pin" || exit
+	echo 0 >tracing_on
+	echo 8 >buffer_size_kb
+	for event in sched/sched_switch sched/sched_waking sched/sched_wakeup sched/sched_wakeup_new \
+		sched/sched_process_fork sched/sched_process_exec sched/sched_process_exit \
+		sched/sched_process_free timer/hrtimer_expire_entry task irq irq_vectors; do
+		[ ! -d "events/$event" ] || echo 1 >"events/$event/enable"
+	done
+); done
+umount /sys/kernel/tracing
+set_other_cpus 1
