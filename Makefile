@@ -34,10 +34,15 @@ recorder-$(CONFIG_RECORDER_STEAL) += recorders/steal.c
 cli-y := tools/messages.c tools/options.c
 
 analyzer-y := $(cli-y) $(addprefix tools/,wakeflame.c builtin.c trace_file.c drawing.c filters.c \
-	view.c info.c dump.c convert.c plugins.c)
+	view.c render.c info.c dump.c convert.c plugins.c)
 analyzer-$(CONFIG_RECORD) += $(recorder-y)
 analyzer-$(CONFIG_INPUT_WFT) += plugins/input/wft.c
 analyzer-$(CONFIG_INPUT_TRACEDAT) += $(wildcard plugins/input/tracedat/*.c)
+text-input := $(addprefix plugins/input/text/,collector.c match.c tracepoints.c)
+analyzer-$(CONFIG_INPUT_FTRACE) += $(text-input) plugins/input/text/ftrace.c
+analyzer-$(CONFIG_INPUT_PERF) += $(text-input) plugins/input/text/perf.c
+analyzer-$(CONFIG_INPUT_FOLDED) += plugins/input/folded.c
+analyzer-$(CONFIG_INPUT_PPROF) += plugins/input/pprof/pprof.c
 analyzer-$(CONFIG_VIEW_ONCPU) += plugins/view/oncpu.c
 analyzer-$(CONFIG_VIEW_OFFCPU) += plugins/view/offcpu.c
 analyzer-$(CONFIG_VIEW_OFFWAKE) += plugins/view/offwake.c
@@ -51,6 +56,7 @@ analyzer-$(CONFIG_OUTPUT_SVG) += $(wildcard plugins/output/svg/*.c)
 packages-y := libtraceevent libzstd
 packages-$(CONFIG_RECORD) += libtracefs
 packages-$(CONFIG_ZLIB) += zlib
+packages-$(CONFIG_LZMA) += liblzma
 static-packages := libtracefs libtraceevent libzstd
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wvla $(WERROR)

@@ -25,6 +25,7 @@ static struct wf_error *check_kernel(const struct wf_capture *capture)
 static struct wf_error *arm(struct wf_capture *capture, void *state)
 {
 	WF_TRY(check_kernel(capture));
+	wf_trace_set_number(wf_capture_trace(capture), "sched", 1);
 	for (size_t i = 0; i < WF_COUNT(tracepoints); i++)
 		WF_TRY(wf_capture_enable(capture, &tracepoints[i]));
 	return NULL;

@@ -12,13 +12,16 @@ extern const struct wf_plugins builtin_plugins;
 /* An open input and, once it has been read, what it held. All zeros is closed. */
 struct trace_file {
 	const char *name; /* for messages */
+	struct wf_input_options options;
 	struct wf_source *source;
 	const struct wf_input *input;
 	struct wf_trace trace;
 	struct wf_summary summary;
 };
 
-WF_MUST_CHECK struct wf_error *trace_file_open(struct trace_file *file, const char *path);
+/* `options` may be NULL. */
+WF_MUST_CHECK struct wf_error *trace_file_open(struct trace_file *file, const char *path,
+					       const struct wf_input_options *options);
 /* On failure these also print the trace's warnings, which may hold the cause. */
 WF_MUST_CHECK struct wf_error *trace_file_analyse(struct trace_file *file,
 						  const struct wf_filter *filter,
@@ -26,6 +29,8 @@ WF_MUST_CHECK struct wf_error *trace_file_analyse(struct trace_file *file,
 /* Sends each event to `sink`, and fills in the summary and the warnings too. */
 WF_MUST_CHECK struct wf_error *trace_file_read(struct trace_file *file,
 					       const struct wf_event_sink *sink);
+WF_MUST_CHECK struct wf_error *trace_file_load_profile(struct trace_file *file,
+						       struct wf_profile *profile);
 void trace_file_close(struct trace_file *file);
 
 /* How and where a profile is written. */
@@ -40,15 +45,16 @@ extern const struct cli_option drawing_options[];
 extern const struct drawing_settings default_drawing;
 /* Chooses the output plugin, or exits. */
 void drawing_resolve(const struct cli_command *command, struct drawing_settings *settings);
-/* Prints the profile's warnings, writes it and commits the file. */
+/* Finishes the profile, with its values divided by `divisor`, prints its warnings and writes it. */
 WF_MUST_CHECK struct wf_error *drawing_write(const struct drawing_settings *settings,
-					     const struct wf_profile *profile,
-					     struct wf_outfile *out);
+					     struct wf_profile *profile, uint64_t divisor);
+/* A setter for an enum wf_unit. */
+struct wf_error *set_unit(void *target, const char *value);
 
 /* Exits if writing `output` would destroy one of the inputs. */
 void refuse_to_overwrite(const struct cli_command *command, const char *output,
 			 struct cli_operands inputs);
 
-extern const struct cli_option filter_options[];
+extern const struct cli_option input_options[], filter_options[];
 
 #endif

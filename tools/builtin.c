@@ -1,17 +1,31 @@
 /* The plugins that the configuration selects. */
 #include "analyzer.h"
 
-extern const struct wf_input wf_input_wft, wf_input_tracedat;
+extern const struct wf_input wf_input_wft, wf_input_tracedat, wf_input_pprof, wf_input_ftrace,
+	wf_input_perf, wf_input_folded;
 extern const struct wf_view wf_view_oncpu, wf_view_offcpu, wf_view_offwake, wf_view_chain,
 	wf_view_irq, wf_view_xen;
 extern const struct wf_output wf_output_top, wf_output_folded, wf_output_svg;
 
+/* The first that recognises a file reads it, so the least choosy come last. */
 static const struct wf_input *const inputs[] = {
 #ifdef CONFIG_INPUT_WFT
 	&wf_input_wft,
 #endif
 #ifdef CONFIG_INPUT_TRACEDAT
 	&wf_input_tracedat,
+#endif
+#ifdef CONFIG_INPUT_PPROF
+	&wf_input_pprof,
+#endif
+#ifdef CONFIG_INPUT_FTRACE
+	&wf_input_ftrace,
+#endif
+#ifdef CONFIG_INPUT_PERF
+	&wf_input_perf,
+#endif
+#ifdef CONFIG_INPUT_FOLDED
+	&wf_input_folded,
 #endif
 	NULL,
 };

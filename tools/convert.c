@@ -37,12 +37,13 @@ static struct wf_error *add_event(void *context, const struct wf_event *event)
 	return NULL;
 }
 
-static struct wf_error *convert(const char *from, const char *to)
+static struct wf_error *convert(const char *from, const char *to,
+				const struct wf_input_options *input)
 {
 	WF_SCOPED(end_conversion) struct conversion conversion = { 0 };
 	struct trace_file *file = &conversion.file;
 
-	WF_TRY(trace_file_open(file, from));
+	WF_TRY(trace_file_open(file, from, input));
 	WF_TRY(wf_outfile_open(&conversion.out, to, WF_OUTFILE_PRIVATE));
 	WF_TRY(wf_writer_open(&file->trace, (struct wf_byte_sink){ write_bytes, &conversion.out },
 			      &conversion.writer));
@@ -67,7 +68,10 @@ int run_convert(int argc, char **argv)
 		{ 0 },
 	};
 	const char *output = NULL;
-	const struct cli_group groups[] = { { "Options", options, &output }, { 0 } };
+	struct wf_input_options input = { 0 };
+	const struct cli_group groups[] = { { "Options", options, &output },
+					    { NULL, input_options, &input },
+					    { 0 } };
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
 
 	cli_expect_operands(&command, files, 1);
@@ -76,5 +80,5 @@ int run_convert(int argc, char **argv)
 	if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
 		cli_usage_error(&command, "standard output is a terminal; redirect it");
 	refuse_to_overwrite(&command, output, files);
-	return cli_finish(convert(files.items[0], output));
+	return cli_finish(convert(files.items[0], output, &input));
 }

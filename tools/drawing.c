@@ -11,6 +11,15 @@ const struct drawing_settings default_drawing = {
 	.options = { .width = 1200, .min_width = 0.1, .rows = 40 },
 };
 
+struct wf_error *set_unit(void *target, const char *value)
+{
+	int chosen;
+
+	WF_TRY(cli_choose(value, "samples|ns|us|ms", &chosen));
+	*(enum wf_unit *)target = WF_UNIT_SAMPLES + chosen;
+	return NULL;
+}
+
 static struct wf_error *set_width(void *target, const char *value)
 {
 	uint64_t number;
@@ -82,10 +91,19 @@ void drawing_resolve(const struct cli_command *command, struct drawing_settings 
 			settings->path);
 }
 
-struct wf_error *drawing_write(const struct drawing_settings *settings,
-			       const struct wf_profile *profile, struct wf_outfile *out)
+struct wf_error *drawing_write(const struct drawing_settings *settings, struct wf_profile *profile,
+			       uint64_t divisor)
 {
+	WF_SCOPED(wf_outfile_drop) struct wf_outfile out = { 0 };
+	bool had_lines = profile->branches.count;
+
+	WF_TRY(wf_profile_finish(profile, divisor));
+	if (profile->nodes.count == 1)
+		wf_notes_add(&profile->warnings, "there is nothing to show: %s",
+			     had_lines && divisor > 1 ? "it rounds to zero; choose a smaller --unit"
+						      : "nothing that is shown has any weight");
 	cli_warn_all(&profile->warnings);
-	WF_TRY(settings->output->write(profile, &settings->options, out->stream));
-	return wf_outfile_commit(out);
+	WF_TRY(wf_outfile_open(&out, settings->path, WF_OUTFILE_PUBLIC));
+	WF_TRY(settings->output->write(profile, &settings->options, out.stream));
+	return wf_outfile_commit(&out);
 }

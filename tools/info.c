@@ -87,7 +87,7 @@ static struct wf_error *describe(const char *path, bool json)
 {
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
 
-	WF_TRY(trace_file_open(&file, path));
+	WF_TRY(trace_file_open(&file, path, NULL));
 	WF_TRY(trace_file_read(&file, NULL));
 	cli_warn_all(&file.trace.warnings);
 	(json ? print_json : print_table)(&file);

@@ -4,6 +4,12 @@
 
 #include "analyzer.h"
 
+const struct cli_option input_options[] = {
+	{ "event", 0, "NAME", "which samples of perf's, or values of pprof's, to use", cli_set_text,
+	  offsetof(struct wf_input_options, event) },
+	{ 0 },
+};
+
 static void show_progress(void *context, uint64_t done, uint64_t total)
 {
 	const struct trace_file *file = context;
@@ -17,9 +23,12 @@ static void show_progress(void *context, uint64_t done, uint64_t total)
 		cli_progress("reading %.50s: %s", file->name, wf_size_text(done).text);
 }
 
-struct wf_error *trace_file_open(struct trace_file *file, const char *path)
+struct wf_error *trace_file_open(struct trace_file *file, const char *path,
+				 const struct wf_input_options *options)
 {
 	*file = (struct trace_file){ .name = strcmp(path, "-") == 0 ? "standard input" : path };
+	if (options)
+		file->options = *options;
 
 	struct wf_error *error = wf_source_open(path, &file->source);
 
@@ -44,12 +53,18 @@ static struct wf_error *analyse(struct trace_file *file, const struct wf_analysi
 struct wf_error *trace_file_analyse(struct trace_file *file, const struct wf_filter *filter,
 				    const struct wf_job *jobs, size_t job_count)
 {
-	return analyse(file, &(struct wf_analysis){ filter, jobs, job_count, NULL });
+	return analyse(file, &(struct wf_analysis){ file->options, filter, jobs, job_count, NULL });
 }
 
 struct wf_error *trace_file_read(struct trace_file *file, const struct wf_event_sink *sink)
 {
-	return analyse(file, &(struct wf_analysis){ .events = sink });
+	return analyse(file, &(struct wf_analysis){ .input = file->options, .events = sink });
+}
+
+struct wf_error *trace_file_load_profile(struct trace_file *file, struct wf_profile *profile)
+{
+	return wf_error_in(wf_load_profile(file->input, file->source, &file->options, profile),
+			   file->name);
 }
 
 void trace_file_close(struct trace_file *file)

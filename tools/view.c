@@ -7,18 +7,10 @@
 
 struct view_settings {
 	struct drawing_settings drawing;
+	struct wf_input_options input;
 	struct wf_filter filter;
 	struct wf_view_options options;
 };
-
-static struct wf_error *set_unit(void *target, const char *value)
-{
-	int chosen;
-
-	WF_TRY(cli_choose(value, "samples|ns|us|ms", &chosen));
-	*(enum wf_unit *)target = WF_UNIT_SAMPLES + chosen;
-	return NULL;
-}
 
 static struct wf_error *set_depth(void *target, const char *value)
 {
@@ -37,35 +29,20 @@ static const struct cli_option view_options[] = {
 	{ 0 },
 };
 
-static void explain_if_empty(struct wf_profile *profile, bool had_values)
-{
-	if (profile->nodes.count > 1)
-		return;
-	wf_notes_add(&profile->warnings, "there is nothing to show: %s",
-		     had_values ? "it rounds to zero; choose a smaller --unit"
-				: "no thread that is shown has such time");
-}
-
 static struct wf_error *draw(const struct wf_view *view, const struct view_settings *settings,
 			     const char *path)
 {
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
-	WF_SCOPED(wf_outfile_drop) struct wf_outfile out = { 0 };
 	WF_SCOPED(wf_profile_free)
 	struct wf_profile profile = { .title = view->title,
-				      .unit = settings->options.unit,
+
 				      .reversed = settings->drawing.reverse };
 
-	WF_TRY(trace_file_open(&file, path));
+	wf_profile_set_unit(&profile, wf_unit_name(settings->options.unit));
+	WF_TRY(trace_file_open(&file, path, &settings->input));
 	WF_TRY(trace_file_analyse(&file, &settings->filter,
 				  &(struct wf_job){ view, settings->options, &profile }, 1));
-
-	bool had_values = profile.branches.count;
-
-	WF_TRY(wf_profile_finish(&profile, wf_unit_size(profile.unit)));
-	explain_if_empty(&profile, had_values);
-	WF_TRY(wf_outfile_open(&out, settings->drawing.path, WF_OUTFILE_PUBLIC));
-	return drawing_write(&settings->drawing, &profile, &out);
+	return drawing_write(&settings->drawing, &profile, wf_unit_size(settings->options.unit));
 }
 
 int run_view(const struct wf_view *view, int argc, char **argv)
@@ -78,6 +55,7 @@ int run_view(const struct wf_view *view, int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "Output", drawing_options, &settings.drawing },
 		{ "View", view_options, &settings.options },
+		{ NULL, input_options, &settings.input },
 		{ "Filters", filter_options, &settings.filter },
 		{ 0 },
 	};

@@ -26,6 +26,7 @@ static const struct subcommand {
 	{ "doctor", "say what this kernel can record", doctor },
 	{ "reset", "remove what a killed recorder left in tracefs", reset },
 #endif
+	{ "render", "draw a ready profile: folded stacks or pprof", run_render },
 	{ "info", "say what a trace holds", run_info },
 	{ "dump", "print every event", run_dump },
 	{ "convert", "store any trace as a .wft file", run_convert },

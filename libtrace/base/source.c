@@ -5,8 +5,12 @@
 
 #include <wakeflame/source.h>
 
-#define HEAD_SIZE 65536
+#include "decoder.h"
 
+#define BLOCK_SIZE 65536
+#define MAX_LAYERS 3
+
+/* A file, or a decoder over another source. */
 struct wf_source {
 	int fd;
 	bool regular;
@@ -14,12 +18,20 @@ struct wf_source {
 	uint64_t done;
 	wf_progress_fn progress;
 	void *progress_context;
+
+	struct wf_source *inner;
+	const struct wf_decoder *decoder;
+	void *decoder_state;
+	struct wf_decoding decoding;
+	bool ended;
+	char damage[128];
+	uint8_t undecoded[BLOCK_SIZE];
+
 	size_t head_size, head_used;
-	uint8_t head[HEAD_SIZE];
+	uint8_t head[BLOCK_SIZE];
 };
 
-static struct wf_error *read_fully(struct wf_source *source, uint8_t *data, size_t size,
-				   size_t *got)
+static struct wf_error *read_file(struct wf_source *source, uint8_t *data, size_t size, size_t *got)
 {
 	for (*got = 0; *got < size;) {
 		ssize_t count = read(source->fd, data + *got, size - *got);
@@ -33,11 +45,84 @@ static struct wf_error *read_fully(struct wf_source *source, uint8_t *data, size
 	return NULL;
 }
 
+static void end_with_damage(struct wf_source *source, const char *problem)
+{
+	snprintf(source->damage, sizeof(source->damage), "the %s data is %s byte %" PRIu64,
+		 source->decoder->name, problem,
+		 source->inner->done - wf_cursor_left(&source->decoding.in));
+	source->ended = true;
+}
+
+static struct wf_error *read_decoded(struct wf_source *source, uint8_t *data, size_t size,
+				     size_t *got)
+{
+	struct wf_decoding *decoding = &source->decoding;
+
+	decoding->out = data;
+	decoding->out_end = data + size;
+	while (decoding->out < decoding->out_end && !source->ended) {
+		const uint8_t *before = decoding->out;
+		size_t available = wf_cursor_left(&decoding->in);
+
+		if (!available) {
+			WF_TRY(wf_source_read(source->inner, source->undecoded, BLOCK_SIZE,
+					      &available));
+			decoding->in = wf_cursor_over(source->undecoded, available);
+		}
+		if (!source->decoder->decode(source->decoder_state, decoding))
+			end_with_damage(source, "damaged somewhere before");
+		else if (decoding->out > before || wf_cursor_left(&decoding->in) < available)
+			continue;
+		else if (available || !decoding->at_boundary)
+			end_with_damage(source, "cut short at");
+		else
+			source->ended = true;
+	}
+	*got = decoding->out - data;
+	return NULL;
+}
+
+static struct wf_error *read_on(struct wf_source *source, uint8_t *data, size_t size, size_t *got)
+{
+	return (source->decoder ? read_decoded : read_file)(source, data, size, got);
+}
+
 static void advance(struct wf_source *source, size_t bytes)
 {
 	source->done += bytes;
-	if (source->progress)
+	if (source->progress && source->fd >= 0)
 		source->progress(source->progress_context, source->done, source->size);
+}
+
+static const struct wf_decoder *decoder_for(const struct wf_source *source)
+{
+	static const struct wf_decoder *const decoders[] = { &wf_decoder_gzip, &wf_decoder_zstd,
+							     &wf_decoder_xz, &wf_decoder_utf16 };
+
+	for (size_t i = 0; i < WF_COUNT(decoders); i++)
+		if (decoders[i]->recognises(wf_source_head(source)))
+			return decoders[i];
+	return NULL;
+}
+
+static struct wf_error *add_layer(struct wf_source **top, const struct wf_decoder *decoder)
+{
+	if (!decoder->open)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "this build does not read %s; decompress it first", decoder->name);
+
+	struct wf_source *source = wf_alloc(1, sizeof(*source));
+
+	if (!source)
+		return wf_memory_check();
+	source->fd = -1;
+	source->inner = *top;
+	source->decoder = decoder;
+	source->decoder_state = decoder->open(wf_source_head(source->inner));
+	*top = source;
+	if (!source->decoder_state)
+		return wf_out_of_memory();
+	return read_on(source, source->head, BLOCK_SIZE, &source->head_size);
 }
 
 struct wf_error *wf_source_open(const char *path, struct wf_source **result)
@@ -56,25 +141,43 @@ struct wf_error *wf_source_open(const char *path, struct wf_source **result)
 		source->start = lseek(source->fd, 0, SEEK_CUR);
 		source->size = status.st_size - WF_MIN(source->start, (uint64_t)status.st_size);
 	}
-	return read_fully(source, source->head, HEAD_SIZE, &source->head_size);
+	WF_TRY(read_on(source, source->head, BLOCK_SIZE, &source->head_size));
+	for (int layers = 0; layers < MAX_LAYERS && decoder_for(*result); layers++)
+		WF_TRY(add_layer(result, decoder_for(*result)));
+	return NULL;
 }
 
 void wf_source_close(struct wf_source *source)
 {
-	if (source)
-		wf_drop_fd(&source->fd);
+	if (!source)
+		return;
+	if (source->decoder_state)
+		source->decoder->close(source->decoder_state);
+	wf_source_close(source->inner);
+	wf_drop_fd(&source->fd);
 	free(source);
 }
 
 void wf_source_on_progress(struct wf_source *source, wf_progress_fn progress, void *context)
 {
-	source->progress = progress;
-	source->progress_context = context;
+	for (; source; source = source->inner) {
+		source->progress = progress;
+		source->progress_context = context;
+	}
 }
 
 struct wf_cursor wf_source_head(const struct wf_source *source)
 {
 	return wf_cursor_over(source->head, source->head_size);
+}
+
+struct wf_error *wf_source_damage(const struct wf_source *source)
+{
+	if (!source)
+		return NULL;
+	return wf_error_first(wf_source_damage(source->inner),
+			      *source->damage ? wf_fail(WF_ERR_DAMAGED, "%s", source->damage)
+					      : NULL);
 }
 
 struct wf_error *wf_source_read(struct wf_source *source, void *data, size_t size, size_t *got)
@@ -86,8 +189,8 @@ struct wf_error *wf_source_read(struct wf_source *source, void *data, size_t siz
 		return NULL;
 	memcpy(data, source->head + source->head_used, from_head);
 	source->head_used += from_head;
-	if (source->head_size == HEAD_SIZE)
-		WF_TRY(read_fully(source, (uint8_t *)data + from_head, size - from_head, got));
+	if (source->head_size == BLOCK_SIZE)
+		WF_TRY(read_on(source, (uint8_t *)data + from_head, size - from_head, got));
 	*got += from_head;
 	advance(source, *got);
 	return NULL;
@@ -98,7 +201,7 @@ static struct wf_error *spool(struct wf_source *source)
 	const char *directory = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
 	WF_SCOPED(wf_drop_memory) char *path = wf_format("%s/wakeflame-XXXXXX", directory);
 	WF_SCOPED(wf_drop_fd) int fd = path ? mkostemp(path, O_CLOEXEC) : -1;
-	uint8_t block[HEAD_SIZE];
+	uint8_t block[BLOCK_SIZE];
 	size_t got;
 
 	if (fd < 0)
@@ -141,7 +244,7 @@ struct wf_error *wf_source_read_at(struct wf_source *source, uint64_t offset, vo
 	if (offset <= source->size && size <= source->size - offset) {
 		if (lseek(source->fd, (off_t)(source->start + offset), SEEK_SET) < 0)
 			return wf_fail(WF_ERR_OS, "cannot seek in it: %m");
-		WF_TRY(read_fully(source, data, size, &got));
+		WF_TRY(read_file(source, data, size, &got));
 	}
 	if (got < size)
 		return wf_fail(WF_ERR_DAMAGED,

@@ -92,6 +92,43 @@ static struct wf_error *end_view(struct wf_host *host)
 	return wf_memory_check();
 }
 
+#define AFTER_DAMAGE "what came before is used, though its last part may be wrong"
+
+static struct wf_error *read_events(const struct wf_input *input, struct wf_source *source,
+				    const struct wf_input_options *options, struct wf_trace *trace,
+				    const struct wf_event_sink *sink)
+{
+	if (!input->read_events)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "it is a ready profile (%s), with no events; use 'wakeflame render'",
+			       input->name);
+
+	struct wf_error *error = input->read_events(source, options, trace, sink);
+	struct wf_error *damage = wf_source_damage(source);
+
+	if (damage)
+		wf_trace_damaged(trace, damage, AFTER_DAMAGE);
+	return error;
+}
+
+struct wf_error *wf_load_profile(const struct wf_input *input, struct wf_source *source,
+				 const struct wf_input_options *options, struct wf_profile *profile)
+{
+	if (!input->read_profile)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "it is a trace (%s), not a ready profile; use a view, such as "
+			       "'wakeflame oncpu'",
+			       input->name);
+	WF_TRY(input->read_profile(source, options, profile));
+
+	struct wf_error *damage = wf_source_damage(source);
+
+	if (damage)
+		wf_notes_add(&profile->warnings, "%s; " AFTER_DAMAGE, damage->message);
+	wf_error_free(damage);
+	return NULL;
+}
+
 struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *source,
 			    const struct wf_analysis *analysis, struct wf_trace *trace,
 			    struct wf_summary *summary)
@@ -118,7 +155,8 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 			host->job.view->begin(host, host->state);
 	}
 
-	WF_TRY(input->read_events(source, trace, &(struct wf_event_sink){ feed, &pass }));
+	WF_TRY(read_events(input, source, &analysis->input, trace,
+			   &(struct wf_event_sink){ feed, &pass }));
 	wf_timeline_finish(pass.timeline);
 	wf_note_trace_traits(trace);
 	WF_TRY(wf_memory_check());

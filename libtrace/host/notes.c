@@ -12,8 +12,7 @@ struct wf_error *wf_host_check_needs(const struct wf_host *host)
 	const struct wf_view *view = host->job.view;
 	bool shares_time = view->unit == WF_UNIT_SAMPLES && host->job.options.unit != view->unit;
 
-	if (((view->needs & WF_NEEDS_SWITCHES) || shares_time) && !summary->switches &&
-	    !host->totals.count)
+	if (((view->needs & WF_NEEDS_SWITCHES) || shares_time) && !summary->has_scheduler)
 		return wf_fail(WF_ERR_NO_DATA,
 			       "it has no scheduler events, which %s needs%s; " RECORD_IT
 			       "'-e sched_switch -R stacktrace -e sched_waking -R stacktrace'",
@@ -72,8 +71,13 @@ static void warn_of_missing_data(struct wf_host *host)
 	if ((needs & WF_NEEDS_SWITCHES) && summary->switches && !summary->switch_stacks)
 		wf_notes_add(warnings, "the switches have no stacks; " RECORD_IT
 				       "'-e sched_switch -R stacktrace'");
+	if ((needs & WF_NEEDS_WAKINGS) && summary->wakers_unsure)
+		wf_notes_add(warnings,
+			     "some wakings have neither flags nor a stack, so a waker may be just "
+			     "the thread that an interrupt landed on; use the trace.dat itself, or "
+			     "record with stacks");
 	if ((needs & WF_NEEDS_WAKINGS) && !summary->wakings &&
-	    !wf_trace_fact(host->trace, "recorder"))
+	    !wf_trace_number(host->trace, "sched"))
 		wf_notes_add(warnings, "%s; " RECORD_IT "'-e sched_waking -R stacktrace'",
 			     summary->wakeups ? "the trace has only sched_wakeup, which does not "
 						"always show the waker"

@@ -2,6 +2,8 @@
 
 #include <wakeflame/plugin.h>
 
+#define TAR_MAGIC_OFFSET 257
+
 const struct wf_view *wf_find_view(const struct wf_plugins *plugins, const char *name)
 {
 	for (const struct wf_view *const *view = plugins->views; *view; view++)
@@ -35,18 +37,45 @@ const struct wf_output *wf_find_output_for(const struct wf_plugins *plugins, con
 	return NULL;
 }
 
+/* Files that are often tried, and what to do with them instead. */
+static struct wf_error *explain_if_foreign(struct wf_cursor head)
+{
+	if (wf_cursor_starts_with(head, "PERFILE2") || wf_cursor_starts_with(head, "2ELIFREP"))
+		return wf_fail(
+			WF_ERR_UNSUPPORTED,
+			"it is a perf.data file; on the machine that recorded it, run 'perf script "
+			"--ns --show-lost-events -F +pid -i FILE > perf.txt' and use perf.txt");
+	if (wf_cursor_starts_with(head, "PK\3\4"))
+		return wf_fail(WF_ERR_UNSUPPORTED, "it is a zip archive; unzip it first");
+	if (wf_cursor_starts_with(head, "BZh"))
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "it is compressed with bzip2; decompress it first");
+	if (wf_cursor_starts_with(head, "\tfield: u64 timestamp;") ||
+	    (wf_cursor_starts_with(head, "name: ") &&
+	     memmem(head.at, wf_cursor_left(&head), "\nformat:", strlen("\nformat:"))))
+		return wf_fail(
+			WF_ERR_UNSUPPORTED,
+			"it is one of tracefs's format files, which describe events but hold none");
+	if (wf_cursor_take(&head, TAR_MAGIC_OFFSET) && wf_cursor_starts_with(head, "ustar"))
+		return wf_fail(WF_ERR_UNSUPPORTED, "it is a tar archive; unpack it first");
+	return NULL;
+}
+
 struct wf_error *wf_find_input(const struct wf_plugins *plugins, const struct wf_source *source,
 			       const struct wf_input **input)
 {
 	struct wf_cursor head = wf_source_head(source);
 
 	if (!wf_cursor_left(&head))
-		return wf_fail(WF_ERR_NO_DATA, "it is empty");
+		return wf_error_first(wf_source_damage(source),
+				      wf_fail(WF_ERR_NO_DATA, "it is empty"));
+	WF_TRY(explain_if_foreign(head));
 	for (const struct wf_input *const *known = plugins->inputs; *known; known++) {
 		*input = *known;
 		if ((*input)->recognises(head))
 			return NULL;
 	}
+	WF_TRY(wf_source_damage(source));
 	return wf_fail(
 		WF_ERR_UNSUPPORTED,
 		"it is not a trace that wakeflame reads; 'wakeflame plugins' lists the kinds");

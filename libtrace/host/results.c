@@ -45,16 +45,8 @@ void wf_host_fill_profile(struct wf_host *host)
 		host->scratch.count = 0;
 		push_frames_innermost_first(host, total->key.path);
 		push_frames_innermost_first(host, total->key.root);
-
-		uint32_t *frames = host->scratch.items;
-		size_t count = host->scratch.count;
-
-		for (size_t i = 0; i < count / 2; i++) {
-			uint32_t frame = frames[i];
-
-			frames[i] = frames[count - 1 - i];
-			frames[count - 1 - i] = frame;
-		}
-		wf_profile_add(host->job.profile, frames, count, WF_VALUE, total->weight);
+		wf_reverse_frames(host->scratch.items, host->scratch.count);
+		wf_profile_add(host->job.profile, host->scratch.items, host->scratch.count,
+			       WF_VALUE, total->weight);
 	}
 }

@@ -62,7 +62,8 @@ static struct wf_error *sum_and_sort(struct builder *builder)
 
 		for (int column = 0; column < WF_COLUMNS; column++) {
 			tally->self[column] = profile->branches.items[id - 1].self[column];
-			if (__builtin_add_overflow(tally->total[column], tally->self[column],
+			if (profile->overflowed ||
+			    __builtin_add_overflow(tally->total[column], tally->self[column],
 						   &tally->total[column]) ||
 			    __builtin_add_overflow(parent->total[column], tally->total[column],
 						   &parent->total[column]))

@@ -1,5 +1,6 @@
+#include <inttypes.h>
+
 #include <wakeflame/profile.h>
-#include <wakeflame/text.h>
 
 static const struct {
 	const char *name;
@@ -28,6 +29,61 @@ void wf_profile_free(struct wf_profile *profile)
 	wf_table_free(&profile->frames);
 	wf_table_free(&profile->branches);
 	wf_vec_free(&profile->nodes);
+}
+
+void wf_profile_set_unit(struct wf_profile *profile, const char *unit)
+{
+	WF_SCOPED(wf_drop_memory) char *clean = wf_text_clean(unit);
+	const size_t longest_character = 4;
+
+	if (clean)
+		snprintf(profile->unit, sizeof(profile->unit), "%.*s",
+			 (int)wf_text_prefix(
+				 clean, strlen(clean) < sizeof(profile->unit)
+						? SIZE_MAX
+						: sizeof(profile->unit) / longest_character - 1),
+			 clean);
+}
+
+uint64_t wf_profile_scale(const struct wf_profile *profile)
+{
+	uint64_t scale = 1;
+
+	for (unsigned int i = 0; i < profile->decimals; i++)
+		scale *= 10;
+	return scale;
+}
+
+struct wf_short_text wf_profile_value_text(const struct wf_profile *profile, uint64_t value,
+					   bool grouped)
+{
+	uint64_t scale = wf_profile_scale(profile), fraction = value % scale;
+	struct wf_short_text result = { 0 };
+	int decimals = (int)profile->decimals;
+
+	if (grouped)
+		result = wf_count_text(value / scale);
+	else
+		snprintf(result.text, sizeof(result.text), "%" PRIu64, value / scale);
+	for (; fraction && fraction % 10 == 0; fraction /= 10)
+		decimals--;
+
+	size_t length = strlen(result.text);
+
+	if (fraction)
+		snprintf(result.text + length, sizeof(result.text) - length, ".%0*" PRIu64,
+			 decimals, fraction);
+	return result;
+}
+
+void wf_reverse_frames(uint32_t *frames, size_t count)
+{
+	for (size_t i = 0; i < count / 2; i++) {
+		uint32_t frame = frames[i];
+
+		frames[i] = frames[count - 1 - i];
+		frames[count - 1 - i] = frame;
+	}
 }
 
 uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_frame_kind kind,
@@ -59,5 +115,6 @@ void wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t c
 			return;
 	}
 	if (branch)
-		branch->self[column] += value;
+		profile->overflowed |=
+			__builtin_add_overflow(branch->self[column], value, &branch->self[column]);
 }

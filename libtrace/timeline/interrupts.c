@@ -117,11 +117,23 @@ static wf_name interrupt_name(struct wf_timeline *timeline, struct cpu *cpu,
 	return row ? row->name : 0;
 }
 
-static uint8_t waking_context(const struct thread *current, const struct wf_event *event,
-			      const struct wf_stack_parts *parts)
+/* With neither flags nor a stack, only open handlers tell. A vector's exit may not be recorded. */
+static uint8_t guess_context(struct cpu *cpu, const struct thread *current)
+{
+	const struct open_handler *hardirq = innermost_hardirq(cpu);
+
+	if (hardirq && hardirq->handler.kind == WF_HANDLER_LINE)
+		return WF_CONTEXT_HARDIRQ;
+	if (current->softirq.open)
+		return WF_CONTEXT_SOFTIRQ;
+	return current->public.idle ? WF_CONTEXT_HARDIRQ : WF_CONTEXT_TASK;
+}
+
+static uint8_t waking_context(struct cpu *cpu, const struct thread *current,
+			      const struct wf_event *event, const struct wf_stack_parts *parts)
 {
 	if (event->context == WF_CONTEXT_UNKNOWN)
-		return parts->context;
+		return event->stack ? parts->context : guess_context(cpu, current);
 	/* Linux 4.4 also sets the softirq flag when softirqs are merely disabled. */
 	if (event->context == WF_CONTEXT_SOFTIRQ && parts->context == WF_CONTEXT_TASK &&
 	    (parts->roles & WF_ROLE_PROBE) && !current->softirq.open)
@@ -133,7 +145,7 @@ struct wf_waker wf_interrupts_waker(struct wf_timeline *timeline, struct cpu *cp
 				    struct thread *current, const struct wf_event *event)
 {
 	struct wf_stack_parts parts = stack_parts(timeline, event->stack);
-	uint8_t context = waking_context(current, event, &parts);
+	uint8_t context = waking_context(cpu, current, event, &parts);
 	bool in_task = context == WF_CONTEXT_TASK && !(parts.roles & WF_ROLE_IRQ_EXIT);
 
 	if (in_task || (context <= WF_CONTEXT_SOFTIRQ && parts.loopback))

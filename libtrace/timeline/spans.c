@@ -283,6 +283,8 @@ void wf_spans_end(struct wf_timeline *timeline, struct thread *thread)
 {
 	assume_asleep(timeline, thread);
 	if (thread->phase != PHASE_UNSEEN) {
+		if (!timeline->summary.has_scheduler)
+			thread->phase = PHASE_UNKNOWN;
 		timeline->summary.threads += !thread->public.idle && is_traced(timeline, thread);
 		change_phase(timeline, thread, PHASE_DEAD, WF_NO_CPU);
 	}

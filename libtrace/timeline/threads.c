@@ -84,8 +84,8 @@ struct thread *wf_thread_on_cpu(struct wf_timeline *timeline, struct cpu *cpu,
 	struct thread *named = wf_thread_get(timeline, cpu, event->tid);
 
 	/* In exec, a thread swaps tids with its dying leader well before the event says so. */
-	if (current && current->phase == PHASE_RUNNING && !current->public.idle &&
-	    !named->public.idle && current->exiting != named->exiting) {
+	if (current && cpu->history_known && current->phase == PHASE_RUNNING &&
+	    !current->public.idle && !named->public.idle && current->exiting != named->exiting) {
 		exchange_tids(timeline, current, named);
 		return current;
 	}

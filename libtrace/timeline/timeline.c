@@ -75,6 +75,9 @@ static void wake(struct wf_timeline *timeline, struct cpu *cpu, struct thread *c
 	if (shows_waker(timeline, current, event))
 		waker = wf_interrupts_waker(timeline, cpu, current, event);
 
+	timeline->summary.wakers_unsure |=
+		waker.thread && event->context == WF_CONTEXT_UNKNOWN && !event->stack;
+
 	struct thread *woken = wf_thread_get(timeline, cpu, event->other);
 
 	if (event->other_name)
@@ -89,7 +92,7 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 	struct thread *current = wf_thread_on_cpu(timeline, cpu, event);
 
 	if (event->name && !current->public.idle &&
-	    (!current->public.name || cpu->current != current))
+	    (!current->public.name || cpu->current != current || event->type == WF_EVENT_SAMPLE))
 		current->public.name = event->name;
 	if (event->context < WF_CONTEXT_HARDIRQ && event->type != WF_EVENT_IRQ_EXIT)
 		cpu->hardirq_depth = 0;
@@ -99,6 +102,7 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 	switch (event->type) {
 	case WF_EVENT_SWITCH:
 		summary->switches++;
+		summary->has_scheduler = true;
 		summary->switch_stacks += event->stack != 0;
 		wf_interrupts_forget(cpu);
 		wf_spans_switch(timeline, cpu, current, event);
@@ -187,6 +191,7 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 		summary->started = true;
 		summary->start = event->time;
 		summary->target_only = wf_trace_number(timeline->trace, "target_only");
+		summary->has_scheduler = wf_trace_number(timeline->trace, "sched");
 	}
 	summary->end = timeline->now = WF_MAX(timeline->now, event->time);
 	summary->events += wf_event_is_record(event);
@@ -200,17 +205,17 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 
 static void warn_of_loss(struct wf_notes *warnings, const struct wf_summary *summary)
 {
-	if (!summary->lost_events && !summary->gaps)
-		return;
+	char where[96] = "";
+
+	if (summary->gaps)
+		snprintf(where, sizeof(where), " in %s gap%s", wf_count_text(summary->gaps).text,
+			 summary->gaps == 1 ? "" : "s");
 	if (summary->lost_events)
-		wf_notes_add(warnings,
-			     "%s%s events were lost in %s gap%s; record with a larger buffer",
+		wf_notes_add(warnings, "%s%s events were lost%s; record with a larger buffer",
 			     summary->uncounted_gaps ? "at least " : "",
-			     wf_count_text(summary->lost_events).text,
-			     wf_count_text(summary->gaps).text, summary->gaps == 1 ? "" : "s");
-	else
-		wf_notes_add(warnings, "an unknown number of events were lost in %s gap%s",
-			     wf_count_text(summary->gaps).text, summary->gaps == 1 ? "" : "s");
+			     wf_count_text(summary->lost_events).text, where);
+	else if (summary->gaps)
+		wf_notes_add(warnings, "an unknown number of events were lost%s", where);
 }
 
 void wf_timeline_finish(struct wf_timeline *timeline)
@@ -232,7 +237,8 @@ void wf_timeline_finish(struct wf_timeline *timeline)
 			     summary->inversions == 1 ? " was" : "s were");
 	if (summary->missing_switches)
 		wf_notes_add(warnings,
-			     "switches are missing in %s places, as in a filtered trace; the time "
+			     "switches are missing in %s place%s, as in a filtered trace; the time "
 			     "around them is unknown",
-			     wf_count_text(summary->missing_switches).text);
+			     wf_count_text(summary->missing_switches).text,
+			     summary->missing_switches == 1 ? "" : "s");
 }

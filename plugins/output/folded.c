@@ -1,5 +1,4 @@
 #include <ctype.h>
-#include <inttypes.h>
 
 #include <wakeflame/bytes.h>
 #include <wakeflame/plugin.h>
@@ -39,10 +38,14 @@ static struct wf_error *write_folded(const struct wf_profile *profile,
 		wf_buffer_add(&line, ";", node->depth > 1);
 		add_name(&line, wf_profile_name(profile, node->frame));
 		*length = line.count;
-		if (!node->self[WF_VALUE])
+		if (!node->self[WF_VALUE] && !node->self[WF_BASE])
 			continue;
 		fwrite(line.items, 1, line.count, out);
-		fprintf(out, " %" PRIu64 "\n", node->self[WF_VALUE]);
+		if (profile->compared)
+			fprintf(out, " %s",
+				wf_profile_value_text(profile, node->self[WF_BASE], false).text);
+		fprintf(out, " %s\n",
+			wf_profile_value_text(profile, node->self[WF_VALUE], false).text);
 	}
 	wf_vec_free(&line);
 	wf_vec_free(&length_at_depth);

@@ -193,10 +193,11 @@ class Results:
         return (self.folder / path).read_text()
 
 
-def boot(name, scenarios, programs=()):
+def boot(name, scenarios, programs=(), files=None):
     """The results stay under the build folder until the next boot, for a look at a failure."""
     machine, folder = MACHINES[name], BUILD / "tests/guests" / "-".join([name, *scenarios[:1]])
     image = guest_image(machine, scenarios, programs)
+    image.files.update(files or {})
     if machine.xen == "domu":
         image = dom0_image(machine, image)
     shutil.rmtree(folder, ignore_errors=True)

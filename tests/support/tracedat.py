@@ -3,6 +3,7 @@
 import collections
 import pathlib
 import struct
+import zlib
 
 PAGE_SIZE = 4096
 START = 1_000_000_000
@@ -54,7 +55,6 @@ class Trace:
         self.records = collections.defaultdict(list)
         self.symbols = {}
         self.options = []
-        self.names = {}
 
     def pack(self, codes, *values):
         codes = codes.replace("l", "Q" if self.long_size == 8 else "I")
@@ -177,7 +177,11 @@ class Trace:
             self.sized("Q", self.format(e)) for e in events
         )
 
-    def metadata(self):
+    def start(self, version):
+        sizes = self.pack("BBI", self.order == ">", self.user_long_size, PAGE_SIZE)
+        return b"\x17\x08\x44tracing%d\0" % version + sizes
+
+    def sections(self):
         data_offset = 8 + self.long_size
         page_header = (
             "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
@@ -185,21 +189,18 @@ class Trace:
             f"\tfield: char data;\toffset:{data_offset};\tsize:{PAGE_SIZE - data_offset};\n"
         )
         systems = sorted({path.split("/")[0] for path in EVENTS} - {"ftrace"})
-        return b"".join(
-            [
-                b"\x17\x08\x44tracing6\0",
-                self.pack("BBI", self.order == ">", self.user_long_size, PAGE_SIZE),
-                b"header_page\0" + self.sized("Q", page_header),
-                b"header_event\0" + self.sized("Q", ""),
-                self.formats("ftrace"),
-                self.pack("I", len(systems)),
-                *(encode(system) + b"\0" + self.formats(system) for system in systems),
-                self.sized("I", "".join(f"{at:x} T {name}\n" for name, at in self.symbols.items())),
-                self.sized("I", ""),
-                self.sized("Q", "".join(f"{tid} {name}\n" for tid, name in self.names.items())),
-                self.pack("I", self.cpus),
-            ]
-        )
+        formats = b"".join(encode(system) + b"\0" + self.formats(system) for system in systems)
+        return [
+            b"header_page\0"
+            + self.sized("Q", page_header)
+            + b"header_event\0"
+            + self.sized("Q", ""),
+            self.formats("ftrace"),
+            self.pack("I", len(systems)) + formats,
+            self.sized("I", "".join(f"{at:x} T {name}\n" for name, at in self.symbols.items())),
+            self.sized("I", ""),
+            self.sized("Q", ""),
+        ]
 
     def buffer(self, instance, offset):
         pages = [self.pages(self.records[instance, cpu]) for cpu in range(self.cpus)]
@@ -213,7 +214,9 @@ class Trace:
 
     def save(self, path="trace.dat"):
         instances = sorted({name for name, _ in self.records} - {""})
-        head = self.metadata() + b"options  \0"
+        head = (
+            self.start(6) + b"".join(self.sections()) + self.pack("I", self.cpus) + b"options  \0"
+        )
         head += b"".join(self.pack("HI", id, len(data)) + data for id, data in self.options)
         start = len(head) + sum(6 + 8 + len(name) + 1 for name in instances) + 2
         body = self.buffer("", start)
@@ -221,4 +224,26 @@ class Trace:
             head += self.pack("HIQ", 3, 8 + len(name) + 1, start + len(body)) + encode(name) + b"\0"
             body += self.buffer(name, start + len(body))
         pathlib.Path(path).write_bytes(head + self.pack("H", 0) + body)
+        return path
+
+    def save_with_zlib(self, path="trace.dat"):
+        def block(data):
+            return self.pack("II", len(zlib.compress(data)), len(data)) + zlib.compress(data)
+
+        def section(id, data):
+            return self.pack("HHIQ", id, 1, 0, len(data)) + data
+
+        head = self.start(7) + b"zlib\0001.2\0"
+        base, body, options = len(head) + 8, b"", b""
+        for id, data in enumerate(self.sections(), 16):
+            options += self.pack("HIQ", id, 8, base + len(body))
+            body += section(id, block(data))
+        chunks = self.pack("I", 1) + block(self.pages(self.records["", 0]))
+        table = self.pack("IIIQQ", PAGE_SIZE, 1, 0, base + len(body) + 16, len(chunks))
+        buffer = self.pack("Q", base + len(body)) + b"\0mono\0" + table
+        options += self.pack("HI", 3, len(buffer)) + buffer + self.pack("HIQ", 0, 8, 0)
+        body += section(3, chunks)
+        pathlib.Path(path).write_bytes(
+            head + self.pack("Q", base + len(body)) + body + section(0, block(options))
+        )
         return path

@@ -18,6 +18,7 @@ struct wf_job {
 };
 
 struct wf_analysis {
+	struct wf_input_options input;
 	const struct wf_filter *filter;
 	const struct wf_job *jobs;
 	size_t job_count;		    /* may be 0 */
@@ -28,5 +29,11 @@ struct wf_analysis {
 WF_MUST_CHECK struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *source,
 					  const struct wf_analysis *analysis,
 					  struct wf_trace *trace, struct wf_summary *summary);
+
+/* The same for an input that holds a ready profile. */
+WF_MUST_CHECK struct wf_error *wf_load_profile(const struct wf_input *input,
+					       struct wf_source *source,
+					       const struct wf_input_options *options,
+					       struct wf_profile *profile);
 
 #endif

@@ -11,6 +11,11 @@ struct wf_buffer {
 	size_t count, capacity;
 };
 
+static inline void wf_buffer_free(struct wf_buffer *buffer)
+{
+	wf_vec_free(buffer);
+}
+
 void wf_buffer_add(struct wf_buffer *buffer, const void *data, size_t size);
 void wf_buffer_add_le32(struct wf_buffer *buffer, uint32_t value);
 /* Its length as a varint, then its bytes. */
@@ -74,6 +79,12 @@ static inline struct wf_cursor wf_cursor_over(const void *data, size_t size)
 static inline size_t wf_cursor_left(const struct wf_cursor *cursor)
 {
 	return cursor->end - cursor->at;
+}
+
+static inline bool wf_cursor_starts_with(struct wf_cursor cursor, const char *bytes)
+{
+	return wf_cursor_left(&cursor) >= strlen(bytes) &&
+	       memcmp(cursor.at, bytes, strlen(bytes)) == 0;
 }
 
 /* The next `size` bytes, or NULL. */

@@ -5,14 +5,23 @@
 #include <wakeflame/source.h>
 #include <wakeflame/view.h>
 
+struct wf_input_options {
+	const char *event; /* which kind of sample or value, where there are several; or NULL */
+};
+
+/* It reads either events or a ready profile, and the other function is NULL. */
 struct wf_input {
 	const char *name;
 	const char *summary;
 	/* Decides from the first bytes alone. */
 	bool (*recognises)(struct wf_cursor head);
 	/* Sends the events in order of time. Damage that leaves a usable part is a warning. */
-	struct wf_error *(*read_events)(struct wf_source *source, struct wf_trace *trace,
-					const struct wf_event_sink *sink);
+	struct wf_error *(*read_events)(struct wf_source *source,
+					const struct wf_input_options *options,
+					struct wf_trace *trace, const struct wf_event_sink *sink);
+	struct wf_error *(*read_profile)(struct wf_source *source,
+					 const struct wf_input_options *options,
+					 struct wf_profile *profile);
 };
 
 /* What a view cannot do without. The host says what to record if the trace lacks it. */

@@ -2,7 +2,10 @@
 #ifndef WAKEFLAME_PROFILE_H
 #define WAKEFLAME_PROFILE_H
 
+#include <wakeflame/text.h>
 #include <wakeflame/trace.h>
+
+#define WF_MAX_LINE_DEPTH 65536
 
 enum wf_frame_kind {
 	WF_FRAME_KERNEL,
@@ -69,11 +72,14 @@ struct wf_branch {
 /* All zeros is an empty profile. */
 struct wf_profile {
 	const char *title;
-	enum wf_unit unit;
+	char unit[32];		  /* clean text */
+	unsigned int decimals;	  /* values count this power of ten of a unit */
+	bool compared;		  /* it has a WF_BASE column */
 	bool reversed;		  /* lines are stored innermost frame first */
 	struct wf_notes remarks;  /* what is shown and what is left out */
 	struct wf_notes warnings; /* what was lost or estimated */
 
+	bool overflowed;
 	struct wf_pool names;
 	WF_TABLE(struct wf_frame_row) frames;
 	WF_TABLE(struct wf_branch) branches; /* until it is finished */
@@ -82,9 +88,18 @@ struct wf_profile {
 
 void wf_profile_free(struct wf_profile *profile);
 
+void wf_profile_set_unit(struct wf_profile *profile, const char *unit);
+/* The value of one whole unit. */
+uint64_t wf_profile_scale(const struct wf_profile *profile);
+/* Such as 1234.5, or with `grouped` 1,234.5. */
+struct wf_short_text wf_profile_value_text(const struct wf_profile *profile, uint64_t value,
+					   bool grouped);
+
 /* A frame's id, counting from 1. The name may be any bytes. */
 uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_frame_kind kind,
 			  enum wf_activity activity);
+
+void wf_reverse_frames(uint32_t *frames, size_t count);
 
 /* Adds nanoseconds or samples to the line of these frames, outermost first. */
 void wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t count,

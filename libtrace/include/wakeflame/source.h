@@ -9,7 +9,7 @@ struct wf_source;
 /* Told how much has been read. `total` is 0 when it is not known. */
 typedef void (*wf_progress_fn)(void *context, uint64_t done, uint64_t total);
 
-/* "-" is standard input. */
+/* "-" is standard input. What is compressed, or is UTF-16, reads as if it were not. */
 WF_MUST_CHECK struct wf_error *wf_source_open(const char *path, struct wf_source **source);
 void wf_source_close(struct wf_source *source);
 void wf_source_on_progress(struct wf_source *source, wf_progress_fn progress, void *context);
@@ -17,11 +17,15 @@ void wf_source_on_progress(struct wf_source *source, wf_progress_fn progress, vo
 /* The first 64 KiB, or all of a shorter input. Reading does not change it. */
 struct wf_cursor wf_source_head(const struct wf_source *source);
 
+/* If decompression has met damage, the input has ended there, and this says so. */
+WF_MUST_CHECK struct wf_error *wf_source_damage(const struct wf_source *source);
+
 /* Reads on. `*got` is less than `size` only at the end. */
 WF_MUST_CHECK struct wf_error *wf_source_read(struct wf_source *source, void *data, size_t size,
 					      size_t *got);
 
-/* Allows wf_source_read_at(), by copying a pipe to a temporary file. Call it before any read. */
+/* Allows wf_source_read_at(), by copying any stream to a temporary file. Call it before any read.
+ */
 WF_MUST_CHECK struct wf_error *wf_source_seekable(struct wf_source *source, uint64_t *size);
 /* WF_ERR_DAMAGED if the input ends too soon. */
 WF_MUST_CHECK struct wf_error *wf_source_read_at(struct wf_source *source, uint64_t offset,

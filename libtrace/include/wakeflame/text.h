@@ -22,7 +22,7 @@ size_t wf_text_prefix(const char *text, size_t characters);
 
 /* Returned by value, so that several can be arguments of one printf. */
 struct wf_short_text {
-	char text[32];
+	char text[48];
 };
 
 struct wf_short_text wf_count_text(uint64_t count); /* 1,234,567 */

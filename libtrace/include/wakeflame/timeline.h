@@ -99,6 +99,8 @@ struct wf_summary {
 	uint32_t cpus, threads;
 	const struct wf_thread *target; /* the first, or NULL */
 	bool target_only;		/* no other thread was traced */
+	bool has_scheduler;		/* switches were recorded, if there were any */
+	bool wakers_unsure; /* a waking had neither flags nor a stack to show an interrupt by */
 	bool started;
 };
 

@@ -24,11 +24,6 @@ static struct wf_error *(*const section_parsers[])(struct dat_file *, struct wf_
 	dat_parse_kallsyms, dat_parse_printk,	      dat_parse_thread_names,
 };
 
-static void drop_buffer(struct wf_buffer *buffer)
-{
-	wf_vec_free(buffer);
-}
-
 static struct wf_error *add_instance(struct dat_file *file, const struct dat_instance *instance)
 {
 	if (instance->page_size < MIN_PAGE_SIZE || instance->page_size > MAX_PAGE_SIZE)
@@ -67,7 +62,7 @@ static bool take_tag(struct wf_cursor *in, const char *tag)
 static struct wf_error *read_v6_instance(struct dat_file *file, uint64_t offset, const char *name,
 					 uint64_t cpus)
 {
-	WF_SCOPED(drop_buffer) struct wf_buffer buffer = { 0 };
+	WF_SCOPED(wf_buffer_free) struct wf_buffer buffer = { 0 };
 	struct dat_instance instance = { .page_size = file->page_size };
 	uint64_t table_size = V6_TAG_SIZE + cpus * 2 * sizeof(uint64_t);
 	uint64_t in_file = file->size - WF_MIN(file->size, offset);
@@ -116,7 +111,7 @@ static struct wf_error *parse_v6_metadata(struct dat_file *file, struct wf_curso
 
 static struct wf_error *read_v6(struct dat_file *file, uint64_t start)
 {
-	WF_SCOPED(drop_buffer) struct wf_buffer buffer = { 0 };
+	WF_SCOPED(wf_buffer_free) struct wf_buffer buffer = { 0 };
 	struct wf_cursor in, trial;
 	uint64_t cpus;
 
@@ -188,7 +183,7 @@ static struct wf_error *read_v7_instance(struct dat_file *file, struct wf_cursor
 static struct wf_error *read_v7_option(struct dat_file *file, unsigned int id,
 				       struct wf_cursor *data)
 {
-	WF_SCOPED(drop_buffer) struct wf_buffer buffer = { 0 };
+	WF_SCOPED(wf_buffer_free) struct wf_buffer buffer = { 0 };
 	struct wf_cursor in;
 
 	if (id == OPTION_BUFFER)
@@ -226,7 +221,7 @@ static struct wf_error *choose_compression(struct dat_file *file, const char *na
 
 static struct wf_error *read_v7(struct dat_file *file, struct wf_cursor *head)
 {
-	WF_SCOPED(drop_buffer) struct wf_buffer buffer = { 0 };
+	WF_SCOPED(wf_buffer_free) struct wf_buffer buffer = { 0 };
 	const char *compression = wf_cursor_string(head);
 
 	wf_cursor_string(head);

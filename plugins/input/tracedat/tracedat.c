@@ -2,9 +2,7 @@
 
 static bool recognises(struct wf_cursor head)
 {
-	const uint8_t *magic = wf_cursor_take(&head, DAT_MAGIC_SIZE);
-
-	return magic && memcmp(magic, DAT_MAGIC, DAT_MAGIC_SIZE) == 0;
+	return wf_cursor_starts_with(head, DAT_MAGIC);
 }
 
 static void free_file(struct dat_file *file)
@@ -23,7 +21,8 @@ static void free_file(struct dat_file *file)
 	ZSTD_freeDCtx(file->zstd);
 }
 
-static struct wf_error *read_events(struct wf_source *source, struct wf_trace *trace,
+static struct wf_error *read_events(struct wf_source *source,
+				    const struct wf_input_options *options, struct wf_trace *trace,
 				    const struct wf_event_sink *sink)
 {
 	WF_SCOPED(free_file) struct dat_file file = { .source = source, .trace = trace };
@@ -32,9 +31,10 @@ static struct wf_error *read_events(struct wf_source *source, struct wf_trace *t
 	WF_TRY(dat_read_layout(&file));
 	if (!wf_ftrace_page_size(file.ftrace))
 		return wf_fail(WF_ERR_DAMAGED, "it does not describe the ring buffer's pages");
-	if (file.kallsyms.hidden)
+	WF_TRY(dat_send_events(&file, sink));
+	if (!file.kallsyms.symbols.count && trace->stacks.count)
 		wf_notes_add(&trace->warnings, WF_HIDDEN_SYMBOLS_WARNING);
-	return dat_send_events(&file, sink);
+	return NULL;
 }
 
 const struct wf_input wf_input_tracedat = {

@@ -52,3 +52,13 @@ uint32_t svg_frame_colour(const struct wf_profile *profile, uint32_t id)
 	return blend(frame->kind == WF_FRAME_INTERRUPT ? interrupt : by_activity[frame->activity],
 		     shade_of(wf_profile_name(profile, id)));
 }
+
+uint32_t svg_change_colour(const struct wf_node *node)
+{
+	static const struct palette grown = { 0xe9e7e7, 0xf4503f }, shrunk = { 0xe7e7e9, 0x4f86f7 };
+	uint64_t value = node->total[WF_VALUE], base = node->total[WF_BASE],
+		 larger = WF_MAX(value, base);
+
+	return blend(value > base ? grown : shrunk,
+		     (uint32_t)wf_scale(larger - WF_MIN(value, base), SHADES, WF_MAX(larger, 1)));
+}

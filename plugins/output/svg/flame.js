@@ -4,39 +4,43 @@
 
   const svg = document.documentElement;
   const byId = (id) => document.getElementById(id);
-  const { layout, unit, frames, nodes: packed } = JSON.parse(byId("data").textContent);
-  const nodes = unpack(packed);
+  const data = JSON.parse(byId("data").textContent);
+  const { layout, unit, decimals, compared, frames } = data;
+  const nodes = unpack(data.nodes);
   const state = { zoom: 0, pattern: "", ignoreCase: false };
 
-  // Nodes come depth first as frame, depth, own value.
+  // Nodes come depth first as frame, depth and own value, and in a comparison also base and colour.
   function unpack(numbers) {
+    const stride = compared ? 5 : 3;
     const all = [];
     const open = [];
     let offset = 0;
-    const closeDownTo = (depth) => {
-      while (open.length > depth) {
-        const node = all[open.pop()];
-        node.value = offset - node.offset;
-        node.end = all.length;
-      }
-    };
-    for (let i = 0; i < numbers.length; i += 3) {
-      const [frame, depth, own] = numbers.slice(i, i + 3);
-      closeDownTo(depth);
-      open.push(all.length);
-      all.push({ frame, depth, offset, parent: depth ? open[depth - 1] : -1 });
-      offset += own;
+    for (let i = 0; i < numbers.length; i += stride) {
+      const [frame, depth, value, base = 0, fill = frames[frame][1]] = numbers.slice(i, i + stride);
+      const extent = Math.max(value, base);
+      const parent = depth ? open[depth - 1] : -1;
+      open[depth] = all.length;
+      all.push({ frame, depth, parent, offset, extent, value, base, fill, end: all.length + 1 });
+      offset += extent;
     }
-    closeDownTo(0);
+    for (const node of all.slice(1).reverse()) {
+      const parent = all[node.parent];
+      for (const sum of ["extent", "value", "base"]) parent[sum] += node[sum];
+      parent.end = Math.max(parent.end, node.end);
+    }
     return all;
   }
 
   const nameOf = (node) => frames[node.frame][0];
   const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(2)}%`;
+  const numberFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: decimals });
+  const amount = (value) => numberFormat.format(value / 10 ** decimals);
 
   function describe(node) {
-    const value = node.value.toLocaleString("en-US");
-    return `${nameOf(node)} (${value} ${unit}, ${percent(node.value, nodes[0].value)})`;
+    const change = `${node.value < node.base ? "-" : "+"}${amount(Math.abs(node.value - node.base))}`;
+    const was = compared ? `; was ${amount(node.base)}, ${change}` : "";
+    const share = percent(node.value, nodes[0].value);
+    return `${nameOf(node)} (${amount(node.value)} ${unit}, ${share}${was})`;
   }
 
   function fit(name, width) {
@@ -57,17 +61,17 @@
     const focus = nodes[state.zoom];
     const full = layout.width - 2 * layout.margin;
     const boxes = [];
-    if (!focus.value) return boxes;
+    if (!focus.extent) return boxes;
     for (let i = focus.parent; i >= 0; i = nodes[i].parent) {
       boxes.push({ index: i, x: layout.margin, width: full, ancestor: true });
     }
     for (let i = state.zoom; i < focus.end; ) {
-      const width = (nodes[i].value / focus.value) * full;
+      const width = (nodes[i].extent / focus.extent) * full;
       if (!width || width < layout.minWidth) {
         i = nodes[i].end;
         continue;
       }
-      const x = layout.margin + ((nodes[i].offset - focus.offset) / focus.value) * full;
+      const x = layout.margin + ((nodes[i].offset - focus.offset) / focus.extent) * full;
       boxes.push({ index: i++, x, width });
     }
     return boxes;
@@ -89,7 +93,7 @@
     const row = layout.inverted ? node.depth : rows - 1 - node.depth;
     const y = layout.top + row * layout.rowHeight;
     const { x, width } = box;
-    const fill = frames[node.frame][1];
+    const { fill } = node;
     const group = element("g", { "data-node": box.index });
     group.classList.toggle("ancestor", Boolean(box.ancestor));
     group.classList.toggle("match", Boolean(matches && matches[node.frame]));

@@ -27,19 +27,50 @@ struct drawing {
 	const struct wf_profile *profile;
 	const struct wf_output_options *options;
 	FILE *out;
-	double scale;	  /* pixels for one unit of value */
-	double min_width; /* pixels */
+	uint64_t *extents; /* by node: its width, in units of value */
+	double scale;	   /* pixels for one unit of value */
+	double min_width;  /* pixels */
 	unsigned int top, rows;
 };
 
-static uint64_t value_of(const struct wf_node *node)
+/* In a comparison a stack is as wide as its larger value, so that what has vanished shows. */
+static uint64_t own_extent(const struct wf_node *node)
 {
-	return node->total[WF_VALUE];
+	return WF_MAX(node->self[WF_VALUE], node->self[WF_BASE]);
+}
+
+static uint64_t extent_of(const struct drawing *drawing, const struct wf_node *node)
+{
+	return drawing->extents[node - drawing->profile->nodes.items];
+}
+
+static uint64_t *measure(const struct wf_profile *profile)
+{
+	uint64_t *extents = wf_alloc(profile->nodes.count, sizeof(*extents));
+
+	for (size_t i = profile->nodes.count; extents && i-- > 1;) {
+		extents[i] += own_extent(&profile->nodes.items[i]);
+		extents[profile->nodes.items[i].parent] += extents[i];
+	}
+	return extents;
+}
+
+/* Without the _[k] and its kin that collapsing scripts append as hints for colours. */
+static char *shown_name(const struct wf_profile *profile, uint32_t frame)
+{
+	const char *name = wf_profile_name(profile, frame);
+	size_t length = strlen(name), hint = strlen("_[k]");
+	bool hinted = length > hint && wf_starts_with(name + length - hint, "_[") &&
+		      strchr("kwij", name[length - 2]) && name[length - 1] == ']';
+
+	return wf_format("%.*s", (int)(hinted ? length - hint : length), name);
 }
 
 static bool is_drawn(const struct drawing *drawing, const struct wf_node *node)
 {
-	return value_of(node) && (double)value_of(node) * drawing->scale >= drawing->min_width;
+	uint64_t extent = extent_of(drawing, node);
+
+	return extent && (double)extent * drawing->scale >= drawing->min_width;
 }
 
 /* Wraps `text` into centred lines below `*y`. Without `out` it only measures. */
@@ -97,7 +128,12 @@ static unsigned int write_notes(const struct drawing *drawing, FILE *out)
 
 		write_note(drawing, out, "warning", text ? text : "", &y);
 	}
-	if (!value_of(drawing->profile->nodes.items))
+	if (drawing->profile->compared)
+		write_note(drawing, out, "subtitle",
+			   "Red has grown and blue has shrunk. Each stack is as wide as the larger "
+			   "of its two values.",
+			   &y);
+	if (!drawing->extents[0])
 		write_note(drawing, out, "subtitle", "There is nothing to show.", &y);
 	return y + MARGIN;
 }
@@ -117,25 +153,44 @@ static void write_label(FILE *out, const char *name, double width)
 	}
 }
 
+static void write_values(const struct wf_profile *profile, const struct wf_node *node, FILE *out)
+{
+	uint64_t value = node->total[WF_VALUE], base = node->total[WF_BASE];
+
+	fprintf(out, " (%s ", wf_profile_value_text(profile, value, true).text);
+	wf_write_xml(out, profile->unit);
+	fprintf(out, ", %.2f%%", wf_percent(value, profile->nodes.items[0].total[WF_VALUE]));
+	if (profile->compared)
+		fprintf(out, "; was %s, %c%s", wf_profile_value_text(profile, base, true).text,
+			value < base ? '-' : '+',
+			wf_profile_value_text(profile, WF_MAX(value, base) - WF_MIN(value, base),
+					      true)
+				.text);
+	fputc(')', out);
+}
+
 static void write_frame(const struct drawing *drawing, const struct wf_node *node, uint64_t offset)
 {
 	const struct wf_profile *profile = drawing->profile;
-	const char *name = wf_profile_name(profile, node->frame);
+	WF_SCOPED(wf_drop_memory) char *name = shown_name(profile, node->frame);
 	unsigned int row =
 		drawing->options->inverted ? node->depth : drawing->rows - 1 - node->depth;
 	unsigned int y = drawing->top + row * ROW_HEIGHT;
 	double x = MARGIN + (double)offset * drawing->scale;
-	double width = (double)value_of(node) * drawing->scale;
+	double width = (double)extent_of(drawing, node) * drawing->scale;
 	FILE *out = drawing->out;
 
+	if (!name)
+		return;
 	fprintf(out, "<g data-node=\"%td\"><title>", node - profile->nodes.items);
 	wf_write_xml(out, name);
-	fprintf(out, " (%s %s, %.2f%%)</title>", wf_count_text(value_of(node)).text,
-		wf_unit_name(profile->unit),
-		wf_percent(value_of(node), value_of(profile->nodes.items)));
+	write_values(profile, node, out);
+	fputs("</title>", out);
 	fprintf(out,
 		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>",
-		x, y, width, ROW_HEIGHT - 1, svg_frame_colour(profile, node->frame));
+		x, y, width, ROW_HEIGHT - 1,
+		profile->compared ? svg_change_colour(node)
+				  : svg_frame_colour(profile, node->frame));
 	fprintf(out, "<text x=\"%.2f\" y=\"%.1f\">", x + LABEL_INSET, y + LABEL_BASELINE);
 	write_label(out, name, width);
 	fputs("</text></g>\n", out);
@@ -150,36 +205,50 @@ static void write_frames(const struct drawing *drawing)
 	wf_vec_for_each(node, &drawing->profile->nodes) {
 		if (is_drawn(drawing, node))
 			write_frame(drawing, node, offset);
-		offset += node->self[WF_VALUE];
+		offset += own_extent(node);
 	}
 	fputs("</g>\n", drawing->out);
+}
+
+static void write_layout(const struct drawing *drawing)
+{
+	fprintf(drawing->out,
+		"{\"width\":%u,\"margin\":%d,\"top\":%u,\"rows\":%u,\"rowHeight\":%d,\"footer\":%d,"
+		"\"inset\":%d,\"baseline\":%g,\"characterWidth\":%g,\"shortestLabel\":%d,"
+		"\"minWidth\":%g,\"inverted\":%s}",
+		drawing->options->width, MARGIN, drawing->top, drawing->rows, ROW_HEIGHT,
+		FOOTER_HEIGHT, LABEL_INSET, LABEL_BASELINE, CHARACTER_WIDTH, SHORTEST_LABEL,
+		drawing->min_width, drawing->options->inverted ? "true" : "false");
 }
 
 static void write_data(const struct drawing *drawing)
 {
 	const struct wf_profile *profile = drawing->profile;
-	const struct wf_output_options *options = drawing->options;
 	FILE *out = drawing->out;
 
+	fputs("<metadata id=\"data\">{\"layout\":", out);
+	write_layout(drawing);
 	fprintf(out,
-		"<metadata "
-		"id=\"data\">{\"layout\":{\"width\":%u,\"margin\":%d,\"top\":%u,\"rows\":%u,"
-		"\"rowHeight\":%d,\"footer\":%d,\"inset\":%d,\"baseline\":%g,\"characterWidth\":%g,"
-		"\"shortestLabel\":%d,\"minWidth\":%g,\"inverted\":%s},\"unit\":\"%s\","
-		"\n\"frames\":[",
-		options->width, MARGIN, drawing->top, drawing->rows, ROW_HEIGHT, FOOTER_HEIGHT,
-		LABEL_INSET, LABEL_BASELINE, CHARACTER_WIDTH, SHORTEST_LABEL, drawing->min_width,
-		options->inverted ? "true" : "false", wf_unit_name(profile->unit));
+		",\"compared\":%s,\"decimals\":%u,\"unit\":", profile->compared ? "true" : "false",
+		profile->decimals);
+	wf_write_json(out, profile->unit);
+	fputs(",\n\"frames\":[", out);
 	for (uint32_t frame = 0; frame <= profile->frames.count; frame++) {
+		WF_SCOPED(wf_drop_memory) char *name = shown_name(profile, frame);
+
 		fputs(frame ? ",\n[" : "[", out);
-		wf_write_json(out, wf_profile_name(profile, frame));
+		wf_write_json(out, name ? name : "");
 		fprintf(out, ",\"#%06x\"]", svg_frame_colour(profile, frame));
 	}
 	fputs("],\n\"nodes\":[", out);
-	wf_vec_for_each(node, &profile->nodes)
+	wf_vec_for_each(node, &profile->nodes) {
 		fprintf(out, "%s%u,%u,%" PRIu64,
 			node->depth ? (node->depth == 1 ? ",\n" : ",") : "", node->frame,
 			node->depth, node->self[WF_VALUE]);
+		if (profile->compared)
+			fprintf(out, ",%" PRIu64 ",\"#%06x\"", node->self[WF_BASE],
+				svg_change_colour(node));
+	}
 	fputs("]}</metadata>\n", out);
 }
 
@@ -202,12 +271,17 @@ static void write_controls(const struct drawing *drawing, unsigned int height)
 static struct wf_error *write_svg(const struct wf_profile *profile,
 				  const struct wf_output_options *options, FILE *out)
 {
-	uint64_t total = value_of(profile->nodes.items);
+	WF_SCOPED(wf_drop_memory) uint64_t *extents = measure(profile);
+
+	if (!extents)
+		return wf_memory_check();
+
 	struct drawing drawing = {
 		.profile = profile,
 		.options = options,
 		.out = out,
-		.scale = (options->width - 2.0 * MARGIN) / (double)WF_MAX(total, 1),
+		.scale = (options->width - 2.0 * MARGIN) / (double)WF_MAX(extents[0], 1),
+		.extents = extents,
 		.min_width = options->min_width,
 	};
 

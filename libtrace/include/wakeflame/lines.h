@@ -1,0 +1,35 @@
+/* Reads text line by line, however it was saved. */
+#ifndef WAKEFLAME_LINES_H
+#define WAKEFLAME_LINES_H
+
+#include <wakeflame/source.h>
+#include <wakeflame/trace.h>
+
+#define WF_MAX_LINE (4U << 20)
+
+struct wf_line {
+	char *text; /* without a byte-order mark, the line's end or trailing space; may be changed
+		     */
+	size_t length;
+	uint64_t number;
+};
+
+/* Lines that a parser could not use. All zeros is none. */
+struct wf_bad_lines {
+	uint64_t count, first;
+};
+
+WF_MUST_CHECK struct wf_error *
+wf_lines_read(struct wf_source *source,
+	      struct wf_error *(*take)(void *context, struct wf_line *line), void *context);
+
+/* Whether any line of the first bytes of an input passes `test`. */
+bool wf_lines_any(struct wf_cursor head, bool (*test)(char *text));
+
+/* A shell's prompt with its command, as copied along from a terminal, or a comment. */
+bool wf_line_is_chatter(const char *text);
+
+void wf_bad_line(struct wf_bad_lines *bad, const struct wf_line *line);
+void wf_bad_lines_report(const struct wf_bad_lines *bad, struct wf_notes *warnings);
+
+#endif

@@ -1,0 +1,213 @@
+/* Folded stacks: "frame;frame;frame VALUE", or "... BASE VALUE" for a difference. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include <wakeflame/lines.h>
+#include <wakeflame/plugin.h>
+#include <wakeflame/text.h>
+
+#define MAX_DECIMALS 9
+#define MAX_NUMBER_LENGTH 40
+
+struct stack_line {
+	char *text; /* the stack, and after its NUL the value */
+	uint64_t number;
+};
+
+/* All lines are kept, since only all of them tell how many counts and decimals each has. */
+struct parser {
+	WF_VEC(struct stack_line) lines;
+	struct wf_bad_lines bad_lines;
+	bool some_have_one_count, some_run;
+	WF_VEC(uint32_t) frames;
+};
+
+/* The number that ends the text, if a blank and more text come before it. */
+static char *last_number(char *text)
+{
+	char *end = text + strlen(text), *start = end;
+	int digits = 0, points = 0;
+
+	for (; start > text && (isdigit((uint8_t)start[-1]) || start[-1] == '.'); start--)
+		*(start[-1] == '.' ? &points : &digits) += 1;
+	return digits && points < 2 && start > text + 1 && isblank((uint8_t)start[-1]) ? start
+										       : NULL;
+}
+
+static void cut_before(const char *text, char *number)
+{
+	while (number > text && isblank((uint8_t)number[-1]))
+		*--number = '\0';
+}
+
+static unsigned int decimals_of(const char *number)
+{
+	const char *point = strchr(number, '.');
+	size_t count = point ? strlen(point + 1) : 0;
+
+	while (count && point[count] == '0')
+		count--;
+	return (unsigned int)WF_MIN(count, MAX_DECIMALS);
+}
+
+static bool is_stack_line(char *text)
+{
+	return !wf_line_is_chatter(text) && last_number(text);
+}
+
+static struct wf_error *take_line(void *context, struct wf_line *line)
+{
+	struct parser *parser = context;
+	char *text = line->text + strspn(line->text, " \t");
+
+	if (!*text || wf_line_is_chatter(text))
+		return NULL;
+	if (!last_number(text) || strlen(line->text) < line->length) {
+		/* Prose before the first stack is a tool's banner. */
+		if (parser->lines.count || strchr(text, ';'))
+			wf_bad_line(&parser->bad_lines, line);
+		return NULL;
+	}
+
+	struct stack_line kept = { wf_strdup(text), line->number };
+
+	if (!kept.text || !wf_vec_push(&parser->lines, kept)) {
+		free(kept.text);
+		return wf_memory_check();
+	}
+	cut_before(text, last_number(text));
+	parser->some_have_one_count |= !last_number(text);
+	parser->some_run |= !strstr(text, "schedule") && !strstr(text, ";--");
+	return NULL;
+}
+
+static unsigned int most_decimals(const struct parser *parser, int counts)
+{
+	unsigned int most = 0;
+
+	wf_vec_for_each(line, &parser->lines) {
+		char tail[2 * MAX_NUMBER_LENGTH + 1];
+		size_t length = strlen(line->text);
+
+		snprintf(tail, sizeof(tail), "%s",
+			 line->text + length - WF_MIN(length, sizeof(tail) - 1));
+		for (int i = 0; i < counts && last_number(tail); i++) {
+			most = WF_MAX(most, decimals_of(last_number(tail)));
+			cut_before(tail, last_number(tail));
+		}
+	}
+	return most;
+}
+
+static enum wf_frame_kind kind_of(const char *name, bool first)
+{
+	if (strcmp(name, "--") == 0)
+		return WF_FRAME_HOP;
+	if (wf_starts_with(name, "[irq") || wf_starts_with(name, "[softirq "))
+		return WF_FRAME_INTERRUPT;
+	return first ? WF_FRAME_THREAD : WF_FRAME_KERNEL;
+}
+
+static enum wf_activity activity_of(const char *name, enum wf_activity around)
+{
+	if (strcmp(name, "[running]") == 0)
+		return WF_ACTIVITY_RUNNING;
+	if (strcmp(name, "[runqueue]") == 0 || strcmp(name, "[runnable]") == 0)
+		return WF_ACTIVITY_RUNNABLE;
+	return wf_ends_with(name, "_[w]") ? WF_ACTIVITY_WAKING : around;
+}
+
+static void split_frames(struct parser *parser, struct wf_profile *profile, char *stack)
+{
+	enum wf_activity activity = parser->some_run ? WF_ACTIVITY_RUNNING : WF_ACTIVITY_BLOCKED;
+
+	parser->frames.count = 0;
+	for (char *name; (name = strsep(&stack, ";"));) {
+		enum wf_frame_kind kind = kind_of(name, !parser->frames.count);
+
+		/* bcc writes "--" and empty names for a wait that had no waker. */
+		if (!*name || (kind == WF_FRAME_HOP && (!stack || !stack[strspn(stack, ";")])))
+			continue;
+		if (kind == WF_FRAME_HOP)
+			activity = WF_ACTIVITY_WAKING;
+		wf_vec_push(&parser->frames,
+			    wf_profile_frame(profile, name, kind, activity_of(name, activity)));
+	}
+}
+
+static struct wf_error *add_line(struct parser *parser, struct wf_profile *profile,
+				 struct stack_line *line, int counts)
+{
+	uint64_t values[WF_COLUMNS] = { 0 };
+
+	for (int column = 0; column < counts; column++) {
+		char *number = last_number(line->text);
+		const char *digits = number;
+
+		if (!wf_scan_decimal(&digits, wf_profile_scale(profile), &values[column]))
+			return wf_fail(WF_ERR_LIMIT, "the value on line %" PRIu64 " is too large",
+				       line->number);
+		cut_before(line->text, number);
+	}
+	split_frames(parser, profile, line->text);
+	if (!parser->frames.count)
+		wf_vec_push(&parser->frames,
+			    wf_profile_frame(profile, "", WF_FRAME_NOTE, WF_ACTIVITY_UNKNOWN));
+	for (int column = 0; column < counts; column++)
+		wf_profile_add(profile, parser->frames.items, parser->frames.count, column,
+			       values[column]);
+	return NULL;
+}
+
+static void free_parser(struct parser *parser)
+{
+	wf_vec_for_each(line, &parser->lines)
+		free(line->text);
+	wf_vec_free(&parser->lines);
+	wf_vec_free(&parser->frames);
+}
+
+static struct wf_error *read_profile(struct wf_source *source,
+				     const struct wf_input_options *options,
+				     struct wf_profile *profile)
+{
+	WF_SCOPED(free_parser) struct parser parser = { 0 };
+
+	WF_TRY(wf_lines_read(source, take_line, &parser));
+	wf_bad_lines_report(&parser.bad_lines, &profile->warnings);
+
+	/* One line with one count shows that the others end in a frame such as "thread 123". */
+	int counts = parser.some_have_one_count ? 1 : WF_COLUMNS;
+
+	profile->compared = counts == WF_COLUMNS;
+	profile->decimals = most_decimals(&parser, counts);
+	wf_vec_for_each(line, &parser.lines)
+		WF_TRY(add_line(&parser, profile, line, counts));
+	return wf_memory_check();
+}
+
+static bool is_deep_stack_line(char *text)
+{
+	return is_stack_line(text) && strchr(text, ';');
+}
+
+static bool is_other_line(char *text)
+{
+	return *text && !wf_line_is_chatter(text) && !is_stack_line(text);
+}
+
+/* Any text has lines that end in a number, so it takes a real stack, or nothing but such lines. */
+static bool recognises(struct wf_cursor head)
+{
+	if (memchr(head.at, '\0', wf_cursor_left(&head)))
+		return false;
+	return wf_lines_any(head, is_deep_stack_line) ||
+	       (wf_lines_any(head, is_stack_line) && !wf_lines_any(head, is_other_line));
+}
+
+const struct wf_input wf_input_folded = {
+	.name = "folded",
+	.summary = "folded stacks, with one count or two; for render",
+	.recognises = recognises,
+	.read_profile = read_profile,
+};

@@ -1,0 +1,112 @@
+/* Small parsers for lines whose names may hold anything. sscanf cannot search, and is slow. */
+#include <ctype.h>
+
+#include <wakeflame/text.h>
+
+#include "text.h"
+
+#define MAX_ID_DIGITS 10
+
+static const char *match_field(const char *text, char kind, struct match *match, size_t *numbers)
+{
+	char *end;
+
+	if (kind == 'w') {
+		match->word = text;
+		match->word_length = strcspn(text, " ");
+		return match->word_length ? text + match->word_length : NULL;
+	}
+	if (kind == 'x' ? !isxdigit((uint8_t)*text) : !isdigit((uint8_t)text[*text == '-']))
+		return NULL;
+	match->numbers[(*numbers)++] =
+		kind == 'x' ? (int64_t)strtoull(text, &end, 16) : strtoll(text, &end, 10);
+	return end;
+}
+
+bool match_at(const char *text, const char *pattern, struct match *match)
+{
+	size_t numbers = 0;
+
+	match->start = text;
+	for (; *pattern && text; pattern++) {
+		if (*pattern == '%')
+			text = match_field(text, *++pattern, match, &numbers);
+		else
+			text = *text == *pattern ? text + 1 : NULL;
+	}
+	match->end = text;
+	return text;
+}
+
+bool match_first(const char *text, const char *pattern, struct match *match)
+{
+	for (; (text = strchr(text, *pattern)); text++)
+		if (match_at(text, pattern, match))
+			return true;
+	return false;
+}
+
+bool match_last(const char *text, const char *pattern, struct match *match)
+{
+	for (const char *at = text + strlen(text); (at = memrchr(text, *pattern, at - text));)
+		if (match_at(at, pattern, match))
+			return true;
+	return false;
+}
+
+char *match_time(char *text, uint64_t *time)
+{
+	const char *end = text;
+
+	if (!isdigit((uint8_t)*text) || !wf_scan_decimal(&end, WF_SECOND, time) || *end != ':' ||
+	    !memchr(text, '.', end - text) || (end[1] && !isspace((uint8_t)end[1])))
+		return NULL;
+	return text + (end - text) + 1;
+}
+
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+char *word_before(const char *line, char *end, size_t *length)
+{
+	while (end > line && is_blank(end[-1]))
+		end--;
+
+	char *start = end;
+
+	while (start > line && !is_blank(start[-1]))
+		start--;
+	*length = end - start;
+	return start;
+}
+
+bool word_as_id(const char *word, size_t length, int32_t *id)
+{
+	int64_t value = 0;
+
+	if (length == 2 && memcmp(word, "-1", 2) == 0) {
+		*id = -1;
+		return true;
+	}
+	if (!length || length > MAX_ID_DIGITS)
+		return false;
+	for (size_t i = 0; i < length; i++) {
+		if (!isdigit((uint8_t)word[i]))
+			return false;
+		value = value * 10 + (word[i] - '0');
+	}
+	*id = (int32_t)value;
+	return value <= INT32_MAX;
+}
+
+size_t without_offset(const char *symbol, size_t length)
+{
+	const char *plus = memrchr(symbol, '+', length);
+
+	return plus && plus > symbol && symbol + length - plus > 3 && plus[1] == '0' &&
+			       plus[2] == 'x'
+		       ? (size_t)(plus - symbol)
+		       : length;
+}

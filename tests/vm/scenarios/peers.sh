@@ -1,0 +1,23 @@
+# shellcheck shell=dash
+# Records with other tools. /manual.sh holds the commands of docs/inputs.md.
+
+mount -t tracefs tracefs "$TRACEFS"
+# shellcheck source=/dev/null
+. /manual.sh
+job='workload chain 25; workload burn 500'
+
+step trace-cmd manual_trace_cmd sh -c "$job"
+step option trace-cmd record -o option.dat -B other -C mono -T -O userstacktrace -e sched_switch \
+	-e sched_waking sh -c "$job"
+step perf manual_perf sh -c "$job"
+
+cd "$TRACEFS" || exit
+echo 8192 >buffer_size_kb
+for option in record-tgid sym-offset sym-addr stacktrace userstacktrace; do echo 1 >"options/$option"; done
+echo sched_switch sched_waking >set_event
+cd - || exit
+step text sh -c "$job"
+echo 0 >"$TRACEFS/tracing_on"
+cat "$TRACEFS/trace" >trace.txt
+echo 0 >"$TRACEFS/options/irq-info"
+cat "$TRACEFS/trace_pipe" >trace_pipe.txt

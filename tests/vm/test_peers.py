@@ -1,0 +1,52 @@
+"""What other tools record on a real kernel, with the commands that the manual gives."""
+
+import re
+
+import pytest
+
+from support import ROOT, folded, guest as guests, info, samples
+
+
+@pytest.fixture(scope="module")
+def guest():
+    blocks = (ROOT / "docs/inputs.md").read_text().split("```")[1::2]
+    functions = ""
+    for tool in "trace-cmd", "perf":
+        (block,) = (block for block in blocks if block.startswith(f"\nsudo {tool} record"))
+        commands = re.sub("^sudo ", "", block, flags=re.M).replace("COMMAND", '"$@"')
+        functions += f"manual_{tool.replace('-', '_')}() {{{commands}}}\n"
+    return guests.boot("6.1", ["peers"], ["trace-cmd", "perf"], {"manual.sh": functions.encode()})
+
+
+@pytest.mark.parametrize(
+    "name, file",
+    [
+        ("trace-cmd", "trace.dat"),
+        ("option", "option.dat"),
+        ("perf", "perf.txt"),
+        ("text", "trace.txt"),
+        ("text", "trace_pipe.txt"),
+    ],
+)
+def test_the_chain_reaches_the_timer(guest, name, file):
+    step = guest.step(f"peers/{name}")
+    client = folded("chain", step.folder / file).of("client")
+    assert client.total() == pytest.approx(step.measured("waited_ns"), rel=0.1)
+    timer = client.under("pipe_read", "server", "worker", "do_nanosleep", "hrtimer_wakeup")
+    assert timer.ending("[irq apic_timer]").total() > 0.7 * client.total()
+    assert not [note for note in info(step.folder / file)["warnings"] if "understood" in note]
+
+
+@pytest.mark.parametrize("file", ["trace.dat", "perf.txt"])
+def test_the_commands_give_samples(guest, file):
+    assert samples(guest.folder / "peers" / file).of("burner").total() > 50
+
+
+def test_trace_cmds_command_gives_interrupt_time(guest):
+    assert folded("irq", guest.folder / "peers/trace.dat").under("[hardirq]", "apic_timer")
+
+
+@pytest.mark.parametrize("file", ["option.dat", "trace.txt"])
+def test_user_frames_come_before_the_kernels(guest, file):
+    waits = folded("offcpu", guest.folder / "peers" / file).of("worker").under("do_nanosleep")
+    assert waits and all(line.startswith("worker;0x") for line in waits)
