@@ -1,6 +1,7 @@
 # make              build/wakeflame
 # make static       build/wakeflame-record, one static file; takes CROSS_COMPILE
 # make check        the tests; check-matrix records on every kind of kernel
+# make bench        the benchmarks
 # make lint         the linters
 # make menuconfig   choose recorders, plugins and libraries; writes .config
 # O=DIR builds elsewhere.
@@ -34,7 +35,7 @@ recorder-$(CONFIG_RECORDER_STEAL) += recorders/steal.c
 cli-y := tools/messages.c tools/options.c
 
 analyzer-y := $(cli-y) $(addprefix tools/,wakeflame.c builtin.c trace_file.c drawing.c filters.c \
-	view.c render.c info.c dump.c convert.c plugins.c)
+	view.c text_view.c sources.c render.c info.c dump.c convert.c plugins.c)
 analyzer-$(CONFIG_RECORD) += $(recorder-y)
 analyzer-$(CONFIG_INPUT_WFT) += plugins/input/wft.c
 analyzer-$(CONFIG_INPUT_TRACEDAT) += $(wildcard plugins/input/tracedat/*.c)
@@ -46,7 +47,14 @@ analyzer-$(CONFIG_INPUT_PPROF) += plugins/input/pprof/pprof.c
 analyzer-$(CONFIG_VIEW_ONCPU) += plugins/view/oncpu.c
 analyzer-$(CONFIG_VIEW_OFFCPU) += plugins/view/offcpu.c
 analyzer-$(CONFIG_VIEW_OFFWAKE) += plugins/view/offwake.c
-analyzer-$(CONFIG_VIEW_CHAIN) += $(addprefix plugins/view/chain/,chain.c history.c divide.c)
+chains := plugins/view/chain/history.c plugins/view/chain/divide.c
+analyzer-$(CONFIG_VIEW_CHAIN) += $(chains) plugins/view/chain/chain.c
+analyzer-$(CONFIG_VIEW_CRITICAL) += $(chains) plugins/view/chain/critical.c
+analyzer-$(CONFIG_VIEW_WAKEUP) += plugins/view/wakeup.c
+analyzer-$(CONFIG_VIEW_RUNQ) += $(wildcard plugins/view/runq/*.c)
+analyzer-$(CONFIG_VIEW_WALL) += plugins/view/wall.c
+analyzer-$(CONFIG_VIEW_THREADS) += plugins/view/threads.c
+analyzer-$(CONFIG_VIEW_WHY) += $(chains) plugins/view/runq/holders.c $(wildcard plugins/view/why/*.c)
 analyzer-$(CONFIG_VIEW_IRQ) += plugins/view/irq.c
 analyzer-$(CONFIG_VIEW_XEN) += plugins/view/xen.c
 analyzer-$(CONFIG_OUTPUT_TOP) += plugins/output/top.c

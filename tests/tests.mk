@@ -9,15 +9,16 @@ c-sources = $(shell find libtrace recorders plugins tools tests -name '*.c')
 c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh')
 
-.PHONY: test-programs workload check check-matrix lint format
+.PHONY: test-programs workload check check-matrix bench lint format
 
 test-programs: all static workload $(unit-tests)
 
 workload: $(O)/tests/workload
 
-$(O)/tests/workload: tests/vm/workload.c $(O)/flags
+$(O)/tests/workload: $(wildcard tests/vm/workload/*) $(O)/flags
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer -static -pthread -o $@ $<
+	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer -static -pthread \
+		-o $@ $(filter %.c,$^)
 
 $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 	@mkdir -p $(@D)
@@ -31,6 +32,9 @@ check: test-programs
 check-matrix: test-programs
 	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py \
 		--kernels $(or $(KERNELS),6.1,6.12,rt,dom0,arm64,tiny)
+
+bench: all
+	@WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B tests/bench/chain_scaling.py
 
 tidy/%: $(O)/config.h
 	@clang-tidy --quiet $* -- $(BASE_FLAGS) 2>&1 | { ! grep -v ' generated\.$$'; }

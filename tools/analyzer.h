@@ -55,6 +55,31 @@ struct wf_error *set_unit(void *target, const char *value);
 void refuse_to_overwrite(const struct cli_command *command, const char *output,
 			 struct cli_operands inputs);
 
-extern const struct cli_option input_options[], filter_options[];
+extern const struct cli_option input_options[], filter_options[], frame_filter_options[];
+/* A setter for an enum wf_grouping. */
+struct wf_error *set_grouping(void *target, const char *value);
+
+/* The files that make up one profile. */
+struct sources {
+	struct cli_operands files;
+	char *bases[256];
+	int base_count;
+	bool apart, normalize;
+};
+
+struct source {
+	const char *path;
+	const char *label; /* NULL if it is the only one */
+	enum wf_column column;
+};
+
+typedef struct wf_error *(*source_reader)(void *context, const struct source *source,
+					  struct wf_profile *profile);
+
+extern const struct cli_option comparison_options[];
+/* Exits on wrong usage. */
+void sources_check(const struct cli_command *command, struct sources *sources, const char *output);
+WF_MUST_CHECK struct wf_error *sources_sum(const struct sources *sources, source_reader read,
+					   void *context, struct wf_profile *profile);
 
 #endif

@@ -4,7 +4,8 @@
 extern const struct wf_input wf_input_wft, wf_input_tracedat, wf_input_pprof, wf_input_ftrace,
 	wf_input_perf, wf_input_folded;
 extern const struct wf_view wf_view_oncpu, wf_view_offcpu, wf_view_offwake, wf_view_chain,
-	wf_view_irq, wf_view_xen;
+	wf_view_irq, wf_view_xen, wf_view_critical, wf_view_wakeup, wf_view_runq, wf_view_wall,
+	wf_view_why, wf_view_threads;
 extern const struct wf_output wf_output_top, wf_output_folded, wf_output_svg;
 
 /* The first that recognises a file reads it, so the least choosy come last. */
@@ -31,6 +32,12 @@ static const struct wf_input *const inputs[] = {
 };
 
 static const struct wf_view *const views[] = {
+#ifdef CONFIG_VIEW_WHY
+	&wf_view_why,
+#endif
+#ifdef CONFIG_VIEW_THREADS
+	&wf_view_threads,
+#endif
 #ifdef CONFIG_VIEW_ONCPU
 	&wf_view_oncpu,
 #endif
@@ -42,6 +49,18 @@ static const struct wf_view *const views[] = {
 #endif
 #ifdef CONFIG_VIEW_CHAIN
 	&wf_view_chain,
+#endif
+#ifdef CONFIG_VIEW_CRITICAL
+	&wf_view_critical,
+#endif
+#ifdef CONFIG_VIEW_WAKEUP
+	&wf_view_wakeup,
+#endif
+#ifdef CONFIG_VIEW_RUNQ
+	&wf_view_runq,
+#endif
+#ifdef CONFIG_VIEW_WALL
+	&wf_view_wall,
 #endif
 #ifdef CONFIG_VIEW_IRQ
 	&wf_view_irq,

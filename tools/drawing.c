@@ -97,11 +97,17 @@ struct wf_error *drawing_write(const struct drawing_settings *settings, struct w
 	WF_SCOPED(wf_outfile_drop) struct wf_outfile out = { 0 };
 	bool had_lines = profile->branches.count;
 
+	if (profile->filter->focus.text && !profile->focus_found) {
+		cli_warn_all(&profile->warnings);
+		return wf_fail(WF_ERR_NO_MATCH, "no frame matches --focus '%s'",
+			       profile->filter->focus.text);
+	}
 	WF_TRY(wf_profile_finish(profile, divisor));
 	if (profile->nodes.count == 1)
 		wf_notes_add(&profile->warnings, "there is nothing to show: %s",
-			     had_lines && divisor > 1 ? "it rounds to zero; choose a smaller --unit"
-						      : "nothing that is shown has any weight");
+			     had_lines && divisor > 1
+				     ? "it rounds to zero; choose a smaller --unit"
+				     : "no such time is in the trace, or the filters leave none");
 	cli_warn_all(&profile->warnings);
 	WF_TRY(wf_outfile_open(&out, settings->path, WF_OUTFILE_PUBLIC));
 	WF_TRY(settings->output->write(profile, &settings->options, out.stream));

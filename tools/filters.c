@@ -16,13 +16,55 @@ static struct wf_error *set_states(void *target, const char *value)
 	return NULL;
 }
 
+static struct wf_error *set_ranges(void *target, const char *value)
+{
+	return wf_ranges_add(target, value);
+}
+
+static struct wf_error *set_pattern(void *target, const char *value)
+{
+	return wf_pattern_set(target, value);
+}
+
+static struct wf_error *set_length(void *target, const char *value)
+{
+	struct wf_moment *moment = target;
+
+	moment->given = true;
+	return wf_parse_duration(value, &moment->ns);
+}
+
+static struct wf_error *set_moment(void *target, const char *value)
+{
+	struct wf_moment *moment = target;
+
+	moment->absolute = *value == '@';
+	return set_length(moment, value + moment->absolute);
+}
+
 #define AT(member) offsetof(struct wf_filter, member)
 
 const struct cli_option filter_options[] = {
 	{ "all", 0, NULL, "show every thread, not only the target", cli_set_true, AT(all_threads) },
+	{ "pid", 0, "N,...", "the threads of these processes", set_ranges, AT(pids) },
+	{ "tid", 0, "N,...", "these threads", set_ranges, AT(tids) },
+	{ "comm", 0, "REGEX", "threads whose name matches", set_pattern, AT(name) },
+	{ "cpu", 0, "N,A-B,...", "time on these CPUs", set_ranges, AT(cpus) },
+	{ "from", 0, "TIME", "from the trace's start, or with @ on its own clock", set_moment,
+	  AT(from) },
+	{ "to", 0, "TIME", "likewise", set_moment, AT(to) },
+	{ "min-wait", 0, "TIME", "waits at least this long", set_length, AT(min_wait) },
+	{ "max-wait", 0, "TIME", "waits at most this long", set_length, AT(max_wait) },
 	{ "state", 0, "S,D,...|all",
 	  "waits in these states (default: all but idle kernel threads')", set_states, AT(states) },
-	{ "complete", 0, NULL, "only waits with both ends in the trace", cli_set_true,
+	{ "complete", 0, NULL, "waits with both ends in the trace", cli_set_true,
 	  AT(complete_only) },
+	{ 0 },
+};
+
+const struct cli_option frame_filter_options[] = {
+	{ "focus", 0, "REGEX", "lines with a frame that matches", set_pattern, AT(frames.focus) },
+	{ "ignore", 0, "REGEX", "lines without one", set_pattern, AT(frames.ignore) },
+	{ "hide", 0, "REGEX", "take such frames out of the lines", set_pattern, AT(frames.hide) },
 	{ 0 },
 };

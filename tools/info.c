@@ -42,14 +42,11 @@ static void print_json(const struct trace_file *file)
 			wf_write_json(stdout, value);
 		fputs(",\n", stdout);
 	}
-	printf("  \"target_only\": %s,\n  \"truncated\": %s,\n  \"warnings\": [",
+	printf("  \"target_only\": %s,\n  \"truncated\": %s,\n  \"warnings\": ",
 	       summary->target_only ? "true" : "false",
 	       wf_trace_number(&file->trace, "truncated") ? "true" : "false");
-	wf_vec_for_each(warning, &file->trace.warnings) {
-		fputs(warning == file->trace.warnings.items ? "" : ", ", stdout);
-		wf_write_json(stdout, *warning);
-	}
-	fputs("]\n}\n", stdout);
+	wf_notes_write_json(&file->trace.warnings, stdout);
+	fputs("\n}\n", stdout);
 }
 
 static void print_row(const char *label, const char *value)

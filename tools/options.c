@@ -126,6 +126,7 @@ struct cli_operands cli_parse(const struct cli_command *command, const struct cl
 	struct parser parser = { 0 };
 
 	build_parser(&parser, command, groups);
+	optind = 0;
 	for (int id;
 	     (id = getopt_long(argc, argv, parser.letters, parser.long_options, NULL)) != -1;) {
 		int index = 0;

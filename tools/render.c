@@ -3,6 +3,8 @@
 struct render_settings {
 	struct drawing_settings drawing;
 	struct wf_input_options input;
+	struct wf_filter filter;
+	struct sources sources;
 	enum wf_unit unit;
 };
 
@@ -12,13 +14,11 @@ static struct wf_error *apply_unit(struct wf_profile *profile, enum wf_unit want
 				   uint64_t *divisor)
 {
 	*divisor = 1;
-	if (!wanted || !*profile->unit) {
-		if (!*profile->unit)
-			wf_profile_set_unit(profile,
-					    wf_unit_name(wanted ? wanted : WF_UNIT_SAMPLES));
+	if (!*profile->unit)
+		wf_profile_set_unit(profile, wf_unit_name(wanted ? wanted : WF_UNIT_SAMPLES));
+	if (!wanted || strcmp(profile->unit, wf_unit_name(wanted)) == 0)
 		return NULL;
-	}
-	for (enum wf_unit own = WF_UNIT_NS; own <= wanted; own++) {
+	for (enum wf_unit own = WF_UNIT_NS; own < wanted; own++) {
 		if (strcmp(profile->unit, wf_unit_name(own)) == 0) {
 			*divisor = wf_unit_size(wanted) / wf_unit_size(own);
 			wf_profile_set_unit(profile, wf_unit_name(wanted));
@@ -29,16 +29,31 @@ static struct wf_error *apply_unit(struct wf_profile *profile, enum wf_unit want
 		       profile->unit, wf_unit_name(wanted));
 }
 
-static struct wf_error *render(const struct render_settings *settings, const char *path)
+static struct wf_error *add_profile(void *context, const struct source *source,
+				    struct wf_profile *sum)
 {
+	const struct render_settings *settings = context;
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
+	WF_SCOPED(wf_profile_free) struct wf_profile profile = { 0 };
+
+	WF_TRY(trace_file_open(&file, source->path, &settings->input));
+	WF_TRY(trace_file_load_profile(&file, &profile));
+	if (profile.compared && settings->sources.base_count)
+		return wf_fail(WF_ERR_USAGE, "%s has two counts, so it is a difference already",
+			       file.name);
+	return wf_error_in(wf_profile_merge(sum, &profile, source->column, source->label),
+			   file.name);
+}
+
+static struct wf_error *render(struct render_settings *settings)
+{
 	WF_SCOPED(wf_profile_free)
 	struct wf_profile profile = { .title = "Flame graph",
-				      .reversed = settings->drawing.reverse };
+				      .reversed = settings->drawing.reverse,
+				      .filter = &settings->filter.frames };
 	uint64_t divisor;
 
-	WF_TRY(trace_file_open(&file, path, &settings->input));
-	WF_TRY(trace_file_load_profile(&file, &profile));
+	WF_TRY(sources_sum(&settings->sources, add_profile, settings, &profile));
 	WF_TRY(apply_unit(&profile, settings->unit, &divisor));
 	return drawing_write(&settings->drawing, &profile, divisor);
 }
@@ -46,7 +61,8 @@ static struct wf_error *render(const struct render_settings *settings, const cha
 int run_render(int argc, char **argv)
 {
 	static const struct cli_command command = {
-		"wakeflame render", "FILE", "Draws a ready profile: folded stacks or pprof.",
+		"wakeflame render", "FILE...",
+		"Draws ready profiles: folded stacks or pprof. Several are summed.",
 		"out.folded -o graph.svg", false
 	};
 	static const struct cli_option options[] = {
@@ -58,13 +74,18 @@ int run_render(int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "Output", drawing_options, &settings.drawing },
 		{ "Input", options, &settings.unit },
+		{ NULL, comparison_options, &settings.sources },
 		{ NULL, input_options, &settings.input },
+		{ "Filters", frame_filter_options, &settings.filter },
 		{ 0 },
 	};
-	struct cli_operands files = cli_parse(&command, groups, argc, argv);
 
-	cli_expect_operands(&command, files, 1);
-	refuse_to_overwrite(&command, settings.drawing.path, files);
+	settings.sources.files = cli_parse(&command, groups, argc, argv);
+	sources_check(&command, &settings.sources, settings.drawing.path);
 	drawing_resolve(&command, &settings.drawing);
-	return cli_finish(render(&settings, files.items[0]));
+
+	int status = cli_finish(render(&settings));
+
+	wf_filter_free(&settings.filter);
+	return status;
 }

@@ -1,74 +1,104 @@
-#include <wakeflame/text.h>
-
+/* The command of any view that makes a profile. */
 #include "analyzer.h"
-
-#define DEFAULT_DEPTH 16
-#define MAX_DEPTH 1000
 
 struct view_settings {
 	struct drawing_settings drawing;
 	struct wf_input_options input;
 	struct wf_filter filter;
 	struct wf_view_options options;
+	struct sources sources;
 };
 
 static struct wf_error *set_depth(void *target, const char *value)
 {
 	uint64_t depth;
 
-	WF_TRY(wf_parse_number(value, 1, MAX_DEPTH, &depth));
+	WF_TRY(wf_parse_number(value, 1, WF_MAX_CHAIN_DEPTH, &depth));
 	*(unsigned int *)target = (unsigned int)depth;
 	return NULL;
 }
 
+struct wf_error *set_grouping(void *target, const char *value)
+{
+	return cli_choose(value, "name|thread|process|cpu|executable", target);
+}
+
+#define AT(member) offsetof(struct view_settings, member)
+
 static const struct cli_option view_options[] = {
 	{ "unit", 0, "UNIT", "ns, us, ms or samples (default: us; samples for oncpu)", set_unit,
-	  offsetof(struct wf_view_options, unit) },
-	{ "depth", 0, "N", "the most hops in a chain (default 16)", set_depth,
-	  offsetof(struct wf_view_options, depth) },
+	  AT(options.unit) },
+	{ "by", 0, "GROUP", "name (default), thread, process, cpu or executable", set_grouping,
+	  AT(options.grouping) },
+	{ "by-file", 0, NULL, "put each file under a root frame of its own", cli_set_true,
+	  AT(sources.apart) },
+	{ "depth", 0, "N", "the most hops in a chain (default 16)", set_depth, AT(options.depth) },
 	{ 0 },
 };
 
-static struct wf_error *draw(const struct wf_view *view, const struct view_settings *settings,
-			     const char *path)
+struct view_run {
+	const struct wf_view *view;
+	const struct view_settings *settings;
+};
+
+static struct wf_error *add_trace(void *context, const struct source *source,
+				  struct wf_profile *profile)
 {
+	const struct view_run *run = context;
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
+	struct wf_job job = { .view = run->view,
+			      .options = run->settings->options,
+			      .profile = profile,
+			      .column = source->column,
+			      .label = source->label,
+			      .root = run->settings->sources.apart ? source->path : NULL };
+
+	WF_TRY(trace_file_open(&file, source->path, &run->settings->input));
+	return trace_file_analyse(&file, &run->settings->filter, &job, 1);
+}
+
+static struct wf_error *draw(const struct wf_view *view, const struct view_settings *settings)
+{
 	WF_SCOPED(wf_profile_free)
 	struct wf_profile profile = { .title = view->title,
+				      .reversed = settings->drawing.reverse,
+				      .filter = &settings->filter.frames };
+	struct view_run run = { view, settings };
 
-				      .reversed = settings->drawing.reverse };
-
+	WF_TRY(wf_filter_check(&settings->filter));
 	wf_profile_set_unit(&profile, wf_unit_name(settings->options.unit));
-	WF_TRY(trace_file_open(&file, path, &settings->input));
-	WF_TRY(trace_file_analyse(&file, &settings->filter,
-				  &(struct wf_job){ view, settings->options, &profile }, 1));
+	WF_TRY(sources_sum(&settings->sources, add_trace, &run, &profile));
 	return drawing_write(&settings->drawing, &profile, wf_unit_size(settings->options.unit));
 }
 
 int run_view(const struct wf_view *view, int argc, char **argv)
 {
 	char name[64], summary[256];
-	const struct cli_command command = { name, "FILE", summary, "trace.wft -o graph.svg",
+	const struct cli_command command = { name, "FILE...", summary, "trace.wft -o graph.svg",
 					     false };
 	struct view_settings settings = { .drawing = default_drawing,
-					  .options = { view->unit, DEFAULT_DEPTH } };
+					  .options = { .unit = view->unit,
+						       .depth = WF_DEFAULT_CHAIN_DEPTH } };
 	const struct cli_group groups[] = {
 		{ "Output", drawing_options, &settings.drawing },
-		{ "View", view_options, &settings.options },
+		{ "View", view_options, &settings },
+		{ NULL, comparison_options, &settings.sources },
 		{ NULL, input_options, &settings.input },
 		{ "Filters", filter_options, &settings.filter },
+		{ NULL, frame_filter_options, &settings.filter },
 		{ 0 },
 	};
 
 	snprintf(name, sizeof(name), "wakeflame %s", view->name);
-	snprintf(summary, sizeof(summary), "Shows %s.", view->summary);
-
-	struct cli_operands files = cli_parse(&command, groups, argc, argv);
-
-	cli_expect_operands(&command, files, 1);
+	snprintf(summary, sizeof(summary), "Shows %s.\nSeveral files are summed.", view->summary);
+	settings.sources.files = cli_parse(&command, groups, argc, argv);
 	if (settings.options.unit == WF_UNIT_SAMPLES && view->unit != WF_UNIT_SAMPLES)
 		cli_usage_error(&command, "this view measures time; use --unit ns, us or ms");
-	refuse_to_overwrite(&command, settings.drawing.path, files);
+	sources_check(&command, &settings.sources, settings.drawing.path);
 	drawing_resolve(&command, &settings.drawing);
-	return cli_finish(draw(view, &settings, files.items[0]));
+
+	int status = cli_finish(draw(view, &settings));
+
+	wf_filter_free(&settings.filter);
+	return status;
 }

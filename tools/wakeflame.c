@@ -58,7 +58,7 @@ int main(int argc, char **argv)
 	const struct wf_view *view = wf_find_view(&builtin_plugins, name);
 
 	if (view)
-		return run_view(view, argc - 1, argv + 1);
+		return (view->write_text ? run_text_view : run_view)(view, argc - 1, argv + 1);
 	for (size_t i = 0; i < WF_COUNT(subcommands); i++)
 		if (strcmp(name, subcommands[i].name) == 0)
 			return subcommands[i].run(argc - 1, argv + 1);

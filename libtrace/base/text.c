@@ -1,3 +1,5 @@
+#include <ctype.h>
+
 #include <wakeflame/memory.h>
 #include <wakeflame/text.h>
 
@@ -109,4 +111,24 @@ size_t wf_text_prefix(const char *text, size_t characters)
 		if (!is_continuation(text[size]) && characters-- == 0)
 			break;
 	return size;
+}
+
+size_t wf_text_distance(const char *a, const char *b)
+{
+	size_t row[64], length = strnlen(b, WF_COUNT(row) - 1);
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (size_t i = 0; a[i] && i < WF_COUNT(row) - 1; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			size_t replaced =
+				diagonal + (tolower((uint8_t)a[i]) != tolower((uint8_t)b[j - 1]));
+
+			diagonal = row[j];
+			row[j] = WF_MIN(replaced, WF_MIN(row[j], row[j - 1]) + 1);
+		}
+	}
+	return row[length];
 }

@@ -24,7 +24,7 @@ const struct wf_view_options *wf_host_options(const struct wf_host *host)
 
 struct wf_notes *wf_host_warnings(struct wf_host *host)
 {
-	return &host->job.profile->warnings;
+	return &host->warnings;
 }
 
 static void on_span(void *context, const struct wf_span *span)
@@ -32,7 +32,7 @@ static void on_span(void *context, const struct wf_span *span)
 	wf_vec_for_each(host, &((struct pass *)context)->hosts) {
 		if (!host->job.view->span)
 			continue;
-		wf_host_count_unknown(host, span);
+		wf_host_note_span(host, span);
 		host->job.view->span(host, host->state, span);
 	}
 }
@@ -75,7 +75,10 @@ static void free_pass(struct pass *pass)
 		wf_table_free(&host->paths);
 		wf_table_free(&host->extensions);
 		wf_table_free(&host->totals);
+		wf_table_free(&host->groups);
 		wf_vec_free(&host->scratch);
+		wf_vec_free(&host->name_verdicts);
+		wf_notes_free(&host->warnings);
 	}
 	wf_vec_free(&pass->hosts);
 	wf_timeline_free(pass->timeline);
@@ -83,12 +86,18 @@ static void free_pass(struct pass *pass)
 
 static struct wf_error *end_view(struct wf_host *host)
 {
-	if (host->job.view->end)
-		WF_TRY(host->job.view->end(host, host->state));
-	WF_TRY(wf_memory_check());
+	const struct wf_view *view = host->job.view;
+
 	WF_TRY(wf_host_check_needs(host));
+	WF_TRY(wf_host_check_matches(host));
+	if (view->end)
+		WF_TRY(view->end(host, host->state));
+	WF_TRY(wf_memory_check());
 	wf_host_fill_profile(host);
 	wf_host_add_notes(host);
+	if (view->write_text)
+		view->write_text(host, host->state, host->job.text);
+	wf_notes_add_all(&host->job.profile->warnings, &host->warnings, host->job.label);
 	return wf_memory_check();
 }
 

@@ -1,9 +1,51 @@
 /* Decides whose time is shown, once for all views. */
 #include "host.h"
 
-static bool shows_thread(const struct wf_host *host, const struct wf_thread *thread, bool target)
+bool wf_host_picks_threads(const struct wf_host *host)
 {
-	return !thread->idle && (target || host->filter->all_threads || !host->summary->target);
+	return host->filter->pids.count || host->filter->tids.count || host->filter->name.text;
+}
+
+static bool name_matches(struct wf_host *host, wf_name name)
+{
+	uint8_t *verdict = wf_vec_slot(&host->name_verdicts, name);
+
+	if (verdict && !*verdict) {
+		/* The user types the name as the outputs show it. */
+		WF_SCOPED(wf_drop_memory)
+		char *shown = wf_text_clean(wf_trace_text(host->trace, name));
+
+		*verdict = shown && wf_pattern_matches(&host->filter->name, shown) ? NAME_MATCHES
+										   : NAME_DIFFERS;
+	}
+	return verdict && *verdict == NAME_MATCHES;
+}
+
+static bool is_picked(struct wf_host *host, const struct wf_thread *thread, wf_name name)
+{
+	const struct wf_filter *filter = host->filter;
+	bool picked = (!filter->name.text || name_matches(host, name)) &&
+		      wf_ranges_allow(&filter->pids, thread->pid) &&
+		      wf_ranges_allow(&filter->tids, thread->tid);
+
+	host->picked_any |= picked;
+	return picked;
+}
+
+static bool shows_thread(struct wf_host *host, const struct wf_thread *thread, wf_name name,
+			 bool target)
+{
+	bool shown = !thread->idle && is_picked(host, thread, name) &&
+		     (target || host->filter->all_threads || !host->summary->target);
+
+	host->showed_thread |= shown;
+	return shown;
+}
+
+static bool shows_length(const struct wf_filter *filter, uint64_t length)
+{
+	return length >= filter->min_wait.ns &&
+	       (!filter->max_wait.given || length <= filter->max_wait.ns);
 }
 
 static bool shows_wait(struct wf_host *host, const struct wf_thread *thread,
@@ -11,7 +53,8 @@ static bool shows_wait(struct wf_host *host, const struct wf_thread *thread,
 {
 	const struct wf_filter *filter = host->filter;
 
-	if (filter->complete_only && !wait->complete)
+	if ((filter->complete_only && !wait->complete) ||
+	    !shows_length(filter, wait->end - wait->start))
 		return false;
 	if (filter->states)
 		return !*filter->states || strchr(filter->states, wait->state);
@@ -21,41 +64,103 @@ static bool shows_wait(struct wf_host *host, const struct wf_thread *thread,
 	return false;
 }
 
+/* A new thread's time before its first run is no wait, but is judged like one. */
+static bool shows_first_run(const struct wf_filter *filter, const struct wf_span *span)
+{
+	return shows_length(filter, span->end - span->start) &&
+	       (!filter->states || !*filter->states || strchr(filter->states, 'R'));
+}
+
+static uint64_t resolve(const struct wf_host *host, const struct wf_moment *moment,
+			uint64_t otherwise)
+{
+	if (!moment->given)
+		return otherwise;
+	return moment->absolute ? moment->ns : host->summary->start + moment->ns;
+}
+
+struct wf_window wf_host_window(const struct wf_host *host)
+{
+	return (struct wf_window){ resolve(host, &host->filter->from, 0),
+				   resolve(host, &host->filter->to, UINT64_MAX) };
+}
+
+static bool clip(struct wf_host *host, struct wf_slice *slice)
+{
+	struct wf_window window = wf_host_window(host);
+	uint64_t start = slice->start, length = slice->end - start, weight = slice->weight;
+
+	if (!wf_ranges_allow(&host->filter->cpus, slice->cpu))
+		return false;
+	if (!length)
+		return start >= window.from && start < window.to;
+	if (start >= window.from && slice->end <= window.to)
+		return true;
+	slice->start = WF_MAX(start, window.from);
+	slice->end = WF_MIN(slice->end, window.to);
+	if (slice->start >= slice->end)
+		return false;
+	/* As a difference of running sums, so that adjacent windows add up. */
+	slice->weight = wf_scale(weight, slice->end - start, length) -
+			wf_scale(weight, slice->start - start, length);
+	return true;
+}
+
 bool wf_host_shows_time(struct wf_host *host, int32_t cpu, uint64_t start, uint64_t end,
 			uint64_t weight, struct wf_slice *slice)
 {
-	(void)host;
 	*slice = (struct wf_slice){ .cpu = cpu, .start = start, .end = end, .weight = weight };
-	return true;
+	return !wf_host_picks_threads(host) && clip(host, slice);
+}
+
+bool wf_host_shows_handler(struct wf_host *host, const struct wf_handler *handler,
+			   struct wf_slice *slice)
+{
+	*slice = (struct wf_slice){ .cpu = handler->cpu,
+				    .start = handler->start,
+				    .end = handler->end,
+				    .weight = handler->own_ns };
+	if (!is_picked(host, handler->interrupted, handler->interrupted->name))
+		return false;
+	host->showed_thread = true;
+	return clip(host, slice);
 }
 
 bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct wf_slice *slice)
 {
-	if (!shows_thread(host, span->thread, span->target) ||
-	    !wf_host_shows_time(host, span->cpu, span->start, span->end, span->end - span->start,
-				slice) ||
-	    (span->wait && !shows_wait(host, span->thread, span->wait)))
+	*slice = (struct wf_slice){ .thread = span->thread,
+				    .name = span->name,
+				    .cpu = span->cpu,
+				    .start = span->start,
+				    .end = span->end,
+				    .weight = span->end - span->start };
+	if (!shows_thread(host, span->thread, span->name, span->target) || !clip(host, slice))
 		return false;
-	slice->thread = span->thread;
-	slice->name = span->name;
-	return true;
+	if (span->wait)
+		return shows_wait(host, span->thread, span->wait);
+	return span->kind != WF_RUNNABLE || shows_first_run(host->filter, span);
 }
 
 bool wf_host_shows_sample(struct wf_host *host, const struct wf_sample *sample,
 			  struct wf_slice *slice)
 {
-	if (!shows_thread(host, sample->thread, sample->thread->target) ||
-	    !wf_host_shows_time(host, sample->cpu, sample->time, sample->time, 1, slice))
-		return false;
-	slice->thread = sample->thread;
-	slice->name = sample->name;
-	return true;
+	*slice = (struct wf_slice){ .thread = sample->thread,
+				    .name = sample->name,
+				    .cpu = sample->cpu,
+				    .start = sample->time,
+				    .end = sample->time,
+				    .weight = 1 };
+	return shows_thread(host, sample->thread, sample->name, sample->thread->target) &&
+	       clip(host, slice);
 }
 
-void wf_host_count_unknown(struct wf_host *host, const struct wf_span *span)
+void wf_host_note_span(struct wf_host *host, const struct wf_span *span)
 {
 	struct wf_slice slice;
 
 	if (span->kind == WF_UNKNOWN && wf_host_shows_span(host, span, &slice))
 		host->unknown_ns += slice.weight;
+	/* A thread that exists is a match, even if the view has no use for its spans. */
+	if (!host->showed_thread)
+		shows_thread(host, span->thread, span->name, span->target);
 }

@@ -24,9 +24,28 @@ struct extension {
 
 struct line_total {
 	struct line_key {
-		wf_path root, path;
+		uint32_t group;
+		wf_path path;
 	} key;
 	uint64_t weight;
+};
+
+struct group {
+	struct group_key {
+		uint32_t thread;
+		wf_name name;
+		int32_t cpu;
+	} key;
+	const struct wf_thread *thread; /* NULL for time that is no thread's */
+};
+
+enum name_verdict {
+	NAME_DIFFERS = 1,
+	NAME_MATCHES,
+};
+
+struct wf_window {
+	uint64_t from, to;
 };
 
 struct wf_host {
@@ -41,16 +60,23 @@ struct wf_host {
 	WF_VEC(uint32_t) scratch;
 	WF_TABLE(struct line_total) totals;
 
+	WF_TABLE(struct group) groups;
+	struct wf_notes warnings;
+
+	WF_VEC(uint8_t) name_verdicts; /* by name; 0 until it has been tried */
+	bool picked_any, showed_thread;
 	uint64_t unknown_ns; /* of the threads shown */
 	bool left_out_idle_waits;
 };
 
 /* filter.c */
-void wf_host_count_unknown(struct wf_host *host, const struct wf_span *span);
+struct wf_window wf_host_window(const struct wf_host *host);
+void wf_host_note_span(struct wf_host *host, const struct wf_span *span);
+
+/* no_match.c */
+WF_MUST_CHECK struct wf_error *wf_host_check_matches(const struct wf_host *host);
 
 /* results.c */
-/* The CPU, if results are kept apart by CPU; otherwise WF_NO_CPU. */
-int32_t wf_host_cpu_group(const struct wf_host *host, int32_t cpu);
 void wf_host_fill_profile(struct wf_host *host);
 
 /* notes.c */

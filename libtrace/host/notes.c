@@ -26,7 +26,7 @@ struct wf_error *wf_host_check_needs(const struct wf_host *host)
 			       view->name,
 			       summary->switches ? ". '--unit us' shows each thread's running time"
 						 : "");
-	if ((view->needs & WF_NEEDS_HANDLERS) && !summary->handlers && !host->totals.count)
+	if ((view->needs & WF_NEEDS_HANDLERS) && !summary->handlers && !summary->steal_ns)
 		return wf_fail(WF_ERR_NO_DATA,
 			       "it has no interrupt handlers, which %s needs; " RECORD_IT
 			       "'-e irq'",
@@ -42,6 +42,10 @@ static void describe_scope(struct wf_host *host)
 	struct wf_notes *remarks = &host->job.profile->remarks;
 	bool has_threads = host->job.view->span || host->job.view->sample;
 
+	if (host->left_out_idle_waits)
+		wf_notes_add(remarks, "idle kernel threads left out (--state all shows them)");
+	if (host->job.label)
+		return;
 	wf_notes_add(remarks, "%s%s%s", wf_duration_text(summary->end - summary->start).text,
 		     kernel ? " on Linux " : "", kernel ? kernel : "");
 	if (has_threads && summary->target &&
@@ -52,8 +56,14 @@ static void describe_scope(struct wf_host *host)
 		else
 			wf_notes_add(remarks, "target: process %d", summary->target->pid);
 	}
-	if (host->left_out_idle_waits)
-		wf_notes_add(remarks, "idle kernel threads left out (--state all shows them)");
+	if (host->filter->from.given || host->filter->to.given) {
+		struct wf_window window = wf_host_window(host);
+
+		wf_notes_add(
+			remarks, "from %s to %s",
+			wf_duration_text(WF_MAX(window.from, summary->start) - summary->start).text,
+			wf_duration_text(WF_MIN(window.to, summary->end) - summary->start).text);
+	}
 }
 
 static void warn_of_missing_data(struct wf_host *host)
@@ -87,9 +97,14 @@ static void warn_of_missing_data(struct wf_host *host)
 void wf_host_add_notes(struct wf_host *host)
 {
 	describe_scope(host);
-	wf_vec_for_each(warning, &host->trace->warnings)
-		wf_notes_add(wf_host_warnings(host), "%s", *warning);
+	wf_notes_add_all(&host->warnings, &host->trace->warnings, NULL);
 	warn_of_missing_data(host);
+}
+
+void wf_host_write_notes(struct wf_host *host, FILE *out)
+{
+	wf_notes_write(&host->job.profile->remarks, "", out);
+	wf_notes_write(&host->warnings, "Warning: ", out);
 }
 
 void wf_note_trace_traits(struct wf_trace *trace)

@@ -1,16 +1,45 @@
-/* Sums what a view emits, and moves the sums into its profile. */
+/* Groups and sums what a view emits, and moves the sums into its profile. */
 #include "host.h"
 
 int32_t wf_host_cpu_group(const struct wf_host *host, int32_t cpu)
 {
-	return WF_NO_CPU;
+	return host->job.options.grouping == WF_BY_CPU ? cpu : WF_NO_CPU;
 }
 
-static wf_path root_of(struct wf_host *host, const struct wf_slice *slice)
+uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice)
 {
-	if (!slice->thread)
-		return 0;
-	return wf_path_frame(host, 0, slice->name, WF_FRAME_THREAD, host->job.view->activity);
+	enum wf_grouping grouping = host->job.options.grouping;
+	const struct wf_thread *thread = slice->thread;
+	struct group_key key = { .cpu = wf_host_cpu_group(host, slice->cpu) };
+
+	if (thread && (grouping == WF_BY_THREAD || grouping == WF_BY_PROCESS)) {
+		thread = grouping == WF_BY_PROCESS ? thread->leader : thread;
+		key.thread = thread->id;
+	} else if (thread) {
+		key.name = grouping == WF_BY_EXECUTABLE && thread->executable ? thread->executable
+									      : slice->name;
+	}
+
+	struct group *group = wf_table_put(&host->groups, &key);
+
+	if (group)
+		group->thread = thread;
+	return wf_table_id(&host->groups, group);
+}
+
+static wf_name thread_label(struct wf_host *host, const struct group *group)
+{
+	if (!group->key.thread)
+		return group->key.name;
+	return wf_trace_format_name(host->trace, "%s-%d",
+				    wf_trace_text(host->trace, group->thread->name),
+				    group->thread->tid);
+}
+
+static wf_name cpu_label(struct wf_host *host, int32_t cpu)
+{
+	return cpu == WF_NO_CPU ? wf_trace_name(host->trace, "[no cpu]")
+				: wf_trace_format_name(host->trace, "cpu%d", cpu);
 }
 
 void wf_host_emit(struct wf_host *host, const struct wf_slice *slice)
@@ -18,15 +47,17 @@ void wf_host_emit(struct wf_host *host, const struct wf_slice *slice)
 	if (!slice->weight)
 		return;
 
-	struct line_key key = { root_of(host, slice), slice->path };
-	struct line_total *total = wf_table_put(&host->totals, &key);
+	struct line_key key = { wf_host_group(host, slice), slice->path };
+	struct line_total *total = key.group ? wf_table_put(&host->totals, &key) : NULL;
 
 	if (total)
 		total->weight += slice->weight;
 }
 
-static void push_frames_innermost_first(struct wf_host *host, wf_path path)
+static void push_frames(struct wf_host *host, wf_path path)
 {
+	size_t first = host->scratch.count;
+
 	while (path) {
 		struct path_row *row = &host->paths.items[path - 1];
 
@@ -37,16 +68,50 @@ static void push_frames_innermost_first(struct wf_host *host, wf_path path)
 		wf_vec_push(&host->scratch, row->frame);
 		path = row->key.before;
 	}
+	if (host->scratch.count > first)
+		wf_reverse_frames(host->scratch.items + first, host->scratch.count - first);
+}
+
+/* Leaves the line's frames in `scratch`. */
+static void build_line(struct wf_host *host, struct line_key line)
+{
+	const struct wf_view *view = host->job.view;
+	const struct group *group = &host->groups.items[line.group - 1];
+	wf_path root = 0, thread = 0;
+
+	if (host->job.root)
+		root = wf_path_note(host, root, host->job.root, WF_ACTIVITY_UNKNOWN);
+	if (host->job.options.grouping == WF_BY_CPU)
+		root = wf_path_frame(host, root, cpu_label(host, group->key.cpu), WF_FRAME_NOTE,
+				     WF_ACTIVITY_UNKNOWN);
+	if (group->thread)
+		thread = wf_path_frame(host, 0, thread_label(host, group), WF_FRAME_THREAD,
+				       view->activity);
+	host->scratch.count = 0;
+	push_frames(host, root);
+	push_frames(host, view->thread_last ? line.path : thread);
+	push_frames(host, view->thread_last ? thread : line.path);
+}
+
+bool wf_host_keeps_line(struct wf_host *host, const struct wf_slice *slice)
+{
+	const struct wf_frame_filter *filter = &host->filter->frames;
+	struct line_key line = { 0, slice->path };
+
+	if (!filter->focus.text && !filter->ignore.text)
+		return true;
+	line.group = wf_host_group(host, slice);
+	if (!line.group)
+		return false;
+	build_line(host, line);
+	return wf_profile_keeps(host->job.profile, host->scratch.items, host->scratch.count);
 }
 
 void wf_host_fill_profile(struct wf_host *host)
 {
 	wf_vec_for_each(total, &host->totals) {
-		host->scratch.count = 0;
-		push_frames_innermost_first(host, total->key.path);
-		push_frames_innermost_first(host, total->key.root);
-		wf_reverse_frames(host->scratch.items, host->scratch.count);
+		build_line(host, total->key);
 		wf_profile_add(host->job.profile, host->scratch.items, host->scratch.count,
-			       WF_VALUE, total->weight);
+			       host->job.column, total->weight);
 	}
 }

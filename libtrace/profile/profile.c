@@ -86,10 +86,18 @@ void wf_reverse_frames(uint32_t *frames, size_t count)
 	}
 }
 
+enum match {
+	MATCHES_FOCUS = 1 << 0,
+	MATCHES_IGNORE = 1 << 1,
+	MATCHES_HIDE = 1 << 2,
+};
+
 uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_frame_kind kind,
 			  enum wf_activity activity)
 {
 	WF_SCOPED(wf_drop_memory) char *clean = wf_text_clean(*name ? name : "[no name]");
+	const struct wf_frame_filter *filter = profile->filter;
+	size_t known = profile->frames.count;
 
 	if (!clean)
 		return 0;
@@ -98,7 +106,34 @@ uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_
 				  activity };
 	struct wf_frame_row *row = wf_table_put(&profile->frames, &frame);
 
+	if (row && filter && profile->frames.count > known)
+		row->matches = (wf_pattern_matches(&filter->focus, clean) ? MATCHES_FOCUS : 0) |
+			       (wf_pattern_matches(&filter->ignore, clean) ? MATCHES_IGNORE : 0) |
+			       (wf_pattern_matches(&filter->hide, clean) ? MATCHES_HIDE : 0);
 	return wf_table_id(&profile->frames, row);
+}
+
+static uint8_t matches_of(const struct wf_profile *profile, uint32_t frame)
+{
+	return frame ? profile->frames.items[frame - 1].matches : 0;
+}
+
+bool wf_profile_keeps(struct wf_profile *profile, const uint32_t *frames, size_t count)
+{
+	uint8_t matches = profile->filter && profile->filter->focus.text ? 0 : MATCHES_FOCUS;
+
+	for (size_t i = 0; i < count; i++)
+		matches |= matches_of(profile, frames[i]);
+	profile->focus_found |= !!(matches & MATCHES_FOCUS);
+	return (matches & MATCHES_FOCUS) && !(matches & MATCHES_IGNORE);
+}
+
+static struct wf_branch *grow(struct wf_profile *profile, const struct wf_branch *parent,
+			      uint32_t frame)
+{
+	struct wf_branch_key key = { wf_table_id(&profile->branches, parent), frame };
+
+	return frame ? wf_table_put(&profile->branches, &key) : NULL;
 }
 
 void wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t count,
@@ -106,14 +141,18 @@ void wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t c
 {
 	struct wf_branch *branch = NULL;
 
+	if (!value || !wf_profile_keeps(profile, frames, count))
+		return;
 	for (size_t i = 0; i < count; i++) {
-		struct wf_branch_key key = { wf_table_id(&profile->branches, branch),
-					     frames[profile->reversed ? count - 1 - i : i] };
+		uint32_t frame = frames[profile->reversed ? count - 1 - i : i];
 
-		branch = wf_table_put(&profile->branches, &key);
-		if (!branch)
-			return;
+		if (!(matches_of(profile, frame) & MATCHES_HIDE))
+			branch = grow(profile, branch, frame);
 	}
+	if (!branch)
+		branch = grow(
+			profile, NULL,
+			wf_profile_frame(profile, "[hidden]", WF_FRAME_NOTE, WF_ACTIVITY_UNKNOWN));
 	if (branch)
 		profile->overflowed |=
 			__builtin_add_overflow(branch->self[column], value, &branch->self[column]);

@@ -22,6 +22,7 @@ void wf_interrupts_enter(struct wf_timeline *timeline, struct cpu *cpu, struct t
 		.handler = { .kind = event->detail,
 			     .number = event->other,
 			     .cpu = event->cpu,
+			     .interrupted = &current->public,
 			     .name = event->other_name,
 			     .stack = parts.code,
 			     .beyond = soft ? parts.beyond_softirq : parts.beyond_hardirq,

@@ -257,6 +257,12 @@ void wf_spans_wake(struct wf_timeline *timeline, struct thread *thread,
 	}
 }
 
+void wf_spans_split(struct wf_timeline *timeline, struct thread *thread)
+{
+	if (thread->phase == PHASE_RUNNING && timeline->summary.has_scheduler)
+		change_phase(timeline, thread, PHASE_RUNNING, WF_NO_CPU);
+}
+
 /* Any waiting thread may have run on this CPU in the gap. */
 void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu)
 {

@@ -70,6 +70,7 @@ struct wf_timeline {
 	struct wf_summary summary;
 	uint64_t now;
 	unsigned int open_gaps;
+	uint32_t execs;
 	WF_VEC(struct cpu) cpus;
 	WF_VEC(struct thread *) threads;
 	WF_TABLE(struct tid_row) by_tid;
@@ -107,6 +108,8 @@ void wf_spans_switch(struct wf_timeline *timeline, struct cpu *cpu, struct threa
 		     const struct wf_event *event);
 void wf_spans_wake(struct wf_timeline *timeline, struct thread *thread,
 		   const struct wf_waker *waker);
+/* Ends a running span and starts another, since the thread is about to change. */
+void wf_spans_split(struct wf_timeline *timeline, struct thread *thread);
 void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu);
 void wf_spans_end(struct wf_timeline *timeline, struct thread *thread);
 

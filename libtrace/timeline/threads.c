@@ -17,6 +17,7 @@ static struct thread *create(struct wf_timeline *timeline, int32_t tid)
 	thread->public = (struct wf_thread){ .id = (uint32_t)timeline->threads.count,
 					     .tid = tid,
 					     .pid = tid,
+					     .leader = &thread->public,
 					     .born = timeline->summary.start,
 					     .idle = tid == 0 };
 	thread->since = timeline->summary.start;
@@ -138,14 +139,17 @@ void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
 	}
 	if (!child)
 		child = create(timeline, event->other);
-	if (event->flags & WF_FLAG_SAME_PROCESS)
+	if (event->flags & WF_FLAG_SAME_PROCESS) {
 		child->public.pid = parent->public.pid;
+		child->public.leader = parent->public.leader;
+	}
 	if (child->public.parent)
 		return;
 
 	child->public.parent = &parent->public;
 	child->public.parent_name = wf_thread_name(timeline, parent);
 	child->public.executable = parent->public.executable;
+	child->public.run = parent->public.run;
 	child->public.target |= parent->public.target;
 	child->public.kernel = parent->public.tid == KTHREADD_TID && parent->public.kernel;
 	if (child->phase != PHASE_UNSEEN)
@@ -166,7 +170,10 @@ void wf_thread_exec(struct wf_timeline *timeline, const struct wf_event *event)
 		exchange_tids(timeline, caller, thread);
 		thread = caller;
 	}
+	wf_spans_split(timeline, thread);
 	thread->public.pid = event->tid;
+	thread->public.leader = &thread->public;
+	thread->public.run = ++timeline->execs;
 	thread->public.executable = event->other_name;
 	thread->public.kernel = false;
 }
@@ -180,8 +187,10 @@ void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *eve
 
 	if (!thread->public.name)
 		thread->public.name = event->name;
-	if (event->other)
+	if (event->other) {
 		thread->public.pid = event->other;
+		thread->public.leader = &wf_thread_get(timeline, NULL, event->other)->public;
+	}
 	thread->public.kernel |= !!(event->flags & WF_FLAG_KERNEL_THREAD);
 	/* A thread that has not stirred since the start has been like this since then. */
 	if (thread->phase == PHASE_UNSEEN && event->detail) {

@@ -9,6 +9,7 @@ struct wf_timeline *wf_timeline_new(struct wf_trace *trace, const struct wf_obse
 	if (timeline) {
 		timeline->trace = trace;
 		timeline->observer = *observer;
+		timeline->spare.public.leader = &timeline->spare.public;
 	}
 	return timeline;
 }
@@ -227,6 +228,8 @@ void wf_timeline_finish(struct wf_timeline *timeline)
 	wf_vec_for_each(thread, &timeline->threads)
 		wf_spans_end(timeline, *thread);
 	summary->cpus = (uint32_t)(declared_cpus ? declared_cpus : timeline->cpus.count);
+	summary->last_cpu =
+		(int32_t)WF_MAX(WF_MIN(declared_cpus, WF_MAX_CPUS), timeline->cpus.count) - 1;
 	summary->inversions += wf_trace_number(timeline->trace, "clamped");
 
 	warn_of_loss(warnings, summary);

@@ -54,13 +54,6 @@ static size_t sum_by_name(const struct wf_profile *profile, struct row *rows)
 	return used;
 }
 
-static void write_line(FILE *out, const char *label, const char *text)
-{
-	fputs(label, out);
-	wf_write_text(out, text);
-	fputc('\n', out);
-}
-
 static void write_heading(const struct wf_profile *profile, const struct wf_output_options *options,
 			  FILE *out)
 {
@@ -73,12 +66,12 @@ static void write_heading(const struct wf_profile *profile, const struct wf_outp
 		fprintf(out, ", was %s",
 			wf_profile_value_text(profile, totals[WF_BASE], true).text);
 	fputc('\n', out);
-	if (options->subtitle)
-		write_line(out, "", options->subtitle);
-	wf_vec_for_each(remark, &profile->remarks)
-		write_line(out, "", *remark);
-	wf_vec_for_each(warning, &profile->warnings)
-		write_line(out, "Warning: ", *warning);
+	if (options->subtitle) {
+		wf_write_text(out, options->subtitle);
+		fputc('\n', out);
+	}
+	wf_notes_write(&profile->remarks, "", out);
+	wf_notes_write(&profile->warnings, "Warning: ", out);
 }
 
 /* A value and its percentage; or in a comparison, the base, the value and the change. */

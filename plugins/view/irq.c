@@ -5,8 +5,7 @@ static void irq_handler(struct wf_host *host, void *state, const struct wf_handl
 	const enum wf_activity running = WF_ACTIVITY_RUNNING;
 	struct wf_slice slice;
 
-	if (!wf_host_shows_time(host, handler->cpu, handler->start, handler->end, handler->own_ns,
-				&slice))
+	if (!wf_host_shows_handler(host, handler, &slice))
 		return;
 	slice.path = wf_path_note(
 		host, 0, handler->kind == WF_HANDLER_SOFTIRQ ? "[softirq]" : "[hardirq]", running);

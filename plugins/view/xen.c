@@ -33,9 +33,7 @@ static void xen_handler(struct wf_host *host, void *state, const struct wf_handl
 	struct xen_view *view = state;
 	struct wf_slice slice;
 
-	if (handler->kind != WF_HANDLER_LINE ||
-	    !wf_host_shows_time(host, handler->cpu, handler->start, handler->end, handler->own_ns,
-				&slice))
+	if (handler->kind != WF_HANDLER_LINE || !wf_host_shows_handler(host, handler, &slice))
 		return;
 	slice.path = wf_path_frame(host, 0, handler->name, WF_FRAME_INTERRUPT, WF_ACTIVITY_RUNNING);
 	slice.path = wf_path_stacks(host, slice.path, 0, handler->stack, handler->beyond,

@@ -148,6 +148,24 @@ def test_title_subtitle_width_and_inverted(show):
     assert root["width"] == 680 and root["y"] == min(box["y"] for box in graph.boxes())
 
 
+def test_a_difference_is_red_and_blue_and_shows_what_vanished(show):
+    pathlib.Path("old").write_text("a;gone 4\na;grown 1.5\na;same 2\n")
+    pathlib.Path("new").write_text("a;grown 4\na;same 2\n")
+    graph = show("render", "new", "--base", "old")
+    before = graph.boxes()
+    (gone,), (grown,) = graph.boxes("gone"), graph.boxes("grown")
+    assert gone["title"] == "gone (0 samples, 0.00%; was 4, -4)"
+    assert grown["title"] == "grown (4 samples, 66.67%; was 1.5, +2.5)"
+    assert gone["width"] == grown["width"] == 0.4 * 1180
+    assert 210 < hue(gone) < 230 and hue(grown) < 15
+    graph.lowest("gone").click()
+    assert graph.boxes("gone")[0]["width"] == 1180
+    graph.element("reset").click()
+    assert [(box["title"], box["fill"]) for box in graph.boxes()] == [
+        (box["title"], box["fill"]) for box in before
+    ]
+
+
 def hue(box):
     red, green, blue = bytes.fromhex(box["fill"][1:])
     shade, saturation, _ = colorsys.rgb_to_hsv(red, green, blue)

@@ -29,7 +29,10 @@ def sleeping(*names):
     return t.save()
 
 
-@pytest.mark.parametrize("command", ["offcpu", "offcpu -f folded", "offcpu -f svg", "dump"])
+@pytest.mark.parametrize(
+    "command",
+    ["offcpu", "offcpu -f folded", "offcpu -f svg", "dump", "why", "threads", "threads --json"],
+)
 def test_no_control_character_is_printed(command):
     assert not re.search("[\0-\x08\x0b-\x1f\u202e]", run(*command.split(), sleeping(*SHOWN)).stdout)
 

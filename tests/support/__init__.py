@@ -4,6 +4,7 @@ import collections
 import json
 import os
 import pathlib
+import re
 import shutil
 import subprocess
 
@@ -73,3 +74,13 @@ def folded(view, trace, *options, unit="ns"):
 
 def samples(trace, *options):
     return folded("oncpu", trace, *options, unit=None)
+
+
+def causes(trace, *options):
+    """The two tables of `why`, in order and without their figures."""
+    text = run("why", trace, *options).stdout
+    tables = (text.partition(heading)[2].split("\n\n")[0] for heading in ("What held", "Voluntary"))
+    return tuple(
+        [" ".join(row) for row in re.findall(r"  (\S+) waited \S+ of its time (.*)", table)]
+        for table in tables
+    )

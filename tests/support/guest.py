@@ -28,6 +28,7 @@ class Machine:
     cpus: int = 2
     arguments: str = ""
     has_analyzer: bool = True
+    disk_options: str = ""
 
 
 MACHINES = {
@@ -38,6 +39,7 @@ MACHINES = {
     "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False),
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
     "tiny": Machine("linux-tiny", memory=128, cpus=1, has_analyzer=False),
+    "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=10000000"),
     "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
 }
 
@@ -208,7 +210,10 @@ def boot(name, scenarios, programs=(), files=None):
         disk.truncate(RESULTS_SIZE)
     command = qemu_command(machine, initrd)
     command += "-accel tcg -nographic -no-reboot -nic none -monitor none".split()
-    command += ["-drive", f"file={fetched('disk')}/data.img,if=virtio,format=raw,snapshot=on"]
+    command += [
+        "-drive",
+        f"file={fetched('disk')}/data.img,if=virtio,format=raw,snapshot=on{machine.disk_options}",
+    ]
     command += ["-drive", f"file={results},if=virtio,format=raw"]
     with (folder / "console").open("wb") as console:
         subprocess.run(command, stdin=subprocess.DEVNULL, stdout=console, timeout=900, check=True)

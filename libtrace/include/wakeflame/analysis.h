@@ -4,17 +4,14 @@
 
 #include <wakeflame/plugin.h>
 
-/* Whose time is shown. All zeros is the default. */
-struct wf_filter {
-	bool all_threads; /* even if the trace has a target */
-	bool complete_only;
-	const char *states; /* letters of ps; "" for all; NULL to leave out idle kernel threads */
-};
-
 struct wf_job {
 	const struct wf_view *view;
 	struct wf_view_options options;
 	struct wf_profile *profile; /* added to; the caller finishes it */
+	enum wf_column column;
+	const char *root;  /* a frame to put before every line, or NULL */
+	const char *label; /* marks the warnings of one trace among several, or NULL */
+	FILE *text;	   /* for a view that writes text */
 };
 
 struct wf_analysis {

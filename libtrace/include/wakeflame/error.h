@@ -12,6 +12,7 @@ enum wf_code {
 	WF_ERR_UNSUPPORTED,
 	WF_ERR_LIMIT,
 	WF_ERR_NO_DATA,
+	WF_ERR_NO_MATCH, /* a filter chose nothing in this trace */
 };
 
 struct wf_error {

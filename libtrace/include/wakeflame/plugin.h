@@ -38,7 +38,10 @@ struct wf_view {
 	const char *title;
 	enum wf_unit unit; /* its default; only a view that defaults to samples can count them */
 	enum wf_activity activity; /* of the thread's name */
+	enum wf_grouping grouping; /* the default of a view that writes text */
 	unsigned int needs;
+	bool thread_last; /* the thread's name ends a line instead of starting it */
+	bool has_json;
 	bool shows_idle_waits; /* kernel threads that sleep for want of work are not left out */
 
 	/* The host allocates this much zeroed state and passes it to the calls, which may be NULL.
@@ -50,6 +53,8 @@ struct wf_view {
 	void (*handler)(struct wf_host *host, void *state, const struct wf_handler *handler);
 	void (*event)(struct wf_host *host, void *state, const struct wf_event *event);
 	struct wf_error *(*end)(struct wf_host *host, void *state);
+	/* A view that has this makes no profile. It is called after `end`. */
+	void (*write_text)(struct wf_host *host, void *state, FILE *out);
 	/* Frees what the state points to. Called whether or not `end` was. */
 	void (*destroy)(void *state);
 };

@@ -2,6 +2,7 @@
 #ifndef WAKEFLAME_PROFILE_H
 #define WAKEFLAME_PROFILE_H
 
+#include <wakeflame/filter.h>
 #include <wakeflame/text.h>
 #include <wakeflame/trace.h>
 
@@ -60,6 +61,7 @@ struct wf_node {
 
 struct wf_frame_row {
 	struct wf_frame key;
+	uint8_t matches; /* which patterns of the filter, as bits */
 };
 
 struct wf_branch {
@@ -79,6 +81,8 @@ struct wf_profile {
 	struct wf_notes remarks;  /* what is shown and what is left out */
 	struct wf_notes warnings; /* what was lost or estimated */
 
+	const struct wf_frame_filter *filter; /* applied as lines are added; may be NULL */
+	bool focus_found;
 	bool overflowed;
 	struct wf_pool names;
 	WF_TABLE(struct wf_frame_row) frames;
@@ -101,9 +105,19 @@ uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_
 
 void wf_reverse_frames(uint32_t *frames, size_t count);
 
+/* Whether the filter lets a line of these frames in. */
+bool wf_profile_keeps(struct wf_profile *profile, const uint32_t *frames, size_t count);
+
 /* Adds nanoseconds or samples to the line of these frames, outermost first. */
 void wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t count,
 		    enum wf_column column, uint64_t value);
+
+/* Adds the lines of `part`, which has no filter, to a column of `sum`. `label` marks its warnings.
+ */
+WF_MUST_CHECK struct wf_error *wf_profile_merge(struct wf_profile *sum, struct wf_profile *part,
+						enum wf_column column, const char *label);
+/* Scales the base to the total of the values. */
+WF_MUST_CHECK struct wf_error *wf_profile_normalize(struct wf_profile *profile);
 
 /* Builds `nodes`, with values divided by `divisor` and rounded so that all totals agree. */
 WF_MUST_CHECK struct wf_error *wf_profile_finish(struct wf_profile *profile, uint64_t divisor);

@@ -20,6 +20,9 @@ void wf_write_json(FILE *out, const char *text);
 size_t wf_text_length(const char *text);
 size_t wf_text_prefix(const char *text, size_t characters);
 
+/* How many edits turn one into the other, ignoring case. Only their first 63 bytes count. */
+size_t wf_text_distance(const char *a, const char *b);
+
 /* Returned by value, so that several can be arguments of one printf. */
 struct wf_short_text {
 	char text[48];

@@ -11,6 +11,8 @@ struct wf_thread {
 	int32_t tid, pid;
 	wf_name name;			/* the latest */
 	wf_name executable;		/* if its exec, or an ancestor's, is in the trace */
+	uint32_t run;			/* numbers that exec among all of the trace's, from 1 */
+	const struct wf_thread *leader; /* of its process; itself unless the trace says otherwise */
 	const struct wf_thread *parent; /* if its fork is in the trace */
 	wf_name parent_name;		/* at the fork */
 	uint64_t born;			/* its fork, or the start of the trace */
@@ -73,6 +75,7 @@ struct wf_sample {
 struct wf_handler {
 	enum wf_handler_kind kind;
 	int32_t number, cpu;
+	const struct wf_thread *interrupted;
 	wf_name name;
 	wf_stack stack, beyond; /* as in struct wf_waker */
 	uint64_t start, end;
@@ -97,6 +100,7 @@ struct wf_summary {
 	uint64_t missing_switches;
 	uint64_t steal_ns;
 	uint32_t cpus, threads;
+	int32_t last_cpu;
 	const struct wf_thread *target; /* the first, or NULL */
 	bool target_only;		/* no other thread was traced */
 	bool has_scheduler;		/* switches were recorded, if there were any */

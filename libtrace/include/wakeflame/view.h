@@ -8,15 +8,31 @@
 /* One view's connection to the host, for one trace. */
 struct wf_host;
 
+#define WF_DEFAULT_CHAIN_DEPTH 16
+#define WF_MAX_CHAIN_DEPTH 1000
+
+enum wf_grouping {
+	WF_BY_NAME,
+	WF_BY_THREAD,
+	WF_BY_PROCESS,
+	WF_BY_CPU, /* and within each, by name */
+	WF_BY_EXECUTABLE,
+};
+
 struct wf_view_options {
 	enum wf_unit unit;  /* never WF_UNIT_DEFAULT when a view sees it */
 	unsigned int depth; /* the most hops in a chain */
+	enum wf_grouping grouping;
+	bool json;
 };
 
 struct wf_trace *wf_host_trace(struct wf_host *host);
 const struct wf_summary *wf_host_summary(const struct wf_host *host);
 const struct wf_view_options *wf_host_options(const struct wf_host *host);
 struct wf_notes *wf_host_warnings(struct wf_host *host);
+
+/* For a view that writes text: what is shown, and the warnings. */
+void wf_host_write_notes(struct wf_host *host, FILE *out);
 
 /* A sequence of frames, outermost first. Equal sequences have equal ids; 0 is the empty one. */
 typedef uint32_t wf_path;
@@ -55,9 +71,21 @@ struct wf_slice {
 bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct wf_slice *slice);
 bool wf_host_shows_sample(struct wf_host *host, const struct wf_sample *sample,
 			  struct wf_slice *slice);
+bool wf_host_shows_handler(struct wf_host *host, const struct wf_handler *handler,
+			   struct wf_slice *slice);
 /* For time that is a CPU's and no thread's: `weight` is spread evenly from `start` to `end`. */
 bool wf_host_shows_time(struct wf_host *host, int32_t cpu, uint64_t start, uint64_t end,
 			uint64_t weight, struct wf_slice *slice);
+
+/* Whether the user has named threads, by id or by name. */
+bool wf_host_picks_threads(const struct wf_host *host);
+/* For a view that does not emit: whether --focus and --ignore let the slice's line in. */
+bool wf_host_keeps_line(struct wf_host *host, const struct wf_slice *slice);
+
+/* The id, from 1, of the group that the slice is summed in. */
+uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice);
+/* The CPU, if results are kept apart by CPU; otherwise WF_NO_CPU. */
+int32_t wf_host_cpu_group(const struct wf_host *host, int32_t cpu);
 
 void wf_host_emit(struct wf_host *host, const struct wf_slice *slice);
 

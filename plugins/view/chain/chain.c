@@ -21,21 +21,16 @@ static void chain_span(struct wf_host *host, void *state, const struct wf_span *
 	struct chain_view *view = state;
 	struct chains *chains = &view->chains;
 	struct wf_slice slice;
+	uint32_t hop;
 
 	chains_remember(chains, span);
 	if (!span->wait || !wf_host_shows_span(host, span, &slice))
 		return;
-
-	uint32_t hop = span->kind == WF_BLOCKED ? chains_hop(chains, span->wait) : 0;
-
-	slice.path = wf_path_wait(host, 0, span->wait);
-	if (hop) {
+	slice.path = chains_start(chains, span, &hop);
+	if (hop)
 		wf_vec_push(&view->blocked, (struct blocked){ slice, hop });
-		return;
-	}
-	slice.path = wf_path_join(host, slice.path,
-				  span->kind == WF_BLOCKED ? chains->no_waker : chains->runqueue);
-	wf_host_emit(host, &slice);
+	else
+		wf_host_emit(host, &slice);
 }
 
 static struct wf_error *chain_end(struct wf_host *host, void *state)

@@ -10,6 +10,8 @@ struct hop {
 		wf_path path;
 		uint32_t thread;
 	} key;
+	wf_name name;
+	const struct wf_thread *thread; /* NULL for an interrupt */
 };
 
 /* A span of a thread's history, reduced to what a chain shows of it. */
@@ -58,6 +60,7 @@ struct chains {
 	struct wf_host *host;
 	wf_path running, runqueue, unknown, no_waker, depth_limit;
 	WF_TABLE(struct hop) hops;
+	WF_VEC(uint32_t) hop_by_path;
 	WF_VEC(struct history) histories; /* by thread id */
 
 	WF_TABLE(struct line) lines;
@@ -67,14 +70,33 @@ struct chains {
 /* history.c */
 void chains_begin(struct chains *chains, struct wf_host *host);
 void chains_remember(struct chains *chains, const struct wf_span *span);
-/* The id of the wait's waker, or 0. */
-uint32_t chains_hop(struct chains *chains, const struct wf_wait *wait);
+/* How the span's own lines start. They go on through `*hop`, unless that is 0. */
+wf_path chains_start(struct chains *chains, const struct wf_span *span, uint32_t *hop);
+/* A hop that has these frames. */
+const struct hop *chains_hop_with(const struct chains *chains, wf_path path);
 void chains_free(struct chains *chains);
 
 /* divide.c; these need all spans to be remembered */
-/* Appends to `shares` the lines that start with `prefix` and go on through `hop`. */
+/* Appends to `shares` the lines that start with `prefix` and go on through `hop`, if any. */
 void chains_divide(struct chains *chains, wf_path prefix, uint32_t hop, uint64_t from, uint64_t to,
 		   struct shares *shares);
+/* Leaves one share for each line. */
+void chains_sum_shares(struct shares *shares);
 wf_path chains_path(struct chains *chains, uint32_t line);
+
+struct chain_part {
+	uint32_t line;
+	uint64_t from, to;
+	uint32_t runner; /* the thread whose running ends the line, or 0 */
+};
+
+struct chain_visitor {
+	void (*visit)(void *context, const struct chain_part *part);
+	void *context;
+};
+
+/* As chains_divide(), but piece by piece, so it is linear only for times that do not overlap. */
+void chains_visit(struct chains *chains, wf_path prefix, uint32_t hop, uint64_t from, uint64_t to,
+		  const struct chain_visitor *visitor);
 
 #endif

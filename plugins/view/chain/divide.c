@@ -21,7 +21,8 @@ struct task {
 
 struct walk {
 	struct chains *chains;
-	struct shares *shares;
+	struct shares *shares; /* or else */
+	const struct chain_visitor *visitor;
 	WF_VEC(struct task) tasks;
 	unsigned int nesting;
 };
@@ -83,8 +84,15 @@ static void advance(struct walk *walk, struct task *task, uint64_t until, wf_pat
 		wf_vec_push(&walk->tasks,
 			    (struct task){ line, chains->hops.items[next_hop - 1].key,
 					   task->threads_passed + 1, task->from, until });
-	else
+	else if (!walk->visitor)
 		add_share(walk, line, until - task->from);
+	else if (line)
+		walk->visitor->visit(walk->visitor->context,
+				     &(struct chain_part){
+					     line, task->from, until,
+					     doing == chains->running && !line_at(chains, line)->cut
+						     ? task->hop.thread
+						     : 0 });
 	task->from = until;
 }
 
@@ -93,7 +101,7 @@ static int by_line(const void *left, const void *right)
 	return WF_COMPARE(((const struct share *)left)->line, ((const struct share *)right)->line);
 }
 
-static void sum_equal_lines(struct shares *shares)
+void chains_sum_shares(struct shares *shares)
 {
 	size_t kept = 0;
 
@@ -124,7 +132,7 @@ static struct shares block_shares(struct walk *outer, struct block_key key)
 	run(&walk,
 	    (struct task){ root, { 0, key.thread }, 0, pieces->start, pieces[key.count - 1].end },
 	    key.count / BLOCK_FAN_OUT);
-	sum_equal_lines(&shares);
+	chains_sum_shares(&shares);
 
 	struct shares kept = { wf_alloc(shares.count, sizeof(struct share)), 0, shares.count };
 
@@ -232,7 +240,9 @@ static void run(struct walk *walk, struct task first, uint32_t largest_block)
 
 		if (has_history)
 			follow_history(walk, &task,
-				       walk->nesting < MAX_NESTED_BLOCKS ? largest_block : 1);
+				       walk->nesting < MAX_NESTED_BLOCKS && !walk->visitor
+					       ? largest_block
+					       : 1);
 		if (task.from < task.to)
 			advance(walk, &task, task.to, task.hop.thread ? chains->unknown : 0, 0);
 		largest_block = LARGEST_BLOCK;
@@ -240,14 +250,27 @@ static void run(struct walk *walk, struct task first, uint32_t largest_block)
 	wf_vec_free(&walk->tasks);
 }
 
+static void start(struct walk *walk, wf_path prefix, uint32_t hop, uint64_t from, uint64_t to)
+{
+	uint32_t root = intern_line(walk->chains, (struct line_step){ 0, 0, prefix }, 0, false);
+
+	if (hop)
+		run(walk, (struct task){ root, walk->chains->hops.items[hop - 1].key, 0, from, to },
+		    LARGEST_BLOCK);
+	else if (walk->shares)
+		add_share(walk, root, to - from);
+}
+
 void chains_divide(struct chains *chains, wf_path prefix, uint32_t hop, uint64_t from, uint64_t to,
 		   struct shares *shares)
 {
-	uint32_t root = intern_line(chains, (struct line_step){ 0, 0, prefix }, 0, false);
-	struct walk walk = { .chains = chains, .shares = shares };
+	start(&(struct walk){ .chains = chains, .shares = shares }, prefix, hop, from, to);
+}
 
-	run(&walk, (struct task){ root, chains->hops.items[hop - 1].key, 0, from, to },
-	    LARGEST_BLOCK);
+void chains_visit(struct chains *chains, wf_path prefix, uint32_t hop, uint64_t from, uint64_t to,
+		  const struct chain_visitor *visitor)
+{
+	start(&(struct walk){ .chains = chains, .visitor = visitor }, prefix, hop, from, to);
 }
 
 wf_path chains_path(struct chains *chains, uint32_t id)

@@ -21,21 +21,26 @@ void chains_free(struct chains *chains)
 	wf_table_free(&chains->blocks);
 	wf_table_free(&chains->lines);
 	wf_table_free(&chains->hops);
+	wf_vec_free(&chains->hop_by_path);
 }
 
-static uint32_t intern_hop(struct chains *chains, wf_path path, const struct wf_thread *thread)
+static uint32_t intern_hop(struct chains *chains, wf_path path, const struct wf_thread *thread,
+			   wf_name name)
 {
 	struct hop_key key = { path, thread && !thread->idle ? thread->id : 0 };
 	struct hop *hop = wf_table_put(&chains->hops, &key);
+	uint32_t *by_path = wf_vec_slot(&chains->hop_by_path, path);
 
-	return wf_table_id(&chains->hops, hop);
+	if (!hop || !by_path)
+		return 0;
+	hop->name = name;
+	hop->thread = thread;
+	return *by_path = wf_table_id(&chains->hops, hop);
 }
 
-uint32_t chains_hop(struct chains *chains, const struct wf_wait *wait)
+const struct hop *chains_hop_with(const struct chains *chains, wf_path path)
 {
-	if (!wait->waker.name)
-		return 0;
-	return intern_hop(chains, wf_path_hop(chains->host, 0, &wait->waker), wait->waker.thread);
+	return &chains->hops.items[chains->hop_by_path.items[path] - 1];
 }
 
 static uint32_t fork_hop(struct chains *chains, const struct wf_thread *child)
@@ -47,22 +52,38 @@ static uint32_t fork_hop(struct chains *chains, const struct wf_thread *child)
 
 	path = wf_path_note(host, path, "[fork]", waking);
 	path = wf_path_frame(host, path, child->parent_name, WF_FRAME_THREAD, waking);
-	return intern_hop(chains, path, child->parent);
+	return intern_hop(chains, path, child->parent, child->parent_name);
 }
 
 static struct piece piece_of(struct chains *chains, const struct wf_span *span)
 {
-	struct piece piece = { span->start, span->end, chains->running, 0 };
+	const wf_path plain[] = { [WF_RUNNING] = chains->running,
+				  [WF_RUNNABLE] = chains->runqueue,
+				  [WF_UNKNOWN] = chains->unknown };
+	struct piece piece = { span->start, span->end, plain[span->kind], 0 };
 
-	if (span->kind == WF_RUNNABLE) {
-		piece.doing = chains->runqueue;
-	} else if (span->kind == WF_BLOCKED) {
-		piece.doing = wf_path_wait(chains->host, 0, span->wait);
-		piece.hop = chains_hop(chains, span->wait);
-		if (!piece.hop)
-			piece.doing = wf_path_join(chains->host, piece.doing, chains->no_waker);
-	}
+	if (span->kind != WF_BLOCKED)
+		return piece;
+
+	const struct wf_waker *waker = &span->wait->waker;
+
+	piece.doing = wf_path_wait(chains->host, 0, span->wait);
+	if (waker->name)
+		piece.hop = intern_hop(chains, wf_path_hop(chains->host, 0, waker), waker->thread,
+				       waker->name);
+	else
+		piece.doing = wf_path_join(chains->host, piece.doing, chains->no_waker);
 	return piece;
+}
+
+wf_path chains_start(struct chains *chains, const struct wf_span *span, uint32_t *hop)
+{
+	struct piece piece = piece_of(chains, span);
+
+	*hop = piece.hop;
+	if (span->kind != WF_RUNNABLE || !span->wait)
+		return piece.doing;
+	return wf_path_join(chains->host, wf_path_wait(chains->host, 0, span->wait), piece.doing);
 }
 
 void chains_remember(struct chains *chains, const struct wf_span *span)

@@ -1,95 +1,11 @@
 /* Programs whose right profile is known. Each prints what it measured itself as "key value". */
-#include <errno.h>
-#include <pthread.h>
 #include <pty.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
-#define WORK_US 20000
+#include "workload.h"
+
 #define NOBODY 65534
 
 static char **rest_of_arguments;
-
-static void check(bool succeeded, const char *what)
-{
-	if (succeeded)
-		return;
-	fprintf(stderr, "workload: %s: %s\n", what, strerror(errno));
-	exit(1);
-}
-
-static uint64_t now(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
-}
-
-static void report(const char *key, uint64_t value)
-{
-	printf("%s %llu\n", key, (unsigned long long)value);
-	fflush(stdout);
-}
-
-static void become(const char *name)
-{
-	prctl(PR_SET_NAME, name);
-}
-
-static bool is_new_process(const char *name)
-{
-	pid_t pid = fork();
-
-	check(pid >= 0, "fork");
-	if (!pid)
-		become(name);
-	return !pid;
-}
-
-static void wait_for_children(void)
-{
-	while (wait(NULL) > 0)
-		continue;
-}
-
-struct channel {
-	int ends[2];
-};
-
-static struct channel new_channel(void)
-{
-	struct channel channel;
-
-	check(pipe(channel.ends) == 0, "pipe");
-	return channel;
-}
-
-static void send_to(struct channel channel)
-{
-	check(write(channel.ends[1], "", 1) == 1, "write");
-}
-
-static void receive_from(struct channel channel)
-{
-	char byte;
-
-	check(read(channel.ends[0], &byte, 1) == 1, "read");
-}
-
-static void spin(uint64_t ns)
-{
-	for (uint64_t end = now(CLOCK_MONOTONIC) + ns; now(CLOCK_MONOTONIC) < end;)
-		for (volatile int i = 0; i < 100000; i++)
-			continue;
-}
 
 /* client <- server <- worker <- timer */
 static void chain(long rounds)
@@ -116,13 +32,13 @@ static void chain(long rounds)
 	}
 	become("client");
 
-	uint64_t start = now(CLOCK_MONOTONIC);
+	uint64_t start = time_off_cpu();
 
 	for (long i = 0; i < rounds; i++) {
 		send_to(request);
 		receive_from(reply);
 	}
-	report("waited_ns", now(CLOCK_MONOTONIC) - start);
+	report("waited_ns", time_off_cpu() - start);
 	wait_for_children();
 }
 
@@ -255,6 +171,11 @@ int main(int argc, char **argv)
 		{ "burn", "MILLISECONDS", burn },
 		{ "pingpong", "ROUNDS", pingpong },
 		{ "demo", "", demo },
+		{ "fsync", "ROUNDS", fsync_under_lock },
+		{ "convoy", "ROUNDS", convoy },
+		{ "pipeline", "MILLISECONDS", pipeline },
+		{ "loopback", "ROUNDS", loopback },
+		{ "hog", "ROUNDS", hog },
 		{ "rename", "TIMES", rename_often },
 		{ "family", "", family },
 		{ "exec-from-thread", "COMMAND...", exec_from_thread },

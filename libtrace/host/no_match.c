@@ -1,0 +1,83 @@
+/* Says which filter matched nothing, and what comes close. */
+#include <inttypes.h>
+
+#include "host.h"
+
+#define SUGGESTIONS 5
+
+struct candidate {
+	size_t distance;
+	const char *name;
+};
+
+static int by_distance(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return a->distance != b->distance ? WF_COMPARE(a->distance, b->distance)
+					  : strcmp(a->name, b->name);
+}
+
+static void list_nearest_names(const struct wf_host *host, char *list, size_t size)
+{
+	WF_VEC(struct candidate) candidates = { 0 };
+
+	for (wf_name name = 1; name < host->name_verdicts.count; name++) {
+		const char *text = wf_trace_text(host->trace, name);
+
+		if (host->name_verdicts.items[name])
+			wf_vec_push(
+				&candidates,
+				(struct candidate){ wf_text_distance(host->filter->name.text, text),
+						    text });
+	}
+	wf_vec_sort(&candidates, by_distance);
+	*list = '\0';
+	for (size_t i = 0; i < WF_MIN(candidates.count, SUGGESTIONS); i++)
+		snprintf(list + strlen(list), size - strlen(list), "%s'%s'", i ? ", " : "",
+			 candidates.items[i].name);
+	wf_vec_free(&candidates);
+}
+
+static struct wf_error *explain_threads(const struct wf_host *host)
+{
+	char nearest[256];
+
+	if (host->picked_any)
+		return wf_fail(WF_ERR_NO_MATCH,
+			       "only threads outside the target match; add --all to see them");
+	if (!host->filter->name.text ||
+	    (host->name_verdicts.count &&
+	     memchr(host->name_verdicts.items, NAME_MATCHES, host->name_verdicts.count)))
+		return wf_fail(WF_ERR_NO_MATCH, "no thread matches that --pid or --tid; 'wakeflame "
+						"threads --all' lists them");
+	list_nearest_names(host, nearest, sizeof(nearest));
+	return wf_fail(WF_ERR_NO_MATCH, "no thread matches --comm '%s'%s%s",
+		       host->filter->name.text, *nearest ? "; the nearest names are " : "",
+		       nearest);
+}
+
+static bool has_chosen_cpu(const struct wf_host *host)
+{
+	wf_vec_for_each(range, &host->filter->cpus)
+		if (range->first <= host->summary->last_cpu)
+			return true;
+	return !host->filter->cpus.count;
+}
+
+struct wf_error *wf_host_check_matches(const struct wf_host *host)
+{
+	const struct wf_summary *summary = host->summary;
+	struct wf_window window = wf_host_window(host);
+
+	if (window.from >= window.to || window.from > summary->end || window.to <= summary->start)
+		return wf_fail(WF_ERR_NO_MATCH,
+			       "the window is empty: the trace lasts %s, from @%" PRIu64
+			       ".%09" PRIu64 " on its own clock",
+			       wf_duration_text(summary->end - summary->start).text,
+			       summary->start / WF_SECOND, summary->start % WF_SECOND);
+	if (!has_chosen_cpu(host))
+		return wf_fail(WF_ERR_NO_MATCH, "no CPU matches --cpu; the trace has CPUs 0 to %d",
+			       summary->last_cpu);
+	return wf_host_picks_threads(host) && !host->showed_thread ? explain_threads(host) : NULL;
+}

@@ -1,0 +1,63 @@
+#include "holders.h"
+
+struct runq {
+	struct holders holders;
+	wf_name dashes, idle, unknown;
+};
+
+static void runq_begin(struct wf_host *host, void *state)
+{
+	struct wf_trace *trace = wf_host_trace(host);
+	struct runq *runq = state;
+
+	runq->dashes = wf_trace_name(trace, "--");
+	runq->idle = wf_trace_name(trace, "[idle]");
+	runq->unknown = wf_trace_name(trace, "[unknown]");
+}
+
+static void runq_span(struct wf_host *host, void *state, const struct wf_span *span)
+{
+	struct runq *runq = state;
+	struct wf_slice slice;
+
+	holders_remember(&runq->holders, span);
+	if (span->kind != WF_RUNNABLE || !wf_host_shows_span(host, span, &slice))
+		return;
+
+	struct holder_walk walk = { &runq->holders, span->cpu, slice.start, slice.end, 0 };
+	wf_path path = span->wait ? wf_path_wait(host, 0, span->wait)
+				  : wf_path_note(host, 0, "[fork]", WF_ACTIVITY_RUNNABLE);
+
+	path = wf_path_frame(host, path, runq->dashes, WF_FRAME_HOP, WF_ACTIVITY_WAKING);
+	for (struct tenure part; holders_next(&walk, &part);) {
+		if (part.name && !part.idle)
+			slice.path = wf_path_frame(host, path, part.name, WF_FRAME_THREAD,
+						   WF_ACTIVITY_RUNNING);
+		else
+			slice.path =
+				wf_path_frame(host, path, part.idle ? runq->idle : runq->unknown,
+					      WF_FRAME_NOTE, WF_ACTIVITY_UNKNOWN);
+		slice.start = part.start;
+		slice.end = part.end;
+		slice.weight = part.end - part.start;
+		wf_host_emit(host, &slice);
+	}
+}
+
+static void runq_destroy(void *state)
+{
+	holders_free(&((struct runq *)state)->holders);
+}
+
+const struct wf_view wf_view_runq = {
+	.name = "runq",
+	.summary = "who held the CPU while threads were ready to run",
+	.title = "Run-queue time",
+	.unit = WF_UNIT_US,
+	.activity = WF_ACTIVITY_RUNNABLE,
+	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
+	.state_size = sizeof(struct runq),
+	.begin = runq_begin,
+	.span = runq_span,
+	.destroy = runq_destroy,
+};

@@ -1,0 +1,273 @@
+/* A table of threads, or of their groups. */
+#include <inttypes.h>
+
+#include <wakeflame/plugin.h>
+
+#define MEDIAN 50
+#define TAIL 99
+
+struct row {
+	const struct wf_thread *thread; /* the latest of the group */
+	wf_name name;
+	int32_t cpu;
+	uint64_t times[WF_SPAN_KINDS];
+	uint64_t switches, runs, threads;
+	WF_VEC(uint64_t) delays;
+	wf_name main_waker;
+	uint64_t main_waker_ns;
+};
+
+struct tally {
+	struct tally_key {
+		uint32_t group;
+		enum {
+			TALLY_WAKER,
+			TALLY_THREAD,
+			TALLY_RUN
+		} kind;
+		uint32_t id;
+	} key;
+	uint64_t sum;
+};
+
+struct table {
+	WF_VEC(struct row) rows; /* by group id */
+	WF_TABLE(struct tally) tallies;
+};
+
+static uint64_t add_to_tally(struct table *table, struct tally_key key, uint64_t amount)
+{
+	struct tally *tally = wf_table_put(&table->tallies, &key);
+
+	return tally ? tally->sum += amount : 0;
+}
+
+static bool keeps(struct wf_host *host, const struct wf_span *span, struct wf_slice *slice)
+{
+	if (!wf_host_shows_span(host, span, slice))
+		return false;
+	if (span->wait)
+		slice->path = wf_path_wait(host, 0, span->wait);
+	if (span->wait && span->wait->waker.name)
+		slice->path = wf_path_hop(host, slice->path, &span->wait->waker);
+	return wf_host_keeps_line(host, slice);
+}
+
+static void threads_span(struct wf_host *host, void *state, const struct wf_span *span)
+{
+	struct table *table = state;
+	const struct wf_thread *thread = span->thread;
+	struct wf_slice slice;
+
+	if (!keeps(host, span, &slice))
+		return;
+
+	uint32_t group = wf_host_group(host, &slice);
+	struct row *row = wf_vec_slot(&table->rows, group);
+	wf_name waker = span->wait ? span->wait->waker.name : 0;
+
+	if (!row)
+		return;
+	row->thread = thread;
+	row->name = wf_host_options(host)->grouping == WF_BY_EXECUTABLE && thread->executable
+			    ? thread->executable
+			    : span->name;
+	row->cpu = span->cpu;
+	row->times[span->kind] += slice.weight;
+	row->switches += span->switched_out && slice.end == span->end;
+	row->threads +=
+		add_to_tally(table, (struct tally_key){ group, TALLY_THREAD, thread->id }, 1) == 1;
+	if (thread->run)
+		row->runs +=
+			add_to_tally(table, (struct tally_key){ group, TALLY_RUN, thread->run },
+				     1) == 1;
+	/* A delay counts whole, in the window where it ends, if both of its ends were seen. */
+	if (span->kind == WF_RUNNABLE && span->cpu != WF_NO_CPU && slice.end == span->end &&
+	    span->start > wf_host_summary(host)->start)
+		wf_vec_push(&row->delays, span->end - span->start);
+
+	uint64_t woken_ns =
+		waker ? add_to_tally(table, (struct tally_key){ group, TALLY_WAKER, waker },
+				     slice.weight)
+		      : 0;
+
+	if (woken_ns > row->main_waker_ns) {
+		row->main_waker = waker;
+		row->main_waker_ns = woken_ns;
+	}
+}
+
+static int by_running_time(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	if (!a->thread || !b->thread)
+		return !a->thread - !b->thread;
+	if (a->times[WF_RUNNING] != b->times[WF_RUNNING])
+		return WF_COMPARE(b->times[WF_RUNNING], a->times[WF_RUNNING]);
+	return WF_COMPARE(a->thread->id, b->thread->id);
+}
+
+static int by_value(const void *left, const void *right)
+{
+	return WF_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* By nearest rank, of sorted delays. */
+static uint64_t percentile(const struct row *row, unsigned int percent)
+{
+	return row->delays.count ? row->delays.items[(row->delays.count * percent + 99) / 100 - 1]
+				 : 0;
+}
+
+struct identity {
+	const char *key; /* of `number` */
+	int64_t number;
+	wf_name name;
+};
+
+static struct identity identify(const struct row *row, enum wf_grouping grouping)
+{
+	const struct wf_thread *leader = row->thread->leader;
+
+	switch (grouping) {
+	case WF_BY_THREAD:
+		return (struct identity){ "tid", row->thread->tid,
+					  row->thread->name ? row->thread->name : row->name };
+	case WF_BY_PROCESS:
+		return (struct identity){ "pid", leader->pid,
+					  leader->name ? leader->name : row->name };
+	case WF_BY_CPU:
+		return (struct identity){ "cpu", row->cpu, row->name };
+	case WF_BY_EXECUTABLE:
+		return (struct identity){ "runs", (int64_t)row->runs, row->name };
+	default:
+		return (struct identity){ "count", (int64_t)row->threads, row->name };
+	}
+}
+
+static const char *const time_names[WF_SPAN_KINDS] = { "running", "runnable", "blocked",
+						       "unknown" };
+
+static void write_json_row(struct wf_host *host, const struct row *row, FILE *out)
+{
+	const struct wf_trace *trace = wf_host_trace(host);
+	enum wf_grouping grouping = wf_host_options(host)->grouping;
+	struct identity identity = identify(row, grouping);
+
+	fputs("{\"name\": ", out);
+	wf_write_json(out, wf_trace_text(trace, identity.name));
+	fprintf(out, ", \"%s\": %" PRId64, identity.key, identity.number);
+	if (grouping == WF_BY_THREAD)
+		fprintf(out, ", \"pid\": %d", row->thread->pid);
+	for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
+		fprintf(out, ", \"%s_ns\": %" PRIu64, time_names[kind], row->times[kind]);
+	fprintf(out,
+		", \"switches\": %" PRIu64 ", \"delay_median_ns\": %" PRIu64
+		", \"delay_p99_ns\": %" PRIu64 ", \"delay_max_ns\": %" PRIu64
+		", \"main_waker\": %s",
+		row->switches, percentile(row, MEDIAN), percentile(row, TAIL), percentile(row, 100),
+		row->main_waker ? "" : "null");
+	if (row->main_waker)
+		wf_write_json(out, wf_trace_text(trace, row->main_waker));
+	fputc('}', out);
+}
+
+static void write_json(struct wf_host *host, const struct table *table, FILE *out)
+{
+	const struct wf_notes *warnings = wf_host_warnings(host);
+
+	fputs("{\n  \"threads\": [", out);
+	wf_vec_for_each(row, &table->rows) {
+		fputs(row == table->rows.items ? "\n    " : ",\n    ", out);
+		write_json_row(host, row, out);
+	}
+	fputs("\n  ],\n  \"warnings\": ", out);
+	wf_notes_write_json(warnings, out);
+	fputs("\n}\n", out);
+}
+
+static void write_time(uint64_t ns, FILE *out)
+{
+	fprintf(out, " %9s", ns ? wf_duration_text(ns).text : "-");
+}
+
+static void write_table(struct wf_host *host, const struct table *table, FILE *out)
+{
+	const struct wf_trace *trace = wf_host_trace(host);
+	enum wf_grouping grouping = wf_host_options(host)->grouping;
+	size_t width = strlen("name");
+
+	if (!table->rows.count)
+		return;
+	wf_vec_for_each(row, &table->rows)
+		width = WF_MAX(width, strlen(wf_trace_text(trace, identify(row, grouping).name)));
+	fprintf(out, "\n%7s %-*s", identify(table->rows.items, grouping).key, (int)width, "name");
+	for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
+		fprintf(out, " %9s", time_names[kind]);
+	fprintf(out, " %9s %9s %9s %9s  main waker\n", "switches", "delay 50%", "delay 99%",
+		"delay max");
+	wf_vec_for_each(row, &table->rows) {
+		struct identity identity = identify(row, grouping);
+		WF_SCOPED(wf_drop_memory)
+		char *name = wf_text_clean(wf_trace_text(trace, identity.name));
+
+		if (!name)
+			return;
+		fprintf(out, "%7" PRId64 " %s%*s", identity.number, name,
+			(int)(width - WF_MIN(width, wf_text_length(name))), "");
+		for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
+			write_time(row->times[kind], out);
+		fprintf(out, " %9s", wf_count_text(row->switches).text);
+		write_time(percentile(row, MEDIAN), out);
+		write_time(percentile(row, TAIL), out);
+		write_time(percentile(row, 100), out);
+		fputs("  ", out);
+		wf_write_text(out, row->main_waker ? wf_trace_text(trace, row->main_waker) : "-");
+		fputc('\n', out);
+	}
+}
+
+static void threads_write(struct wf_host *host, void *state, FILE *out)
+{
+	struct table *table = state;
+
+	wf_vec_sort(&table->rows, by_running_time);
+	while (table->rows.count && !table->rows.items[table->rows.count - 1].thread)
+		table->rows.count--;
+	wf_vec_for_each(row, &table->rows)
+		wf_vec_sort(&row->delays, by_value);
+	if (!table->rows.count)
+		wf_notes_add(wf_host_warnings(host),
+			     "there is nothing to show: the filters leave no time");
+	if (wf_host_options(host)->json) {
+		write_json(host, table, out);
+		return;
+	}
+	wf_host_write_notes(host, out);
+	write_table(host, table, out);
+}
+
+static void threads_destroy(void *state)
+{
+	struct table *table = state;
+
+	wf_vec_for_each(row, &table->rows)
+		wf_vec_free(&row->delays);
+	wf_vec_free(&table->rows);
+	wf_table_free(&table->tallies);
+}
+
+const struct wf_view wf_view_threads = {
+	.name = "threads",
+	.summary = "a table of each thread's time, run-queue delay and main waker",
+	.unit = WF_UNIT_NS,
+	.grouping = WF_BY_THREAD,
+	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
+	.shows_idle_waits = true,
+	.has_json = true,
+	.state_size = sizeof(struct table),
+	.span = threads_span,
+	.write_text = threads_write,
+	.destroy = threads_destroy,
+};

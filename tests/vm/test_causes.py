@@ -1,0 +1,86 @@
+"""chain and why name the right cause for programs that are slow for a known reason."""
+
+import re
+
+import pytest
+
+from support import causes, folded, guest as guests, run
+
+
+@pytest.fixture(scope="module")
+def guest():
+    return guests.boot("slow-disk", ["causes"])
+
+
+def share(part, whole):
+    return part.total() / whole.total()
+
+
+def test_readers_wait_for_fsync_and_not_for_the_pool_or_a_timer(guest):
+    trace = guest.step("causes/fsync").trace
+    locked = folded("chain", trace).of("reader").under("futex_wait")
+    assert share(locked.under("writer", "ext4_sync_file"), locked) > 0.8
+    held_up, idle = causes(trace)
+    assert re.fullmatch(r"reader for writer ← fsync \(disk I/O\)", held_up[0])
+    assert idle[0].startswith("pool ")
+    assert not [cause for cause in held_up[:2] if re.search("pool|nanosleep", cause)]
+
+
+def test_a_lock_handed_round_sixteen_threads_leads_to_the_cause(guest):
+    trace = guest.step("causes/convoy").trace
+    locked = folded("chain", trace, "--depth", "4").of("locker").under("--", "locker")
+    assert share(locked.under("locker", "locker", "do_nanosleep", "hrtimer_wakeup"), locked) > 0.8
+    assert causes(trace)[0][0] == "locker for another locker ← nanosleep"
+
+
+def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(guest):
+    step = guest.step("causes/pipeline")
+    lines = folded("critical", step.trace)
+    assert lines.total() == pytest.approx(step.measured("elapsed_ns"), rel=0.03)
+    assert lines.total() == pytest.approx(5e9, rel=0.1)
+    slow = lines.where(lambda frames: frames[-3:] == ["compress", "[running]", "[user]"])
+    assert share(slow, lines) > 0.8
+    assert all(
+        line.count("compress") == 1 for line, time in slow.items() if time > 0.05 * lines.total()
+    )
+    assert all(cause.endswith("compress, which was running") for cause in causes(step.trace)[0][:3])
+
+
+def test_over_loopback_the_waker_is_the_server(guest):
+    trace = guest.step("causes/loopback").trace
+    waits = folded("chain", trace).of("client").under("tcp_recvmsg")
+    assert (
+        share(waits.under("process_backlog", "tcp_sendmsg", "server", "do_nanosleep"), waits) > 0.7
+    )
+    assert not waits.under("[softirq NET_RX]")
+    assert causes(trace)[0][0] == "client for server ← nanosleep"
+
+
+def test_a_disk_read_ends_at_the_disks_interrupt(guest):
+    trace = guest.step("causes/disk").trace
+    waits = folded("chain", trace)
+    assert (
+        share(
+            waits.under("vfs_read", "--").ending(
+                "[irq virtio", "[softirq BLOCK]", "[irq call_function"
+            ),
+            waits,
+        )
+        > 0.8
+    )
+    assert causes(trace)[0][0] == "dd in read (disk I/O)"
+
+
+def test_a_hog_on_a_pinned_cpu_is_named(guest):
+    trace = guest.step("causes/hog").trace
+    waits, queued = folded("chain", trace).of("victim"), folded("runq", trace).of("victim")
+    assert share(waits.ending("[runqueue]"), waits) > 0.9
+    assert share(queued.ending("hog"), queued) > 0.9
+    assert causes(trace)[0][0] == "victim for a CPU held by hog"
+
+
+def test_why_records_a_command_first_and_exits_as_it_did(guest):
+    step = guest.step("causes/at-once", 3)
+    assert "for server ← worker ← nanosleep" in step.text("out")
+    assert step.text("out").endswith(run("why", step.trace).stdout)
+    assert "command not found" in guest.step("causes/not-found", 1).err

@@ -1,0 +1,104 @@
+#ifndef WF_WORKLOAD_H
+#define WF_WORKLOAD_H
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define WORK_US 20000
+
+static inline void check(bool succeeded, const char *what)
+{
+	if (succeeded)
+		return;
+	fprintf(stderr, "workload: %s: %s\n", what, strerror(errno));
+	exit(1);
+}
+
+static inline uint64_t now(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
+}
+
+static inline void report(const char *key, uint64_t value)
+{
+	printf("%s %llu\n", key, (unsigned long long)value);
+	fflush(stdout);
+}
+
+static inline void become(const char *name)
+{
+	prctl(PR_SET_NAME, name);
+}
+
+static inline bool is_new_process(const char *name)
+{
+	pid_t pid = fork();
+
+	check(pid >= 0, "fork");
+	if (!pid)
+		become(name);
+	return !pid;
+}
+
+static inline void wait_for_children(void)
+{
+	while (wait(NULL) > 0)
+		continue;
+}
+
+struct channel {
+	int ends[2];
+};
+
+static inline struct channel new_channel(void)
+{
+	struct channel channel;
+
+	check(pipe(channel.ends) == 0, "pipe");
+	return channel;
+}
+
+static inline void send_to(struct channel channel)
+{
+	check(write(channel.ends[1], "", 1) == 1, "write");
+}
+
+static inline void receive_from(struct channel channel)
+{
+	char byte;
+
+	check(read(channel.ends[0], &byte, 1) == 1, "read");
+}
+
+static inline void spin(uint64_t ns)
+{
+	for (uint64_t end = now(CLOCK_MONOTONIC) + ns; now(CLOCK_MONOTONIC) < end;)
+		for (volatile int i = 0; i < 100000; i++)
+			continue;
+}
+
+static inline uint64_t time_off_cpu(void)
+{
+	return now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* causes.c */
+void fsync_under_lock(long rounds);
+void convoy(long rounds);
+void pipeline(long milliseconds);
+void loopback(long rounds);
+void hog(long rounds);
+
+#endif

@@ -1,0 +1,66 @@
+/* Sums several files into one profile, and compares it with a base. */
+#include "analyzer.h"
+
+static struct wf_error *add_base(void *target, const char *value)
+{
+	struct sources *sources = target;
+
+	if (sources->base_count == WF_COUNT(sources->bases))
+		return wf_fail(WF_ERR_USAGE, "there can be at most %zu", WF_COUNT(sources->bases));
+	sources->bases[sources->base_count++] = (char *)value;
+	return NULL;
+}
+
+const struct cli_option comparison_options[] = {
+	{ "base", 0, "FILE", "show the difference from this; may be repeated", add_base, 0 },
+	{ "normalize", 0, NULL, "scale the base to the same total first", cli_set_true,
+	  offsetof(struct sources, normalize) },
+	{ 0 },
+};
+
+void sources_check(const struct cli_command *command, struct sources *sources, const char *output)
+{
+	if (!sources->files.count)
+		cli_expect_operands(command, sources->files, 1);
+	if (sources->apart && sources->base_count)
+		cli_usage_error(
+			command,
+			"under --by-file no line would meet its base; leave one of them out");
+	refuse_to_overwrite(command, output, sources->files);
+	refuse_to_overwrite(command, output,
+			    (struct cli_operands){ sources->bases, sources->base_count });
+}
+
+struct wf_error *sources_sum(const struct sources *sources, source_reader read, void *context,
+			     struct wf_profile *profile)
+{
+	int count = sources->files.count + sources->base_count, unmatched = 0;
+
+	for (int i = 0; i < count; i++) {
+		bool is_base = i >= sources->files.count;
+		struct source source = { .path = is_base ? sources->bases[i - sources->files.count]
+							 : sources->files.items[i],
+					 .column = is_base ? WF_BASE : WF_VALUE };
+
+		source.label = count > 1 ? source.path : NULL;
+
+		struct wf_error *error = read(context, &source, profile);
+
+		/* A thread may well be in only some of the files. */
+		if (error && (error->code != WF_ERR_NO_MATCH || ++unmatched == count))
+			return error;
+		if (error)
+			wf_notes_add(&profile->warnings, "%s", error->message);
+		wf_error_free(error);
+	}
+	if (sources->files.count > 1)
+		wf_notes_add(&profile->remarks, "the sum of %d files", sources->files.count);
+	if (sources->base_count) {
+		profile->compared = true;
+		wf_notes_add(&profile->remarks, "compared with %s%s", sources->bases[0],
+			     sources->base_count > 1 ? " and others" : "");
+	}
+	if (sources->normalize && !profile->compared)
+		return wf_fail(WF_ERR_USAGE, "--normalize needs --base, or a file with two counts");
+	return sources->normalize ? wf_profile_normalize(profile) : NULL;
+}
