@@ -1,3 +1,5 @@
+import functools
+
 import pytest
 
 from support import guest as guests
@@ -5,12 +7,21 @@ from support import guest as guests
 
 def pytest_generate_tests(metafunc):
     if "kernel" in metafunc.fixturenames:
-        metafunc.parametrize(
-            "kernel", metafunc.config.getoption("kernels").split(","), scope="session"
-        )
+        metafunc.parametrize("kernel", metafunc.config.getoption("kernels").split(","))
 
 
-@pytest.fixture(scope="session")
+@functools.cache
+def boot_once(kernel):
+    """One boot of each kernel serves all of its tests, and a failed one fails them all."""
+    try:
+        return guests.boot(kernel, ["recording", "stopping", "faults"])
+    except Exception as error:
+        return error
+
+
+@pytest.fixture
 def guest(kernel):
-    """One boot of each kernel serves all of its tests."""
-    return guests.boot(kernel, ["recording", "stopping", "faults"])
+    results = boot_once(kernel)
+    if isinstance(results, Exception):
+        raise results
+    return results
