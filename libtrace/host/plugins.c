@@ -44,7 +44,8 @@ static struct wf_error *explain_if_foreign(struct wf_cursor head)
 		return wf_fail(
 			WF_ERR_UNSUPPORTED,
 			"it is a perf.data file; on the machine that recorded it, run 'perf script "
-			"--ns --show-lost-events -F +pid -i FILE > perf.txt' and use perf.txt");
+			"--ns --show-lost-events -F +pid,+ip,+sym,+dso -i FILE > perf.txt' and use "
+			"perf.txt");
 	if (wf_cursor_starts_with(head, "PK\3\4"))
 		return wf_fail(WF_ERR_UNSUPPORTED, "it is a zip archive; unzip it first");
 	if (wf_cursor_starts_with(head, "BZh"))

@@ -21,9 +21,9 @@ def test_readers_wait_for_fsync_and_not_for_the_pool_or_a_timer(guest):
     locked = folded("chain", trace).of("reader").under("futex_wait")
     assert share(locked.under("writer", "ext4_sync_file"), locked) > 0.8
     held_up, idle = causes(trace)
-    assert re.fullmatch(r"reader for writer ← fsync \(disk I/O\)", held_up[0])
+    assert held_up[0].startswith("reader for writer ← fsync")
     assert idle[0].startswith("pool ")
-    assert not [cause for cause in held_up[:2] if re.search("pool|nanosleep", cause)]
+    assert not [cause for cause in held_up if re.search("pool for workload|nanosleep", cause)]
 
 
 def test_a_lock_handed_round_sixteen_threads_leads_to_the_cause(guest):

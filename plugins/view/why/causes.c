@@ -179,35 +179,48 @@ static void rank_wait(struct why *why, struct long_wait candidate)
 	}
 }
 
+static const struct verdict *verdict_on(struct why *why, uint32_t line,
+					const struct shown_wait *wait)
+{
+	struct verdict *verdict = wf_vec_slot(&why->verdicts, line);
+
+	if (verdict && verdict->waiter != wait->slice.name)
+		judge_line(why, line, wait, verdict);
+	return verdict;
+}
+
+/* A wait is judged whole, or a large pool's crumbs could outweigh the real cause. */
 static void judge_wait(struct why *why, const struct shown_wait *wait, struct shares *shares)
 {
 	struct wf_slice slice = wait->slice;
 	struct long_wait candidate = { 0 };
-	uint64_t held_up = 0, largest = 0;
+	uint64_t idle_ns = 0, largest = 0;
 
 	shares->count = 0;
 	chains_divide(&why->chains, slice.path, wait->hop, slice.start, slice.end, shares);
 	chains_sum_shares(shares);
 	wf_vec_for_each(share, shares) {
-		struct verdict *verdict = wf_vec_slot(&why->verdicts, share->line);
+		const struct verdict *verdict = verdict_on(why, share->line, wait);
+
+		idle_ns += verdict && is_idle(why, wait, verdict) ? share->ns : 0;
+	}
+
+	bool idle = idle_ns > slice.weight / 2;
+
+	wf_vec_for_each(share, shares) {
+		const struct verdict *verdict = verdict_on(why, share->line, wait);
 
 		slice.path = chains_path(&why->chains, share->line);
 		if (!verdict || !wf_host_keeps_line(why->host, &slice))
 			continue;
-		if (verdict->waiter != slice.name)
-			judge_line(why, share->line, wait, verdict);
-
-		bool idle = is_idle(why, wait, verdict);
-
 		why_add_finding(why, (struct finding_key){ slice.name, verdict->sentence, idle },
 				share->ns);
-		held_up += idle ? 0 : share->ns;
-		if (!idle && share->ns > largest) {
+		if (share->ns > largest) {
 			largest = share->ns;
 			candidate = (struct long_wait){ wait, verdict->sentence };
 		}
 	}
-	if (wait->ranks && held_up > wait->slice.weight / 2)
+	if (wait->ranks && !idle)
 		rank_wait(why, candidate);
 }
 
