@@ -49,7 +49,7 @@ static void choose(struct wf_capture *capture, struct tick *tick)
 	uint64_t callback = wf_kallsyms_tick(wf_capture_kallsyms(capture));
 	struct timers timers = { 0 };
 
-	*tick = (struct tick){ WF_TICK_NONE };
+	*tick = (struct tick){ .source = WF_TICK_NONE };
 	/* At low resolution the tick is no hrtimer. */
 	if (method != WF_TICK_METHOD_INTERRUPT && callback && resolution(CLOCK_MONOTONIC) == 1 &&
 	    wf_capture_has_event(capture, "timer", "hrtimer_expire_entry")) {

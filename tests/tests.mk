@@ -45,7 +45,7 @@ lint: $(addprefix tidy/,$(c-sources))
 	shellcheck -x $(shell-sources)
 	$(PYTHON) -m black --quiet --check --diff --line-length 100 tests
 	$(PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203 tests
-	NODE_PATH=/usr/share/nodejs eslint plugins
+	NODE_PATH=/usr/share/nodejs eslint --format unix plugins
 
 format:
 	@clang-format -i $(c-sources) $(c-headers)

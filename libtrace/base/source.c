@@ -217,10 +217,8 @@ static struct wf_error *spool(struct wf_source *source)
 				       directory);
 	} while (got);
 
-	int original = source->fd;
-
-	source->fd = fd;
-	fd = original;
+	wf_drop_fd(&source->fd);
+	source->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	source->regular = true;
 	source->start = 0;
 	source->size = source->done;

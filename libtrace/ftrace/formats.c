@@ -111,7 +111,7 @@ static uint64_t number_after(const char *text, const char *anchor, const char *l
 
 struct wf_error *wf_ftrace_set_header(struct wf_ftrace *ftrace, const char *text, size_t size)
 {
-	WF_SCOPED(wf_drop_memory) char *header = strndup(text, size);
+	WF_SCOPED(wf_drop_memory) char *header = wf_format("%.*s", (int)size, text);
 
 	if (!header)
 		return wf_out_of_memory();
@@ -196,7 +196,7 @@ static bool locate_fields(struct wf_ftrace *ftrace, struct record_format *format
 struct wf_error *wf_ftrace_add_format(struct wf_ftrace *ftrace, const char *system,
 				      const char *text, size_t size)
 {
-	WF_SCOPED(wf_drop_memory) char *copy = strndup(text, size);
+	WF_SCOPED(wf_drop_memory) char *copy = wf_format("%.*s", (int)size, text);
 	char name[128];
 
 	if (!copy)

@@ -19,7 +19,7 @@ static void copy_lines(struct wf_profile *sum, const struct wf_profile *part, en
 			    wf_profile_frame(sum, wf_pool_text(&part->names, frame->key.name),
 					     frame->key.kind, frame->key.activity));
 	wf_vec_for_each(branch, &part->branches) {
-		if (renamed.count < part->frames.count ||
+		if (!renamed.items || renamed.count < part->frames.count ||
 		    (!branch->self[WF_VALUE] && !branch->self[WF_BASE]))
 			continue;
 		frames.count = 0;

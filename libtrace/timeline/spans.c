@@ -222,7 +222,7 @@ void wf_spans_switch(struct wf_timeline *timeline, struct cpu *cpu, struct threa
 		else
 			timeline->summary.missing_switches++;
 	}
-	if (current == previous && cpu->current_moved) {
+	if (current && current == previous && cpu->current_moved) {
 		timeline->summary.inversions++;
 	} else {
 		if (previous->phase == PHASE_DEAD)

@@ -91,7 +91,8 @@ class Recording:
         while locations:
             step = locations.varint()
             self.address = (self.address + (step >> 1 ^ -(step & 1))) % 2**64
-            function, _module = self.strings[locations.varint()], locations.varint()
+            function = self.strings[locations.varint()]
+            locations.varint()  # the module
             self.locations.append((self.address, function))
         while stacks:
             caller = self.stacks[len(self.stacks) - 1 - stacks.varint()]

@@ -14,7 +14,7 @@ def test_a_chain_is_measured_and_followed_to_the_timer(guest, name):
     assert offcpu.total() == offwake.total() == chain.total()
     assert offcpu.of("client").total() == pytest.approx(step.measured("waited_ns"), rel=0.1)
     through = chain.of("client").under("--", "server", "--", "worker", "do_nanosleep", "--")
-    timer = through.under("hrtimer_wakeup").ending("[irq ", "[softirq HRTIMER]")
+    timer = through.under("hrtimer_wakeup").ending("[irq", "[softirq HRTIMER]")
     assert timer.total() > 0.7 * chain.of("client").total()
     assert {line.split(";")[0] for line in chain} <= {
         "client",
@@ -55,7 +55,7 @@ def test_samples_match_the_running_time_and_the_tick_rate(guest, name):
     least = 0.5 if guest.machine.xen else 0.9
     assert least * ticks < burner.total() < 1.1 * ticks
     assert burner["burner;[user]"] > 0.8 * burner.total()
-    sampling = "hrtimer_interrupt|__sysvec_apic_timer|evtchn_do_upcall;.*handle_irq|arch_timer_handler|trace_"
+    sampling = "hrtimer_interrupt|__sysvec_apic_timer|xen_timer_interrupt|arch_timer_handler|trace_"
     assert not [line for line in burner if re.search(sampling, line)]
 
 

@@ -33,8 +33,11 @@ static inline uint32_t wf_hash(const void *data, size_t size)
 		hash = (hash ^ word) * multiplier;
 		hash ^= hash >> 32;
 	}
-	for (word = 0; size; size--)
-		word = word << 8 | *bytes++;
+	word = 0;
+	if (size & sizeof(uint32_t))
+		memcpy(&word, bytes + size - sizeof(uint32_t), sizeof(uint32_t));
+	for (size_t i = 0; i < size % sizeof(uint32_t); i++)
+		word = (word << 8 | word >> 56) ^ bytes[i];
 	return (uint32_t)(((hash ^ word) * multiplier) >> 32);
 }
 

@@ -155,7 +155,7 @@ static struct wf_error *read_section_header(struct dat_file *file, uint64_t offs
 static struct wf_error *read_section(struct dat_file *file, uint64_t offset, unsigned int id,
 				     struct wf_buffer *buffer, struct wf_cursor *in)
 {
-	struct section section;
+	struct section section = { 0 };
 
 	WF_TRY(read_section_header(file, offset, id, &section));
 	offset += SECTION_HEADER_SIZE;
@@ -166,7 +166,7 @@ static struct wf_error *read_section(struct dat_file *file, uint64_t offset, uns
 static struct wf_error *read_v7_instance(struct dat_file *file, struct wf_cursor *in)
 {
 	struct dat_instance instance = { 0 };
-	struct section section;
+	struct section section = { 0 };
 
 	WF_TRY(read_section_header(file, wf_cursor_uint(in, sizeof(uint64_t)), OPTION_BUFFER,
 				   &section));

@@ -157,7 +157,7 @@ static struct wf_error *critical_end(struct wf_host *host, void *state)
 	wf_vec_for_each(span, &view->spans) {
 		const struct wf_slice *slice = view->dividing = &span->slice;
 
-		if (slice->thread != chosen)
+		if (!chosen || slice->thread != chosen)
 			continue;
 		if (span->hop)
 			chains_visit(&view->chains, slice->path, span->hop, slice->start,

@@ -52,13 +52,16 @@ sleep 6
 finish abandoned TERM
 killall ping pong
 
-begin overrun -b 256K -- workload chain 200
+begin overrun -b 256K
+workload chain 200 &
+sleep 1
 signal overrun STOP
 workload pingpong 3000
 signal overrun CONT
+wait $!
 sleep 1
 overruns >overrun.overruns
-finish overrun
+finish overrun INT
 
 if [ -e /sys/devices/system/cpu/cpu1/online ]; then
 	begin offline
