@@ -33,7 +33,7 @@ def test_the_chain_reaches_the_timer(guest, name, file):
     client = folded("chain", step.folder / file).of("client")
     assert client.total() == pytest.approx(step.measured("waited_ns"), rel=0.1)
     timer = client.under("pipe_read", "server", "worker", "do_nanosleep", "hrtimer_wakeup")
-    assert timer.ending("[irq apic_timer]").total() > 0.7 * client.total()
+    assert timer.ending("[irq apic_timer]").total() > 0.8 * step.measured("slept_ns")
     assert not [note for note in info(step.folder / file)["warnings"] if "understood" in note]
 
 

@@ -14,8 +14,8 @@ def test_a_chain_is_measured_and_followed_to_the_timer(guest, name):
     assert offcpu.total() == offwake.total() == chain.total()
     assert offcpu.of("client").total() == pytest.approx(step.measured("waited_ns"), rel=0.1)
     through = chain.of("client").under("--", "server", "--", "worker", "do_nanosleep", "--")
-    timer = through.under("hrtimer_wakeup").ending("[irq", "[softirq HRTIMER]")
-    assert timer.total() > 0.7 * chain.of("client").total()
+    timer = through.under("hrtimer_wakeup").ending("[irq", "[softirq")
+    assert timer.total() > 0.8 * step.measured("slept_ns")
     assert {line.split(";")[0] for line in chain} <= {
         "client",
         "server",

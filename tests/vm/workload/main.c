@@ -38,8 +38,9 @@ static void chain(long rounds)
 		send_to(request);
 		receive_from(reply);
 	}
-	report("waited_ns", time_off_cpu() - start);
 	wait_for_children();
+	report("waited_ns", time_off_cpu() - start);
+	report("slept_ns", rounds * WORK_US * 1000);
 }
 
 static void burn(long milliseconds)
