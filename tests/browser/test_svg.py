@@ -4,11 +4,12 @@ import colorsys
 import pathlib
 
 import pytest
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.common.by import By
 
 from support import DATA, browser, folded, run
 from support.tracedat import IDLE, Trace
+
+webdriver = pytest.importorskip("selenium.webdriver", reason="python3-selenium is not installed")
+ActionChains, Keys, By = webdriver.ActionChains, webdriver.Keys, webdriver.common.by.By
 
 TRACE = DATA / "xen-domu-6.1.dat"
 READ_BOXES = """

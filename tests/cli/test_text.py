@@ -273,6 +273,12 @@ def test_perfs_other_layouts(text):
     assert samples(save(text * 2)) == {"app;main": 2}
 
 
+def test_a_frame_that_is_cut_inside_its_module_is_a_bad_line():
+    for end in "(", "(/bin/a":
+        done = run("oncpu", save(f"app 9 10.5: 1 cpu-clock:\n\t5678 main {end}"))
+        assert "line 2" in done.stderr
+
+
 def test_perf_data_gets_the_command_to_run():
     assert "perf script" in run("oncpu", save(b"PERFILE2h\0\0\0"), status=1).stderr
 

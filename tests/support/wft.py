@@ -7,7 +7,7 @@ import zstandard
 MAGIC = b"\x89WFT\r\n\x1a\n"
 HEADER = MAGIC + struct.pack("<I", 1)
 FIELDS = "type context tid other other_name stack name detail flags value user_stack".split()
-SWITCH, WAKING, FIRST_ANNOTATION = 1, 2, 64
+SWITCH = 1
 
 
 class Cursor:

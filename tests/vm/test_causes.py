@@ -49,9 +49,8 @@ def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(guest):
 def test_over_loopback_the_waker_is_the_server(guest):
     trace = guest.step("causes/loopback").trace
     waits = folded("chain", trace).of("client").under("tcp_recvmsg")
-    assert (
-        share(waits.under("process_backlog", "tcp_sendmsg", "server", "do_nanosleep"), waits) > 0.7
-    )
+    naps = waits.under("process_backlog", "tcp_sendmsg", "server", "do_nanosleep")
+    assert naps.total() > 0.8 * 30 * 20e6
     assert not waits.under("[softirq NET_RX]")
     assert causes(trace)[0][0] == "client for server ← nanosleep"
 

@@ -108,6 +108,8 @@ static const char *opening_bracket(const char *text, const char *end)
 {
 	int depth = 0;
 
+	if (end == text || end[-1] != ')')
+		return NULL;
 	while (end-- > text) {
 		depth += (*end == ')') - (*end == '(');
 		if (depth <= 0)
