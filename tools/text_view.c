@@ -30,6 +30,8 @@ static const struct cli_option table_options[] = {
 	{ 0 },
 };
 
+static const struct cli_option no_options[] = { { 0 } };
+
 static struct wf_error *write_text(const struct wf_view *view, const struct text_settings *settings,
 				   const char *path)
 {
@@ -112,8 +114,7 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 						       .grouping = view->grouping } };
 	const struct cli_group groups[] = {
 		{ "Options", common_options, &settings },
-		{ NULL, table_options + (view->has_json ? 0 : WF_COUNT(table_options) - 1),
-		  &settings },
+		{ NULL, view->has_json ? table_options : no_options, &settings },
 		{ "Filters", filter_options, &settings.filter },
 		{ NULL, frame_filter_options, &settings.filter },
 		{ 0 },

@@ -50,9 +50,18 @@ static unsigned int decimals_of(const char *number)
 	return (unsigned int)WF_MIN(count, MAX_DECIMALS);
 }
 
+/* A thread may be called "#1" or "100% busy". A shell's ';' has a space after it. */
+static bool is_chatter(const char *text)
+{
+	const char *semicolon = strchr(text, ';');
+
+	return wf_line_is_chatter(text) &&
+	       (!semicolon || semicolon[1] == ' ' || wf_starts_with(text, "# "));
+}
+
 static bool is_stack_line(char *text)
 {
-	return !wf_line_is_chatter(text) && last_number(text);
+	return !is_chatter(text) && last_number(text);
 }
 
 static struct wf_error *take_line(void *context, struct wf_line *line)
@@ -60,7 +69,7 @@ static struct wf_error *take_line(void *context, struct wf_line *line)
 	struct parser *parser = context;
 	char *text = line->text + strspn(line->text, " \t");
 
-	if (!*text || wf_line_is_chatter(text))
+	if (!*text || is_chatter(text))
 		return NULL;
 	if (!last_number(text) || strlen(line->text) < line->length) {
 		/* Prose before the first stack is a tool's banner. */
@@ -193,7 +202,7 @@ static bool is_deep_stack_line(char *text)
 
 static bool is_other_line(char *text)
 {
-	return *text && !wf_line_is_chatter(text) && !is_stack_line(text);
+	return *text && !is_chatter(text) && !is_stack_line(text);
 }
 
 /* Any text has lines that end in a number, so it takes a real stack, or nothing but such lines. */

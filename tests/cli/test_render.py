@@ -49,6 +49,11 @@ def test_a_last_frame_may_end_in_a_number():
     assert once == "a;b 1\na;thread_123 5\n" == render(once).stdout
 
 
+def test_a_name_that_looks_like_a_prompt_or_a_comment_is_kept():
+    text = "#1;work 2\n100% busy;work 3\n"
+    assert render("$ cd x; tool -f 30\n# a;b 1\n" + text).stdout == text
+
+
 def test_an_empty_waker_has_no_hop():
     text = "a;nap;--; 5\na;nap;--;;; 1\na;nap;-- 1\na;nap;--;wake;;b 2\n"
     assert render(text).stdout == "a;nap 7\na;nap;--;wake;b 2\n"

@@ -1,31 +1,7 @@
 /* The text of perf script. */
-#include <ctype.h>
-
 #include <wakeflame/kernel.h>
-#include <wakeflame/text.h>
 
-#include "text.h"
-
-/* "NAME PID/TID [CPU] TIME: PERIOD EVENT: ", where only the name, an id and a colon are sure. */
-struct header {
-	const char *name;
-	size_t name_length;
-	int32_t pid;
-	struct wf_event event;
-	bool has_cpu, has_time;
-	char *rest; /* from the event's name on */
-};
-
-enum side {
-	SIDE_USER,
-	SIDE_KERNEL,
-	SIDE_INLINED, /* that of the frame that it was inlined into */
-};
-
-struct frame {
-	uint32_t location;
-	enum side side;
-};
+#include "perf_lines.h"
 
 struct parser {
 	struct collector collector;
@@ -39,135 +15,6 @@ struct parser {
 	uint64_t latest;
 	char sampled[128]; /* the one kind of sample that counts */
 };
-
-static char *skip_blanks(char *text)
-{
-	while (*text == ' ' || *text == '\t')
-		text++;
-	return text;
-}
-
-static bool parse_thread(char *line, char *end, struct header *header)
-{
-	size_t length;
-	char *word = word_before(line, end, &length);
-
-	header->has_cpu = length > 2 && *word == '[' && word[length - 1] == ']' &&
-			  word_as_id(word + 1, length - 2, &header->event.cpu);
-	if (header->has_cpu)
-		word = word_before(line, word, &length);
-	if (header->event.cpu < 0 || header->event.cpu >= WF_MAX_CPUS)
-		header->event.cpu = header->has_cpu = 0;
-
-	const char *slash = memchr(word, '/', length), *tid = slash ? slash + 1 : word;
-
-	header->pid = 0;
-	if (!word_as_id(tid, word + length - tid, &header->event.tid) ||
-	    (slash && !word_as_id(word, slash - word, &header->pid)))
-		return false;
-	header->name = skip_blanks(line);
-	word = word_before(header->name, word, &length);
-	header->name_length = word + length - header->name;
-	return true;
-}
-
-/* Without a time, the event's name is the first word that ends in a colon and follows an id. */
-static bool parse_header_at(char *line, char *word, bool timed, struct header *header)
-{
-	header->event = (struct wf_event){ .context = WF_CONTEXT_UNKNOWN };
-	header->has_time = timed;
-	if (!timed) {
-		header->rest = word;
-		return isalpha((uint8_t)*word) && word[strcspn(word, " \t") - 1] == ':' &&
-		       parse_thread(line, word, header);
-	}
-	header->rest = match_time(word, &header->event.time);
-	if (!header->rest || !parse_thread(line, word, header))
-		return false;
-	header->rest = skip_blanks(header->rest);
-
-	size_t period = strspn(header->rest, "0123456789");
-
-	if (isblank((uint8_t)header->rest[period]) || !header->rest[period])
-		header->rest = skip_blanks(header->rest + period);
-	return true;
-}
-
-static bool parse_header(char *line, struct header *header)
-{
-	for (int timed = 1; timed >= 0; timed--)
-		for (char *at = line; *at && at[1]; at++)
-			if (isblank((uint8_t)*at) && !isblank((uint8_t)at[1]) &&
-			    parse_header_at(line, at + 1, timed, header))
-				return true;
-	return false;
-}
-
-/* The opening bracket that the line's last character closes. */
-static const char *opening_bracket(const char *text, const char *end)
-{
-	int depth = 0;
-
-	if (end == text || end[-1] != ')')
-		return NULL;
-	while (end-- > text) {
-		depth += (*end == ')') - (*end == '(');
-		if (depth <= 0)
-			return *end == '(' && end > text && end[-1] == ' ' ? end : NULL;
-	}
-	return NULL;
-}
-
-static enum side side_of(uint64_t address, const char *module, size_t length)
-{
-	const char *kernel_marks[] = { "kernel.kallsyms", "vmlinux", ".ko" };
-
-	if (length == strlen("inlined") && wf_starts_with(module, "inlined"))
-		return SIDE_INLINED;
-	for (size_t i = 0; i < WF_COUNT(kernel_marks); i++)
-		if (memmem(module, length, kernel_marks[i], strlen(kernel_marks[i])))
-			return SIDE_KERNEL;
-	/* A module's frames name it in brackets. Garbage in a user stack can have any address. */
-	return address >> 48 == 0xffff && !wf_starts_with(module, "[unknown]") &&
-			       !wf_starts_with(module, "[vsyscall]")
-		       ? SIDE_KERNEL
-		       : SIDE_USER;
-}
-
-static wf_name module_name(struct wf_trace *trace, const char *module, size_t length)
-{
-	const char *slash = memrchr(module, '/', length);
-
-	if (slash)
-		return wf_trace_name_bytes(trace, slash + 1, module + length - slash - 1);
-	if (*module == '[')
-		return wf_trace_name_bytes(trace, module + 1,
-					   WF_MIN(length - 1, strcspn(module + 1, "]")));
-	return wf_trace_name_bytes(trace, module, length);
-}
-
-/* Reads "ADDRESS FUNCTION+OFFSET (MODULE)". The location is 0 if the text is no frame. */
-static struct frame parse_frame(struct wf_trace *trace, const char *text)
-{
-	const char *end = text + strlen(text), *bracket = opening_bracket(text, end);
-	const char *symbol = text + strcspn(text, " "), *module = bracket ? bracket + 1 : end;
-	size_t module_length = bracket ? (size_t)(end - module - 1) : 0;
-	char *digits_end;
-	struct wf_location location = { .address = strtoull(text, &digits_end, 16) };
-	enum side side = side_of(location.address, module, module_length);
-
-	if (!bracket && (digits_end != symbol || strstr(symbol, " (")))
-		return (struct frame){ 0 };
-	symbol += strspn(symbol, " ");
-	for (end = bracket ? bracket : end; end > symbol && end[-1] == ' ';)
-		end--;
-	if (end > symbol && !wf_starts_with(symbol, "[unknown]"))
-		location.function =
-			wf_trace_name_bytes(trace, symbol, without_offset(symbol, end - symbol));
-	if (side != SIDE_INLINED)
-		location.module = module_name(trace, module, module_length);
-	return (struct frame){ wf_trace_location(trace, &location), side };
-}
 
 static void add_frame(struct parser *parser, struct frame frame)
 {
@@ -185,7 +32,7 @@ static bool take_frame(struct parser *parser, const char *text, size_t length)
 					  wf_pool_intern(&parser->frame_lines, text, length));
 
 	if (frame && !frame->location)
-		*frame = parse_frame(parser->collector.trace, text);
+		*frame = perf_parse_frame(parser->collector.trace, text);
 	if (frame && frame->location)
 		add_frame(parser, *frame);
 	return frame && frame->location;
@@ -231,7 +78,7 @@ static void cut_own_frame(struct parser *parser, char *fields, bool is_sample)
 {
 	size_t length;
 	char *end = fields + strlen(fields), *start = fields;
-	const char *bracket = opening_bracket(fields, end);
+	const char *bracket = perf_module_bracket(fields, end);
 
 	if (!bracket)
 		return;
@@ -241,7 +88,7 @@ static void cut_own_frame(struct parser *parser, char *fields, bool is_sample)
 		if (length < 8 || strspn(start, "0123456789abcdef") != length)
 			return;
 	}
-	parser->own_frame = parse_frame(parser->collector.trace, start);
+	parser->own_frame = perf_parse_frame(parser->collector.trace, start);
 	while (start > fields && start[-1] == ' ')
 		start--;
 	*start = '\0';
@@ -290,7 +137,7 @@ static bool parse_event(struct parser *parser, struct header *header)
 		fields = event;
 		event = "samples";
 	}
-	fields = skip_blanks(fields);
+	fields = perf_skip_blanks(fields);
 
 	const char *tracepoint = tracepoint_name(event);
 
@@ -337,7 +184,7 @@ static struct wf_error *begin_record(struct parser *parser, struct header *heade
 static struct wf_error *take_line(void *context, struct wf_line *line)
 {
 	struct parser *parser = context;
-	char *text = skip_blanks(line->text);
+	char *text = perf_skip_blanks(line->text);
 	size_t length = line->length - (text - line->text);
 	struct header header;
 
@@ -348,7 +195,7 @@ static struct wf_error *take_line(void *context, struct wf_line *line)
 			wf_bad_line(&parser->collector.bad_lines, line);
 		return NULL;
 	}
-	if (parse_header(line->text, &header)) {
+	if (perf_parse_header(line->text, &header)) {
 		WF_TRY(end_record(parser));
 		return begin_record(parser, &header, line);
 	}
@@ -386,7 +233,7 @@ static bool is_perf_line(char *text)
 	struct header header;
 
 	/* A header without a time has little else to it, so it must end at its event's name. */
-	return parse_header(text, &header) &&
+	return perf_parse_header(text, &header) &&
 	       (header.has_time || (!wf_line_is_chatter(text) && !strchr(header.rest, ' ')));
 }
 

@@ -12,6 +12,7 @@ struct wf_error *dat_read(struct dat_file *file, uint64_t offset, uint64_t size,
 			  struct wf_buffer *buffer, struct wf_cursor *cursor)
 {
 	buffer->count = 0;
+	*cursor = wf_cursor_over(NULL, 0);
 	if (size > DAT_MAX_SECTION)
 		return wf_fail(WF_ERR_DAMAGED,
 			       "the part at byte %" PRIu64 " claims to be larger than %u MiB",

@@ -1,0 +1,35 @@
+/* The two kinds of line that perf script prints: a record's header, and a frame. */
+#ifndef WF_INPUT_PERF_LINES_H
+#define WF_INPUT_PERF_LINES_H
+
+#include "text.h"
+
+/* "NAME PID/TID [CPU] TIME: PERIOD EVENT: ", where only the name, an id and a colon are sure. */
+struct header {
+	const char *name;
+	size_t name_length;
+	int32_t pid;
+	struct wf_event event;
+	bool has_cpu, has_time;
+	char *rest; /* from the event's name on */
+};
+
+enum side {
+	SIDE_USER,
+	SIDE_KERNEL,
+	SIDE_INLINED, /* that of the frame that it was inlined into */
+};
+
+struct frame {
+	uint32_t location;
+	enum side side;
+};
+
+char *perf_skip_blanks(char *text);
+bool perf_parse_header(char *line, struct header *header);
+/* The opening bracket that the text's last character closes, or NULL. */
+const char *perf_module_bracket(const char *text, const char *end);
+/* Reads "ADDRESS FUNCTION+OFFSET (MODULE)". The location is 0 if the text is no frame. */
+struct frame perf_parse_frame(struct wf_trace *trace, const char *text);
+
+#endif
