@@ -137,6 +137,11 @@ void wf_spans_running_since_start(struct wf_timeline *timeline, struct thread *t
 	thread->cpu = cpu;
 }
 
+static bool has_kernel_name(const struct wf_timeline *timeline, const struct thread *thread)
+{
+	return wf_kernel_is_thread_name(wf_trace_text(timeline->trace, thread->public.name));
+}
+
 static void note_if_kernel_thread(struct wf_timeline *timeline, struct thread *thread,
 				  const struct wf_stack_parts *parts, char state)
 {
@@ -145,8 +150,7 @@ static void note_if_kernel_thread(struct wf_timeline *timeline, struct thread *t
 	if (state == 'P' || (parts->roles & WF_ROLE_KTHREAD))
 		thread->public.kernel = true;
 	else if (!names_known && !thread->public.kernel)
-		thread->public.kernel = wf_kernel_is_thread_name(
-			wf_trace_text(timeline->trace, thread->public.name));
+		thread->public.kernel = has_kernel_name(timeline, thread);
 }
 
 /* The thread's span, whatever it was, lacks the switch that ended it. */
@@ -294,6 +298,9 @@ void wf_spans_end(struct wf_timeline *timeline, struct thread *thread)
 		timeline->summary.threads += !thread->public.idle && is_traced(timeline, thread);
 		change_phase(timeline, thread, PHASE_DEAD, WF_NO_CPU);
 	}
+	/* It has not slept in the trace, so no stack has shown what it is. */
+	if (thread->first.held && !thread->public.kernel)
+		thread->public.kernel = has_kernel_name(timeline, thread);
 	release_first_wait(timeline, thread, 'S');
 	thread->phase = PHASE_UNSEEN;
 	thread->wait.state = 0;

@@ -58,6 +58,14 @@ def test_idle_kernel_threads_are_left_out_unless_asked_for():
     }
 
 
+def test_a_kernel_thread_that_first_wakes_at_the_very_end_is_left_out_too():
+    t = Trace()
+    t.switch(0, 0, IDLE, "R", A)
+    t.waking(90, 0, A, ("kworker/0:0", 21))
+    assert folded("offcpu", t.save()) == {}
+    assert folded("offcpu", t.save(), "--state", "all") == {"kworker/0:0;[before trace]": 90}
+
+
 def test_a_thread_is_named_as_at_its_switch_out_and_a_waker_as_at_the_waking():
     t = Trace()
     t.switch(0, 0, A, "S", B, "nap")
