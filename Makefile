@@ -60,6 +60,7 @@ analyzer-$(CONFIG_VIEW_XEN) += plugins/view/xen.c
 analyzer-$(CONFIG_OUTPUT_TOP) += plugins/output/top.c
 analyzer-$(CONFIG_OUTPUT_FOLDED) += plugins/output/folded.c
 analyzer-$(CONFIG_OUTPUT_SVG) += $(wildcard plugins/output/svg/*.c)
+analyzer-$(CONFIG_OUTPUT_DOT) += $(wildcard plugins/output/dot/*.c)
 
 packages-y := libtraceevent libzstd
 packages-$(CONFIG_RECORD) += libtracefs
@@ -105,7 +106,7 @@ $(O)/libwakeflame.a: $(call objects,$(library-y))
 	$(AR) rcs $@ $^
 
 $(O)/wakeflame: $(call objects,$(analyzer-y)) $(O)/libwakeflame.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(packages-y))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(packages-y)) -lm
 
 # libtraceevent can load plugins. The recorder never asks it to, and a static program cannot.
 NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort

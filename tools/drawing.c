@@ -8,7 +8,12 @@
 
 const struct drawing_settings default_drawing = {
 	.path = "-",
-	.options = { .width = 1200, .min_width = 0.1, .rows = 40 },
+	.options = { .width = 1200,
+		     .min_width = 0.1,
+		     .rows = 40,
+		     .nodes = 80,
+		     .node_percent = 0.5,
+		     .edge_percent = 0.1 },
 };
 
 struct wf_error *set_unit(void *target, const char *value)
@@ -29,7 +34,7 @@ static struct wf_error *set_width(void *target, const char *value)
 	return NULL;
 }
 
-static struct wf_error *set_rows(void *target, const char *value)
+static struct wf_error *set_count(void *target, const char *value)
 {
 	uint64_t number;
 
@@ -38,19 +43,24 @@ static struct wf_error *set_rows(void *target, const char *value)
 	return NULL;
 }
 
-static struct wf_error *set_min_width(void *target, const char *value)
+static struct wf_error *set_fraction(void *target, const char *value)
 {
 	const uint64_t precision = 1000000;
-	struct wf_output_options *options = target;
 	const char *rest = value;
 	uint64_t number;
 
 	if (!wf_scan_decimal(&rest, precision, &number) || (*rest && strcmp(rest, "%") != 0))
-		return wf_fail(WF_ERR_USAGE, "'%s' is not a width; write it like 0.5 or 2%%",
-			       value);
-	options->min_width = (double)number / (double)precision;
-	options->min_width_is_percent = *rest;
+		return wf_fail(WF_ERR_USAGE, "'%s' is not a number like 0.5 or 2%%", value);
+	*(double *)target = (double)number / (double)precision;
 	return NULL;
+}
+
+static struct wf_error *set_min_width(void *target, const char *value)
+{
+	struct wf_output_options *options = target;
+
+	options->min_width_is_percent = wf_ends_with(value, "%");
+	return set_fraction(&options->min_width, value);
 }
 
 #define AT(member) offsetof(struct drawing_settings, member)
@@ -68,7 +78,13 @@ const struct cli_option drawing_options[] = {
 	{ "inverted", 0, NULL, "draw the root at the top", cli_set_true, AT(options.inverted) },
 	{ "reverse", 0, NULL, "merge stacks from their innermost frame", cli_set_true,
 	  AT(reverse) },
-	{ "rows", 0, "N", "of the top table; 0 for all (default 40)", set_rows, AT(options.rows) },
+	{ "rows", 0, "N", "of the top table; 0 for all (default 40)", set_count, AT(options.rows) },
+	{ "nodes", 0, "N", "of a call graph; 0 for all (default 80)", set_count,
+	  AT(options.nodes) },
+	{ "node-percent", 0, "N", "leave out smaller boxes (default 0.5)", set_fraction,
+	  AT(options.node_percent) },
+	{ "edge-percent", 0, "N", "leave out smaller edges (default 0.1)", set_fraction,
+	  AT(options.edge_percent) },
 	{ 0 },
 };
 

@@ -48,7 +48,7 @@ static struct wf_error *add_profile(void *context, const struct source *source,
 static struct wf_error *render(struct render_settings *settings)
 {
 	WF_SCOPED(wf_profile_free)
-	struct wf_profile profile = { .title = "Flame graph",
+	struct wf_profile profile = { .title = "Profile",
 				      .reversed = settings->drawing.reverse,
 				      .filter = &settings->filter.frames };
 	uint64_t divisor;

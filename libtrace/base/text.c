@@ -132,3 +132,11 @@ size_t wf_text_distance(const char *a, const char *b)
 	}
 	return row[length];
 }
+
+size_t wf_text_wrap(const char *text, size_t characters)
+{
+	size_t size = wf_text_prefix(text, characters);
+	const char *space = text[size] ? memrchr(text, ' ', size) : NULL;
+
+	return space ? (size_t)(space - text) + 1 : size;
+}

@@ -35,6 +35,12 @@ static void copy_lines(struct wf_profile *sum, const struct wf_profile *part, en
 	wf_vec_free(&frames);
 }
 
+static uint32_t same_name(struct wf_profile *sum, const struct wf_profile *part, uint32_t name)
+{
+	return wf_profile_frame(sum, wf_pool_text(&part->names, name), WF_FRAME_USER,
+				WF_ACTIVITY_RUNNING);
+}
+
 struct wf_error *wf_profile_merge(struct wf_profile *sum, struct wf_profile *part,
 				  enum wf_column column, const char *label)
 {
@@ -52,6 +58,9 @@ struct wf_error *wf_profile_merge(struct wf_profile *sum, struct wf_profile *par
 	add_decimals(part, sum->decimals);
 	sum->overflowed |= part->overflowed;
 	copy_lines(sum, part, column);
+	wf_vec_for_each(call, &part->inlined_calls)
+		wf_profile_mark_inlined(sum, same_name(sum, part, call->key.caller),
+					same_name(sum, part, call->key.callee));
 	wf_vec_for_each(remark, &part->remarks)
 		wf_notes_add(&sum->remarks, "%s", *remark);
 	wf_notes_add_all(&sum->warnings, &part->warnings, label);

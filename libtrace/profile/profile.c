@@ -28,6 +28,7 @@ void wf_profile_free(struct wf_profile *profile)
 	wf_pool_free(&profile->names);
 	wf_table_free(&profile->frames);
 	wf_table_free(&profile->branches);
+	wf_table_free(&profile->inlined_calls);
 	wf_vec_free(&profile->nodes);
 }
 
@@ -111,6 +112,19 @@ uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_
 			       (wf_pattern_matches(&filter->ignore, clean) ? MATCHES_IGNORE : 0) |
 			       (wf_pattern_matches(&filter->hide, clean) ? MATCHES_HIDE : 0);
 	return wf_table_id(&profile->frames, row);
+}
+
+void wf_profile_mark_inlined(struct wf_profile *profile, uint32_t caller, uint32_t callee)
+{
+	if (!caller || !callee)
+		return;
+
+	struct wf_call call = {
+		wf_profile_frame_at(profile, profile->reversed ? callee : caller)->name,
+		wf_profile_frame_at(profile, profile->reversed ? caller : callee)->name
+	};
+
+	wf_table_put(&profile->inlined_calls, &call);
 }
 
 static uint8_t matches_of(const struct wf_profile *profile, uint32_t frame)

@@ -2,12 +2,6 @@
 
 #define NARROWEST_COLUMN 8
 
-struct row {
-	const char *name;
-	uint64_t flat[WF_COLUMNS], cumulative[WF_COLUMNS];
-	uint32_t counted_until; /* nodes before this are inside a call that is already counted */
-};
-
 /* Without a base, this is the value itself. */
 static uint64_t change(const uint64_t values[WF_COLUMNS])
 {
@@ -17,7 +11,7 @@ static uint64_t change(const uint64_t values[WF_COLUMNS])
 
 static int by_weight(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct wf_name_sum *a = left, *b = right;
 
 	if (!a->name || !b->name)
 		return !a->name - !b->name;
@@ -26,32 +20,6 @@ static int by_weight(const void *left, const void *right)
 	if (change(a->cumulative) != change(b->cumulative))
 		return WF_COMPARE(change(b->cumulative), change(a->cumulative));
 	return strcmp(a->name, b->name);
-}
-
-/* Fills `rows`, which has one for each name, and returns how many are used. */
-static size_t sum_by_name(const struct wf_profile *profile, struct row *rows)
-{
-	size_t used = 0;
-
-	for (uint32_t i = 1; i < profile->nodes.count; i++) {
-		const struct wf_node *node = &profile->nodes.items[i];
-		const struct wf_frame *frame = wf_profile_frame_at(profile, node->frame);
-		struct row *row = &rows[frame->name - 1];
-		bool outermost = i >= row->counted_until;
-
-		if (frame->kind == WF_FRAME_HOP && !node->self[WF_VALUE] && !node->self[WF_BASE])
-			continue;
-		used += !row->name;
-		row->name = wf_profile_name(profile, node->frame);
-		for (int column = 0; column < WF_COLUMNS; column++) {
-			row->flat[column] += node->self[column];
-			row->cumulative[column] += outermost ? node->total[column] : 0;
-		}
-		if (outermost)
-			row->counted_until = node->end;
-	}
-	qsort(rows, profile->names.blobs.count, sizeof(*rows), by_weight);
-	return used;
 }
 
 static void write_heading(const struct wf_profile *profile, const struct wf_output_options *options,
@@ -100,14 +68,19 @@ static struct wf_error *write_top(const struct wf_profile *profile,
 				  const struct wf_output_options *options, FILE *out)
 {
 	WF_SCOPED(wf_drop_memory)
-	struct row *rows = wf_alloc(profile->names.blobs.count, sizeof(*rows));
+	struct wf_name_sum *rows = wf_profile_sum_by_name(profile);
 
 	if (!rows)
 		return wf_memory_check();
 
+	size_t used = profile->names.blobs.count;
+
+	qsort(rows, used, sizeof(*rows), by_weight);
+	while (used && !rows[used - 1].name)
+		used--;
+
 	const uint64_t *totals = profile->nodes.items[0].total;
 	uint64_t largest = WF_MAX(totals[WF_VALUE], totals[WF_BASE]);
-	size_t used = sum_by_name(profile, rows);
 	size_t shown = options->rows ? WF_MIN(used, options->rows) : used;
 	int digits = (int)strlen(wf_profile_value_text(profile, largest, false).text) +
 		     (int)profile->decimals;
@@ -120,7 +93,7 @@ static struct wf_error *write_top(const struct wf_profile *profile,
 	else
 		fprintf(out, "\n%*s %7s %*s %7s  name\n", width, "flat", "flat%", width, "cum",
 			"cum%");
-	for (const struct row *row = rows; row < rows + shown; row++) {
+	for (const struct wf_name_sum *row = rows; row < rows + shown; row++) {
 		write_cells(profile, row->flat, width, out);
 		write_cells(profile, row->cumulative, width, out);
 		fprintf(out, " %s\n", row->name);

@@ -6,8 +6,8 @@ import pathlib
 import pytest
 
 from support import DATA, run
+from support.pprof import PROFILE
 from support.saving import AS_PEOPLE_SAVE
-from support.wft import varint
 
 CLEAN = "a;b 5\na;b;caf\u00e9 3\nd 2\n"
 
@@ -75,31 +75,6 @@ def test_each_command_points_to_the_other():
     assert "wakeflame render" in run("offcpu", "in", status=1).stderr
     assert "use a view" in run("render", DATA / "demo.wft", status=1).stderr
     assert "not a trace" in render("Chapter 1\nIt was a dark night.\n", status=1).stderr
-
-
-def message(*fields):
-    data = b""
-    for number, value in fields:
-        if isinstance(value, int):
-            data += varint(number << 3) + varint(value % 2**64)
-        else:
-            data += varint(number << 3 | 2) + varint(len(value)) + value
-    return data
-
-
-STRINGS = ["", "samples", "count", "cpu", "nanoseconds", "main", "outer", "inlined", "/lib/libz.so"]
-PROFILE = message(
-    (1, message((1, 1), (2, 2))),
-    (1, message((1, 3), (2, 4))),
-    (2, message((1, bytes([20, 10])), (2, varint(3) + varint(3_000_000)))),
-    (2, message((1, 30), (1, 10), (2, 1), (2, 1_000_000))),
-    (3, message((1, 1), (5, 8))),
-    (4, message((1, 10), (4, message((1, 1))))),
-    (4, message((1, 20), (4, message((1, 3))), (4, message((1, 2))))),
-    (4, message((1, 30), (2, 1), (3, 0x1234))),
-    *((5, message((1, id), (2, 4 + id))) for id in (1, 2, 3)),
-    *((6, text.encode()) for text in STRINGS),
-)
 
 
 def test_pprof_with_inlined_calls_and_a_frame_without_a_name():

@@ -66,6 +66,8 @@ struct wf_output_options {
 	bool min_width_is_percent;    /* of the graph's width, instead */
 	bool inverted;		      /* the root at the top */
 	unsigned int rows;	      /* of a table; 0 for all */
+	unsigned int nodes;	      /* of a call graph; 0 for all */
+	double node_percent, edge_percent; /* smaller ones are left out of a call graph */
 };
 
 struct wf_output {

@@ -71,6 +71,12 @@ struct wf_branch {
 	uint64_t self[WF_COLUMNS];
 };
 
+struct wf_call_row {
+	struct wf_call {
+		uint32_t caller, callee; /* ids of names */
+	} key;
+};
+
 /* All zeros is an empty profile. */
 struct wf_profile {
 	const char *title;
@@ -87,7 +93,8 @@ struct wf_profile {
 	struct wf_pool names;
 	WF_TABLE(struct wf_frame_row) frames;
 	WF_TABLE(struct wf_branch) branches; /* until it is finished */
-	WF_VEC(struct wf_node) nodes;	     /* once it is finished */
+	WF_TABLE(struct wf_call_row) inlined_calls;
+	WF_VEC(struct wf_node) nodes; /* once it is finished */
 };
 
 void wf_profile_free(struct wf_profile *profile);
@@ -102,6 +109,9 @@ struct wf_short_text wf_profile_value_text(const struct wf_profile *profile, uin
 /* A frame's id, counting from 1. The name may be any bytes. */
 uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_frame_kind kind,
 			  enum wf_activity activity);
+
+/* Notes that the compiler inlined one frame into another. They stay two frames in every line. */
+void wf_profile_mark_inlined(struct wf_profile *profile, uint32_t caller, uint32_t callee);
 
 void wf_reverse_frames(uint32_t *frames, size_t count);
 
@@ -133,6 +143,15 @@ static inline const char *wf_profile_name(const struct wf_profile *profile, uint
 	return frame ? wf_pool_text(&profile->names, wf_profile_frame_at(profile, frame)->name)
 		     : "all";
 }
+
+struct wf_name_sum {
+	const char *name; /* NULL if no node has it, and for "--" */
+	uint64_t flat[WF_COLUMNS], cumulative[WF_COLUMNS]; /* recursion counts once */
+	uint32_t counted_until;
+};
+
+/* One for each of a finished profile's names, by its id less one. The caller frees them. */
+struct wf_name_sum *wf_profile_sum_by_name(const struct wf_profile *profile);
 
 struct wf_portion {
 	uint64_t weight; /* given */

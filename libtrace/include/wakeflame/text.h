@@ -20,6 +20,9 @@ void wf_write_json(FILE *out, const char *text);
 size_t wf_text_length(const char *text);
 size_t wf_text_prefix(const char *text, size_t characters);
 
+/* The number of bytes in the first line, if clean text is wrapped at spaces to this width. */
+size_t wf_text_wrap(const char *text, size_t characters);
+
 /* How many edits turn one into the other, ignoring case. Only their first 63 bytes count. */
 size_t wf_text_distance(const char *a, const char *b);
 

@@ -211,6 +211,9 @@ static void push_location(struct reader *reader, uint64_t id)
 			add_location_frame(reader, location, "");
 		location->frame_count =
 			(uint32_t)reader->location_frames.count - location->first_frame;
+		for (size_t i = location->first_frame + 1; i < reader->location_frames.count; i++)
+			wf_profile_mark_inlined(reader->profile, reader->location_frames.items[i],
+						reader->location_frames.items[i - 1]);
 	}
 	for (uint32_t i = 0; i < location->frame_count && reader->frames.count <= WF_MAX_LINE_DEPTH;
 	     i++)

@@ -81,10 +81,8 @@ static void write_note(const struct drawing *drawing, FILE *out, const char *cla
 	size_t room = (size_t)((drawing->options->width - 2 * MARGIN) / NOTE_CHARACTER_WIDTH);
 
 	for (char *line = clean; line && *line;) {
-		size_t size = wf_text_prefix(line, room);
-		const char *space = line[size] ? memrchr(line, ' ', size) : NULL;
+		size_t size = wf_text_wrap(line, room);
 
-		size = space ? (size_t)(space - line) + 1 : size;
 		*y += NOTE_HEIGHT;
 		if (out) {
 			char after = line[size];
