@@ -2,6 +2,8 @@
 
 unit-tests := $(patsubst tests/unit/%.c,$(O)/tests/%,$(wildcard tests/unit/test_*.c))
 
+TESTS ?= tests
+KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
 	$(PYTHON) -m pytest -p no:cacheprovider -c tests/pytest.ini
 
@@ -27,11 +29,11 @@ $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 .SECONDARY: $(patsubst $(O)/tests/%,$(O)/obj/tests/unit/%.o,$(unit-tests))
 
 check: test-programs
-	@$(PYTEST) $(or $(TESTS),tests)
+	@$(PYTEST) $(TESTS)
 
 check-matrix: test-programs
 	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py \
-		--kernels $(or $(KERNELS),6.1,6.12,rt,dom0,arm64,tiny)
+		--kernels $(KERNELS)
 
 bench: all
 	@WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B tests/bench/chain_scaling.py
