@@ -22,7 +22,11 @@ PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
 library-y := $(wildcard $(addprefix libtrace/,$(addsuffix /*.c, \
-	base events ftrace host profile symbols timeline wft)))
+	base events ftrace host profile symbols timeline wft))) \
+	libtrace/debuginfo/symbolizer.c libtrace/debuginfo/demangle.c
+
+library-$(CONFIG_LIBELF) += $(wildcard libtrace/elf/*.c)
+library-$(CONFIG_LIBDW) += libtrace/debuginfo/dwarf.c libtrace/debuginfo/modules.c
 
 recorder-y := $(wildcard recorders/core/*.c) \
 	$(addprefix tools/,record.c record_output.c record_signals.c doctor.c reset.c)
@@ -31,11 +35,13 @@ recorder-$(CONFIG_RECORDER_TICK) += recorders/tick.c
 recorder-$(CONFIG_RECORDER_IRQ) += recorders/irq.c
 recorder-$(CONFIG_RECORDER_XEN) += recorders/xen.c
 recorder-$(CONFIG_RECORDER_STEAL) += recorders/steal.c
+recorder-$(CONFIG_USER_STACKS) += $(wildcard recorders/user/*.c)
+recorder-$(CONFIG_RECORDER_PERF) += $(wildcard recorders/perf/*.c)
 
 cli-y := tools/messages.c tools/options.c
 
 analyzer-y := $(cli-y) $(addprefix tools/,wakeflame.c builtin.c trace_file.c drawing.c filters.c \
-	view.c text_view.c sources.c render.c info.c dump.c convert.c plugins.c)
+	view.c text_view.c sources.c render.c symbols.c info.c dump.c convert.c plugins.c)
 analyzer-$(CONFIG_RECORD) += $(recorder-y)
 analyzer-$(CONFIG_INPUT_WFT) += plugins/input/wft.c
 analyzer-$(CONFIG_INPUT_TRACEDAT) += $(wildcard plugins/input/tracedat/*.c)
@@ -62,11 +68,16 @@ analyzer-$(CONFIG_OUTPUT_FOLDED) += plugins/output/folded.c
 analyzer-$(CONFIG_OUTPUT_SVG) += $(wildcard plugins/output/svg/*.c)
 analyzer-$(CONFIG_OUTPUT_DOT) += $(wildcard plugins/output/dot/*.c)
 
+analyzer-$(CONFIG_OUTPUT_PPROF) += plugins/output/pprof.c
+
 packages-y := libtraceevent libzstd
 packages-$(CONFIG_RECORD) += libtracefs
 packages-$(CONFIG_ZLIB) += zlib
 packages-$(CONFIG_LZMA) += liblzma
-static-packages := libtracefs libtraceevent libzstd
+packages-$(CONFIG_LIBELF) += libelf
+packages-$(CONFIG_LIBDW) += libdw
+libraries = $(shell $(PKG_CONFIG) --libs $(packages-y)) $(if $(CONFIG_LIBIBERTY),-liberty) -lm
+static-packages := libtracefs libtraceevent libzstd $(if $(CONFIG_USER_STACKS),libelf)
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wvla $(WERROR)
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags \
@@ -106,7 +117,7 @@ $(O)/libwakeflame.a: $(call objects,$(library-y))
 	$(AR) rcs $@ $^
 
 $(O)/wakeflame: $(call objects,$(analyzer-y)) $(O)/libwakeflame.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(packages-y)) -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries)
 
 # libtraceevent can load plugins. The recorder never asks it to, and a static program cannot.
 NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort

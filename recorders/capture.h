@@ -18,6 +18,15 @@ enum wf_tick_method {
 	WF_TICK_METHOD_INTERRUPT,
 };
 
+enum wf_user_method {
+	WF_USER_STACKS_AUTO,
+	WF_USER_STACKS_NONE,
+	WF_USER_STACKS_FTRACE,
+	WF_USER_STACKS_PERF,
+};
+
+#define WF_DEFAULT_STACK_COPY 1024
+
 struct wf_capture_options {
 	struct wf_command *command; /* found but not forked; or NULL */
 	int32_t pid;		    /* a running process to mark as the target; or 0 */
@@ -27,10 +36,13 @@ struct wf_capture_options {
 	const char *without; /* recorders to leave out, with commas between; or NULL */
 	enum wf_stack_method stacks;
 	enum wf_tick_method tick;
+	enum wf_user_method user_stacks;
+	uint64_t stack_copy; /* bytes of each user stack that perf copies for unwinding */
+	uint64_t frequency;  /* of samples; 0 for the kernel's tick */
 };
 
 struct wf_capture_status {
-	uint64_t elapsed, events, lost, bytes;
+	uint64_t elapsed, events, lost, lost_user_stacks, bytes;
 	uint64_t buffer_size;
 	bool stopped, full;
 	uint64_t pause; /* how long to sleep before the next drain */
@@ -58,6 +70,16 @@ WF_MUST_CHECK struct wf_error *wf_capture_finish(struct wf_capture *capture);
 WF_MUST_CHECK struct wf_error *wf_capture_close(struct wf_capture *capture);
 
 struct wf_capture_status wf_capture_status(const struct wf_capture *capture);
+
+/* Ends early on a signal, and when a buffer needs draining. */
+void wf_capture_sleep(struct wf_capture *capture, uint64_t ns);
+
+struct wf_user_stacks_report {
+	bool taken;
+	char text[640]; /* how, and why in no better way */
+};
+
+struct wf_user_stacks_report wf_capture_user_stacks(const struct wf_capture *capture);
 
 /* One line of `wakeflame doctor`. */
 struct wf_finding {

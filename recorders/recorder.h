@@ -25,6 +25,7 @@ struct wf_tracepoint {
 	const char *system, *event;
 	bool stack;
 	const char *filter; /* or NULL */
+	bool user_stack;
 };
 
 bool wf_capture_has_event(const struct wf_capture *capture, const char *system, const char *event);

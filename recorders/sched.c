@@ -3,12 +3,12 @@
 
 /* sched_wakeup is left out: it would add 7% to the cost, and sched_waking says more. */
 static const struct wf_tracepoint tracepoints[] = {
-	{ "sched", "sched_switch", true, NULL },
-	{ "sched", "sched_waking", true, NULL },
-	{ "task", "task_newtask", false, NULL },
-	{ "task", "task_rename", false, NULL },
-	{ "sched", "sched_process_exec", false, NULL },
-	{ "sched", "sched_process_exit", false, NULL },
+	{ "sched", "sched_switch", .stack = true, .user_stack = true },
+	{ "sched", "sched_waking", .stack = true, .user_stack = true },
+	{ "task", "task_newtask", .stack = false },
+	{ "task", "task_rename", .stack = false },
+	{ "sched", "sched_process_exec", .stack = false },
+	{ "sched", "sched_process_exit", .stack = false },
 };
 
 static struct wf_error *check_kernel(const struct wf_capture *capture)

@@ -55,7 +55,8 @@ static void choose(struct wf_capture *capture, struct tick *tick)
 	    wf_capture_has_event(capture, "timer", "hrtimer_expire_entry")) {
 		*tick = (struct tick){ WF_TICK_HRTIMER,
 				       "high-resolution tick",
-				       { "timer", "hrtimer_expire_entry", true, tick->filter },
+				       { "timer", "hrtimer_expire_entry", true, tick->filter,
+					 true },
 				       "" };
 		snprintf(tick->filter, sizeof(tick->filter), "function == 0x%" PRIx64, callback);
 		return;
@@ -66,12 +67,12 @@ static void choose(struct wf_capture *capture, struct tick *tick)
 	if (timers.vector && wf_capture_has_event(capture, "irq_vectors", "local_timer_entry"))
 		*tick = (struct tick){ WF_TICK_INTERRUPT,
 				       "local timer vector",
-				       { "irq_vectors", "local_timer_entry", true, NULL },
+				       { "irq_vectors", "local_timer_entry", true, NULL, true },
 				       "" };
 	else if (timers.line && wf_capture_has_event(capture, "irq", "irq_handler_entry"))
 		*tick = (struct tick){ WF_TICK_INTERRUPT,
 				       "timer interrupt line",
-				       { "irq", "irq_handler_entry", true, NULL },
+				       { "irq", "irq_handler_entry", true, NULL, true },
 				       "" };
 }
 
@@ -89,6 +90,9 @@ static struct wf_error *arm(struct wf_capture *capture, void *state)
 	struct tick tick;
 	char cpus[128];
 
+	/* Then perf takes the samples. */
+	if (wf_capture_options(capture)->frequency)
+		return NULL;
 	choose(capture, &tick);
 	if (tick.source == WF_TICK_NONE && wf_capture_options(capture)->tick != WF_TICK_METHOD_AUTO)
 		return wf_fail(WF_ERR_UNSUPPORTED,

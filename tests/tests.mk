@@ -2,6 +2,7 @@
 
 unit-tests := $(patsubst tests/unit/%.c,$(O)/tests/%,$(wildcard tests/unit/test_*.c))
 
+GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
@@ -13,18 +14,38 @@ shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests
 
 .PHONY: test-programs workload check check-matrix bench lint format
 
-test-programs: all static workload $(unit-tests)
+profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
+	libfirst.so libsecond.so service service-stripped)
+
+test-programs: all static workload $(unit-tests) $(profiled)
 
 workload: $(O)/tests/workload
 
-$(O)/tests/workload: $(wildcard tests/vm/workload/*) $(O)/flags
+$(O)/tests/workload: STYLE := -static
+$(O)/tests/workload-bare: STYLE := -fomit-frame-pointer
+$(O)/tests/libfirst.so: STYLE := -shared -fPIC
+$(O)/tests/libsecond.so: STYLE := -shared -fPIC -DSECOND
+
+$(addprefix $(O)/tests/,workload workload-dynamic workload-bare): $(wildcard tests/vm/workload/*)
+$(O)/tests/libfirst.so $(O)/tests/libsecond.so: tests/vm/programs/library.c
+$(O)/tests/loader: tests/vm/programs/loader.c
+$(addprefix $(O)/tests/,workload workload-dynamic workload-bare loader libfirst.so libsecond.so): $(O)/flags
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer -static -pthread \
+	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer $(STYLE) -pthread \
 		-o $@ $(filter %.c,$^)
+
+$(O)/tests/service: tests/vm/programs/service.go
+	$(GO) build -o $@ $<
+
+$(O)/tests/service-stripped: tests/vm/programs/service.go
+	$(GO) build -ldflags='-s -w' -o $@ $<
+
+$(O)/tests/workload-stripped: $(O)/tests/workload-dynamic
+	strip -o $@ $<
 
 $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(packages-y) cmocka)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries) $(shell $(PKG_CONFIG) --libs cmocka)
 
 .SECONDARY: $(patsubst $(O)/tests/%,$(O)/obj/tests/unit/%.o,$(unit-tests))
 
@@ -47,6 +68,8 @@ lint: $(addprefix tidy/,$(c-sources))
 	shellcheck -x $(shell-sources)
 	$(PYTHON) -m black --quiet --check --diff --line-length 100 tests
 	$(PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203 tests
+	! gofmt -d tests | grep .
+	$(GO) vet tests/vm/programs/service.go
 	NODE_PATH=/usr/share/nodejs eslint --format unix plugins
 
 format:

@@ -3,25 +3,34 @@
 #define WF_TOOLS_ANALYZER_H
 
 #include <wakeflame/analysis.h>
+#include <wakeflame/kallsyms.h>
 #include <wakeflame/outfile.h>
 
 #include "commands.h"
 
 extern const struct wf_plugins builtin_plugins;
 
+/* How files are read and their frames named. */
+struct reading_settings {
+	struct wf_input_options input;
+	struct wf_symbol_options symbols;
+	const char *kallsyms;
+};
+
 /* An open input and, once it has been read, what it held. All zeros is closed. */
 struct trace_file {
 	const char *name; /* for messages */
-	struct wf_input_options options;
+	struct reading_settings settings;
+	struct wf_kallsyms kallsyms;
 	struct wf_source *source;
 	const struct wf_input *input;
 	struct wf_trace trace;
 	struct wf_summary summary;
 };
 
-/* `options` may be NULL. */
+/* `settings` may be NULL. */
 WF_MUST_CHECK struct wf_error *trace_file_open(struct trace_file *file, const char *path,
-					       const struct wf_input_options *options);
+					       const struct reading_settings *settings);
 /* On failure these also print the trace's warnings, which may hold the cause. */
 WF_MUST_CHECK struct wf_error *trace_file_analyse(struct trace_file *file,
 						  const struct wf_filter *filter,
@@ -55,7 +64,9 @@ struct wf_error *set_unit(void *target, const char *value);
 void refuse_to_overwrite(const struct cli_command *command, const char *output,
 			 struct cli_operands inputs);
 
-extern const struct cli_option input_options[], filter_options[], frame_filter_options[];
+/* For a struct reading_settings, and for a struct wf_filter. */
+extern const struct cli_option input_options[], kallsyms_options[], symbol_options[];
+extern const struct cli_option filter_options[], frame_filter_options[];
 /* A setter for an enum wf_grouping. */
 struct wf_error *set_grouping(void *target, const char *value);
 

@@ -38,7 +38,7 @@ static struct wf_error *add_event(void *context, const struct wf_event *event)
 }
 
 static struct wf_error *convert(const char *from, const char *to,
-				const struct wf_input_options *input)
+				const struct reading_settings *input)
 {
 	WF_SCOPED(end_conversion) struct conversion conversion = { 0 };
 	struct trace_file *file = &conversion.file;
@@ -68,9 +68,10 @@ int run_convert(int argc, char **argv)
 		{ 0 },
 	};
 	const char *output = NULL;
-	struct wf_input_options input = { 0 };
+	struct reading_settings input = { 0 };
 	const struct cli_group groups[] = { { "Options", options, &output },
 					    { NULL, input_options, &input },
+					    { NULL, kallsyms_options, &input },
 					    { 0 } };
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
 

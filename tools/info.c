@@ -4,9 +4,9 @@
 
 #include "analyzer.h"
 
-static const char *const text_facts[] = { "kernel",    "arch",	   "host",    "hypervisor",
-					  "xen_guest", "clock",	   "command", "tick",
-					  "stacks",    "recorded", "recorder" };
+static const char *const text_facts[] = { "kernel",    "arch",	      "host",	  "hypervisor",
+					  "xen_guest", "clock",	      "command",  "tick",
+					  "stacks",    "user_stacks", "recorded", "recorder" };
 
 static void print_json(const struct trace_file *file)
 {
@@ -21,6 +21,7 @@ static void print_json(const struct trace_file *file)
 		{ "samples", summary->samples },
 		{ "interrupts", summary->handlers },
 		{ "lost_events", summary->lost_events },
+		{ "lost_user_stacks", wf_trace_number(&file->trace, "lost_user_stacks") },
 		{ "gaps", summary->gaps },
 		{ "inversions", summary->inversions },
 		{ "cpus", summary->cpus },

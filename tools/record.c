@@ -8,6 +8,8 @@
 
 #define SMALLEST_BUFFER (8 << 10)
 #define SMALLEST_FILE (32 << 10)
+#define LARGEST_STACK_COPY (32 << 10)
+#define HIGHEST_FREQUENCY 100000
 #define RECORDER_NICENESS (-20)
 #define COMMAND_CHECK_INTERVAL (100 * WF_MS)
 
@@ -54,6 +56,24 @@ static struct wf_error *set_tick(void *target, const char *value)
 	return cli_choose(value, "auto|hrtimer|interrupt", target);
 }
 
+static struct wf_error *set_user_stacks(void *target, const char *value)
+{
+	return cli_choose(value, "auto|none|ftrace|perf", target);
+}
+
+static struct wf_error *set_stack_copy(void *target, const char *value)
+{
+	WF_TRY(wf_parse_size(value, target));
+	if (*(uint64_t *)target > LARGEST_STACK_COPY)
+		return wf_fail(WF_ERR_USAGE, "it must be at most %dK", LARGEST_STACK_COPY >> 10);
+	return NULL;
+}
+
+static struct wf_error *set_frequency(void *target, const char *value)
+{
+	return wf_parse_number(value, 1, HIGHEST_FREQUENCY, target);
+}
+
 #define AT(member) offsetof(struct recording, member)
 
 static const struct cli_option record_options[] = {
@@ -69,6 +89,12 @@ static const struct cli_option record_options[] = {
 	  AT(options.max_size) },
 	{ "buffer-size", 'b', "SIZE", "of each CPU's ring buffer (default: by the memory)",
 	  set_buffer_size, AT(options.buffer_size) },
+	{ "user-stacks", 0, "METHOD", "auto, none, ftrace (8 frames) or perf", set_user_stacks,
+	  AT(options.user_stacks) },
+	{ "stack-copy", 0, "SIZE", "to step through code without frame pointers (default 1K)",
+	  set_stack_copy, AT(options.stack_copy) },
+	{ "frequency", 'F', "HZ", "sample at this rate, with perf (default: at each tick)",
+	  set_frequency, AT(options.frequency) },
 	{ "without", 0, "NAME,...", "leave out recorders: sched, tick, irq, xen, steal",
 	  cli_set_text, AT(options.without) },
 	{ "stacks", 0, "METHOD", "auto, trigger, or option as for old kernels", set_stacks,
@@ -124,7 +150,8 @@ static struct wf_error *keep_draining(struct recording *recording)
 				     wf_count_text(status.events).text,
 				     wf_count_text(status.lost).text,
 				     wf_size_text(status.bytes).text);
-		signals_sleep(recording->duration ? WF_MIN(status.pause, left) : status.pause);
+		wf_capture_sleep(recording->capture,
+				 recording->duration ? WF_MIN(status.pause, left) : status.pause);
 	}
 	return NULL;
 }
@@ -139,6 +166,11 @@ static void summarise(const struct recording *recording)
 			"unknown; "
 			"try a --buffer-size above %s, or --only",
 			wf_size_text(status.buffer_size).text);
+	if (status.lost_user_stacks)
+		cli_say("wakeflame: warning: " WF_LOST_USER_STACKS_WARNING,
+			wf_count_text(status.lost_user_stacks).text);
+	if (recording->options.user_stacks == WF_USER_STACKS_AUTO)
+		cli_say("User stacks: %s.", wf_capture_user_stacks(recording->capture).text);
 	if (status.full)
 		cli_say("Stopped at --max-size.");
 	cli_say("Recorded %s events in %s, %s lost; wrote %s to %s.",
@@ -198,7 +230,8 @@ int run_record(const char *name, int argc, char **argv)
 		"Ctrl-C. The views then show the command or process, with its descendants.",
 		"-o build.wft -- make -j8", true
 	};
-	struct recording recording = { .path = "trace.wft" };
+	struct recording recording = { .path = "trace.wft",
+				       .options.stack_copy = WF_DEFAULT_STACK_COPY };
 	const struct cli_group groups[] = { { "Options", record_options, &recording }, { 0 } };
 	struct cli_operands words = cli_parse(&usage, groups, argc, argv);
 	bool streams = strcmp(recording.path, "-") == 0;

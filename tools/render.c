@@ -2,7 +2,7 @@
 
 struct render_settings {
 	struct drawing_settings drawing;
-	struct wf_input_options input;
+	struct reading_settings input;
 	struct wf_filter filter;
 	struct sources sources;
 	enum wf_unit unit;

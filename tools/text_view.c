@@ -8,6 +8,7 @@ struct text_settings {
 	const char *output;
 	struct wf_filter filter;
 	struct wf_view_options options;
+	struct reading_settings input;
 	const char *recording;
 	bool only;
 };
@@ -39,7 +40,7 @@ static struct wf_error *write_text(const struct wf_view *view, const struct text
 	WF_SCOPED(wf_outfile_drop) struct wf_outfile out = { 0 };
 	WF_SCOPED(wf_profile_free) struct wf_profile notes = { .filter = &settings->filter.frames };
 
-	WF_TRY(trace_file_open(&file, path, NULL));
+	WF_TRY(trace_file_open(&file, path, &settings->input));
 	WF_TRY(wf_outfile_open(&out, settings->output, WF_OUTFILE_PUBLIC));
 
 	struct wf_job job = {
@@ -115,6 +116,8 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "Options", common_options, &settings },
 		{ NULL, view->has_json ? table_options : no_options, &settings },
+		{ "Names", symbol_options, &settings.input },
+		{ NULL, kallsyms_options, &settings.input },
 		{ "Filters", filter_options, &settings.filter },
 		{ NULL, frame_filter_options, &settings.filter },
 		{ 0 },

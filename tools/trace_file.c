@@ -6,7 +6,7 @@
 
 const struct cli_option input_options[] = {
 	{ "event", 0, "NAME", "which samples of perf's, or values of pprof's, to use", cli_set_text,
-	  offsetof(struct wf_input_options, event) },
+	  offsetof(struct reading_settings, input.event) },
 	{ 0 },
 };
 
@@ -23,12 +23,34 @@ static void show_progress(void *context, uint64_t done, uint64_t total)
 		cli_progress("reading %.50s: %s", file->name, wf_size_text(done).text);
 }
 
+static struct wf_error *load_kallsyms(struct trace_file *file)
+{
+	const char *path = file->settings.kallsyms;
+
+	WF_TRY(wf_kallsyms_load(&file->kallsyms, path));
+	if (!file->kallsyms.symbols.count)
+		return wf_fail(WF_ERR_NO_DATA, "%s %s", path,
+			       file->kallsyms.hidden
+				       ? "has only zeros for addresses; copy /proc/kallsyms as "
+					 "root, after 'sysctl kernel.kptr_restrict=1'"
+				       : "is not a copy of /proc/kallsyms");
+
+	uint64_t text = wf_kallsyms_find(&file->kallsyms, "_stext");
+
+	if (text)
+		wf_trace_set_number(&file->trace, "kernel_text", text);
+	file->trace.kallsyms = &file->kallsyms;
+	return NULL;
+}
+
 struct wf_error *trace_file_open(struct trace_file *file, const char *path,
-				 const struct wf_input_options *options)
+				 const struct reading_settings *settings)
 {
 	*file = (struct trace_file){ .name = strcmp(path, "-") == 0 ? "standard input" : path };
-	if (options)
-		file->options = *options;
+	if (settings)
+		file->settings = *settings;
+	if (file->settings.kallsyms)
+		WF_TRY(load_kallsyms(file));
 
 	struct wf_error *error = wf_source_open(path, &file->source);
 
@@ -53,24 +75,28 @@ static struct wf_error *analyse(struct trace_file *file, const struct wf_analysi
 struct wf_error *trace_file_analyse(struct trace_file *file, const struct wf_filter *filter,
 				    const struct wf_job *jobs, size_t job_count)
 {
-	return analyse(file, &(struct wf_analysis){ file->options, filter, jobs, job_count, NULL });
+	return analyse(file, &(struct wf_analysis){ file->settings.input, file->settings.symbols,
+						    filter, jobs, job_count, NULL });
 }
 
 struct wf_error *trace_file_read(struct trace_file *file, const struct wf_event_sink *sink)
 {
-	return analyse(file, &(struct wf_analysis){ .input = file->options, .events = sink });
+	return analyse(file,
+		       &(struct wf_analysis){ .input = file->settings.input, .events = sink });
 }
 
 struct wf_error *trace_file_load_profile(struct trace_file *file, struct wf_profile *profile)
 {
-	return wf_error_in(wf_load_profile(file->input, file->source, &file->options, profile),
-			   file->name);
+	return wf_error_in(
+		wf_load_profile(file->input, file->source, &file->settings.input, profile),
+		file->name);
 }
 
 void trace_file_close(struct trace_file *file)
 {
 	wf_source_close(file->source);
 	wf_trace_free(&file->trace);
+	wf_kallsyms_free(&file->kallsyms);
 	*file = (struct trace_file){ 0 };
 }
 

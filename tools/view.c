@@ -3,7 +3,7 @@
 
 struct view_settings {
 	struct drawing_settings drawing;
-	struct wf_input_options input;
+	struct reading_settings input;
 	struct wf_filter filter;
 	struct wf_view_options options;
 	struct sources sources;
@@ -84,6 +84,8 @@ int run_view(const struct wf_view *view, int argc, char **argv)
 		{ "View", view_options, &settings },
 		{ NULL, comparison_options, &settings.sources },
 		{ NULL, input_options, &settings.input },
+		{ "Names", symbol_options, &settings.input },
+		{ NULL, kallsyms_options, &settings.input },
 		{ "Filters", filter_options, &settings.filter },
 		{ NULL, frame_filter_options, &settings.filter },
 		{ 0 },

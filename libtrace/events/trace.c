@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include <wakeflame/kallsyms.h>
 #include <wakeflame/kernel.h>
-#include <wakeflame/trace.h>
 
 #define MAX_FACTS 256
 
@@ -29,6 +29,7 @@ static wf_stack adopt_stack(struct wf_trace *trace, const struct wf_trace *from,
 
 	location.function = adopt_name(trace, from, location.function);
 	location.module = adopt_name(trace, from, location.module);
+	location.build_id = adopt_name(trace, from, location.build_id);
 	return wf_trace_call(trace, caller, wf_trace_location(trace, &location));
 }
 
@@ -73,11 +74,16 @@ wf_name wf_trace_format_name(struct wf_trace *trace, const char *format, ...)
 
 uint32_t wf_trace_location(struct wf_trace *trace, const struct wf_location *location)
 {
+	struct wf_location named = *location;
 	size_t known = trace->locations.count;
-	struct wf_location_row *row = wf_table_put(&trace->locations, location);
 
-	if (row && trace->locations.count > known)
-		row->roles = wf_kernel_roles(wf_trace_text(trace, location->function));
+	if (trace->kallsyms && !named.function && named.address_kind == WF_ADDRESS_RAW)
+		wf_kallsyms_name(trace->kallsyms, trace, &named);
+
+	struct wf_location_row *row = wf_table_put(&trace->locations, &named);
+
+	if (row && trace->locations.count > known && named.address_kind == WF_ADDRESS_RAW)
+		row->roles = wf_kernel_roles(wf_trace_text(trace, named.function));
 	return wf_table_id(&trace->locations, row);
 }
 
@@ -97,8 +103,11 @@ wf_name wf_stack_label(struct wf_trace *trace, wf_stack stack)
 
 	if (location->function)
 		return location->function;
+	if (*wf_trace_text(trace, location->module) == '[')
+		return location->module;
 	if (location->module)
-		return wf_trace_format_name(trace, "[%s]", wf_trace_text(trace, location->module));
+		return wf_trace_format_name(trace, "[%s]",
+					    basename(wf_trace_text(trace, location->module)));
 	return wf_trace_format_name(trace, "0x%" PRIx64, location->address);
 }
 

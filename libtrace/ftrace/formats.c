@@ -14,7 +14,7 @@ static const struct known_event {
 	const char *fields[FIELD_USES];
 } known_events[] = {
 	{ "ftrace", "kernel_stack", RECORD_KERNEL_STACK, { [FIELD_OTHER] = "?size", "caller" } },
-	{ "ftrace", "user_stack", RECORD_USER_STACK, { [FIELD_OTHER_NAME] = "caller" } },
+	{ "ftrace", "user_stack", RECORD_USER_STACK, { [FIELD_OTHER] = "?tgid", "caller" } },
 	{ "ftrace", "print", RECORD_MARKER, { [FIELD_OTHER_NAME] = "buf" } },
 	{ "sched",
 	  "sched_switch",

@@ -96,6 +96,7 @@ struct wf_error *wf_pairing_stack(struct wf_pairing *pairing, const struct wf_ev
 	}
 	event->stack |= record->stack;
 	event->user_stack |= record->user_stack;
+	event->value |= record->value;
 	if (!event->stack || (pairing->user_stacks && !event->user_stack))
 		return NULL;
 	*waiting = 0;

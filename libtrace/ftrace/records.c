@@ -102,9 +102,9 @@ static struct decoded_stack read_stack(const struct reading *reading)
 	const uint8_t *data = reading->record->data + offset;
 	size_t count = (reading->record->size - offset) / ftrace->long_size;
 
-	if (reading->format->kind == RECORD_USER_STACK)
-		return decode_addresses(ftrace, data, count, false);
-	if (reading->format->fields[FIELD_OTHER].present) {
+	bool kernel = reading->format->kind == RECORD_KERNEL_STACK;
+
+	if (kernel && reading->format->fields[FIELD_OTHER].present) {
 		uint64_t declared = number(reading, FIELD_OTHER);
 
 		count = WF_MIN(count, declared);
@@ -117,7 +117,7 @@ static struct decoded_stack read_stack(const struct reading *reading)
 	if (!decoded)
 		return (struct decoded_stack){ 0 };
 	if (raw && !decoded->stack)
-		*decoded = decode_addresses(ftrace, data, count, true);
+		*decoded = decode_addresses(ftrace, data, count, kernel);
 	return *decoded;
 }
 
@@ -160,27 +160,49 @@ static void mark_if_tick(struct wf_ftrace_stream *stream, struct wf_event *entry
 	entry->flags |= WF_FLAG_TICK;
 }
 
+static const struct {
+	uint8_t type, detail;
+} meanings[] = {
+	[RECORD_SWITCH] = { WF_EVENT_SWITCH, 0 },
+	[RECORD_WAKING] = { WF_EVENT_WAKING, 0 },
+	[RECORD_WAKEUP] = { WF_EVENT_WAKEUP, 0 },
+	[RECORD_FORK] = { WF_EVENT_FORK, 0 },
+	[RECORD_EXEC] = { WF_EVENT_EXEC, 0 },
+	[RECORD_RENAME] = { WF_EVENT_RENAME, 0 },
+	[RECORD_EXIT] = { WF_EVENT_EXIT, 0 },
+	[RECORD_LINE_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_LINE },
+	[RECORD_LINE_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_LINE },
+	[RECORD_VECTOR_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_VECTOR },
+	[RECORD_VECTOR_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_VECTOR },
+	[RECORD_SOFTIRQ_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_SOFTIRQ },
+	[RECORD_SOFTIRQ_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_SOFTIRQ },
+	[RECORD_MARKER] = { WF_EVENT_MARKER, 0 },
+};
+
+bool wf_ftrace_identify(struct wf_ftrace *ftrace, const void *data, size_t size,
+			struct wf_event *event)
+{
+	struct record record = { 0, data, size };
+	size_t id = size < COMMON_SIZE ? SIZE_MAX
+				       : wf_load(record.data + TYPE_OFFSET, sizeof(uint16_t),
+						 ftrace->big_endian);
+
+	if (id >= ftrace->formats.count || size < ftrace->formats.items[id].least_size)
+		return false;
+
+	struct reading reading = { ftrace, &ftrace->formats.items[id], &record };
+	enum record_kind kind = reading.format->kind;
+
+	event->type = kind == RECORD_HRTIMER ? WF_EVENT_SAMPLE : meanings[kind].type;
+	event->tid =
+		(int32_t)wf_load(record.data + PID_OFFSET, sizeof(int32_t), ftrace->big_endian);
+	event->other = (int32_t)number(&reading, FIELD_OTHER);
+	return event->type != WF_EVENT_OTHER;
+}
+
 static void read_fields(struct wf_ftrace_stream *stream, const struct reading *reading,
 			struct wf_event *event)
 {
-	static const struct {
-		uint8_t type, detail;
-	} meanings[] = {
-		[RECORD_SWITCH] = { WF_EVENT_SWITCH, 0 },
-		[RECORD_WAKING] = { WF_EVENT_WAKING, 0 },
-		[RECORD_WAKEUP] = { WF_EVENT_WAKEUP, 0 },
-		[RECORD_FORK] = { WF_EVENT_FORK, 0 },
-		[RECORD_EXEC] = { WF_EVENT_EXEC, 0 },
-		[RECORD_RENAME] = { WF_EVENT_RENAME, 0 },
-		[RECORD_EXIT] = { WF_EVENT_EXIT, 0 },
-		[RECORD_LINE_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_LINE },
-		[RECORD_LINE_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_LINE },
-		[RECORD_VECTOR_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_VECTOR },
-		[RECORD_VECTOR_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_VECTOR },
-		[RECORD_SOFTIRQ_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_SOFTIRQ },
-		[RECORD_SOFTIRQ_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_SOFTIRQ },
-		[RECORD_MARKER] = { WF_EVENT_MARKER, 0 },
-	};
 	struct wf_ftrace *ftrace = reading->ftrace;
 	const struct record_format *format = reading->format;
 
@@ -261,6 +283,8 @@ struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
 		struct decoded_stack decoded = read_stack(&reading);
 
 		*(kind == RECORD_KERNEL_STACK ? &event.stack : &event.user_stack) = decoded.stack;
+		if (event.user_stack && stream->gives_process)
+			event.value = number(&reading, FIELD_OTHER);
 		return wf_pairing_stack(&stream->pairing, &event, decoded.roles);
 	}
 	if (kind == RECORD_OTHER)

@@ -1,8 +1,13 @@
 /* Connects an input to the timeline, and the timeline to the views. */
+#include <wakeflame/kernel.h>
+
 #include "host.h"
 
 struct pass {
+	struct wf_trace *trace;
 	struct wf_timeline *timeline;
+	struct wf_symbolizer *symbolizer;
+	bool kallsyms_fit;
 	const struct wf_event_sink *events;
 	WF_VEC(struct wf_host) hosts;
 };
@@ -58,9 +63,27 @@ static void on_event(void *context, const struct wf_event *event)
 			host->job.view->event(host, host->state, event);
 }
 
+/* The kernel lies elsewhere at each boot, and another boot's symbols would name every frame
+ * wrongly. */
+static struct wf_error *check_kallsyms(struct pass *pass, wf_stack switch_stack)
+{
+	wf_stack code = wf_stack_dissect(pass->trace, switch_stack).code;
+
+	pass->kallsyms_fit = true;
+	if (code &&
+	    strstr(wf_trace_text(pass->trace, wf_stack_top(pass->trace, code)->key.function),
+		   "schedule"))
+		return NULL;
+	return wf_fail(WF_ERR_UNSUPPORTED,
+		       "the symbols of --kallsyms do not fit; they must be from the same boot");
+}
+
 static struct wf_error *feed(void *context, const struct wf_event *event)
 {
-	const struct pass *pass = context;
+	struct pass *pass = context;
+
+	if (!pass->kallsyms_fit && event->type == WF_EVENT_SWITCH && event->stack)
+		WF_TRY(check_kallsyms(pass, event->stack));
 
 	wf_timeline_event(pass->timeline, event);
 	return pass->events ? pass->events->event(pass->events->context, event) : NULL;
@@ -78,10 +101,14 @@ static void free_pass(struct pass *pass)
 		wf_table_free(&host->groups);
 		wf_vec_free(&host->scratch);
 		wf_vec_free(&host->name_verdicts);
+		wf_vec_free(&host->origins);
+		wf_table_free(&host->inlined_calls);
+		wf_vec_free(&host->user_stack_weights);
 		wf_notes_free(&host->warnings);
 	}
 	wf_vec_free(&pass->hosts);
 	wf_timeline_free(pass->timeline);
+	wf_symbolizer_free(pass->symbolizer);
 }
 
 static struct wf_error *end_view(struct wf_host *host)
@@ -142,12 +169,16 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 			    const struct wf_analysis *analysis, struct wf_trace *trace,
 			    struct wf_summary *summary)
 {
-	WF_SCOPED(free_pass) struct pass pass = { .events = analysis->events };
+	WF_SCOPED(free_pass)
+	struct pass pass = { .trace = trace,
+			     .events = analysis->events,
+			     .kallsyms_fit = !trace->kallsyms };
 	const struct wf_job *jobs = analysis->jobs;
 	struct wf_observer observer = { on_span, on_sample, on_handler, on_event, &pass };
 
 	pass.timeline = wf_timeline_new(trace, &observer);
-	if (!pass.timeline || !wf_vec_reserve(&pass.hosts, analysis->job_count))
+	pass.symbolizer = wf_symbolizer_new(trace, &analysis->symbols);
+	if (!pass.timeline || !pass.symbolizer || !wf_vec_reserve(&pass.hosts, analysis->job_count))
 		return wf_memory_check();
 	for (size_t i = 0; i < analysis->job_count; i++) {
 		struct wf_host *host = &pass.hosts.items[i];
@@ -155,6 +186,7 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 		*host = (struct wf_host){ .job = jobs[i],
 					  .filter = analysis->filter,
 					  .trace = trace,
+					  .symbolizer = pass.symbolizer,
 					  .summary = wf_timeline_summary(pass.timeline),
 					  .state = wf_alloc(1, jobs[i].view->state_size + 1) };
 		if (!host->state)

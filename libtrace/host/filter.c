@@ -136,9 +136,13 @@ bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct
 				    .weight = span->end - span->start };
 	if (!shows_thread(host, span->thread, span->name, span->target) || !clip(host, slice))
 		return false;
-	if (span->wait)
-		return shows_wait(host, span->thread, span->wait);
-	return span->kind != WF_RUNNABLE || shows_first_run(host->filter, span);
+	if (!span->wait)
+		return span->kind != WF_RUNNABLE || shows_first_run(host->filter, span);
+	if (!shows_wait(host, span->thread, span->wait))
+		return false;
+	if (span->wait->user_stack)
+		wf_host_weigh_user_stack(host, span->wait->user_stack, false, slice->weight);
+	return true;
 }
 
 bool wf_host_shows_sample(struct wf_host *host, const struct wf_sample *sample,
@@ -150,8 +154,12 @@ bool wf_host_shows_sample(struct wf_host *host, const struct wf_sample *sample,
 				    .start = sample->time,
 				    .end = sample->time,
 				    .weight = 1 };
-	return shows_thread(host, sample->thread, sample->name, sample->thread->target) &&
-	       clip(host, slice);
+	if (!shows_thread(host, sample->thread, sample->name, sample->thread->target) ||
+	    !clip(host, slice))
+		return false;
+	if (sample->user_stack)
+		wf_host_weigh_user_stack(host, sample->user_stack, true, 1);
+	return true;
 }
 
 void wf_host_note_span(struct wf_host *host, const struct wf_span *span)

@@ -39,6 +39,17 @@ struct group {
 	const struct wf_thread *thread; /* NULL for time that is no thread's */
 };
 
+struct origin {
+	wf_name module, build_id, file;
+	uint32_t line;
+	uint32_t frame; /* the latest of the profile's that has this name */
+	bool seen;
+};
+
+struct stack_weight {
+	uint64_t of_kind[2]; /* waits, samples */
+};
+
 enum name_verdict {
 	NAME_DIFFERS = 1,
 	NAME_MATCHES,
@@ -60,6 +71,11 @@ struct wf_host {
 	WF_VEC(uint32_t) scratch;
 	WF_TABLE(struct line_total) totals;
 
+	struct wf_symbolizer *symbolizer;
+	WF_VEC(struct origin) origins; /* by name */
+	WF_TABLE(struct wf_call_row) inlined_calls;
+	WF_VEC(struct stack_weight) user_stack_weights; /* by stack */
+
 	WF_TABLE(struct group) groups;
 	struct wf_notes warnings;
 
@@ -75,6 +91,15 @@ void wf_host_note_span(struct wf_host *host, const struct wf_span *span);
 
 /* no_match.c */
 WF_MUST_CHECK struct wf_error *wf_host_check_matches(const struct wf_host *host);
+
+/* origins.c */
+/* Appends to `scratch` the names of the frames up to `beyond`, innermost first. */
+void wf_host_list_frames(struct wf_host *host, wf_stack stack, wf_stack beyond,
+			 enum wf_frame_side side);
+void wf_host_pass_origin(struct wf_host *host, const struct path_row *row);
+void wf_host_pass_inlined_calls(struct wf_host *host);
+void wf_host_weigh_user_stack(struct wf_host *host, wf_stack stack, bool sampled, uint64_t weight);
+void wf_host_warn_of_short_stacks(struct wf_host *host);
 
 /* results.c */
 void wf_host_fill_profile(struct wf_host *host);

@@ -99,6 +99,8 @@ void wf_host_add_notes(struct wf_host *host)
 	describe_scope(host);
 	wf_notes_add_all(&host->warnings, &host->trace->warnings, NULL);
 	warn_of_missing_data(host);
+	if (!host->job.view->write_text)
+		wf_host_warn_of_short_stacks(host);
 }
 
 void wf_host_write_notes(struct wf_host *host, FILE *out)

@@ -34,8 +34,13 @@ static wf_path add_stack(struct wf_host *host, wf_path path, wf_stack stack, wf_
 			 enum wf_frame_kind kind, enum wf_activity activity, enum order order)
 {
 	host->scratch.count = 0;
-	for (; stack && stack != beyond; stack = wf_stack_caller(host->trace, stack))
-		wf_vec_push(&host->scratch, wf_stack_label(host->trace, stack));
+	if (kind == WF_FRAME_USER)
+		wf_host_list_frames(host, stack, beyond, WF_SIDE_USER);
+	else
+		wf_host_list_frames(host, stack, beyond,
+				    activity == WF_ACTIVITY_RUNNING && !beyond
+					    ? WF_SIDE_KERNEL_INTERRUPTED
+					    : WF_SIDE_KERNEL);
 	for (size_t i = 0, count = host->scratch.count; i < count; i++)
 		path = wf_path_frame(
 			host, path,

@@ -61,10 +61,12 @@ static void push_frames(struct wf_host *host, wf_path path)
 	while (path) {
 		struct path_row *row = &host->paths.items[path - 1];
 
-		if (!row->frame)
+		if (!row->frame) {
 			row->frame = wf_profile_frame(host->job.profile,
 						      wf_trace_text(host->trace, row->key.name),
 						      row->key.kind, row->key.activity);
+			wf_host_pass_origin(host, row);
+		}
 		wf_vec_push(&host->scratch, row->frame);
 		path = row->key.before;
 	}
@@ -114,4 +116,5 @@ void wf_host_fill_profile(struct wf_host *host)
 		wf_profile_add(host->job.profile, host->scratch.items, host->scratch.count,
 			       host->job.column, total->weight);
 	}
+	wf_host_pass_inlined_calls(host);
 }

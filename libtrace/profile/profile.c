@@ -26,6 +26,7 @@ void wf_profile_free(struct wf_profile *profile)
 	wf_notes_free(&profile->remarks);
 	wf_notes_free(&profile->warnings);
 	wf_pool_free(&profile->names);
+	wf_pool_free(&profile->origin_texts);
 	wf_table_free(&profile->frames);
 	wf_table_free(&profile->branches);
 	wf_table_free(&profile->inlined_calls);
@@ -112,6 +113,28 @@ uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_
 			       (wf_pattern_matches(&filter->ignore, clean) ? MATCHES_IGNORE : 0) |
 			       (wf_pattern_matches(&filter->hide, clean) ? MATCHES_HIDE : 0);
 	return wf_table_id(&profile->frames, row);
+}
+
+void wf_profile_set_origin(struct wf_profile *profile, uint32_t frame,
+			   const struct wf_origin_text *text)
+{
+	struct wf_pool *pool = &profile->origin_texts;
+	struct wf_origin origin = { wf_pool_intern(pool, text->module, strlen(text->module)),
+				    wf_pool_intern(pool, text->build_id, strlen(text->build_id)),
+				    wf_pool_intern(pool, text->file, strlen(text->file)),
+				    text->line };
+
+	if (!frame)
+		return;
+
+	struct wf_frame_row *row = &profile->frames.items[frame - 1];
+
+	if (row->has_origin && memcmp(&row->origin, &origin, sizeof(origin)) != 0)
+		origin = (struct wf_origin){ .module = origin.module == row->origin.module
+							       ? origin.module
+							       : 0 };
+	row->origin = origin;
+	row->has_origin = true;
 }
 
 void wf_profile_mark_inlined(struct wf_profile *profile, uint32_t caller, uint32_t callee)

@@ -130,16 +130,8 @@ static const char *name_of(const struct wf_kallsyms *kallsyms, const struct wf_s
 static const struct wf_symbol *holder(const struct wf_kallsyms *kallsyms, uint64_t address)
 {
 	const struct wf_symbol *symbols = kallsyms->symbols.items;
-	size_t low = 0, high = kallsyms->symbols.count;
+	size_t low = WF_FIRST_WHERE(kallsyms->symbols.count, i, symbols[i].address > address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low)
 		return NULL;
 
@@ -150,25 +142,40 @@ static const struct wf_symbol *holder(const struct wf_kallsyms *kallsyms, uint64
 	return symbol->name && address - symbol->address < size ? symbol : NULL;
 }
 
+void wf_kallsyms_name(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
+		      struct wf_location *location)
+{
+	const struct wf_symbol *symbol = holder(kallsyms, location->address);
+
+	if (!symbol)
+		return;
+	location->function = wf_trace_name(trace, name_of(kallsyms, symbol));
+	location->module = wf_trace_name(trace, wf_pool_text(&kallsyms->modules, symbol->module));
+}
+
 uint32_t wf_kallsyms_locate(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
 			    uint64_t address)
 {
-	const struct wf_symbol *symbol = holder(kallsyms, address);
 	struct wf_location location = { .address = address };
 
-	if (symbol) {
-		location.function = wf_trace_name(trace, name_of(kallsyms, symbol));
-		location.module =
-			wf_trace_name(trace, wf_pool_text(&kallsyms->modules, symbol->module));
-	}
+	wf_kallsyms_name(kallsyms, trace, &location);
 	return wf_trace_location(trace, &location);
+}
+
+uint64_t wf_kallsyms_find(const struct wf_kallsyms *kallsyms, const char *function)
+{
+	wf_vec_for_each(symbol, &kallsyms->symbols)
+		if (strcmp(name_of(kallsyms, symbol), function) == 0)
+			return symbol->address;
+	return 0;
 }
 
 uint64_t wf_kallsyms_tick(const struct wf_kallsyms *kallsyms)
 {
-	for (const char *const *function = wf_kernel_tick_functions; *function; function++)
-		wf_vec_for_each(symbol, &kallsyms->symbols)
-			if (strcmp(name_of(kallsyms, symbol), *function) == 0)
-				return symbol->address;
-	return 0;
+	uint64_t address = 0;
+
+	for (const char *const *function = wf_kernel_tick_functions; *function && !address;
+	     function++)
+		address = wf_kallsyms_find(kallsyms, *function);
+	return address;
 }

@@ -98,6 +98,7 @@ static const struct rule {
 	{ "do_notify_resume", WF_ROLE_BACK_IN_TASK, NULL },
 	{ "arch_do_signal_or_restart", WF_ROLE_BACK_IN_TASK, NULL },
 	{ "__schedule", WF_ROLE_BACK_IN_TASK, NULL },
+	{ "load_elf_binary", WF_ROLE_EXEC, NULL },
 	{ "sched_ttwu_pending", WF_ROLE_REMOTE_WAKEUP, NULL },
 };
 

@@ -233,6 +233,10 @@ void wf_timeline_finish(struct wf_timeline *timeline)
 	summary->inversions += wf_trace_number(timeline->trace, "clamped");
 
 	warn_of_loss(warnings, summary);
+	if (wf_trace_number(timeline->trace, "lost_user_stacks"))
+		wf_notes_add(
+			warnings, WF_LOST_USER_STACKS_WARNING,
+			wf_count_text(wf_trace_number(timeline->trace, "lost_user_stacks")).text);
 	if (summary->inversions)
 		wf_notes_add(warnings,
 			     "%s event%s out of order, as happens when the CPUs' clocks differ",

@@ -34,6 +34,8 @@ static uint32_t location_id(struct wft_definitions *definitions, uint32_t id)
 	wf_buffer_add_varint(out, wft_zigzag(location->address - definitions->last_address));
 	wf_buffer_add_varint(out, string_id(definitions, location->function));
 	wf_buffer_add_varint(out, string_id(definitions, location->module));
+	wf_buffer_add_varint(out, string_id(definitions, location->build_id));
+	wf_buffer_add_varint(out, location->address_kind);
 	definitions->last_address = location->address;
 	return assign_id(definitions, WFT_LOCATIONS, id);
 }

@@ -32,6 +32,8 @@ static void read_location(struct wft_tables *tables, struct wf_cursor *in)
 	location.address = tables->last_address += wft_unzigzag(wf_cursor_varint(in));
 	location.function = resolve(tables, WFT_STRINGS, wf_cursor_varint(in), in);
 	location.module = resolve(tables, WFT_STRINGS, wf_cursor_varint(in), in);
+	location.build_id = resolve(tables, WFT_STRINGS, wf_cursor_varint(in), in);
+	location.address_kind = (uint32_t)wf_cursor_varint(in);
 	wf_vec_push(&tables->trace_ids[WFT_LOCATIONS], wf_trace_location(tables->trace, &location));
 }
 

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <zstd.h>
 
+#include <wakeflame/kallsyms.h>
+
 #include "events_chunk.h"
 
 #define FRAME_DESCRIPTOR_OFFSET 4
@@ -98,10 +100,10 @@ static struct wf_error *read_facts(struct wf_trace *trace, struct wf_cursor *bod
 			return wf_memory_check();
 		if (body->overrun)
 			return wf_fail(WF_ERR_DAMAGED, "it has an invalid fact");
-		if (strcmp(key, WFT_WARNING_KEY) == 0)
-			wf_notes_add(&trace->warnings, "%s", value);
-		else
+		if (strcmp(key, WFT_WARNING_KEY) != 0)
 			wf_trace_set_fact(trace, key, value);
+		else if (!trace->kallsyms || strcmp(value, WF_HIDDEN_SYMBOLS_WARNING) != 0)
+			wf_notes_add(&trace->warnings, "%s", value);
 	}
 	return NULL;
 }

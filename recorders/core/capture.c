@@ -1,6 +1,7 @@
 /* Sets a recording up and takes it down. */
 #include <inttypes.h>
 
+#include <wakeflame/binary.h>
 #include <wakeflame/text.h>
 
 #include "core.h"
@@ -56,6 +57,9 @@ struct wf_error *wf_capture_check(const struct wf_capture_options *options)
 		if (!recorder_named(word))
 			return wf_fail(WF_ERR_USAGE, "--without: this build has no recorder '%.*s'",
 				       (int)strcspn(word, ","), word);
+	if (options->frequency && options->user_stacks == WF_USER_STACKS_FTRACE)
+		return wf_fail(WF_ERR_USAGE,
+			       "-F needs perf, so it does not go with --user-stacks ftrace");
 	if (options->pid && access("/proc/self", F_OK) < 0)
 		return wf_fail(WF_ERR_OS, "-p needs /proc; mount it first");
 	if (options->pid && !wf_proc_has_kernel_ids())
@@ -127,6 +131,25 @@ struct wf_error *wf_capture_prepare(struct wf_capture *capture)
 	return wf_readers_open(capture, plain);
 }
 
+/* With these, a workstation can tell the right vmlinux and undo the randomised placement. */
+static void describe_kernel_image(struct wf_capture *capture)
+{
+	WF_SCOPED(wf_drop_stream) FILE *file = fopen("/sys/kernel/notes", "re");
+	uint8_t room[4096];
+	struct wf_cursor notes =
+		wf_cursor_over(room, file ? fread(room, 1, sizeof(room), file) : 0);
+	uint64_t text = wf_kallsyms_find(&capture->kallsyms, "_stext");
+
+	notes.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+
+	struct wf_build_id id = wf_build_id_in_notes(notes);
+
+	if (*id.text)
+		wf_trace_set_fact(&capture->trace, "kernel_build_id", id.text);
+	if (text)
+		wf_trace_set_number(&capture->trace, "kernel_text", text);
+}
+
 static void describe(struct wf_capture *capture)
 {
 	struct wf_command *command = capture->options.command;
@@ -137,6 +160,7 @@ static void describe(struct wf_capture *capture)
 	wf_trace_set_fact(&capture->trace, "clock", "mono");
 	wf_trace_set_fact(&capture->trace, "stacks",
 			  capture->stacks_by_option ? "option" : "trigger");
+	describe_kernel_image(capture);
 	if (!command)
 		return;
 	for (char *const *word = command->argv; *word; word++)
@@ -176,6 +200,7 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 		return wf_fail(WF_ERR_OS, "process %d has ended", options->pid);
 	WF_TRY(wf_capture_prepare(capture));
 	WF_TRY(size_buffers(capture));
+	WF_TRY(wf_user_stacks_arm(capture));
 	describe(capture);
 	if (options->only)
 		WF_TRY(wf_target_restrict(capture));
@@ -186,6 +211,8 @@ struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sin
 {
 	WF_TRY(wf_writer_open(&capture->trace, out, &capture->writer));
 	wf_writer_set_limit(capture->writer, capture->options.max_size);
+	if (capture->user.source)
+		WF_TRY(capture->user.source->start(capture->user.state));
 	capture->start_time = wf_capture_now(capture);
 	wf_drain_begin(capture);
 	WF_TRY(wf_capture_write_all(capture, "tracing_on", "1"));
@@ -215,6 +242,8 @@ struct wf_capture_status wf_capture_status(const struct wf_capture *capture)
 	struct wf_capture_status status = { .elapsed = end - capture->start_time,
 					    .events = stats.records,
 					    .bytes = stats.bytes,
+					    .lost_user_stacks = wf_trace_number(&capture->trace,
+										"lost_user_stacks"),
 					    .buffer_size = capture->buffer_size,
 					    .stopped = capture->stopped,
 					    .full = stats.full,
@@ -226,6 +255,15 @@ struct wf_capture_status wf_capture_status(const struct wf_capture *capture)
 	return status;
 }
 
+void wf_capture_sleep(struct wf_capture *capture, uint64_t ns)
+{
+	if (capture->user.source && capture->user.source->sleep)
+		capture->user.source->sleep(capture->user.state, ns);
+	else
+		nanosleep(&(struct timespec){ (time_t)(ns / WF_SECOND), (long)(ns % WF_SECOND) },
+			  NULL);
+}
+
 struct wf_error *wf_capture_close(struct wf_capture *capture)
 {
 	struct wf_error *error = NULL;
@@ -235,6 +273,7 @@ struct wf_error *wf_capture_close(struct wf_capture *capture)
 	/* A held command has copies of the instance's files. */
 	if (capture->options.command)
 		wf_command_cancel(capture->options.command);
+	wf_user_stacks_close(capture);
 	wf_readers_close(capture);
 	for (int i = 0; i < INSTANCES; i++)
 		error = wf_error_first(error, wf_instance_destroy(&capture->instances[i]));

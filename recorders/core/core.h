@@ -1,7 +1,7 @@
 #ifndef WF_CAPTURE_CORE_H
 #define WF_CAPTURE_CORE_H
 
-#include "../recorder.h"
+#include "../user/source.h"
 #include "procfs.h"
 #include "watchdog.h"
 
@@ -45,6 +45,14 @@ struct wf_capture {
 	struct wf_pool enabled; /* names of events */
 	WF_VEC(struct active_recorder) recorders;
 
+	struct {
+		const struct wf_user_source *source; /* or NULL */
+		void *state;
+		size_t tried;
+		char refusals[512]; /* why the better ones do not work */
+	} user;
+	bool ftrace_takes_user_stacks;
+
 	struct wf_trace trace;
 	struct wf_kallsyms kallsyms;
 	struct wf_ftrace *ftrace;
@@ -58,7 +66,7 @@ struct wf_capture {
 	uint64_t clock_offset; /* from this process's monotonic clock to the trace's */
 	WF_TABLE(struct waker_name) waker_names;
 
-	uint64_t start_time, stop_time, last_flush, pause;
+	uint64_t start_time, stop_time, last_flush, horizon, pause;
 	bool stopped;
 };
 
@@ -81,7 +89,16 @@ WF_MUST_CHECK struct wf_error *wf_events_open_decoder(struct wf_capture *capture
 /* probe.c */
 WF_MUST_CHECK struct wf_error *wf_probe_kernel(struct wf_capture *capture);
 
+/* Turns ftrace's user stacks on, if this kernel has them. */
+WF_MUST_CHECK struct wf_error *wf_probe_user_stacks(struct wf_capture *capture);
+
+/* user_stacks.c; with `auto`, these go on to the next method where one fails */
+WF_MUST_CHECK struct wf_error *wf_user_stacks_open(struct wf_capture *capture);
+WF_MUST_CHECK struct wf_error *wf_user_stacks_arm(struct wf_capture *capture);
+void wf_user_stacks_close(struct wf_capture *capture);
+
 /* readers.c */
+void wf_raise_file_limit(void);
 WF_MUST_CHECK struct wf_error *wf_readers_open(struct wf_capture *capture,
 					       const struct wf_instance *instance);
 void wf_readers_close(struct wf_capture *capture);
@@ -91,11 +108,16 @@ void wf_reader_restart(struct reader *reader, struct wf_event_sink sink);
 
 /* drain.c */
 void wf_drain_begin(struct wf_capture *capture);
+void wf_capture_store(struct wf_capture *capture, uint32_t lane, const struct wf_event *event);
+/* For a CPU's events that do not come from ftrace. */
+uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu);
 /* Empties the ring buffers into the writer, without promising a watermark. */
 WF_MUST_CHECK struct wf_error *wf_drain_buffers(struct wf_capture *capture);
 WF_MUST_CHECK struct wf_error *wf_drain_flush(struct wf_capture *capture);
 
 /* target.c */
+/* The processes that are traced, as /proc numbers them. */
+void wf_capture_processes(const struct wf_capture *capture, struct wf_pids *pids);
 WF_MUST_CHECK struct wf_error *wf_target_restrict(struct wf_capture *capture);
 /* Marks the target, and notes what the threads that already exist are doing. */
 WF_MUST_CHECK struct wf_error *wf_target_snapshot(struct wf_capture *capture);

@@ -31,6 +31,7 @@ static void diagnose_symbols(const struct wf_capture *capture, const struct wf_f
 
 static void diagnose_core(const struct wf_capture *capture, const struct wf_findings *findings)
 {
+	struct wf_user_stacks_report user = wf_capture_user_stacks(capture);
 	char text[64];
 	bool can_follow =
 		tracefs_file_exists(capture->instances[INSTANCE_MAIN].handle, "options/event-fork");
@@ -43,6 +44,8 @@ static void diagnose_core(const struct wf_capture *capture, const struct wf_find
 					      "write to the top-level buffer"
 					    : "by triggers");
 	diagnose_symbols(capture, findings);
+	wf_report(findings, "user", user.taken && !*capture->user.refusals, "stacks: %s",
+		  user.text);
 	wf_report(findings, "--only", can_follow, "%s",
 		  can_follow ? "by set_event_pid"
 			     : "there is no event-fork option; needs Linux 4.7");
@@ -62,8 +65,12 @@ struct wf_error *wf_capture_diagnose(const struct wf_findings *findings)
 	if (!capture)
 		return wf_memory_check();
 
+	capture->options.stack_copy = WF_DEFAULT_STACK_COPY;
+
 	struct wf_error *error = wf_capture_prepare(capture);
 
+	if (!error)
+		error = wf_user_stacks_arm(capture);
 	if (!error)
 		diagnose_core(capture, findings);
 	for (const struct wf_recorder *const *recorder = wf_recorders; !error && *recorder;

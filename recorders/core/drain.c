@@ -27,12 +27,8 @@ static wf_name waker_name(struct wf_capture *capture, int32_t tid)
 	return known ? known->name : 0;
 }
 
-static struct wf_error *store(void *context, const struct wf_event *event)
+void wf_capture_store(struct wf_capture *capture, uint32_t lane, const struct wf_event *event)
 {
-	struct reader *reader = context;
-	struct wf_capture *capture = reader->capture;
-	uint32_t lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
-
 	if (capture->options.only && capture->kernel_ids && event->type == WF_EVENT_WAKING &&
 	    event->tid && event->context < WF_CONTEXT_HARDIRQ) {
 		struct wf_event named = *event;
@@ -42,11 +38,29 @@ static struct wf_error *store(void *context, const struct wf_event *event)
 	} else {
 		wf_writer_add(capture->writer, lane, event);
 	}
+}
+
+uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu)
+{
+	return LANE_FIRST_READER + (uint32_t)capture->readers.count + cpu;
+}
+
+static struct wf_error *store(void *context, const struct wf_event *event)
+{
+	struct reader *reader = context;
+	struct wf_capture *capture = reader->capture;
+	uint32_t lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
+
+	if (capture->user.source)
+		capture->user.source->take(capture->user.state, lane, event);
+	else
+		wf_capture_store(capture, lane, event);
 	return NULL;
 }
 
 void wf_drain_begin(struct wf_capture *capture)
 {
+	capture->horizon = capture->start_time;
 	capture->pause = SHORTEST_PAUSE;
 	wf_vec_for_each(reader, &capture->readers) {
 		wf_reader_restart(reader, (struct wf_event_sink){ store, reader });
@@ -65,13 +79,17 @@ static struct wf_error *reset_tables(struct wf_capture *capture)
 	wf_vec_for_each(reader, &capture->readers)
 		wf_vec_for_each(event, &reader->stream.pairing.held)
 			wf_trace_adopt_event(&capture->trace, &old, event);
+	if (capture->user.source)
+		capture->user.source->renumber(capture->user.state, &old);
 	return wf_memory_check();
 }
 
 static struct wf_error *limit_memory(struct wf_capture *capture)
 {
 	struct wf_writer_stats stats = wf_writer_stats(capture->writer);
-	bool tables_full = stats.table_memory + wf_trace_memory(&capture->trace) +
+	size_t user_memory =
+		capture->user.source ? capture->user.source->memory(capture->user.state) : 0;
+	bool tables_full = stats.table_memory + wf_trace_memory(&capture->trace) + user_memory +
 				   wf_ftrace_memory(capture->ftrace) >
 			   MAX_TABLE_MEMORY;
 
@@ -97,6 +115,17 @@ static struct wf_error *drain_reader(struct reader *reader, uint64_t now, uint64
 	return wf_pairing_expire(&stream->pairing, now - WF_MIN(now, STACK_PATIENCE));
 }
 
+/* Every event before this time has reached the writer. */
+static void advance_horizon(struct wf_capture *capture, uint64_t now)
+{
+	capture->horizon = now;
+	wf_vec_for_each(reader, &capture->readers)
+		capture->horizon = WF_MIN(capture->horizon, wf_ftrace_horizon(&reader->stream));
+	if (capture->user.source)
+		capture->horizon =
+			capture->user.source->drained(capture->user.state, capture->horizon);
+}
+
 struct wf_error *wf_drain_buffers(struct wf_capture *capture)
 {
 	uint64_t now = wf_capture_now(capture), most = 1, bytes;
@@ -105,6 +134,7 @@ struct wf_error *wf_drain_buffers(struct wf_capture *capture)
 		WF_TRY(drain_reader(reader, now, &bytes));
 		most = WF_MAX(most, bytes);
 	}
+	advance_horizon(capture, capture->stopped ? capture->stop_time : now);
 
 	uint64_t fitting =
 		wf_scale(capture->pause, capture->buffer_size / TARGET_FILL_DIVISOR, most);
@@ -123,15 +153,10 @@ static void poll_recorders(struct wf_capture *capture)
 
 struct wf_error *wf_drain_flush(struct wf_capture *capture)
 {
-	uint64_t watermark = capture->last_flush = wf_capture_now(capture);
-
-	if (capture->stopped)
-		watermark = capture->stop_time;
+	capture->last_flush = wf_capture_now(capture);
 	poll_recorders(capture);
 	wf_table_free(&capture->waker_names);
-	wf_vec_for_each(reader, &capture->readers)
-		watermark = WF_MIN(watermark, wf_ftrace_horizon(&reader->stream));
-	return wf_writer_flush(capture->writer, watermark);
+	return wf_writer_flush(capture->writer, capture->horizon);
 }
 
 struct wf_error *wf_capture_drain(struct wf_capture *capture)
@@ -174,6 +199,7 @@ struct wf_error *wf_capture_finish(struct wf_capture *capture)
 	wf_error_free(error);
 	wf_vec_for_each(reader, &capture->readers)
 		WF_TRY(finish_reader(reader));
+	advance_horizon(capture, capture->stop_time);
 	wf_capture_annotate(capture, (struct wf_event){ .type = WF_EVENT_EDGE });
 	return wf_writer_finish(capture->writer);
 }

@@ -81,6 +81,9 @@ struct wf_error *wf_capture_enable(struct wf_capture *capture,
 	if (wf_pool_intern(&capture->enabled, event, strlen(event)) <= already_enabled)
 		return wf_memory_check();
 	WF_TRY(wf_events_load_format(capture, system, event));
+	if (tracepoint->user_stack && capture->user.source && capture->user.source->follow &&
+	    capture->options.user_stacks != WF_USER_STACKS_NONE)
+		WF_TRY(capture->user.source->follow(capture->user.state, tracepoint));
 	if (tracepoint->filter)
 		WF_TRY(wf_instance_write_event(instance, system, event, "filter",
 					       tracepoint->filter));
@@ -98,6 +101,6 @@ struct wf_error *wf_capture_enable_handler(struct wf_capture *capture, const cha
 	snprintf(leave, sizeof(leave), "%s_exit", stem);
 	if (!wf_capture_has_event(capture, system, entry))
 		return NULL;
-	WF_TRY(wf_capture_enable(capture, &(struct wf_tracepoint){ system, entry, true, NULL }));
-	return wf_capture_enable(capture, &(struct wf_tracepoint){ system, leave, false, NULL });
+	WF_TRY(wf_capture_enable(capture, &(struct wf_tracepoint){ system, entry, .stack = true }));
+	return wf_capture_enable(capture, &(struct wf_tracepoint){ system, leave, .stack = false });
 }

@@ -8,6 +8,22 @@
 
 #include "procfs.h"
 
+bool wf_machine_cpu_is_online(int cpu)
+{
+	char list[1024], *at = list;
+
+	if (!wf_read_text(list, sizeof(list), "/sys/devices/system/cpu/online"))
+		return true;
+	do {
+		long first = strtol(at, &at, 10),
+		     last = *at == '-' ? strtol(at + 1, &at, 10) : first;
+
+		if (cpu >= first && cpu <= last)
+			return true;
+	} while (*at++ == ',');
+	return false;
+}
+
 uint64_t wf_machine_memory(void)
 {
 	struct sysinfo info;
@@ -70,15 +86,22 @@ void wf_machine_describe(struct wf_trace *trace)
 	struct utsname system;
 	struct tm calendar;
 	time_t now = time(NULL);
-	char date[32];
+	char text[32];
 
 	if (uname(&system) == 0) {
 		wf_trace_set_fact(trace, "kernel", system.release);
 		wf_trace_set_fact(trace, "arch", system.machine);
 		wf_trace_set_fact(trace, "host", system.nodename);
 	}
+	if (wf_read_text(text, sizeof(text),
+			 "/sys/devices/system/clocksource/clocksource0/current_clocksource") &&
+	    wf_ends_with(text, "jiffies"))
+		wf_notes_add(&trace->warnings, "the kernel's clocksource is jiffies, so times move "
+					       "only at a tick: short waits "
+					       "read as nothing or as a whole tick, and the "
+					       "timer's handler seems to take all the time");
 	wf_trace_set_fact(trace, "hypervisor", wf_machine_hypervisor());
 	wf_trace_set_number(trace, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
-	if (gmtime_r(&now, &calendar) && strftime(date, sizeof(date), "%FT%TZ", &calendar))
-		wf_trace_set_fact(trace, "recorded", date);
+	if (gmtime_r(&now, &calendar) && strftime(text, sizeof(text), "%FT%TZ", &calendar))
+		wf_trace_set_fact(trace, "recorded", text);
 }

@@ -17,7 +17,7 @@ struct probe {
 	struct wf_capture *capture;
 	int32_t recorder_tid;
 	uint64_t mark_time;
-	bool saw_switch, saw_stack;
+	bool saw_switch, saw_stack, saw_user_stack;
 };
 
 static struct wf_error *observe(void *context, const struct wf_event *event)
@@ -25,8 +25,9 @@ static struct wf_error *observe(void *context, const struct wf_event *event)
 	struct probe *probe = context;
 	const char *text = wf_trace_text(&probe->capture->trace, event->other_name);
 
-	probe->saw_switch |= event->type == WF_EVENT_SWITCH;
+	probe->saw_switch |= event->type == WF_EVENT_SWITCH && event->tid == probe->recorder_tid;
 	probe->saw_stack |= event->stack != 0;
+	probe->saw_user_stack |= event->user_stack != 0;
 	if (event->type == WF_EVENT_MARKER && strcmp(text, RECORDER_MARK) == 0) {
 		probe->recorder_tid = event->tid;
 		probe->mark_time = event->time;
@@ -77,6 +78,17 @@ static struct wf_error *learn_ids_and_clock(struct probe *probe)
 	return NULL;
 }
 
+static struct wf_error *nap_until_switched(struct probe *probe)
+{
+	/* On an emulated machine, a short sleep can be over before it has begun. */
+	for (int nap = 1; nap <= MAX_NAPS && !probe->saw_switch; nap++) {
+		WF_TRY(wf_capture_write_all(probe->capture, "tracing_on", "1"));
+		usleep(nap * NAP_US);
+		WF_TRY(collect(probe));
+	}
+	return NULL;
+}
+
 static struct wf_error *try_trigger(struct probe *probe)
 {
 	struct wf_capture *capture = probe->capture;
@@ -91,12 +103,7 @@ static struct wf_error *try_trigger(struct probe *probe)
 		WF_TRY(wf_instance_write(instance, "set_event_pid", tid));
 	WF_TRY(wf_instance_write_event(instance, "sched", "sched_switch", "enable", "1"));
 	WF_TRY(wf_instance_write_event(instance, "sched", "sched_switch", "trigger", "stacktrace"));
-	/* On an emulated machine, a short sleep can be over before it has begun. */
-	for (int nap = 1; nap <= MAX_NAPS && !probe->saw_switch; nap++) {
-		WF_TRY(wf_capture_write_all(capture, "tracing_on", "1"));
-		usleep(nap * NAP_US);
-		WF_TRY(collect(probe));
-	}
+	WF_TRY(nap_until_switched(probe));
 	if (!probe->saw_stack || !wf_capture_uses(capture, "sched"))
 		WF_TRY(wf_instance_write_event(instance, "sched", "sched_switch", "trigger",
 					       "!stacktrace"));
@@ -113,10 +120,37 @@ struct wf_error *wf_probe_kernel(struct wf_capture *capture)
 
 	WF_TRY(learn_ids_and_clock(&probe));
 	capture->kernel_ids = wf_proc_has_kernel_ids() && probe.recorder_tid == getpid();
+	WF_TRY(wf_user_stacks_open(capture));
 	capture->stacks_by_option = capture->options.stacks == WF_STACKS_OPTION;
 	if (capture->options.stacks != WF_STACKS_AUTO)
 		return NULL;
 	WF_TRY(try_trigger(&probe));
 	capture->stacks_by_option = !probe.saw_stack;
 	return NULL;
+}
+
+struct wf_error *wf_probe_user_stacks(struct wf_capture *capture)
+{
+	const struct wf_instance *instance = &capture->instances[INSTANCE_MAIN];
+	struct probe probe = { .capture = capture, .recorder_tid = getpid() };
+	char tid[16];
+
+	snprintf(tid, sizeof(tid), "%d", probe.recorder_tid);
+	WF_TRY(wf_events_load_format(capture, "sched", "sched_switch"));
+	WF_TRY(wf_events_load_format(capture, "ftrace", "user_stack"));
+	WF_TRY(wf_instance_write(instance, "set_event_pid", tid));
+	WF_TRY(wf_instance_write_event(instance, "sched", "sched_switch", "enable", "1"));
+	WF_TRY(wf_instance_write(instance, "options/userstacktrace", "1"));
+	capture->ftrace_takes_user_stacks = true;
+
+	struct wf_error *error = nap_until_switched(&probe);
+
+	capture->ftrace_takes_user_stacks = false;
+	tracefs_instance_file_clear(instance->handle, "set_event_pid");
+	if (!error && probe.saw_user_stack)
+		return NULL;
+	wf_error_free(error);
+	WF_TRY(wf_instance_write(instance, "options/userstacktrace", "0"));
+	return wf_fail(WF_ERR_UNSUPPORTED, "this kernel's ftrace gives none; it needs "
+					   "CONFIG_USER_STACKTRACE_SUPPORT and Linux 5.10");
 }

@@ -7,9 +7,17 @@
 #include "procfs.h"
 
 #define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD */
-#define FIELDS_FROM_PARENT_TO_FLAGS 4
+#define READ_SIZE 16384
 #define INITIAL_PID_NAMESPACE_INODE 0xEFFFFFFCU
 #define MAX_PROC_STACK 64
+
+/* Of /proc/PID/stat, as proc(5) numbers them. */
+enum stat_field {
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_START_TIME = 22,
+	STAT_START_CODE = 26,
+};
 
 bool wf_read_text(char *text, size_t size, const char *path_format, ...)
 {
@@ -71,10 +79,16 @@ bool wf_proc_thread(int32_t pid, int32_t tid, struct wf_proc_thread *thread)
 		return false;
 	snprintf(thread->name, sizeof(thread->name), "%.*s", (int)(at - name - 1), name + 1);
 	thread->state = at[2];
-	thread->parent = (int32_t)strtol(at + 3, &at, 10);
-	for (int i = 0; i < FIELDS_FROM_PARENT_TO_FLAGS; i++)
-		strtol(at, &at, 10);
-	thread->kernel = strtoul(at, NULL, 10) & KERNEL_THREAD_FLAG;
+	at += strlen(") S");
+
+	uint64_t fields[STAT_START_CODE + 1];
+
+	for (int i = STAT_PARENT; i <= STAT_START_CODE; i++)
+		fields[i] = strtoull(at, &at, 10);
+	thread->parent = (int32_t)fields[STAT_PARENT];
+	thread->kernel = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG;
+	thread->has_program = fields[STAT_START_CODE] != 0;
+	thread->started = wf_scale(fields[STAT_START_TIME], WF_SECOND, sysconf(_SC_CLK_TCK));
 
 	/* Events have at most 15 bytes of a name, and not the work that /proc adds to a kworker's.
 	 */
@@ -166,4 +180,57 @@ bool wf_proc_has_kernel_ids(void)
 	return stat("/proc/self/ns/pid", &status) < 0
 		       ? access("/proc/self/stat", F_OK) == 0
 		       : status.st_ino == INITIAL_PID_NAMESPACE_INODE;
+}
+
+bool wf_proc_is_ours(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
+int32_t wf_proc_own_pid(int32_t pid)
+{
+	char text[4096];
+
+	wf_read_text(text, sizeof(text), "/proc/%d/status", pid);
+
+	char *at = strstr(text, "\nNSpid:");
+
+	for (at = at ? at + strlen("\nNSpid:") : ""; *at == '\t';)
+		pid = (int32_t)strtol(at, &at, 10);
+	return pid;
+}
+
+/* A leader that has exited has no mappings, but its other threads do. */
+static int32_t living_thread(int32_t pid, struct wf_proc_thread *thread)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
+
+	if (!wf_proc_thread(pid, pid, thread) || thread->state != 'Z')
+		return pid;
+	wf_proc_threads(pid, &tids);
+	return tids.count > 1 && wf_proc_thread(pid, tids.items[1], thread) ? tids.items[1] : pid;
+}
+
+bool wf_proc_mappings(int32_t pid, struct wf_buffer *text, struct wf_proc_thread *process)
+{
+	char path[32];
+
+	*process = (struct wf_proc_thread){ 0 };
+
+	int32_t tid = living_thread(pid, process);
+
+	snprintf(path, sizeof(path), "/proc/%d/maps", tid);
+
+	WF_SCOPED(wf_drop_fd) int fd = process->has_program ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	for (ssize_t got = 1;
+	     fd >= 0 && got > 0 && wf_vec_reserve(text, text->count + READ_SIZE);) {
+		got = TEMP_FAILURE_RETRY(read(fd, text->items + text->count, READ_SIZE));
+		text->count += WF_MAX(got, 0);
+	}
+	return text->count && wf_vec_push(text, '\0') && wf_proc_thread(pid, tid, process) &&
+	       process->has_program;
 }

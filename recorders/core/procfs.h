@@ -2,6 +2,7 @@
 #ifndef WF_PROCFS_H
 #define WF_PROCFS_H
 
+#include <wakeflame/bytes.h>
 #include <wakeflame/trace.h>
 
 struct wf_pids {
@@ -14,6 +15,8 @@ struct wf_proc_thread {
 	char state;
 	int32_t parent;
 	bool kernel;
+	bool has_program; /* not so for a kernel thread, a zombie, or one halfway through an exec */
+	uint64_t started; /* nanoseconds after boot */
 };
 
 /* Reads the start of a small file as a string without its last newline. False if it cannot. */
@@ -33,6 +36,14 @@ bool wf_proc_is_alive(int32_t pid);
 /* Whether /proc's thread ids are those that the kernel traces. */
 bool wf_proc_has_kernel_ids(void);
 
+/* Whether they are those of our own pid namespace. */
+bool wf_proc_is_ours(void);
+/* The number that a process has in its own pid namespace. */
+int32_t wf_proc_own_pid(int32_t pid);
+/* The text of its maps file. False if it has no program just now. */
+bool wf_proc_mappings(int32_t pid, struct wf_buffer *text, struct wf_proc_thread *process);
+
+bool wf_machine_cpu_is_online(int cpu);
 uint64_t wf_machine_memory(void);
 /* "xen", "kvm" and so on, "none", or "unknown". */
 const char *wf_machine_hypervisor(void);

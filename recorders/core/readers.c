@@ -5,7 +5,7 @@
 
 #include "core.h"
 
-static void raise_file_limit(void)
+void wf_raise_file_limit(void)
 {
 	struct rlimit limit;
 
@@ -23,7 +23,7 @@ static int open_buffer(const struct wf_instance *instance, const char *path)
 
 	if (fd >= 0 || errno != EMFILE)
 		return fd;
-	raise_file_limit();
+	wf_raise_file_limit();
 	return tracefs_instance_file_open(instance->handle, path, flags);
 }
 
@@ -72,6 +72,9 @@ void wf_reader_restart(struct reader *reader, struct wf_event_sink sink)
 	reader->stream = (struct wf_ftrace_stream){ .ftrace = reader->capture->ftrace,
 						    .cpu = reader->stream.cpu,
 						    .pairing.sink = sink };
+	reader->stream.gives_process = reader->capture->ftrace_takes_user_stacks;
+	reader->stream.pairing.user_stacks =
+		reader->stream.gives_process && reader->capture->stacks_by_option;
 }
 
 struct wf_error *wf_reader_next_page(struct reader *reader, bool *got_page)

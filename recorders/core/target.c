@@ -18,6 +18,16 @@ static void free_set(struct thread_set *set)
 	wf_table_free(&set->tids);
 }
 
+void wf_capture_processes(const struct wf_capture *capture, struct wf_pids *pids)
+{
+	const struct wf_capture_options *options = &capture->options;
+
+	if (options->only)
+		wf_proc_family(options->command ? options->command->pid : options->pid, pids);
+	else
+		wf_proc_processes(pids);
+}
+
 static struct wf_error *trace_thread(struct wf_capture *capture, int32_t tid)
 {
 	char text[16];

@@ -38,7 +38,7 @@ MACHINES = {
     "dom0": Machine("linux-6.1", xen="dom0"),
     "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False),
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
-    "tiny": Machine("linux-tiny", memory=128, cpus=1, has_analyzer=False),
+    "tiny": Machine("linux-tiny", memory=128, cpus=1, arguments="tsc=reliable", has_analyzer=False),
     "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=10000000"),
     "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
 }

@@ -92,7 +92,8 @@ class Recording:
             step = locations.varint()
             self.address = (self.address + (step >> 1 ^ -(step & 1))) % 2**64
             function = self.strings[locations.varint()]
-            locations.varint()  # the module
+            for _ in "module", "build id", "kind of address":
+                locations.varint()
             self.locations.append((self.address, function))
         while stacks:
             caller = self.stacks[len(self.stacks) - 1 - stacks.varint()]

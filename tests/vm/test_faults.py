@@ -78,3 +78,20 @@ def test_memory_stays_bounded_with_no_cap_on_what_is_recorded(guest):
     assert len(set(re.findall(r'new_name="name\d+"', run("dump", step.trace).stdout))) == 150000
     waits = folded("offcpu", step.trace)
     assert waits.of("worker").under("do_nanosleep") and not waits.under("[no stack]")
+
+
+def test_memory_stays_bounded_with_user_stacks_of_many_processes(guest):
+    step = guest.step("faults/busy", 128 + 15)
+    # perf's ring buffers are mapped, so the total would count them.
+    assert int(re.search(r"RssAnon:\s+(\d+) kB", step.text("memory"))[1]) * 1024 < 14e6
+    assert b"RSET" in [kind for kind, _ in wft.chunks(step.trace.read_bytes())]
+    naps = folded("offcpu", step.trace).of("brief").under("do_nanosleep")
+    assert naps.under("main", "brief", "usleep") == naps
+
+
+def test_user_stacks_resume_on_a_cpu_that_comes_online(guest):
+    if guest.machine.cpus > 1 and (guest.folder / "faults/online.wft").exists():
+        burner = samples(guest.step("faults/online").trace).of("burner")
+        assert burner.under("burn").total() > 0.3 * burner.total()
+    else:
+        assert guest.machine.cpus == 1 or guest.machine.xen

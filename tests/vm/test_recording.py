@@ -54,9 +54,17 @@ def test_samples_match_the_running_time_and_the_tick_rate(guest, name):
     # Xen drops the ticks that a vCPU is too late for.
     least = 0.5 if guest.machine.xen else 0.9
     assert least * ticks < burner.total() < 1.1 * ticks
-    assert burner["burner;[user]"] > 0.8 * burner.total()
+    assert burner.under("main", "burn").total() > 0.8 * burner.total()
     sampling = "hrtimer_interrupt|__sysvec_apic_timer|xen_timer_interrupt|arch_timer_handler|trace_"
     assert not [line for line in burner if re.search(sampling, line)]
+
+
+def test_user_stacks_are_whole_on_samples_switches_and_wakings(guest):
+    hot = samples(guest.step("recording/deep").trace).under("hot_minor")
+    assert hot and all(f";main;deep;{'descend;' * 40}hot_minor" in line for line in hot)
+    waits = folded("offwake", guest.step("recording/lock").trace).of("sleeper")
+    both = waits.under("wait_for_lock", "take_lock", "--", "give_lock", "contend", "main")
+    assert both.total() > 0.8 * waits.total()
 
 
 def test_interrupt_time_is_recorded_by_default(guest):

@@ -3,6 +3,7 @@
 #define WAKEFLAME_ANALYSIS_H
 
 #include <wakeflame/plugin.h>
+#include <wakeflame/symbolizer.h>
 
 struct wf_job {
 	const struct wf_view *view;
@@ -16,6 +17,7 @@ struct wf_job {
 
 struct wf_analysis {
 	struct wf_input_options input;
+	struct wf_symbol_options symbols;
 	const struct wf_filter *filter;
 	const struct wf_job *jobs;
 	size_t job_count;		    /* may be 0 */

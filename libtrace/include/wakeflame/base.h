@@ -20,6 +20,20 @@
 #define WF_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define WF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* The least `i` below `count` for which `test` holds, or `count`. Once true, it must stay true. */
+#define WF_FIRST_WHERE(count, i, test)                          \
+	({                                                      \
+		uint64_t low_ = 0;                              \
+		for (uint64_t high_ = (count); low_ < high_;) { \
+			uint64_t i = low_ + (high_ - low_) / 2; \
+			if (test)                               \
+				high_ = i;                      \
+			else                                    \
+				low_ = i + 1;                   \
+		}                                               \
+		low_;                                           \
+	})
+
 #define WF_US UINT64_C(1000)
 #define WF_MS UINT64_C(1000000)
 #define WF_SECOND UINT64_C(1000000000)

@@ -31,6 +31,10 @@ size_t wf_ftrace_page_size(const struct wf_ftrace *ftrace);
 /* Timer interrupts much closer together than `period`, if that is not 0, are one sample. */
 void wf_ftrace_set_tick(struct wf_ftrace *ftrace, enum wf_tick_source source, uint64_t period);
 
+/* The type, tid and `other` of the event that a record would give. False if it would give none. */
+bool wf_ftrace_identify(struct wf_ftrace *ftrace, const void *record, size_t size,
+			struct wf_event *event);
+
 /* Call this when the trace's tables have been replaced. */
 void wf_ftrace_forget_ids(struct wf_ftrace *ftrace);
 size_t wf_ftrace_memory(const struct wf_ftrace *ftrace);
@@ -65,6 +69,7 @@ struct wf_ftrace_stream {
 	uint64_t lost; /* as far as the pages count it */
 	uint64_t unknown_records;
 	bool in_gap;
+	bool gives_process; /* an event with a user stack gets its process's id as `value` */
 };
 
 /* A damaged page gives WF_ERR_DAMAGED and starts a gap; the stream can go on. */

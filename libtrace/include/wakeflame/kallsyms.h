@@ -7,7 +7,8 @@
 
 #define WF_HIDDEN_SYMBOLS_WARNING                                                                 \
 	"the kernel hid its symbols, so frames are addresses and interrupts cannot be told from " \
-	"what they interrupted; record as root after 'sysctl kernel.kptr_restrict=1'"
+	"what they interrupted; record as root after 'sysctl kernel.kptr_restrict=1', or give "   \
+	"--kallsyms a copy of /proc/kallsyms from the same boot"
 
 struct wf_symbol {
 	uint64_t address;
@@ -27,9 +28,14 @@ void wf_kallsyms_parse(struct wf_kallsyms *kallsyms, const char *text, size_t si
 WF_MUST_CHECK struct wf_error *wf_kallsyms_load(struct wf_kallsyms *kallsyms, const char *path);
 void wf_kallsyms_free(struct wf_kallsyms *kallsyms);
 
-/* The location of `address` in the trace, with no name if no function is known to hold it. */
+/* Sets the function and the module of a location, if a function is known to hold its address. */
+void wf_kallsyms_name(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
+		      struct wf_location *location);
+/* The location of `address` in the trace, named in that way. */
 uint32_t wf_kallsyms_locate(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
 			    uint64_t address);
+/* The address of a function, or 0. */
+uint64_t wf_kallsyms_find(const struct wf_kallsyms *kallsyms, const char *function);
 
 /* The address of the scheduler tick's hrtimer callback, or 0. */
 uint64_t wf_kallsyms_tick(const struct wf_kallsyms *kallsyms);

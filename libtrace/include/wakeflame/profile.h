@@ -59,8 +59,16 @@ struct wf_node {
 	uint64_t self[WF_COLUMNS], total[WF_COLUMNS];
 };
 
+/* Ids in the profile's `origin_texts`. What is not known, or not the same everywhere, is 0. */
+struct wf_origin {
+	uint32_t module, build_id, file;
+	uint32_t line;
+};
+
 struct wf_frame_row {
 	struct wf_frame key;
+	struct wf_origin origin;
+	bool has_origin;
 	uint8_t matches; /* which patterns of the filter, as bits */
 };
 
@@ -90,7 +98,7 @@ struct wf_profile {
 	const struct wf_frame_filter *filter; /* applied as lines are added; may be NULL */
 	bool focus_found;
 	bool overflowed;
-	struct wf_pool names;
+	struct wf_pool names, origin_texts;
 	WF_TABLE(struct wf_frame_row) frames;
 	WF_TABLE(struct wf_branch) branches; /* until it is finished */
 	WF_TABLE(struct wf_call_row) inlined_calls;
@@ -109,6 +117,14 @@ struct wf_short_text wf_profile_value_text(const struct wf_profile *profile, uin
 /* A frame's id, counting from 1. The name may be any bytes. */
 uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_frame_kind kind,
 			  enum wf_activity activity);
+
+struct wf_origin_text {
+	const char *module, *build_id, *file;
+	uint32_t line;
+};
+
+void wf_profile_set_origin(struct wf_profile *profile, uint32_t frame,
+			   const struct wf_origin_text *origin);
 
 /* Notes that the compiler inlined one frame into another. They stay two frames in every line. */
 void wf_profile_mark_inlined(struct wf_profile *profile, uint32_t caller, uint32_t callee);

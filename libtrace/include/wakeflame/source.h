@@ -14,6 +14,12 @@ WF_MUST_CHECK struct wf_error *wf_source_open(const char *path, struct wf_source
 void wf_source_close(struct wf_source *source);
 void wf_source_on_progress(struct wf_source *source, wf_progress_fn progress, void *context);
 
+/*
+ * For a path that a trace or another process has named: opens it for reading only if it is a
+ * regular file that is not empty. `flags` may be O_NOFOLLOW. Otherwise -1.
+ */
+int wf_open_regular(const char *path, int flags);
+
 /* The first 64 KiB, or all of a shorter input. Reading does not change it. */
 struct wf_cursor wf_source_head(const struct wf_source *source);
 

@@ -7,11 +7,29 @@
 
 #define WF_MAX_STACK_DEPTH 4096
 
+/* Their numbers are part of the .wft format. */
+enum wf_address_kind {
+	WF_ADDRESS_RAW = 0,    /* as it ran; a return address unless it is innermost */
+	WF_ADDRESS_LINKED = 1, /* inside the instruction, as the module's linker placed it */
+	WF_ADDRESS_OFFSET = 2, /* the same as an offset in the file, which could not be read */
+	WF_ADDRESS_JIT = 3,    /* as it ran, in code with no file; `build_id` names its perf map */
+};
+
+/* Frames that stand for others. The module of WF_TRUNCATED, if any, lacks frame pointers. */
+#define WF_TRUNCATED "[truncated]"
+#define WF_FRAMES_MISSING "[frames missing]"
+
+#define WF_LOST_USER_STACKS_WARNING                                                                \
+	"at least %s user stacks were lost, so their events have kernel frames only; record with " \
+	"a larger buffer"
+
 /* A place in code. `function` is empty when only the address is known. */
 struct wf_location {
 	uint64_t address;
 	wf_name function;
 	wf_name module;
+	wf_name build_id;
+	uint32_t address_kind;
 };
 
 struct wf_location_row {
@@ -53,6 +71,7 @@ struct wf_trace {
 	WF_TABLE(struct wf_stack_row) stacks;
 	WF_VEC(struct wf_fact) facts; /* docs/format.md lists the keys */
 	struct wf_notes warnings;
+	const struct wf_kallsyms *kallsyms; /* names kernel addresses that come without; or NULL */
 };
 
 void wf_trace_free(struct wf_trace *trace);

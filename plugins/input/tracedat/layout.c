@@ -264,7 +264,9 @@ struct wf_error *dat_read_layout(struct dat_file *file)
 	file->page_size = (uint32_t)wf_cursor_uint(&head, sizeof(uint32_t));
 	if (head.overrun)
 		return wf_fail(WF_ERR_DAMAGED, "it is cut short at byte %" PRIu64, file->size);
-	file->ftrace = wf_ftrace_new(file->trace, &file->kallsyms, file->big_endian);
+	file->ftrace = wf_ftrace_new(
+		file->trace, file->trace->kallsyms ? file->trace->kallsyms : &file->kallsyms,
+		file->big_endian);
 	if (!file->ftrace)
 		return wf_out_of_memory();
 	if (strcmp(version, "6") == 0)

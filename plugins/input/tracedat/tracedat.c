@@ -31,8 +31,12 @@ static struct wf_error *read_events(struct wf_source *source,
 	WF_TRY(dat_read_layout(&file));
 	if (!wf_ftrace_page_size(file.ftrace))
 		return wf_fail(WF_ERR_DAMAGED, "it does not describe the ring buffer's pages");
+	uint64_t text = wf_kallsyms_find(&file.kallsyms, "_stext");
+
+	if (text)
+		wf_trace_set_number(trace, "kernel_text", text);
 	WF_TRY(dat_send_events(&file, sink));
-	if (!file.kallsyms.symbols.count && trace->stacks.count)
+	if (!file.kallsyms.symbols.count && !trace->kallsyms && trace->stacks.count)
 		wf_notes_add(&trace->warnings, WF_HIDDEN_SYMBOLS_WARNING);
 	return NULL;
 }

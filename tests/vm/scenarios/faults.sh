@@ -12,7 +12,7 @@ workload pingpong 100000000 &
 eventually pidof pong
 record limited --max-size 64K
 
-dd if=/dev/zero of=/data/spare bs=1k count=60
+dd if=/dev/zero of=/data/spare bs=1k count=400
 dd if=/dev/zero of=/data/filler bs=64k
 dd if=/dev/zero of=/data/crumbs bs=1k
 sync
@@ -74,7 +74,13 @@ if [ -e /sys/devices/system/cpu/cpu1/online ]; then
 	finish online INT
 fi
 
-begin long -- sh -c 'workload chain 100 & workload rename 150000; wait; touch finished; sleep 100'
+begin long --user-stacks none -- sh -c 'workload chain 100 & workload rename 150000; wait; touch finished; sleep 100'
 eventually test -e finished
 cat "/proc/$(cat long.pid)/status" >long.memory
 finish long TERM
+
+# shellcheck disable=SC2016 # for the inner shell
+begin busy -- sh -c 'workload rename 60000 & for i in $(seq 300); do workload brief 1; done; wait; touch done; sleep 100'
+eventually test -e "done"
+cat "/proc/$(cat busy.pid)/status" >busy.memory
+finish busy TERM

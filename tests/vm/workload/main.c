@@ -1,5 +1,8 @@
 /* Programs whose right profile is known. Each prints what it measured itself as "key value". */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pty.h>
+#include <sys/syscall.h>
 
 #include "workload.h"
 
@@ -142,6 +145,21 @@ static void as_nobody(long unused)
 	exec_the_rest(NULL);
 }
 
+/* As a container's seccomp profile does. */
+static void without_perf(long unused)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog program = { sizeof(rules) / sizeof(rules[0]), rules };
+
+	check(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0, "seccomp");
+	exec_the_rest(NULL);
+}
+
 /* Runs a command on a terminal, and copies what it shows. */
 static void on_terminal(long unused)
 {
@@ -177,6 +195,14 @@ int main(int argc, char **argv)
 		{ "pipeline", "MILLISECONDS", pipeline },
 		{ "loopback", "ROUNDS", loopback },
 		{ "hog", "ROUNDS", hog },
+		{ "split", "MILLISECONDS", split },
+		{ "deep", "LEVELS", deep },
+		{ "contend", "ROUNDS", contend },
+		{ "mangled", "", mangled },
+		{ "brief", "MICROSECONDS", brief },
+		{ "alternate", "ROUNDS", alternate },
+		{ "jit", "NAMED", jit },
+		{ "without-perf", "COMMAND...", without_perf },
 		{ "rename", "TIMES", rename_often },
 		{ "family", "", family },
 		{ "exec-from-thread", "COMMAND...", exec_from_thread },

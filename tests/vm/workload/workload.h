@@ -15,6 +15,18 @@
 
 #define WORK_US 20000
 
+#ifdef __clang__
+#define OWN_FRAME __attribute__((noinline))
+#else
+#define OWN_FRAME __attribute__((noipa))
+#endif
+
+/* After a call, this keeps it from becoming a jump. */
+static inline void keep_frame(void)
+{
+	__asm__ volatile("");
+}
+
 static inline void check(bool succeeded, const char *what)
 {
 	if (succeeded)
@@ -93,6 +105,15 @@ static inline uint64_t time_off_cpu(void)
 {
 	return now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID);
 }
+
+/* user.c */
+void split(long milliseconds);
+void deep(long levels);
+void contend(long rounds);
+void mangled(long unused);
+void brief(long microseconds);
+void alternate(long rounds);
+void jit(long named);
 
 /* causes.c */
 void fsync_under_lock(long rounds);

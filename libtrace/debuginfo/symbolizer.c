@@ -1,0 +1,96 @@
+#include <wakeflame/kernel.h>
+
+#include "debuginfo.h"
+
+#ifndef CONFIG_LIBDW
+void wf_modules_look_up(struct wf_symbolizer *symbolizer, struct wf_location location,
+			enum wf_frame_side side)
+{
+	const struct wf_symbol_options *options = &symbolizer->options;
+
+	if (options->sysroot || options->vmlinux || options->folder_count || options->lines)
+		wf_notes_add(&symbolizer->trace->warnings,
+			     "this build has no libdw, so it reads no binaries or debug files");
+}
+
+void wf_modules_free(struct wf_symbolizer *symbolizer)
+{
+}
+#endif
+
+struct wf_symbolizer *wf_symbolizer_new(struct wf_trace *trace,
+					const struct wf_symbol_options *options)
+{
+	struct wf_symbolizer *symbolizer = wf_alloc(1, sizeof(*symbolizer));
+
+	if (symbolizer)
+		*symbolizer = (struct wf_symbolizer){ .trace = trace, .options = *options };
+	return symbolizer;
+}
+
+void wf_symbolizer_free(struct wf_symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	wf_modules_free(symbolizer);
+	wf_table_free(&symbolizer->expansions);
+	wf_vec_free(&symbolizer->frames);
+	free(symbolizer);
+}
+
+/* A tracepoint is inlined into the code that it traces. */
+static size_t tracing_frames(const struct wf_trace *trace, const struct wf_source_frame *frames,
+			     size_t count)
+{
+	for (size_t i = count - 1; i-- > 0;)
+		if (wf_kernel_roles(wf_trace_text(trace, frames[i].name)) & WF_ROLE_TRACING)
+			return i + 1;
+	return 0;
+}
+
+static void expand(struct wf_symbolizer *symbolizer, wf_stack stack, struct expansion *expansion)
+{
+	struct wf_trace *trace = symbolizer->trace;
+	struct frame_list *frames = &symbolizer->frames;
+	size_t first = frames->count;
+
+	wf_modules_look_up(symbolizer, wf_stack_top(trace, stack)->key, expansion->key.side);
+	if (frames->count == first && !wf_vec_push(frames, (struct wf_source_frame){ 0 }))
+		return;
+	if (!frames->items[frames->count - 1].name)
+		frames->items[frames->count - 1].name = wf_stack_label(trace, stack);
+	if (symbolizer->options.no_inlines)
+		first = frames->count - 1;
+	else if (expansion->key.side != WF_SIDE_USER)
+		first += tracing_frames(trace, frames->items + first, frames->count - first);
+	for (size_t i = first; i < frames->count; i++) {
+		struct wf_source_frame *frame = &frames->items[i];
+
+		frame->name = wf_demangle(trace, frame->name);
+		if (symbolizer->options.lines && frame->file && frame->line) {
+			WF_SCOPED(wf_drop_memory)
+			char *placed =
+				wf_format("%s (%s:%u)", wf_trace_text(trace, frame->name),
+					  basename(wf_trace_text(trace, frame->file)), frame->line);
+
+			frame->name = wf_trace_name(trace, placed ? placed : "");
+		}
+	}
+	expansion->first = (uint32_t)first;
+	expansion->count = (uint32_t)(frames->count - first);
+}
+
+struct wf_source_frames wf_symbolize(struct wf_symbolizer *symbolizer, wf_stack stack,
+				     enum wf_frame_side side)
+{
+	struct expansion_key key = { symbolizer->trace->stacks.items[stack - 1].key.location,
+				     side };
+	struct expansion *expansion = wf_table_put(&symbolizer->expansions, &key);
+
+	if (expansion && !expansion->count)
+		expand(symbolizer, stack, expansion);
+	if (!expansion || !expansion->count)
+		return (struct wf_source_frames){ 0 };
+	return (struct wf_source_frames){ symbolizer->frames.items + expansion->first,
+					  expansion->count };
+}

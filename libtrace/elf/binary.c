@@ -1,0 +1,274 @@
+/* Opens an ELF file and finds its parts. */
+#include "binary.h"
+#include "build_id.h"
+
+#define MAX_NOTES_SIZE 4096
+#define HASH_BLOCK_SIZE 16384
+#define LONGEST_X86_CALL 7
+
+Elf *wf_elf_begin(const struct wf_binary *binary)
+{
+	elf_version(EV_CURRENT);
+	return binary->image ? elf_memory((char *)binary->image, binary->size)
+			     : elf_begin(binary->fd, ELF_C_READ, NULL);
+}
+
+struct wf_cursor wf_elf_read(const struct wf_binary *binary, uint64_t offset, void *room,
+			     size_t size)
+{
+	uint64_t left = binary->size - WF_MIN(offset, binary->size);
+	ssize_t got = (ssize_t)WF_MIN(size, left);
+
+	if (got && binary->image)
+		memcpy(room, binary->image + offset, got);
+	else if (got)
+		got = pread(binary->fd, room, got, (off_t)offset);
+
+	struct wf_cursor cursor = wf_cursor_over(room, WF_MAX(got, 0));
+
+	cursor.big_endian = binary->big_endian;
+	return cursor;
+}
+
+struct wf_cursor wf_elf_read_address(const struct wf_binary *binary, uint64_t address, void *room,
+				     size_t size)
+{
+	wf_vec_for_each(segment, &binary->segments)
+		if (address - segment->address < segment->size)
+			return wf_elf_read(binary, segment->offset + (address - segment->address),
+					   room, size);
+	return wf_cursor_over(NULL, 0);
+}
+
+bool wf_elf_read_name(const struct wf_binary *binary, uint64_t offset,
+		      struct wf_function_name *name)
+{
+	struct wf_cursor text = wf_elf_read(binary, offset, name->text, sizeof(name->text) - 1);
+
+	name->text[wf_cursor_left(&text)] = '\0';
+	return *name->text;
+}
+
+static void read_notes(struct wf_binary *binary, uint64_t offset, uint64_t size)
+{
+	uint8_t room[MAX_NOTES_SIZE];
+	struct wf_build_id id =
+		wf_build_id_in_notes(wf_elf_read(binary, offset, room, WF_MIN(size, sizeof(room))));
+
+	if (*id.text && (!*binary->id.text || strchr(binary->id.text, '-')))
+		binary->id = id;
+}
+
+static void read_segments(struct wf_binary *binary, Elf *elf)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
+		struct region region = { header.p_vaddr, header.p_offset, header.p_filesz };
+
+		if (header.p_type == PT_LOAD)
+			wf_vec_push(&binary->segments, region);
+		else if (header.p_type == PT_GNU_EH_FRAME)
+			binary->eh_frame_header = region;
+		else if (header.p_type == PT_NOTE)
+			read_notes(binary, region.offset, region.size);
+	}
+}
+
+static void choose_symbols(struct wf_binary *binary, Elf *elf, Elf_Scn *section,
+			   const GElf_Shdr *header)
+{
+	GElf_Shdr strings;
+
+	if (!gelf_getshdr(elf_getscn(elf, header->sh_link), &strings))
+		return;
+	binary->symbol_section = elf_ndxscn(section);
+	binary->strings = (struct region){ 0, strings.sh_offset, strings.sh_size };
+}
+
+static void read_sections(struct wf_binary *binary, Elf *elf)
+{
+	size_t names = 0;
+	GElf_Shdr header;
+
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(elf, names, header.sh_name)
+					   : NULL;
+
+		if (!name)
+			continue;
+
+		struct region region = { header.sh_addr, header.sh_offset,
+					 header.sh_type == SHT_NOBITS ? 0 : header.sh_size };
+
+		if (header.sh_type == SHT_NOTE)
+			read_notes(binary, region.offset, region.size);
+		else if (header.sh_type == SHT_SYMTAB ||
+			 (header.sh_type == SHT_DYNSYM && !binary->symbol_section))
+			choose_symbols(binary, elf, section, &header);
+		else if (strcmp(name, ".text") == 0)
+			binary->text = region;
+		else if (strcmp(name, ".eh_frame") == 0)
+			binary->eh_frame = region;
+		else if (wf_ends_with(name, ".gopclntab"))
+			binary->go_table = region;
+		else if (wf_ends_with(name, "debug_info"))
+			binary->has_dwarf = region.size;
+	}
+}
+
+static void hash_code(struct wf_binary *binary)
+{
+	uint8_t room[HASH_BLOCK_SIZE];
+	uint64_t hash = EMPTY_HASH, done = 0;
+
+	for (size_t got = 1; got && done < binary->text.size; done += got) {
+		struct wf_cursor block =
+			wf_elf_read(binary, binary->text.offset + done, room,
+				    WF_MIN(sizeof(room), binary->text.size - done));
+
+		got = wf_cursor_left(&block);
+		hash = add_to_hash(hash, room, got);
+	}
+	if (done)
+		binary->id = made_up_id("sum", hash);
+}
+
+static struct wf_error *load(struct wf_binary loading, struct wf_binary **result)
+{
+	struct wf_binary *binary = wf_alloc(1, sizeof(*binary));
+	GElf_Ehdr header;
+
+	*result = NULL;
+	if (!binary) {
+		wf_drop_fd(&loading.fd);
+		return wf_out_of_memory();
+	}
+	*binary = loading;
+
+	Elf *elf = wf_elf_begin(binary);
+
+	if (!elf || !gelf_getehdr(elf, &header)) {
+		elf_end(elf);
+		wf_binary_free(binary);
+		return wf_fail(WF_ERR_DAMAGED, "it is not a whole ELF file");
+	}
+	binary->machine = header.e_machine;
+	binary->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+	read_segments(binary, elf);
+	read_sections(binary, elf);
+	elf_end(elf);
+	if (!*binary->id.text)
+		hash_code(binary);
+	*result = binary;
+	return NULL;
+}
+
+struct wf_error *wf_binary_open(int fd, struct wf_binary **binary)
+{
+	struct stat status = { 0 };
+
+	fstat(fd, &status);
+	return load(
+		(struct wf_binary){ .fd = fd, .size = status.st_size, .modified = status.st_mtim },
+		binary);
+}
+
+struct wf_error *wf_binary_open_image(const void *image, size_t size, struct wf_binary **binary)
+{
+	return load((struct wf_binary){ .fd = -1, .image = image, .size = size }, binary);
+}
+
+void wf_binary_free(struct wf_binary *binary)
+{
+	if (!binary)
+		return;
+	wf_binary_drop_tables(binary);
+	wf_vec_free(&binary->segments);
+	wf_drop_fd(&binary->fd);
+	free(binary);
+}
+
+const char *wf_binary_id(const struct wf_binary *binary)
+{
+	return binary->id.text;
+}
+
+int wf_binary_fd(const struct wf_binary *binary)
+{
+	return binary->fd;
+}
+
+bool wf_binary_has_code(const struct wf_binary *binary)
+{
+	return binary->text.size;
+}
+
+bool wf_binary_has_dwarf(const struct wf_binary *binary)
+{
+	return binary->has_dwarf;
+}
+
+uint64_t wf_binary_text_address(const struct wf_binary *binary)
+{
+	return binary->text.address;
+}
+
+bool wf_binary_has_changed(const struct wf_binary *binary)
+{
+	struct stat status;
+
+	return !binary->image &&
+	       (fstat(binary->fd, &status) < 0 || (uint64_t)status.st_size != binary->size ||
+		status.st_mtim.tv_sec != binary->modified.tv_sec ||
+		status.st_mtim.tv_nsec != binary->modified.tv_nsec);
+}
+
+bool wf_binary_address_at(const struct wf_binary *binary, uint64_t offset, uint64_t *address)
+{
+	wf_vec_for_each(segment, &binary->segments) {
+		if (offset - segment->offset < segment->size) {
+			*address = segment->address + (offset - segment->offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool wf_binary_follows_call(const struct wf_binary *binary, uint64_t address)
+{
+	uint8_t code[LONGEST_X86_CALL];
+	struct wf_cursor read =
+		wf_elf_read_address(binary, address - sizeof(code), code, sizeof(code));
+
+	if (wf_cursor_left(&read) < sizeof(code))
+		return true;
+	if (binary->machine == EM_AARCH64) {
+		uint64_t last =
+			wf_load(code + sizeof(code) - sizeof(uint32_t), sizeof(uint32_t), false);
+
+		return last >> 26 == 0x25 /* bl */ || (last & 0xfefff000) == 0xd63f0000; /* blr */
+	}
+	if (binary->machine != EM_X86_64 && binary->machine != EM_386)
+		return true;
+	/* An indirect call is ff /2 with up to five more bytes; a direct one is e8 with four. */
+	for (size_t i = 0; i + 1 < sizeof(code); i++)
+		if (code[i] == 0xff && (code[i + 1] >> 3 & 7) == 2)
+			return true;
+	return code[sizeof(code) - 5] == 0xe8;
+}
+
+size_t wf_binary_memory(const struct wf_binary *binary)
+{
+	return binary->functions.capacity * sizeof(struct function) +
+	       binary->frames.capacity * sizeof(struct frame_entry);
+}
+
+void wf_binary_drop_tables(struct wf_binary *binary)
+{
+	wf_vec_free(&binary->functions);
+	wf_vec_free(&binary->frames);
+	binary->functions_listed = binary->frames_listed = false;
+}

@@ -1,0 +1,194 @@
+/* Opens perf's events. */
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#if defined(__x86_64__) || defined(__aarch64__)
+#include <asm/perf_regs.h>
+#endif
+
+#include "perf.h"
+
+/* records.c reads them in this order, which is that of their numbers. */
+#if defined(__x86_64__)
+#define UNWINDING_REGISTERS (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP)
+#elif defined(__aarch64__)
+#define UNWINDING_REGISTERS \
+	(1ULL << PERF_REG_ARM64_X29 | 1ULL << PERF_REG_ARM64_LR | 1ULL << PERF_REG_ARM64_SP)
+#else
+#define UNWINDING_REGISTERS 0
+#endif
+
+static struct wf_error *refusal(void)
+{
+	const char *remedy = "";
+
+	if (errno == ENOSYS)
+		remedy = "; it needs CONFIG_PERF_EVENTS, and no seccomp rule against it";
+	else if (errno == EACCES || errno == EPERM)
+		remedy = "; it needs CAP_PERFMON or CAP_SYS_ADMIN, and no seccomp rule against it";
+	else if (errno == EMFILE)
+		remedy = "; raise 'ulimit -n', or record without --only";
+	return wf_fail(WF_ERR_OS, "perf_event_open fails: %m%s", remedy);
+}
+
+static struct perf_event_attr with_stacks(const struct perf *perf, uint32_t type, uint64_t config)
+{
+	struct perf_event_attr attributes = wf_perf_attributes(type, config);
+
+	attributes.sample_period = 1;
+	attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
+	attributes.sample_id_all = 1;
+	if (UNWINDING_REGISTERS != 0 && perf->capture->options.stack_copy) {
+		attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attributes.sample_regs_user = UNWINDING_REGISTERS;
+		attributes.sample_stack_user = (uint32_t)perf->capture->options.stack_copy & ~7U;
+	}
+	return attributes;
+}
+
+static struct perf_event_attr tracepoint_attributes(const struct perf *perf, const char *system,
+						    const char *event)
+{
+	WF_SCOPED(wf_drop_memory)
+	char *id = tracefs_event_file_read(NULL, system, event, "id", NULL);
+	struct perf_event_attr attributes =
+		with_stacks(perf, PERF_TYPE_TRACEPOINT, id ? strtoull(id, NULL, 10) : 0);
+
+	attributes.sample_type |= PERF_SAMPLE_RAW;
+	attributes.exclude_callchain_kernel = 1;
+	return attributes;
+}
+
+/* This stays open, so that perf is hooked into sched_switch before ftrace is; join.c needs that. */
+struct wf_error *wf_perf_try(struct perf *perf)
+{
+	struct perf_event_attr attributes = tracepoint_attributes(perf, "sched", "sched_switch");
+
+	perf->anchor = wf_perf_open(&attributes, 0, -1);
+	return perf->anchor < 0 ? refusal() : NULL;
+}
+
+static struct wf_error *open_one(struct perf *perf, struct perf_stream *stream, int32_t tid,
+				 int cpu)
+{
+	const struct ring *ring = &perf->cpus.items[cpu].rings[stream->ring];
+
+	if (!ring->control)
+		return NULL;
+
+	int fd = wf_perf_open(&stream->attributes, tid, cpu);
+
+	/* Build ids came in Linux 5.12. */
+	if (fd < 0 && errno == EINVAL && stream->attributes.build_id) {
+		stream->attributes.build_id = 0;
+		fd = wf_perf_open(&stream->attributes, tid, cpu);
+	}
+	/* The CPU is offline, or the thread has ended. */
+	if (fd < 0)
+		return errno == ENODEV || errno == ESRCH ? NULL : refusal();
+	if (!wf_vec_push(&stream->fds, fd)) {
+		close(fd);
+		return wf_memory_check();
+	}
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0 ||
+	    (*stream->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, stream->filter) < 0))
+		return refusal();
+	return NULL;
+}
+
+static struct wf_error *open_stream(struct perf *perf, struct perf_stream *stream)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
+	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
+
+	stream->attributes.inherit = perf->capture->options.only;
+	if (stream->attributes.inherit)
+		wf_capture_processes(perf->capture, &pids);
+	else
+		wf_vec_push(&tids, -1);
+	wf_vec_for_each(pid, &pids)
+		wf_proc_threads(*pid, &tids);
+	wf_vec_for_each(tid, &tids)
+		for (size_t cpu = 0; cpu < perf->cpus.count; cpu++)
+			WF_TRY(open_one(perf, stream, *tid, (int)cpu));
+	return wf_memory_check();
+}
+
+static struct wf_error *add_stream(struct perf *perf, struct perf_event_attr attributes,
+				   enum ring_use ring, const char *filter)
+{
+	struct perf_stream *stream = wf_vec_slot(&perf->streams, perf->streams.count);
+
+	if (!stream)
+		return wf_memory_check();
+	*stream = (struct perf_stream){ .attributes = attributes, .ring = ring };
+	snprintf(stream->filter, sizeof(stream->filter), "%s", filter ? filter : "");
+	return open_stream(perf, stream);
+}
+
+struct wf_error *wf_perf_add_changes(struct perf *perf)
+{
+	struct perf_event_attr attributes =
+		wf_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	attributes.sample_id_all = 1;
+	attributes.mmap = attributes.mmap2 = attributes.build_id = 1;
+	attributes.comm = attributes.comm_exec = attributes.task = 1;
+	return add_stream(perf, attributes, RING_CHANGES, NULL);
+}
+
+struct wf_error *wf_perf_add_samples(struct perf *perf)
+{
+	struct perf_event_attr attributes =
+		with_stacks(perf, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+
+	attributes.sample_period = WF_SECOND / perf->capture->options.frequency;
+	attributes.exclude_idle = 1;
+	return add_stream(perf, attributes, RING_SAMPLES, NULL);
+}
+
+struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_tracepoint *tracepoint)
+{
+	return add_stream(perf, tracepoint_attributes(perf, tracepoint->system, tracepoint->event),
+			  RING_STACKS, tracepoint->filter);
+}
+
+static void enable_stream(const struct perf_stream *stream)
+{
+	wf_vec_for_each(fd, &stream->fds)
+		ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+static void close_stream(struct perf_stream *stream)
+{
+	wf_vec_for_each(fd, &stream->fds)
+		close(*fd);
+	wf_vec_free(&stream->fds);
+}
+
+void wf_perf_enable(struct perf *perf)
+{
+	wf_vec_for_each(stream, &perf->streams)
+		enable_stream(stream);
+}
+
+struct wf_error *wf_perf_reopen(struct perf *perf)
+{
+	wf_vec_for_each(stream, &perf->streams) {
+		WF_SCOPED(close_stream) struct perf_stream old = *stream;
+
+		memset(&stream->fds, 0, sizeof(stream->fds));
+		WF_TRY(open_stream(perf, stream));
+		enable_stream(stream);
+	}
+	return NULL;
+}
+
+void wf_perf_close_events(struct perf *perf)
+{
+	wf_vec_for_each(stream, &perf->streams)
+		close_stream(stream);
+	wf_vec_free(&perf->streams);
+	wf_drop_fd(&perf->anchor);
+}

@@ -1,0 +1,88 @@
+/*
+ * Finds the user stack of an ftrace event. The followed tracepoints run with interrupts off and
+ * call perf first, so a CPU goes stack 1, event 1, stack 2, event 2: an event's stack is stamped
+ * no earlier than the event before it and no later than itself. Either side can lose any of them,
+ * and a coarse clock makes ties, so a stack must also name the same threads.
+ */
+#include "perf.h"
+
+#define LARGEST_RECORD_HEAD 2048
+
+static void refresh(struct perf *perf, struct perf_cpu *cpu)
+{
+	struct ring *ring = &cpu->rings[RING_STACKS];
+	uint64_t kernels_tail = ring->control ? ring->control->data_tail : 0;
+
+	wf_ring_sync(ring);
+	cpu->join.overflowed |= ring->control && ring->head - kernels_tail + LARGEST_RECORD_HEAD +
+								 perf->capture->options.stack_copy >
+							 ring->size;
+}
+
+static void consume(struct perf *perf, struct perf_cpu *cpu, const struct perf_event_header *record)
+{
+	perf->lost += wf_perf_lost(record);
+	cpu->join.after_loss |= record->type == PERF_RECORD_LOST;
+	cpu->join.overflowed &= record->type != PERF_RECORD_LOST;
+	cpu->join.unanswered = 0;
+	cpu->rings[RING_STACKS].tail += record->size;
+}
+
+void wf_perf_skip(struct perf *perf, struct perf_cpu *cpu, uint64_t time)
+{
+	struct ring *ring = &cpu->rings[RING_STACKS];
+
+	refresh(perf, cpu);
+	for (const struct perf_event_header *record;
+	     (record = wf_ring_at(ring, ring->tail)) && wf_perf_time(record) < time;)
+		consume(perf, cpu, record);
+	refresh(perf, cpu);
+}
+
+static bool describes(struct perf *perf, const struct perf_event_header *record,
+		      const struct wf_event *event, struct perf_sample *sample)
+{
+	struct wf_event told;
+
+	return wf_perf_parse_sample(perf, record, true, sample) &&
+	       wf_ftrace_identify(perf->capture->ftrace, sample->tracepoint.at,
+				  wf_cursor_left(&sample->tracepoint), &told) &&
+	       told.type == event->type && told.tid == event->tid && told.other == event->other;
+}
+
+bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event,
+		  struct perf_sample *sample)
+{
+	struct ring *ring = &cpu->rings[RING_STACKS];
+	uint64_t not_before = cpu->join.not_before;
+	struct perf_sample candidate;
+	bool found = false;
+
+	cpu->join.not_before = WF_MAX(not_before, event->time);
+	cpu->join.unanswered += event->type == WF_EVENT_SWITCH;
+	sample->user.depth = 0;
+	refresh(perf, cpu);
+	/* Only one record in a lap wraps around, so the copy that `sample` may point into stays. */
+	for (const struct perf_event_header *record; (record = wf_ring_at(ring, ring->tail));
+	     consume(perf, cpu, record)) {
+		uint64_t time = wf_perf_time(record);
+
+		if (record->type != PERF_RECORD_SAMPLE || time < not_before)
+			continue;
+		/* A tie may be a later event's stack, if this one's has been found or lost. */
+		if (time > event->time || (time == event->time && (found || cpu->join.after_loss)))
+			break;
+		if (!describes(perf, record, event, &candidate)) {
+			if (time == event->time)
+				break;
+			continue;
+		}
+		/* With --only, a waking is told again to the woken thread's event, without a stack.
+		 */
+		if (candidate.user.depth)
+			*sample = candidate;
+		found = true;
+		cpu->join.after_loss = false;
+	}
+	return sample->user.depth;
+}

@@ -1,0 +1,198 @@
+/*
+ * User stacks from ftrace's own option, with mappings from /proc. /proc shows the present, so an
+ * event is held until its process has been looked at, and then until every CPU has been drained
+ * again: only then is it sure that no exec came between the event and the look.
+ */
+#include "../core/core.h"
+#include "resolver.h"
+#include "source.h"
+
+#define FTRACE_USER_FRAMES 8
+#define LOOK_INTERVAL (20 * WF_MS)
+#define MAX_HELD_EVENTS 32768
+
+struct held_event {
+	struct wf_event event; /* `value` is its process */
+	uint32_t lane;
+};
+
+struct by_ftrace {
+	struct wf_capture *capture;
+	struct resolver resolver;
+	WF_VEC(struct held_event) held;
+	size_t looked_at; /* this many of them are due at the next drain */
+	uint64_t last_look, lost;
+	bool saw_gap;
+};
+
+static struct wf_error *open_source(struct wf_capture *capture, void *state)
+{
+	struct by_ftrace *source = state;
+
+	source->capture = capture;
+	source->resolver.trace = &capture->trace;
+	source->resolver.spaces.clock_offset = capture->clock_offset;
+	if (!capture->kernel_ids)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "ftrace's cannot be named inside a pid namespace");
+	if (!wf_capture_uses(capture, "sched"))
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "ftrace's need the sched recorder, to see each exec");
+	return NULL;
+}
+
+static struct wf_error *arm(void *state)
+{
+	struct wf_capture *capture = ((struct by_ftrace *)state)->capture;
+
+	WF_TRY(wf_probe_user_stacks(capture));
+	capture->ftrace_takes_user_stacks = true;
+	return NULL;
+}
+
+/* With --only, other processes exec unseen, so they never get a space. */
+static struct wf_error *start(void *state)
+{
+	struct by_ftrace *source = state;
+	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
+
+	if (source->capture->options.only)
+		wf_capture_processes(source->capture, &pids);
+	wf_vec_for_each(pid, &pids)
+		wf_spaces_begin(&source->resolver.spaces, *pid, 0);
+	return wf_memory_check();
+}
+
+static wf_stack resolve(struct by_ftrace *source, const struct wf_event *event)
+{
+	const struct wf_trace *trace = source->resolver.trace;
+	uint64_t chain[FTRACE_USER_FRAMES];
+	struct raw_stack raw = { .pid = (int32_t)event->value,
+				 .time = event->time,
+				 .chain = chain };
+
+	for (wf_stack stack = event->user_stack; stack && raw.depth < WF_COUNT(chain);
+	     stack = wf_stack_caller(trace, stack))
+		chain[raw.depth++] = wf_stack_top(trace, stack)->key.address;
+	raw.cut = raw.depth == WF_COUNT(chain);
+	return wf_resolver_stack(&source->resolver, &raw);
+}
+
+/* The events after the first `trusted` lose their user stacks. */
+static void release(struct by_ftrace *source, size_t count, size_t trusted)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct wf_event *event = &source->held.items[i].event;
+
+		if (event->user_stack) {
+			source->lost += i >= trusted;
+			event->user_stack = i < trusted ? resolve(source, event) : 0;
+			event->value = 0;
+		}
+		wf_capture_store(source->capture, source->held.items[i].lane, event);
+	}
+	source->held.count -= count;
+	source->looked_at = 0;
+	if (count)
+		memmove(source->held.items, source->held.items + count,
+			source->held.count * sizeof(struct held_event));
+	if (source->lost)
+		wf_trace_set_number(source->resolver.trace, "lost_user_stacks", source->lost);
+}
+
+static void take(void *state, uint32_t lane, const struct wf_event *event)
+{
+	struct by_ftrace *source = state;
+	struct held_event held = { *event, lane };
+
+	if (event->type == WF_EVENT_EXEC)
+		wf_spaces_begin(&source->resolver.spaces, event->tid, event->time);
+	else if (event->type == WF_EVENT_FORK && !(event->flags & WF_FLAG_SAME_PROCESS))
+		wf_spaces_begin(&source->resolver.spaces, event->other, event->time);
+	source->saw_gap |= event->type == WF_EVENT_GAP_START;
+	if (event->user_stack && !wf_resolver_wants(&source->resolver, event))
+		held.event.value = held.event.user_stack = 0;
+	if (source->held.count >= MAX_HELD_EVENTS)
+		release(source, source->held.count, 0);
+	wf_vec_push(&source->held, held);
+}
+
+static void look_at_processes(struct by_ftrace *source, uint64_t now)
+{
+	WF_TABLE(struct process) seen = { 0 };
+
+	wf_vec_for_each(held, &source->held) {
+		int32_t pid = (int32_t)held->event.value;
+
+		if (!held->event.user_stack || wf_table_get(&seen, &pid) ||
+		    !wf_table_put(&seen, &pid))
+			continue;
+		if (!source->capture->options.only ||
+		    wf_spaces_find(&source->resolver.spaces, pid, now))
+			wf_spaces_look(&source->resolver.spaces, pid);
+	}
+	wf_table_free(&seen);
+	source->looked_at = source->held.count;
+	source->last_look = now;
+}
+
+static uint64_t drained(void *state, uint64_t horizon)
+{
+	struct by_ftrace *source = state;
+	uint64_t now = wf_capture_now(source->capture);
+
+	/* An exec may be among the lost events. */
+	if (source->saw_gap) {
+		source->saw_gap = false;
+		wf_spaces_forget(&source->resolver.spaces);
+		wf_error_free(start(source));
+		release(source, source->held.count, 0);
+	}
+
+	/* Once tracing has stopped an exec would go unseen, so the earlier looks must do. */
+	size_t due = source->capture->stopped ? source->held.count : source->looked_at;
+
+	release(source, due, due);
+	if (now - source->last_look >= LOOK_INTERVAL || source->held.count > MAX_HELD_EVENTS / 8)
+		look_at_processes(source, now);
+	wf_vec_for_each(held, &source->held)
+		horizon = WF_MIN(horizon, held->event.time);
+	wf_resolver_next_round(&source->resolver, horizon);
+	return horizon;
+}
+
+static void renumber(void *state, const struct wf_trace *old)
+{
+	struct by_ftrace *source = state;
+
+	wf_resolver_forget_ids(&source->resolver);
+	wf_vec_for_each(held, &source->held)
+		wf_trace_adopt_event(source->resolver.trace, old, &held->event);
+}
+
+static size_t memory(const void *state)
+{
+	return wf_resolver_memory(&((const struct by_ftrace *)state)->resolver);
+}
+
+static void destroy(void *state)
+{
+	struct by_ftrace *source = state;
+
+	wf_resolver_free(&source->resolver);
+	wf_vec_free(&source->held);
+}
+
+const struct wf_user_source wf_user_stacks_by_ftrace = {
+	.name = "ftrace",
+	.summary = "by ftrace, at most 8 frames deep",
+	.state_size = sizeof(struct by_ftrace),
+	.open = open_source,
+	.arm = arm,
+	.start = start,
+	.take = take,
+	.drained = drained,
+	.renumber = renumber,
+	.memory = memory,
+	.destroy = destroy,
+};

@@ -1,0 +1,134 @@
+#include "resolver.h"
+
+#define COLLECTION_INTERVAL (2 * WF_SECOND)
+
+/* A walk is looked up whole. These words come before its addresses. */
+enum walk_word {
+	WALK_VIEW,
+	WALK_TRAITS,
+	WALK_ADDRESSES,
+};
+
+bool wf_resolver_wants(struct resolver *resolver, const struct wf_event *event)
+{
+	if (!wf_event_is_sample(event) && event->type != WF_EVENT_SWITCH &&
+	    (event->type != WF_EVENT_WAKING || event->context >= WF_CONTEXT_HARDIRQ))
+		return false;
+	return !(wf_stack_parts(&resolver->kernel_stacks, resolver->trace, event->stack).roles &
+		 WF_ROLE_EXEC);
+}
+
+static void add_marker(struct resolver *resolver, const char *name, uint32_t culprit)
+{
+	struct wf_trace *trace = resolver->trace;
+	struct wf_location marker = {
+		.function = wf_trace_name(trace, name),
+		.module = culprit ? trace->locations.items[culprit - 1].key.module : 0
+	};
+
+	wf_vec_push(&resolver->locations, wf_trace_location(trace, &marker));
+}
+
+/* Fills `locations`, innermost first. */
+static void locate(const struct view *view, const uint64_t *addresses, size_t count,
+		   struct unwound unwound)
+{
+	struct resolver *resolver = view->resolver;
+	struct code_frame frame, last = { 0 };
+	bool callee_keeps_fp = false;
+	uint32_t culprit = 0;
+	size_t taken = 0;
+
+	for (; taken < count && wf_view_frame(view, addresses[taken], &frame); taken++) {
+		bool after_hole = taken >= unwound.sure && !last.rule.keeps_fp;
+
+		/* The same program must have the same root, however its stack was walked. */
+		unwound.whole |= taken && frame.starts_program;
+		if ((taken && frame.starts_program) ||
+		    (after_hole && !wf_view_follows_call(view, addresses[taken])))
+			break;
+		if (after_hole)
+			add_marker(resolver, WF_FRAMES_MISSING, last.location);
+		wf_vec_push(&resolver->locations, frame.location);
+		callee_keeps_fp = last.rule.keeps_fp;
+		last = frame;
+		if (!taken || !frame.rule.keeps_fp)
+			culprit = frame.location;
+	}
+	if (!taken || unwound.whole || last.starts_program)
+		return;
+
+	bool ran_astray = taken < count && addresses[taken] != UINT64_MAX;
+
+	/* Above linked frames, one that is not linked is most likely libc's start of the thread. */
+	if (unwound.cut || (last.rule.keeps_fp ? ran_astray : !callee_keeps_fp))
+		add_marker(resolver, WF_TRUNCATED, culprit);
+	else if (unwound.at_limit && taken == count)
+		add_marker(resolver, WF_TRUNCATED, 0);
+}
+
+wf_stack wf_resolver_stack(struct resolver *resolver, const struct raw_stack *raw)
+{
+	struct space *space = wf_spaces_find(&resolver->spaces, raw->pid, raw->time);
+	struct view view = { resolver, space, space ? wf_space_view(space, raw->time) : 0 };
+
+	if (!view.mappings || !raw->depth || !wf_vec_reserve(&resolver->walk, WALK_ADDRESSES + 1))
+		return 0;
+	if (space->own_pid && space->jit_round != resolver->round) {
+		space->jit_round = resolver->round;
+		wf_space_update_jit(&resolver->spaces, space);
+	}
+	resolver->walk.count = WALK_ADDRESSES;
+
+	struct unwound unwound = wf_unwind(&view, raw);
+	uint64_t *words = resolver->walk.items;
+
+	words[WALK_VIEW] = (uint64_t)space->mappings.items[view.mappings - 1].serial << 32 |
+			   space->jit_updates;
+	words[WALK_TRAITS] =
+		unwound.sure << 3 | unwound.at_limit << 2 | unwound.cut << 1 | unwound.whole;
+
+	uint32_t id =
+		wf_pool_intern(&resolver->walks, words, resolver->walk.count * sizeof(*words));
+	wf_stack stack = id ? resolver->walks.blobs.items[id - 1].value : 0;
+
+	if (!id || stack)
+		return stack;
+	resolver->locations.count = 0;
+	locate(&view, words + WALK_ADDRESSES,
+	       WF_MIN(resolver->walk.count - WALK_ADDRESSES, WF_MAX_STACK_DEPTH / 2 - 1), unwound);
+	while (resolver->locations.count)
+		stack = wf_trace_call(resolver->trace, stack,
+				      resolver->locations.items[--resolver->locations.count]);
+	return resolver->walks.blobs.items[id - 1].value = stack;
+}
+
+void wf_resolver_next_round(struct resolver *resolver, uint64_t horizon)
+{
+	resolver->round++;
+	if (horizon < resolver->last_collection + COLLECTION_INTERVAL)
+		return;
+	resolver->last_collection = horizon;
+	wf_spaces_collect(&resolver->spaces, horizon);
+}
+
+void wf_resolver_forget_ids(struct resolver *resolver)
+{
+	wf_table_free(&resolver->frames);
+	wf_pool_free(&resolver->walks);
+	wf_vec_free(&resolver->kernel_stacks);
+}
+
+size_t wf_resolver_memory(const struct resolver *resolver)
+{
+	return wf_table_memory(&resolver->frames) + wf_pool_memory(&resolver->walks) +
+	       resolver->kernel_stacks.capacity * sizeof(struct wf_stack_parts);
+}
+
+void wf_resolver_free(struct resolver *resolver)
+{
+	wf_resolver_forget_ids(resolver);
+	wf_vec_free(&resolver->walk);
+	wf_vec_free(&resolver->locations);
+	wf_spaces_free(&resolver->spaces);
+}

@@ -1,0 +1,78 @@
+/* Turns what the kernel gives of a user stack into named frames. */
+#ifndef WF_USER_RESOLVER_H
+#define WF_USER_RESOLVER_H
+
+#include <wakeflame/kernel.h>
+
+#include "spaces.h"
+
+struct registers {
+	uint64_t sp, fp, link;
+};
+
+struct raw_stack {
+	int32_t pid;
+	uint64_t time;
+	const uint64_t *chain; /* the instruction, then return addresses by frame pointer */
+	size_t depth;
+	bool cut; /* the chain is as long as its source allows */
+	struct registers registers;
+	struct wf_cursor memory; /* from the stack pointer up; if empty, there are no registers */
+};
+
+struct code_frame {
+	struct code_key {
+		uint64_t file, offset;
+	} key;
+	uint32_t location;
+	struct wf_unwind_rule rule;
+	bool starts_program;
+	uint8_t after_call; /* 0 until asked, then 1 + the answer */
+};
+
+/* Set `trace` and leave the rest zero. */
+struct resolver {
+	struct wf_trace *trace;
+	struct spaces spaces;
+	uint32_t round; /* perf maps are read once in each */
+	uint64_t last_collection;
+	WF_TABLE(struct code_frame) frames;
+	struct wf_pool walks; /* each blob's value is its stack */
+	WF_VEC(uint64_t) walk;
+	WF_VEC(uint32_t) locations;
+	struct wf_stack_cache kernel_stacks;
+};
+
+/* A process's code at one moment. */
+struct view {
+	struct resolver *resolver;
+	struct space *space;
+	size_t mappings;
+};
+
+/* Whether any view would show this event's user stack, and the registers can be believed. */
+bool wf_resolver_wants(struct resolver *resolver, const struct wf_event *event);
+/* 0 if not even its innermost frame is known to be code. */
+wf_stack wf_resolver_stack(struct resolver *resolver, const struct raw_stack *raw);
+/* Call it between drains. No stack before `horizon` is still to come. */
+void wf_resolver_next_round(struct resolver *resolver, uint64_t horizon);
+void wf_resolver_forget_ids(struct resolver *resolver);
+size_t wf_resolver_memory(const struct resolver *resolver);
+void wf_resolver_free(struct resolver *resolver);
+
+/* frames.c: false if the address is not code. */
+bool wf_view_frame(const struct view *view, uint64_t address, struct code_frame *frame);
+bool wf_view_follows_call(const struct view *view, uint64_t address);
+
+/* unwind.c */
+struct unwound {
+	size_t sure;   /* this many addresses owe nothing to a frame pointer that may be stale */
+	bool whole;    /* it is known to end here */
+	bool cut;      /* the copy of the stack ran out, and no frame pointer leads on */
+	bool at_limit; /* of the kernel's walk */
+};
+
+/* Appends to the resolver's `walk` an address inside each frame's instruction, innermost first. */
+struct unwound wf_unwind(const struct view *view, const struct raw_stack *raw);
+
+#endif
