@@ -64,6 +64,21 @@ def assemble(pieces):
     return data
 
 
+def block(data):
+    return varint(len(data)) + data
+
+
+def one_sample(function, module, build_id):
+    """A file in which the thread "sampled" has one user frame."""
+    strings = b"".join(block(text.encode()) for text in (function, module, build_id, "sampled"))
+    fields = dict(type=3, tid=9, name=4, user_stack=1)
+    shape = varint(sum(1 << FIELDS.index(name) for name in fields)) + bytes(fields.values())
+    tables = b"".join(map(block, (strings, bytes([32, 1, 2, 3, 1]), bytes([0, 1]), shape)))
+    columns = block(b"\1") + block(b"\0") + block(b"\0")
+    body = varint(2**64 - 1) + tables + bytes([1, 0, 1, 1, 100]) + columns
+    return assemble([(b"EVTS", body), (b"DONE", b"")])
+
+
 class Recording:
     def __init__(self, data):
         self.facts, self.events, self.watermark = {}, [], 0

@@ -53,7 +53,8 @@ static int tear_down(void **state)
 static void add(struct fixture *fixture, int cpu, uint64_t time, const char *function)
 {
 	struct wf_trace *trace = &fixture->written;
-	struct wf_location location = { time, wf_trace_name(trace, function), 0 };
+	struct wf_location location = { time, wf_trace_name(trace, function), 0, 0,
+					WF_ADDRESS_RAW };
 	struct wf_event event = { .time = time,
 				  .cpu = cpu,
 				  .stack = wf_trace_call(trace, 0,

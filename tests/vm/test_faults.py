@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import folded, info, run, wft
+from support import folded, info, run, samples, wft
 
 
 def test_after_sigkill_the_file_lacks_at_most_two_seconds_and_nothing_stays_armed(guest):
@@ -67,6 +67,8 @@ def test_a_cpu_may_go_offline_and_come_back(guest):
     offline, online = guest.step("faults/offline"), guest.step("faults/online")
     assert folded("offcpu", offline.trace).of("client").total() > 0.15e9
     assert folded("oncpu", online.trace).of("burner").total() > 0.4e9
+    burner = samples(online.trace).of("burner")
+    assert burner.under("burn").total() > 0.3 * burner.total()
     for step in offline, online:
         assert info(step.trace)["lost_events"] == 0 and step.instances == []
 
@@ -87,11 +89,3 @@ def test_memory_stays_bounded_with_user_stacks_of_many_processes(guest):
     assert b"RSET" in [kind for kind, _ in wft.chunks(step.trace.read_bytes())]
     naps = folded("offcpu", step.trace).of("brief").under("do_nanosleep")
     assert naps.under("main", "brief", "usleep") == naps
-
-
-def test_user_stacks_resume_on_a_cpu_that_comes_online(guest):
-    if guest.machine.cpus > 1 and (guest.folder / "faults/online.wft").exists():
-        burner = samples(guest.step("faults/online").trace).of("burner")
-        assert burner.under("burn").total() > 0.3 * burner.total()
-    else:
-        assert guest.machine.cpus == 1 or guest.machine.xen
