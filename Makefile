@@ -65,7 +65,9 @@ analyzer-$(CONFIG_VIEW_IRQ) += plugins/view/irq.c
 analyzer-$(CONFIG_VIEW_XEN) += plugins/view/xen.c
 analyzer-$(CONFIG_OUTPUT_TOP) += plugins/output/top.c
 analyzer-$(CONFIG_OUTPUT_FOLDED) += plugins/output/folded.c
-analyzer-$(CONFIG_OUTPUT_SVG) += $(wildcard plugins/output/svg/*.c)
+analyzer-$(CONFIG_OUTPUT_SVG) += plugins/output/colour.c $(wildcard plugins/output/svg/*.c)
+analyzer-$(CONFIG_OUTPUT_HTML) += plugins/output/colour.c $(wildcard plugins/output/html/*.c) \
+	tools/report.c
 analyzer-$(CONFIG_OUTPUT_DOT) += $(wildcard plugins/output/dot/*.c)
 
 analyzer-$(CONFIG_OUTPUT_PPROF) += plugins/output/pprof.c
@@ -111,6 +113,7 @@ $(O)/obj/%.o: %.c $(O)/config.h $(O)/flags
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(O)/obj/plugins/output/svg/svg.o: plugins/output/svg/flame.js plugins/output/svg/flame.css
+$(O)/obj/plugins/output/html/page.o: $(wildcard $(addprefix plugins/output/html/*.,js css html))
 
 $(O)/libwakeflame.a: $(call objects,$(library-y))
 	rm -f $@

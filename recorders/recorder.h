@@ -23,9 +23,8 @@ extern const struct wf_recorder wf_recorder_sched, wf_recorder_tick, wf_recorder
 
 struct wf_tracepoint {
 	const char *system, *event;
-	bool stack;
+	bool stack, user_stack;
 	const char *filter; /* or NULL */
-	bool user_stack;
 };
 
 bool wf_capture_has_event(const struct wf_capture *capture, const char *system, const char *event);

@@ -35,6 +35,9 @@ WF_MUST_CHECK struct wf_error *trace_file_open(struct trace_file *file, const ch
 WF_MUST_CHECK struct wf_error *trace_file_analyse(struct trace_file *file,
 						  const struct wf_filter *filter,
 						  const struct wf_job *jobs, size_t job_count);
+/* With the file's own settings in place of those in `analysis`. */
+WF_MUST_CHECK struct wf_error *trace_file_run(struct trace_file *file,
+					      const struct wf_analysis *analysis);
 /* Sends each event to `sink`, and fills in the summary and the warnings too. */
 WF_MUST_CHECK struct wf_error *trace_file_read(struct trace_file *file,
 					       const struct wf_event_sink *sink);
@@ -67,7 +70,8 @@ void refuse_to_overwrite(const struct cli_command *command, const char *output,
 /* For a struct reading_settings, and for a struct wf_filter. */
 extern const struct cli_option input_options[], kallsyms_options[], symbol_options[];
 extern const struct cli_option filter_options[], frame_filter_options[];
-/* A setter for an enum wf_grouping. */
+/* Setters for a chain's depth and for an enum wf_grouping. */
+struct wf_error *set_depth(void *target, const char *value);
 struct wf_error *set_grouping(void *target, const char *value);
 
 /* The files that make up one profile. */

@@ -7,7 +7,7 @@ extern const struct wf_view wf_view_oncpu, wf_view_offcpu, wf_view_offwake, wf_v
 	wf_view_irq, wf_view_xen, wf_view_critical, wf_view_wakeup, wf_view_runq, wf_view_wall,
 	wf_view_why, wf_view_threads;
 extern const struct wf_output wf_output_top, wf_output_folded, wf_output_svg, wf_output_dot,
-	wf_output_callgraph, wf_output_pprof;
+	wf_output_callgraph, wf_output_pprof, wf_output_html;
 
 /* The first that recognises a file reads it, so the least choosy come last. */
 static const struct wf_input *const inputs[] = {
@@ -81,6 +81,9 @@ static const struct wf_output *const outputs[] = {
 #endif
 #ifdef CONFIG_OUTPUT_SVG
 	&wf_output_svg,
+#endif
+#ifdef CONFIG_OUTPUT_HTML
+	&wf_output_html,
 #endif
 #ifdef CONFIG_OUTPUT_DOT
 	&wf_output_dot,

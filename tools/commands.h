@@ -8,6 +8,7 @@ struct wf_view;
 
 int run_view(const struct wf_view *view, int argc, char **argv);
 int run_text_view(const struct wf_view *view, int argc, char **argv);
+int run_report(int argc, char **argv);
 int run_render(int argc, char **argv);
 int run_info(int argc, char **argv);
 int run_dump(int argc, char **argv);

@@ -61,10 +61,15 @@ struct wf_error *trace_file_open(struct trace_file *file, const char *path,
 	return wf_error_in(error, file->name);
 }
 
-static struct wf_error *analyse(struct trace_file *file, const struct wf_analysis *analysis)
+struct wf_error *trace_file_run(struct trace_file *file, const struct wf_analysis *wanted)
 {
+	struct wf_analysis analysis = *wanted;
+
+	analysis.input = file->settings.input;
+	analysis.symbols = file->settings.symbols;
+
 	struct wf_error *error =
-		wf_analyse(file->input, file->source, analysis, &file->trace, &file->summary);
+		wf_analyse(file->input, file->source, &analysis, &file->trace, &file->summary);
 
 	cli_progress_clear();
 	if (error)
@@ -75,14 +80,14 @@ static struct wf_error *analyse(struct trace_file *file, const struct wf_analysi
 struct wf_error *trace_file_analyse(struct trace_file *file, const struct wf_filter *filter,
 				    const struct wf_job *jobs, size_t job_count)
 {
-	return analyse(file, &(struct wf_analysis){ file->settings.input, file->settings.symbols,
-						    filter, jobs, job_count, NULL });
+	return trace_file_run(
+		file,
+		&(struct wf_analysis){ .filter = filter, .jobs = jobs, .job_count = job_count });
 }
 
 struct wf_error *trace_file_read(struct trace_file *file, const struct wf_event_sink *sink)
 {
-	return analyse(file,
-		       &(struct wf_analysis){ .input = file->settings.input, .events = sink });
+	return trace_file_run(file, &(struct wf_analysis){ .events = sink });
 }
 
 struct wf_error *trace_file_load_profile(struct trace_file *file, struct wf_profile *profile)

@@ -9,7 +9,7 @@ struct view_settings {
 	struct sources sources;
 };
 
-static struct wf_error *set_depth(void *target, const char *value)
+struct wf_error *set_depth(void *target, const char *value)
 {
 	uint64_t depth;
 

@@ -26,6 +26,9 @@ static const struct subcommand {
 	{ "doctor", "say what this kernel can record", doctor },
 	{ "reset", "remove what a killed recorder left in tracefs", reset },
 #endif
+#ifdef CONFIG_OUTPUT_HTML
+	{ "report", "write the diagnosis and every view as one page", run_report },
+#endif
 	{ "render", "draw a ready profile: folded stacks or pprof", run_render },
 	{ "info", "say what a trace holds", run_info },
 	{ "dump", "print every event", run_dump },

@@ -203,7 +203,13 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 	WF_TRY(wf_memory_check());
 	*summary = *wf_timeline_summary(pass.timeline);
 	summary->target = NULL;
-	wf_vec_for_each(host, &pass.hosts)
-		WF_TRY(end_view(host));
+	wf_vec_for_each(host, &pass.hosts) {
+		struct wf_error *error = end_view(host);
+
+		if (error && !(host->job.optional &&
+			       (error->code == WF_ERR_NO_DATA || error->code == WF_ERR_USAGE)))
+			return error;
+		wf_error_free(error);
+	}
 	return NULL;
 }

@@ -117,6 +117,7 @@ bool wf_host_shows_handler(struct wf_host *host, const struct wf_handler *handle
 			   struct wf_slice *slice)
 {
 	*slice = (struct wf_slice){ .cpu = handler->cpu,
+				    .tid = handler->interrupted->tid,
 				    .start = handler->start,
 				    .end = handler->end,
 				    .weight = handler->own_ns };
@@ -131,6 +132,7 @@ bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct
 	*slice = (struct wf_slice){ .thread = span->thread,
 				    .name = span->name,
 				    .cpu = span->cpu,
+				    .tid = span->thread->tid,
 				    .start = span->start,
 				    .end = span->end,
 				    .weight = span->end - span->start };
@@ -151,6 +153,7 @@ bool wf_host_shows_sample(struct wf_host *host, const struct wf_sample *sample,
 	*slice = (struct wf_slice){ .thread = sample->thread,
 				    .name = sample->name,
 				    .cpu = sample->cpu,
+				    .tid = sample->thread->tid,
 				    .start = sample->time,
 				    .end = sample->time,
 				    .weight = 1 };

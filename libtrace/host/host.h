@@ -28,6 +28,7 @@ struct line_total {
 		wf_path path;
 	} key;
 	uint64_t weight;
+	uint32_t branch; /* in the profile, once it is there */
 };
 
 struct group {
@@ -102,6 +103,8 @@ void wf_host_weigh_user_stack(struct wf_host *host, wf_stack stack, bool sampled
 void wf_host_warn_of_short_stacks(struct wf_host *host);
 
 /* results.c */
+/* `share` is as in a struct wf_cell. */
+void wf_host_emit_share(struct wf_host *host, const struct wf_slice *slice, uint32_t share);
 void wf_host_fill_profile(struct wf_host *host);
 
 /* notes.c */

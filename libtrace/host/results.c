@@ -42,7 +42,37 @@ static wf_name cpu_label(struct wf_host *host, int32_t cpu)
 				: wf_trace_format_name(host->trace, "cpu%d", cpu);
 }
 
+static struct wf_timescale *timescale(struct wf_host *host)
+{
+	struct wf_window window = wf_host_window(host);
+
+	wf_timescale_reach(host->job.series->scale, WF_MAX(window.from, host->summary->start),
+			   WF_MIN(window.to, host->summary->end));
+	return host->job.series->scale;
+}
+
+uint64_t wf_host_cut(struct wf_host *host, struct wf_slice *rest, struct wf_slice *part)
+{
+	const struct wf_timescale *scale = host->job.series ? timescale(host) : NULL;
+	uint64_t stretch = scale ? rest->start - (rest->start - scale->origin) % scale->width : 0;
+
+	*part = *rest;
+	if (scale && rest->end - stretch > scale->width) {
+		part->end = stretch + scale->width;
+		part->weight =
+			wf_scale(rest->weight, part->end - part->start, rest->end - rest->start);
+	}
+	rest->start = part->end;
+	rest->weight -= part->weight;
+	return stretch;
+}
+
 void wf_host_emit(struct wf_host *host, const struct wf_slice *slice)
+{
+	wf_host_emit_share(host, slice, 0);
+}
+
+void wf_host_emit_share(struct wf_host *host, const struct wf_slice *slice, uint32_t share)
 {
 	if (!slice->weight)
 		return;
@@ -50,8 +80,14 @@ void wf_host_emit(struct wf_host *host, const struct wf_slice *slice)
 	struct line_key key = { wf_host_group(host, slice), slice->path };
 	struct line_total *total = key.group ? wf_table_put(&host->totals, &key) : NULL;
 
-	if (total)
-		total->weight += slice->weight;
+	if (!total)
+		return;
+	total->weight += slice->weight;
+	if (host->job.series && timescale(host))
+		wf_series_add(host->job.series,
+			      (struct wf_cell_key){ wf_table_id(&host->totals, total), slice->tid,
+						    share, 0 },
+			      slice->start, slice->end, slice->weight);
 }
 
 static void push_frames(struct wf_host *host, wf_path path)
@@ -113,8 +149,13 @@ void wf_host_fill_profile(struct wf_host *host)
 {
 	wf_vec_for_each(total, &host->totals) {
 		build_line(host, total->key);
-		wf_profile_add(host->job.profile, host->scratch.items, host->scratch.count,
-			       host->job.column, total->weight);
+		total->branch =
+			wf_profile_add(host->job.profile, host->scratch.items, host->scratch.count,
+				       host->job.column, total->weight);
 	}
 	wf_host_pass_inlined_calls(host);
+	if (!host->job.series || !timescale(host))
+		return;
+	wf_vec_for_each(cell, &host->job.series->cells)
+		cell->key.branch = host->totals.items[cell->key.branch - 1].branch;
 }

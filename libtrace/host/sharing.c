@@ -1,38 +1,36 @@
 /* Guests lose ticks, so a thread's samples share its measured running time. */
 #include "host.h"
 
-static struct wf_sharing_row *row_for(struct wf_sharing *sharing, struct wf_sharing_key key,
-				      const struct wf_slice *slice)
+static void add_to_rows(struct wf_host *host, struct wf_sharing *sharing, struct wf_slice rest,
+			wf_path path)
 {
-	struct wf_sharing_row *row = wf_table_put(&sharing->rows, &key);
+	struct wf_sharing_key key = { rest.thread->id, wf_host_cpu_group(host, rest.cpu), path,
+				      rest.name, 0 };
 
-	if (!row)
-		return NULL;
-	if (!row->slice.thread) {
-		row->slice = *slice;
-		return row;
+	for (struct wf_slice part; rest.weight;) {
+		key.stretch = wf_host_cut(host, &rest, &part);
+
+		struct wf_sharing_row *row = wf_table_put(&sharing->rows, &key);
+
+		if (row && !row->slice.thread) {
+			row->slice = part;
+		} else if (row) {
+			row->slice.end = WF_MAX(row->slice.end, part.end);
+			row->slice.weight += part.weight;
+		}
 	}
-	row->slice.end = slice->end;
-	row->slice.weight += slice->weight;
-	return row;
 }
 
 void wf_sharing_add_time(struct wf_host *host, struct wf_sharing *sharing,
 			 const struct wf_slice *slice)
 {
-	struct wf_sharing_key key = { slice->thread->id, wf_host_cpu_group(host, slice->cpu), 0,
-				      slice->name };
-
-	row_for(sharing, key, slice);
+	add_to_rows(host, sharing, *slice, 0);
 }
 
 void wf_sharing_add_sample(struct wf_host *host, struct wf_sharing *sharing,
 			   const struct wf_slice *slice)
 {
-	struct wf_sharing_key key = { slice->thread->id, wf_host_cpu_group(host, slice->cpu),
-				      slice->path, slice->name };
-
-	row_for(sharing, key, slice);
+	add_to_rows(host, sharing, *slice, slice->path);
 }
 
 /* By owner, with its time (no path) before its samples, and otherwise in order of arrival. */
@@ -47,6 +45,23 @@ static int by_owner(const void *left, const void *right)
 	if (!a->key.path != !b->key.path)
 		return a->key.path ? 1 : -1;
 	return WF_COMPARE(a->slice.start, b->slice.start);
+}
+
+/* The shares depend on the range that the reader chooses, so both sides are passed on as they are.
+ */
+static void emit_unshared(struct wf_host *host, const struct wf_sharing_row *rows, size_t count,
+			  wf_path prefix)
+{
+	uint32_t share = 2 * ++host->job.series->shares;
+
+	for (size_t i = 0; i < count; i++) {
+		struct wf_slice slice = rows[i].slice;
+
+		slice.path = rows[i].key.path ? wf_path_join(host, prefix, slice.path)
+					      : wf_path_note(host, prefix, "[no samples]",
+							     WF_ACTIVITY_RUNNING);
+		wf_host_emit_share(host, &slice, share + !!rows[i].key.path);
+	}
 }
 
 static void emit_owner(struct wf_host *host, const struct wf_sharing_row *rows, size_t count,
@@ -88,7 +103,8 @@ void wf_sharing_emit(struct wf_host *host, struct wf_sharing *sharing, wf_path p
 		if (i < sharing->rows.count && rows[i].key.thread == rows[first].key.thread &&
 		    rows[i].key.cpu == rows[first].key.cpu)
 			continue;
-		emit_owner(host, rows + first, i - first, prefix);
+		(host->job.series ? emit_unshared : emit_owner)(host, rows + first, i - first,
+								prefix);
 		first = i;
 	}
 	wf_sharing_free(sharing);

@@ -173,13 +173,13 @@ static struct wf_branch *grow(struct wf_profile *profile, const struct wf_branch
 	return frame ? wf_table_put(&profile->branches, &key) : NULL;
 }
 
-void wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t count,
-		    enum wf_column column, uint64_t value)
+uint32_t wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t count,
+			enum wf_column column, uint64_t value)
 {
 	struct wf_branch *branch = NULL;
 
 	if (!value || !wf_profile_keeps(profile, frames, count))
-		return;
+		return 0;
 	for (size_t i = 0; i < count; i++) {
 		uint32_t frame = frames[profile->reversed ? count - 1 - i : i];
 
@@ -193,4 +193,5 @@ void wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t c
 	if (branch)
 		profile->overflowed |=
 			__builtin_add_overflow(branch->self[column], value, &branch->self[column]);
+	return wf_table_id(&profile->branches, branch);
 }

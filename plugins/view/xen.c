@@ -8,12 +8,13 @@ struct channel {
 
 struct upcall {
 	struct upcall_key {
-		int32_t irq, cpu;
+		uint64_t stretch;
+		int32_t irq, cpu, tid;
 		wf_name name;
 		wf_path path;
+		uint32_t native; /* its stack shows that it was no upcall */
 	} key;
 	struct wf_slice slice;
-	bool native; /* its stack shows that it was no upcall */
 };
 
 struct vcpu {
@@ -39,17 +40,27 @@ static void xen_handler(struct wf_host *host, void *state, const struct wf_handl
 	slice.path = wf_path_stacks(host, slice.path, 0, handler->stack, handler->beyond,
 				    WF_ACTIVITY_RUNNING);
 
-	struct upcall_key key = { handler->number, handler->cpu, handler->name, slice.path };
-	struct upcall *upcall = wf_table_put(&view->upcalls, &key);
+	struct upcall_key key = { 0,
+				  handler->number,
+				  handler->cpu,
+				  slice.tid,
+				  handler->name,
+				  slice.path,
+				  handler->stack && !handler->xen_upcall };
 
-	if (!upcall)
-		return;
-	if (upcall->slice.path) {
-		slice.start = upcall->slice.start;
-		slice.weight += upcall->slice.weight;
+	for (struct wf_slice part; slice.weight;) {
+		key.stretch = wf_host_cut(host, &slice, &part);
+
+		struct upcall *upcall = wf_table_put(&view->upcalls, &key);
+
+		if (!upcall)
+			return;
+		if (upcall->slice.path) {
+			part.start = upcall->slice.start;
+			part.weight += upcall->slice.weight;
+		}
+		upcall->slice = part;
 	}
-	upcall->slice = slice;
-	upcall->native = handler->stack && !handler->xen_upcall;
 }
 
 /* A steal event holds what was stolen since that vCPU's previous one. */
@@ -120,7 +131,7 @@ static struct wf_error *xen_end(struct wf_host *host, void *state)
 		const struct channel *channel = wf_table_get(&view->channels, &upcall->key.irq);
 		struct wf_slice slice = upcall->slice;
 
-		if (!channel && (!is_xen || upcall->native || view->channels.count))
+		if (!channel && (!is_xen || upcall->key.native || view->channels.count))
 			continue;
 
 		const char *kind = channel ? wf_trace_text(trace, channel->kind)

@@ -5,7 +5,7 @@ import pathlib
 
 import pytest
 
-from support import DATA, browser, folded, run
+from support import DATA, Lines, folded, large, run
 from support.tracedat import IDLE, Trace
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="python3-selenium is not installed")
@@ -22,13 +22,6 @@ return Array.from(document.querySelectorAll("#frames g"), (g) => {
           classes: g.getAttribute("class") || ""};
 });
 """
-
-
-@pytest.fixture(scope="module")
-def driver():
-    started = browser.start()
-    yield started
-    started.quit()
 
 
 class Graph:
@@ -183,3 +176,17 @@ def test_colours_say_what_a_frame_was_doing_and_never_change(show):
     other = show("offcpu", DATA / "x86-6.12.dat")
     assert {box["fill"] for box in other.boxes("pipe_read")} == blocked
     assert all(hue(box) < 50 for box in show("oncpu", TRACE).boxes()[1:])
+
+
+@pytest.mark.parametrize(
+    "lines, name", [(large.wide(), "part7"), (large.deep(), "level5")], ids=["wide", "deep"]
+)
+def test_a_large_profile_still_zooms_and_searches(show, lines, name):
+    pathlib.Path("large.folded").write_text(lines)
+    graph, expected = show("render", "large.folded"), Lines.parse(lines)
+    assert (
+        graph.search(f"^{name}$")
+        == f"Matched: {100 * expected.under(name).total() / expected.total():.2f}%"
+    )
+    graph.lowest(name).click()
+    assert max(box["width"] for box in graph.boxes(name)) == 1180

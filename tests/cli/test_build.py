@@ -98,5 +98,6 @@ def test_the_demo_falls_back_to_a_bundled_recording(tmp_path):
     )
     assert done.returncode == 0 and "cannot record here" in done.stderr
     graphs = [pathlib.Path(line) for line in done.stdout.splitlines() if line.startswith("/")]
-    assert "[irq timer" in graphs[-1].read_text()
+    assert "[irq timer" in graphs[-2].read_text()
+    assert graphs[-1].name == "report.html" and "What held work up" in graphs[-1].read_text()
     assert {"oncpu", "offcpu", "chain"} <= {graph.stem for graph in graphs}

@@ -1,37 +1,22 @@
 """Names from a trace stay text in every output."""
 
 import json
+import pathlib
 import re
 import xml.etree.ElementTree
 
 import pytest
 
-from support import folded, run
-from support.tracedat import IDLE, Trace
+from support import Lines, folded, large, run
+from support.names import SHOWN, sleeping
 
 SVG = "{http://www.w3.org/2000/svg}"
-SHOWN = {
-    '<x>&"y"': '<x>&"y"',
-    "]]></script>": "]]></script>",
-    "\x1b[2Jnew\nline": r"\x1b[2Jnew\x0aline",
-    "bad\udcff\udcfe": r"bad\xff\xfe",
-    "caf\u00e9 \u202e": "caf\u00e9 " + r"\xe2\x80\xae",
-    "back\\slash": "back\\slash",
-    "": "[tid 106]",
-}
-
-
-def sleeping(*names):
-    t = Trace(cpus=len(names))
-    for cpu, name in enumerate(names):
-        t.switch(0, cpu, (name, 100 + cpu), "S", IDLE, "nap")
-        t.switch(5000, cpu, IDLE, "R", (name, 100 + cpu))
-    return t.save()
 
 
 @pytest.mark.parametrize(
     "command",
-    ["offcpu", "offcpu -f folded", "offcpu -f svg", "dump", "why", "threads", "threads --json"],
+    [f"offcpu -f {format}" for format in ("top", "folded", "svg", "html", "dot", "callgraph")]
+    + ["dump", "why", "threads", "threads --json", "report"],
 )
 def test_no_control_character_is_printed(command):
     assert not re.search("[\0-\x08\x0b-\x1f\u202e]", run(*command.split(), sleeping(*SHOWN)).stdout)
@@ -56,3 +41,26 @@ def test_a_label_is_never_cut_inside_a_character():
 def test_folded_names_cannot_be_mistaken_for_structure():
     lines = folded("offcpu", sleeping("a;b", "thread 123", "12345"), "--reverse")
     assert lines == {"nap;a:b": 5000, "nap;thread_123": 5000, "nap;12345": 5000}
+
+
+def test_pprof_and_the_call_graph_have_each_name_as_text():
+    trace = sleeping(*SHOWN)
+    run("offcpu", trace, "-o", "out.pprof")
+    assert (
+        run("render", "out.pprof", "-f", "folded").stdout
+        == run("offcpu", trace, "-f", "folded").stdout
+    )
+    root = xml.etree.ElementTree.fromstring(run("offcpu", trace, "-f", "callgraph").stdout)
+    assert set(SHOWN.values()) <= {text.text for text in root.iter(SVG + "text")}
+
+
+@pytest.mark.parametrize("lines", [large.wide(), large.deep()], ids=["wide", "deep"])
+def test_pruning_a_large_profile_changes_no_total(lines):
+    pathlib.Path("large.folded").write_text(lines)
+    expected = Lines.parse(lines)
+    assert Lines.parse(run("render", "large.folded", "-f", "folded").stdout) == expected
+    run("render", "large.folded", "-o", "out.pprof")
+    assert Lines.parse(run("render", "out.pprof", "-f", "folded").stdout) == expected
+    for format in "top", "svg", "dot", "callgraph":
+        text = run("render", "large.folded", "-f", format).stdout
+        assert f"{expected.total():,} samples" in text and len(text) < 6e6

@@ -38,7 +38,7 @@ def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(guest):
     lines = folded("critical", step.trace)
     assert lines.total() == pytest.approx(step.measured("elapsed_ns"), rel=0.03)
     assert lines.total() == pytest.approx(5e9, rel=0.1)
-    slow = lines.where(lambda frames: frames[-3:] == ["compress", "[running]", "[user]"])
+    slow = lines.under("compress", "[running]", "main", "pipeline")
     assert share(slow, lines) > 0.8
     assert all(
         line.count("compress") == 1 for line, time in slow.items() if time > 0.05 * lines.total()

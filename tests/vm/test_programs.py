@@ -156,7 +156,7 @@ def test_a_damaged_file_costs_only_its_own_names(step):
 
 def test_stacks_that_stay_short_name_the_modules_without_frame_pointers(step):
     warning = run("oncpu", step("bare").trace).stderr
-    assert "without frame pointers (workload-bare)" in warning
+    assert "without frame pointers (workload-bare" in warning
     hot = samples(step("bare-copy").trace).under("hot_minor")
     assert hot and calls(hot, "main", "deep", *["descend"] * 40, "hot_minor") == hot
     assert "frame pointers" not in run("oncpu", step("bare-copy").trace).stderr

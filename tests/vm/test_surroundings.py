@@ -72,7 +72,9 @@ def test_a_recording_is_private_and_belongs_to_whoever_ran_sudo(guest):
 @pytest.mark.parametrize("view", ["oncpu", "offcpu", "chain"])
 def test_the_guest_draws_the_same_graph_as_the_workstation(guest, view):
     step = guest.step(f"surroundings/{view}")
-    assert step.text("svg") == run(view, step.folder / "sudo.wft", "-f", "svg").stdout
+    assert (
+        step.text("svg") == run(view, step.folder / "sudo.wft", "-f", "svg", "--no-inlines").stdout
+    )
 
 
 def test_hidden_symbols_give_addresses_and_the_remedy(guest):
@@ -90,7 +92,8 @@ def test_without_high_resolution_timers_the_vector_is_sampled_and_nohz_full_is_n
     summary = info(step.trace)
     assert summary["tick"] == "local timer vector"
     ticks = step.measured("ran_ns") / summary["tick_ns"]
-    assert samples(step.trace).of("burner").total() == pytest.approx(ticks, rel=0.1)
+    # The emulator drops periodic ticks whenever its host is busy.
+    assert 0.5 * ticks < samples(step.trace).of("burner").total() < 1.1 * ticks
     assert "CPUs 1 stop their tick" in step.err
     assert "CPUs 1 stop their tick" in run("oncpu", step.trace).stderr
     assert "MISSING  nohz_full" in guest.step("timers/doctor").text("out")

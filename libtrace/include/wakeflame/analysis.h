@@ -3,6 +3,7 @@
 #define WAKEFLAME_ANALYSIS_H
 
 #include <wakeflame/plugin.h>
+#include <wakeflame/series.h>
 #include <wakeflame/symbolizer.h>
 
 struct wf_job {
@@ -10,9 +11,11 @@ struct wf_job {
 	struct wf_view_options options;
 	struct wf_profile *profile; /* added to; the caller finishes it */
 	enum wf_column column;
-	const char *root;  /* a frame to put before every line, or NULL */
-	const char *label; /* marks the warnings of one trace among several, or NULL */
-	FILE *text;	   /* for a view that writes text */
+	const char *root;	  /* a frame to put before every line, or NULL */
+	const char *label;	  /* marks the warnings of one trace among several, or NULL */
+	FILE *text;		  /* for a view that writes text */
+	struct wf_series *series; /* also gets the result, by thread and time; or NULL */
+	bool optional;		  /* if the trace cannot give this view, it just stays empty */
 };
 
 struct wf_analysis {

@@ -59,6 +59,7 @@ struct wf_slice {
 	const struct wf_thread *thread; /* NULL: the path is the whole line */
 	wf_name name;
 	int32_t cpu;
+	int32_t tid; /* that --tid would choose it by, or 0 */
 	uint64_t start, end;
 	uint64_t weight; /* nanoseconds, or samples */
 };
@@ -87,7 +88,15 @@ uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice);
 /* The CPU, if results are kept apart by CPU; otherwise WF_NO_CPU. */
 int32_t wf_host_cpu_group(const struct wf_host *host, int32_t cpu);
 
+/* Where the host keeps time apart, it takes the weight to be spread evenly over the slice. */
 void wf_host_emit(struct wf_host *host, const struct wf_slice *slice);
+
+/*
+ * For a view that knows better, or that sums slices itself: cuts off the part of `rest` that lies
+ * in one of the host's stretches of time, and gives when that stretch starts. Where time is not
+ * kept apart, that is all of it, and 0. Call it until `rest` has no weight.
+ */
+uint64_t wf_host_cut(struct wf_host *host, struct wf_slice *rest, struct wf_slice *part);
 
 struct wf_sharing_row {
 	struct wf_sharing_key {
@@ -95,6 +104,7 @@ struct wf_sharing_row {
 		int32_t cpu;
 		wf_path path;
 		wf_name name;
+		uint64_t stretch;
 	} key;
 	struct wf_slice slice;
 };

@@ -7,7 +7,7 @@
 #include <wakeflame/plugin.h>
 #include <wakeflame/text.h>
 
-#include "colour.h"
+#include "../colour.h"
 
 #define MARGIN 10
 #define ROW_HEIGHT 16
@@ -187,8 +187,7 @@ static void write_frame(const struct drawing *drawing, const struct wf_node *nod
 	fprintf(out,
 		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>",
 		x, y, width, ROW_HEIGHT - 1,
-		profile->compared ? svg_change_colour(node)
-				  : svg_frame_colour(profile, node->frame));
+		profile->compared ? change_colour(node) : frame_colour(profile, node->frame));
 	fprintf(out, "<text x=\"%.2f\" y=\"%.1f\">", x + LABEL_INSET, y + LABEL_BASELINE);
 	write_label(out, name, width);
 	fputs("</text></g>\n", out);
@@ -236,7 +235,7 @@ static void write_data(const struct drawing *drawing)
 
 		fputs(frame ? ",\n[" : "[", out);
 		wf_write_json(out, name ? name : "");
-		fprintf(out, ",\"#%06x\"]", svg_frame_colour(profile, frame));
+		fprintf(out, ",\"#%06x\"]", frame_colour(profile, frame));
 	}
 	fputs("],\n\"nodes\":[", out);
 	wf_vec_for_each(node, &profile->nodes) {
@@ -245,7 +244,7 @@ static void write_data(const struct drawing *drawing)
 			node->depth, node->self[WF_VALUE]);
 		if (profile->compared)
 			fprintf(out, ",%" PRIu64 ",\"#%06x\"", node->self[WF_BASE],
-				svg_change_colour(node));
+				change_colour(node));
 	}
 	fputs("]}</metadata>\n", out);
 }

@@ -39,15 +39,16 @@ static struct wf_error *chain_end(struct wf_host *host, void *state)
 	struct shares shares = { 0 };
 
 	wf_vec_for_each(blocked, &view->blocked) {
-		struct wf_slice slice = blocked->slice;
-
-		shares.count = 0;
-		chains_divide(&view->chains, slice.path, blocked->hop, slice.start, slice.end,
-			      &shares);
-		wf_vec_for_each(share, &shares) {
-			slice.path = chains_path(&view->chains, share->line);
-			slice.weight = share->ns;
-			wf_host_emit(host, &slice);
+		for (struct wf_slice rest = blocked->slice, part; rest.weight;) {
+			wf_host_cut(host, &rest, &part);
+			shares.count = 0;
+			chains_divide(&view->chains, part.path, blocked->hop, part.start, part.end,
+				      &shares);
+			wf_vec_for_each(share, &shares) {
+				part.path = chains_path(&view->chains, share->line);
+				part.weight = share->ns;
+				wf_host_emit(host, &part);
+			}
 		}
 	}
 	wf_vec_free(&shares);

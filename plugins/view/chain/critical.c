@@ -70,21 +70,6 @@ static void critical_sample(struct wf_host *host, void *state, const struct wf_s
 			    (struct timed_sample){ sample->time, wf_path_sample(host, 0, sample) });
 }
 
-static size_t first_sample_from(const struct sample_list *list, uint64_t time)
-{
-	size_t low = 0, high = list->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (list->items[middle].time < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static void add_running(struct critical *view, struct wf_slice slice, uint32_t runner)
 {
 	struct wf_host *host = view->chains.host;
@@ -97,9 +82,11 @@ static void add_running(struct critical *view, struct wf_slice slice, uint32_t r
 		return;
 	wf_sharing_add_time(host, &line->sharing, &slice);
 	slice.weight = 1;
-	for (size_t i = first_sample_from(list, slice.start);
-	     i < list->count && list->items[i].time < slice.end; i++) {
+	for (uint64_t end = slice.end,
+		      i = WF_FIRST_WHERE(list->count, at, list->items[at].time >= slice.start);
+	     i < list->count && list->items[i].time < end; i++) {
 		slice.path = list->items[i].path;
+		slice.start = slice.end = list->items[i].time;
 		wf_sharing_add_sample(host, &line->sharing, &slice);
 	}
 }

@@ -178,21 +178,6 @@ static uint32_t fitting_block(const struct history *history, size_t first, uint6
 	return size;
 }
 
-static size_t first_piece_after(const struct history *history, uint64_t time)
-{
-	size_t low = 0, high = history->pieces.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (history->pieces.items[middle].end <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static void follow_history(struct walk *walk, struct task *task, uint32_t largest_block)
 {
 	struct chains *chains = walk->chains;
@@ -200,7 +185,8 @@ static void follow_history(struct walk *walk, struct task *task, uint32_t larges
 
 	if (history->fork_hop && task->from < history->born)
 		advance(walk, task, history->born, 0, history->fork_hop);
-	for (size_t i = first_piece_after(history, task->from);
+	for (size_t i = WF_FIRST_WHERE(history->pieces.count, at,
+				       history->pieces.items[at].end > task->from);
 	     i < history->pieces.count && task->from < task->to;) {
 		const struct piece *piece = &history->pieces.items[i];
 

@@ -40,7 +40,7 @@ static uint32_t blend(struct palette palette, uint32_t shade)
 	return colour;
 }
 
-uint32_t svg_frame_colour(const struct wf_profile *profile, uint32_t id)
+uint32_t frame_colour(const struct wf_profile *profile, uint32_t id)
 {
 	if (!id)
 		return ROOT_GREY;
@@ -53,7 +53,7 @@ uint32_t svg_frame_colour(const struct wf_profile *profile, uint32_t id)
 		     shade_of(wf_profile_name(profile, id)));
 }
 
-uint32_t svg_change_colour(const struct wf_node *node)
+uint32_t change_colour(const struct wf_node *node)
 {
 	static const struct palette grown = { 0xe9e7e7, 0xf4503f }, shrunk = { 0xe7e7e9, 0x4f86f7 };
 	uint64_t value = node->total[WF_VALUE], base = node->total[WF_BASE],

@@ -1,0 +1,281 @@
+"""The report in a browser, checked against the command line's figures."""
+
+import json
+import pathlib
+import re
+
+import pytest
+
+from support import DATA, Lines, folded, large, run
+from support.names import SHOWN, sleeping
+from support.page import Page
+
+Keys = pytest.importorskip("selenium.webdriver", reason="python3-selenium is not installed").Keys
+
+TRACE = DATA / "xen-domu-6.1.dat"
+VIEWS = "chain offwake offcpu oncpu wall wakeup runq irq xen".split()
+
+
+@pytest.fixture
+def show(driver):
+    yield lambda *command: Page(driver, *command)
+    assert driver.get_log("browser") == []
+    assert driver.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+
+def lines_of(view, *options, trace=TRACE):
+    return folded(view, trace, *options, unit=None if view == "oncpu" else "ns")
+
+
+def as_folded(name):
+    return name.replace(";", ":")
+
+
+def sums_by_name(lines):
+    sums = {}
+    for line, value in lines.items():
+        frames = line.split(";")
+        for name in set(frames) - {"--"}:
+            flat, cumulative = sums.get(name, (0, 0))
+            sums[name] = flat + value * (name == frames[-1]), cumulative + value
+    return sums
+
+
+def assert_shows(page, view, lines):
+    """Its graph has the same total, and every function the same flat and cumulative value."""
+    page.click(f"#tab-{view}")
+    assert page.total() == pytest.approx(lines.total(), abs=1)
+    page.click("#tab-functions")
+    shown = {as_folded(row[0]): (float(row[1]), float(row[3])) for row in page.rows("#functions")}
+    expected = sums_by_name(lines)
+    assert shown.keys() == expected.keys()
+    assert all(
+        shown[name] == pytest.approx(sums, abs=len(lines)) for name, sums in expected.items()
+    )
+
+
+def test_the_header_has_the_machine_and_the_diagnosis(show):
+    page = show("report", TRACE)
+    assert all(
+        fact in page.text("#facts") for fact in ("Kernel6.1", "Hypervisorxen", "8.24 s", "Steal")
+    )
+    said = page.element("#diagnosis").get_attribute("textContent")
+    assert all(line in said for line in run("why", TRACE).stdout.partition("\n\n")[2].splitlines())
+
+
+def test_a_loss_is_said_in_plain_words(show):
+    assert re.search(
+        r"Warning: [\d,]+ events were lost", show("report", DATA / "lossy-6.1.dat").text("header")
+    )
+
+
+def test_each_view_with_data_has_a_tab_with_its_figures(show):
+    page = show("report", TRACE)
+    assert len(page.driver.find_elements("css selector", "#tabs button")) == len(VIEWS) + 3
+    for view in VIEWS:
+        assert_shows(page, view, lines_of(view))
+
+
+@pytest.mark.parametrize(
+    "trace, views", [(TRACE, VIEWS), (DATA / "demo.wft", ["critical", "wall"])]
+)
+def test_a_dragged_range_equals_from_and_to(show, trace, views):
+    page = show("report", trace)
+    window = page.drag(150, 700)
+    for view in views:
+        assert_shows(page, view, lines_of(view, *window, trace=trace))
+    page.click("#clear-range")
+    assert_shows(page, views[0], lines_of(views[0], trace=trace))
+
+
+def test_the_thread_table_sorts_and_a_click_narrows_every_view(show):
+    page, threads = (
+        show("report", TRACE),
+        json.loads(run("threads", "--json", TRACE).stdout)["threads"],
+    )
+    page.click("#tab-threads")
+    rows = page.rows("#threads-panel")
+    assert [(row[0], int(row[3])) for row in rows] == [
+        (row["name"], row["running_ns"]) for row in threads
+    ]
+    page.click("#threads-7")
+    assert int(page.rows("#threads-panel")[0][7]) == max(row["switches"] for row in threads)
+    page.click_row("#threads-panel", "tar")
+    tid = re.fullmatch(r"Only tar (\d+) ×", page.text("#clear-thread"))[1]
+    for view in VIEWS:
+        assert_shows(page, view, lines_of(view, "--tid", tid))
+
+
+def test_zoom_breadcrumbs_and_reset(show):
+    page, lines = show("report", TRACE), lines_of("chain")
+    before = page.boxes()
+    page.point_at("gzip").perform()
+    assert page.text("#details").endswith(
+        f" {100 * lines.of('gzip').total() / lines.total():.2f}%"
+    )
+    page.zoom("tar")
+    page.zoom("do_syscall_64")
+    assert page.widest("do_syscall_64")["width"] == page.widest("all")["width"] and not page.boxes(
+        "client"
+    )
+    assert page.text("#crumbs") == "all › tar › entry_SYSCALL_64_after_hwframe › do_syscall_64"
+    page.click("#crumbs button:nth-child(2)")
+    assert (
+        page.text("#crumbs") == "all › tar"
+        and page.widest("tar")["value"] == lines.of("tar").total()
+    )
+    page.click("#reset")
+    assert page.boxes() == before
+
+
+def test_search_gives_the_percent_of_focus_and_steps_through_matches(show):
+    page, pattern = show("report", TRACE), "^pipe_(read|write)$"
+    page.press("/", pattern)
+    percent = 100 * lines_of("chain", "--focus", pattern).total() / lines_of("chain").total()
+    assert page.text("#matched") == f"Matched: {percent:.2f}%"
+    visited = []
+    for button in "#next", "#next", "#previous":
+        page.click(button)
+        visited.append(page.text("#details"))
+    assert visited[0] == visited[2] != visited[1] and all(
+        text.startswith("pipe_") for text in visited
+    )
+    page.press("/", "(")
+    assert "Invalid regular expression" in page.text("#matched")
+
+
+def test_hops_name_their_wakers_and_folding_leaves_the_chain(show):
+    page = show("report", TRACE, "--comm", "^client$")
+    assert page.boxes("← server") and page.boxes("pipe_read") and not page.boxes("--")
+    total = page.total()
+    page.click("#fold")
+    widest = [
+        max((b for b in page.boxes() if b["depth"] == d), key=lambda b: b["width"])
+        for d in range(1, 5)
+    ]
+    assert [box["label"] for box in widest] == ["client", "← server", "← worker", "← [irq timer0]"]
+    assert page.total() == total and not page.boxes("pipe_read")
+
+
+def test_invert_and_hide_equal_reverse_and_hide(show):
+    page = show("report", TRACE)
+    page.click("#tab-oncpu")
+    page.point_at("do_syscall_64").context_click().perform()
+    page.click("#hide")
+    page.click("#invert")
+    lines = lines_of("oncpu", "--reverse", "--hide", "^do_syscall_64$")
+    leaves = {box["label"]: box["value"] for box in page.boxes() if box["depth"] == 1}
+    assert leaves == {line.split(";")[0]: lines.of(line.split(";")[0]).total() for line in lines}
+    assert not page.boxes("do_syscall_64")
+    page.click("#hidden-frames button")
+    assert page.boxes("do_syscall_64")
+
+
+def test_the_keyboard_alone_zooms_copies_and_chooses_a_range(show):
+    page = show("report", TRACE, "--comm", "^client$")
+    page.element("#flame").send_keys(Keys.DOWN, Keys.DOWN)
+    page.press(Keys.ENTER, "c")
+    assert page.text("#crumbs") == "all › client › entry_SYSCALL_64_after_hwframe"
+    page.press("/")
+    page.element("#search").send_keys(Keys.CONTROL, "v")
+    assert page.element("#search").get_attribute("value") == "client entry_SYSCALL_64_after_hwframe"
+    page.press(Keys.ESCAPE, Keys.ESCAPE, "]")
+    assert page.text("#crumbs") == "all" and page.text('[aria-selected="true"]') == "Critical path"
+    page.element("#strip").send_keys(Keys.RIGHT)
+    page.press(Keys.RIGHT)
+    assert page.text("#range-text").startswith("From 0.064 s to 0.128 s")
+
+
+def test_a_function_has_its_callers_and_callees(show):
+    page, lines = show("report", TRACE), lines_of("offcpu")
+    page.click("#tab-offcpu")
+    page.click("#tab-functions")
+    page.click_row("#functions", "schedule")
+    callers = Lines()
+    for line, value in lines.under("schedule").items():
+        callers[line.split(";schedule;")[0].split(";")[-1]] += value
+    assert {row[0]: int(row[1]) for row in page.rows("#relatives .sheet:nth-of-type(1)")} == callers
+    assert [row[:2] for row in page.rows("#relatives .sheet:nth-of-type(2)")] == [
+        ["__schedule", str(callers.total())]
+    ]
+
+
+def test_a_wakers_frames_have_their_callers_the_right_way_round(show):
+    page = show("report", TRACE)
+    page.click("#tab-functions")
+    page.click_row("#functions", "pipe_write")
+    assert "vfs_write" in [row[0] for row in page.rows("#relatives .sheet:nth-of-type(1)")]
+    assert "vfs_write" not in [row[0] for row in page.rows("#relatives .sheet:nth-of-type(2)")]
+
+
+def test_who_waits_for_whom(show):
+    page, edges = show("report", TRACE), Lines()
+    page.click("#tab-waits")
+    for line, value in lines_of("offwake").under("--").items():
+        edges[line.split(";")[0], line.split(";")[-1]] += value
+    assert {
+        (as_folded(row[0]), as_folded(row[1])): int(row[2]) for row in page.rows("#wait-table")
+    } == edges
+    assert {"client", "server", "worker", "[irq timer0]"} <= set(
+        page.text("#wait-graph").split("\n")
+    )
+
+
+def test_the_address_keeps_the_state_and_the_theme(show):
+    page = show("report", TRACE)
+    background = page.element("body").value_of_css_property("background-color")
+    page.click("#theme")
+    page.click("#tab-offwake")
+    page.drag(300, 900)
+    page.zoom("tar")
+    page.press("/", "io_sched")
+
+    def seen():
+        return (
+            page.boxes(),
+            page.text("main"),
+            page.element("body").value_of_css_property("background-color"),
+        )
+
+    before = seen()
+    page.driver.refresh()
+    page.settle()
+    assert seen()[0] == before[0] and seen()[2] == before[2] != background
+    assert page.text("#matched") in before[1] and page.text("#matched")
+
+
+@pytest.mark.parametrize("command", ["report", "offcpu"])
+def test_names_stay_text(show, command):
+    page = show(command, sleeping(*SHOWN), "--title", "</title><img src=x>")
+    assert set(SHOWN.values()) <= {box["label"] for box in page.boxes()}
+    for tab in page.driver.find_elements("css selector", "#tabs button"):
+        page.click("#" + tab.get_attribute("id"))
+        assert not page.driver.find_elements("css selector", "img, x")
+    assert set(SHOWN.values()) <= {row[0] for row in page.rows("#functions")}
+    assert page.text("h1") == "</title><img src=x>"
+
+
+@pytest.mark.parametrize(
+    "lines, name", [(large.wide(), "part7"), (large.deep(), "level5")], ids=["wide", "deep"]
+)
+def test_a_large_profile_stays_usable_with_its_totals(show, lines, name):
+    pathlib.Path("large.folded").write_text(lines)
+    page, expected = show("render", "large.folded"), Lines.parse(lines)
+    page.zoom(name)
+    assert (page.total(), page.widest(name)["value"]) == (
+        expected.total(),
+        expected.under(name).total(),
+    )
+    assert page.widest(name)["width"] == page.widest("all")["width"]
+    page.click("#invert")
+    assert page.total() == expected.total()
+    page.click("#tab-functions")
+    assert 0 < len(page.rows("#functions")) <= 2000 and "more rows" in page.text("#functions")
+
+
+def test_a_difference_shows_what_has_vanished(show):
+    pathlib.Path("two.folded").write_text("main;gone 30 0\nmain;grown 10 70\n")
+    page = show("render", "two.folded")
+    page.point_at("gone").perform()
+    assert page.text("#details") == "gone: 0 samples, 0.00%; was 30 samples"
+    assert page.widest("gone")["width"] == pytest.approx(0.3 * page.widest("all")["width"])

@@ -1,0 +1,91 @@
+"""Drives the HTML viewer."""
+
+import pathlib
+import re
+
+from support import run
+
+WAIT_UNTIL_SHOWN = """
+const done = arguments[0];
+(function check() {
+  if (document.body.dataset.shown === location.hash) done();
+  else setTimeout(check, 5);
+})();
+"""
+READ_ROWS = """
+return Array.from(document.querySelectorAll(arguments[0] + " tbody tr"),
+                  (row) => Array.from(row.cells, (cell) => cell.dataset.value));
+"""
+
+
+class Page:
+    def __init__(self, driver, *command):
+        from selenium.webdriver import ActionChains
+
+        run(*command, "-o", "page.html")
+        self.driver, self.actions = driver, lambda: ActionChains(driver, duration=0)
+        driver.get(pathlib.Path("page.html").resolve().as_uri())
+        self.settle()
+
+    def settle(self):
+        self.driver.execute_async_script(WAIT_UNTIL_SHOWN)
+
+    def element(self, selector):
+        return self.driver.find_element("css selector", selector)
+
+    def text(self, selector):
+        return self.element(selector).text
+
+    def click(self, selector):
+        self.element(selector).click()
+        self.settle()
+
+    def press(self, *keys):
+        for key in keys:
+            self.actions().send_keys(key).perform()
+            self.settle()
+
+    def boxes(self, label=None):
+        boxes = self.driver.execute_script("return flame.visible()")
+        return [box for box in boxes if label in (None, box["label"])]
+
+    def widest(self, label):
+        """Of those nearest the root."""
+        return max(self.boxes(label), key=lambda box: (-box["depth"], box["width"]))
+
+    def total(self):
+        return self.widest("all")["value"]
+
+    def pointer(self, selector, x, y):
+        """Actions that start by moving to a place in an element."""
+        left, top = self.driver.execute_script(
+            "const box = arguments[0].getBoundingClientRect(); return [box.left, box.top];",
+            self.element(selector),
+        )
+        actions = self.actions()
+        actions.w3c_actions.pointer_action.move_to_location(int(left + x), int(top + y))
+        return actions
+
+    def point_at(self, label):
+        box = self.widest(label)
+        return self.pointer("#flame", box["x"] + box["width"] / 2, box["y"] + 8)
+
+    def zoom(self, label):
+        self.point_at(label).click().perform()
+        self.settle()
+
+    def drag(self, start, end):
+        """Gives the options that choose the same range on the command line."""
+        self.pointer("#strip", start, 30).click_and_hold().move_by_offset(
+            end - start, 0
+        ).release().perform()
+        self.settle()
+        found = re.match(r"From (\S+) s to (\S+) s, in steps of", self.text("#range-text"))
+        return "--from", found[1], "--to", found[2]
+
+    def rows(self, selector):
+        return self.driver.execute_script(READ_ROWS, selector)
+
+    def click_row(self, selector, name):
+        position = [row[0] for row in self.rows(selector)].index(name) + 1
+        self.click(f"{selector} tbody tr:nth-child({position}) button")

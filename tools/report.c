@@ -1,0 +1,257 @@
+/* Every view of one trace on one page. */
+#include "../plugins/output/html/html.h"
+#include "analyzer.h"
+
+#define MAX_MARKERS 1000
+
+/* The views that read best come first; any others follow in their own order. */
+static const char *const leading_views[] = { "chain",  "critical", "offwake",
+					     "offcpu", "oncpu",	   "wall" };
+
+struct report_settings {
+	const char *output, *title;
+	unsigned int depth;
+	struct reading_settings input;
+	struct wf_filter filter;
+};
+
+struct result {
+	struct wf_profile profile;
+	struct wf_series series;
+	char *text;
+	size_t text_size;
+};
+
+struct report {
+	const struct report_settings *settings;
+	struct trace_file file;
+	struct wf_timescale scale;
+	WF_VEC(struct wf_job) jobs;
+	struct result *results; /* one for each job */
+	struct wf_notes remarks, warnings;
+	struct html_page page;
+	uint64_t markers;
+};
+
+static void free_report(struct report *report)
+{
+	for (size_t i = 0; report->results && i < report->jobs.count; i++) {
+		wf_drop_stream(&report->jobs.items[i].text);
+		wf_profile_free(&report->results[i].profile);
+		wf_series_free(&report->results[i].series);
+		free(report->results[i].text);
+	}
+	wf_vec_for_each(fact, &report->page.facts)
+		free(fact->value);
+	wf_vec_free(&report->page.facts);
+	wf_vec_free(&report->page.graphs);
+	wf_vec_free(&report->page.markers);
+	wf_notes_free(&report->remarks);
+	wf_notes_free(&report->warnings);
+	free(report->results);
+	wf_vec_free(&report->jobs);
+	trace_file_close(&report->file);
+}
+
+static void add_job(struct report *report, const struct wf_view *view)
+{
+	if (!view || (view->write_text && strcmp(view->name, "why") != 0 &&
+		      strcmp(view->name, "threads") != 0))
+		return;
+	wf_vec_for_each(job, &report->jobs)
+		if (job->view == view)
+			return;
+	wf_vec_push(
+		&report->jobs,
+		(struct wf_job){ .view = view,
+				 .optional = true,
+				 .options = { .unit = view->unit == WF_UNIT_SAMPLES ? view->unit
+										    : WF_UNIT_NS,
+					      .depth = view->write_text ? WF_MAX_CHAIN_DEPTH
+									: report->settings->depth,
+					      .grouping = view->grouping,
+					      .json = view->has_json } });
+}
+
+static struct wf_error *prepare_jobs(struct report *report)
+{
+	for (size_t i = 0; i < WF_COUNT(leading_views); i++)
+		add_job(report, wf_find_view(&builtin_plugins, leading_views[i]));
+	for (const struct wf_view *const *view = builtin_plugins.views; *view; view++)
+		add_job(report, *view);
+	report->results = wf_alloc(report->jobs.count, sizeof(*report->results));
+	for (size_t i = 0; report->results && i < report->jobs.count; i++) {
+		struct wf_job *job = &report->jobs.items[i];
+		struct result *result = &report->results[i];
+
+		result->profile.title = job->view->title;
+		result->profile.filter = &report->settings->filter.frames;
+		result->series.scale = &report->scale;
+		wf_profile_set_unit(&result->profile, wf_unit_name(job->options.unit));
+		job->profile = &result->profile;
+		if (!job->view->write_text)
+			job->series = &result->series;
+		else if (!(job->text = open_memstream(&result->text, &result->text_size)))
+			return wf_out_of_memory();
+	}
+	return wf_memory_check();
+}
+
+static struct wf_error *note_marker(void *context, const struct wf_event *event)
+{
+	struct report *report = context;
+
+	if (event->type == WF_EVENT_MARKER && report->markers++ < MAX_MARKERS)
+		wf_vec_push(&report->page.markers,
+			    (struct html_marker){ event->time, wf_trace_text(&report->file.trace,
+									     event->other_name) });
+	return NULL;
+}
+
+static void add_fact(struct report *report, char *key, const char *value)
+{
+	struct wf_fact fact = { key, value ? wf_strdup(value) : NULL };
+
+	if (fact.value && !wf_vec_push(&report->page.facts, fact))
+		free(fact.value);
+}
+
+static void describe_machine(struct report *report)
+{
+	const struct wf_trace *trace = &report->file.trace;
+	const struct wf_summary *summary = &report->file.summary;
+	uint64_t duration = summary->end - summary->start;
+	char steal[96];
+
+	snprintf(steal, sizeof(steal), "%s (%.1f%% of the CPUs' time)",
+		 wf_duration_text(summary->steal_ns).text,
+		 wf_percent(summary->steal_ns, duration * summary->cpus));
+	add_fact(report, "Host", wf_trace_fact(trace, "host"));
+	add_fact(report, "Kernel", wf_trace_fact(trace, "kernel"));
+	add_fact(report, "Hypervisor", wf_trace_fact(trace, "hypervisor"));
+	add_fact(report, "Guest", wf_trace_fact(trace, "xen_guest"));
+	add_fact(report, "CPUs", wf_count_text(summary->cpus).text);
+	add_fact(report, "Duration", wf_duration_text(duration).text);
+	add_fact(report, "Steal",
+		 summary->steal_ns		    ? steal
+		 : wf_trace_fact(trace, "recorder") ? "none seen"
+						    : "not recorded");
+	add_fact(report, "Lost events",
+		 summary->lost_events ? wf_count_text(summary->lost_events).text
+		 : summary->gaps      ? "some"
+				      : "none");
+	add_fact(report, "Recorded", wf_trace_fact(trace, "recorded"));
+	add_fact(report, "Command", wf_trace_fact(trace, "command"));
+	add_fact(report, "Dump", wf_trace_fact(trace, "dump"));
+}
+
+static struct wf_error *gather(struct report *report)
+{
+	struct html_page *page = &report->page;
+
+	wf_notes_add_all(&report->warnings, &report->file.trace.warnings, NULL);
+	for (size_t i = 0; i < report->jobs.count; i++) {
+		const struct wf_job *job = &report->jobs.items[i];
+		struct result *result = &report->results[i];
+
+		if (job->text && (fflush(job->text) != 0 || ferror(job->text)))
+			return wf_out_of_memory();
+		/* The text starts with the notes, which the header has already. */
+		if (result->text_size && job->options.json)
+			page->threads_json = result->text;
+		else if (result->text_size && strstr(result->text, "\n\n"))
+			page->diagnosis = strstr(result->text, "\n\n") + strlen("\n\n");
+		else if (result->profile.branches.count)
+			wf_vec_push(&page->graphs,
+				    (struct html_graph){ job->view->name, job->view->summary,
+							 &result->profile, &result->series });
+		else
+			continue;
+		wf_notes_add_all(&report->warnings, &result->profile.warnings, NULL);
+	}
+	if (!page->graphs.count)
+		return wf_fail(WF_ERR_NO_DATA,
+			       "%s: no view has anything to show; 'wakeflame offcpu' says why",
+			       report->file.name);
+	if (!report->file.summary.has_scheduler)
+		wf_notes_add(&report->warnings,
+			     "the trace has no scheduler events, so it shows no waits");
+	else if (!report->file.summary.samples)
+		wf_notes_add(&report->warnings,
+			     "the trace has no samples, so running time has no stacks");
+	if (report->markers > MAX_MARKERS)
+		wf_notes_add(&report->remarks, "Only the first %d markers are shown.", MAX_MARKERS);
+	return wf_memory_check();
+}
+
+static struct wf_error *write_report(const struct report_settings *settings, const char *path)
+{
+	WF_SCOPED(free_report) struct report report = { .settings = settings };
+	WF_SCOPED(wf_outfile_drop) struct wf_outfile out = { 0 };
+	struct html_page *page = &report.page;
+
+	WF_TRY(wf_filter_check(&settings->filter));
+	WF_TRY(trace_file_open(&report.file, path, &settings->input));
+	WF_TRY(prepare_jobs(&report));
+	WF_TRY(trace_file_run(&report.file,
+			      &(struct wf_analysis){
+				      .filter = &settings->filter,
+				      .jobs = report.jobs.items,
+				      .job_count = report.jobs.count,
+				      .events = &(struct wf_event_sink){ note_marker, &report } }));
+	describe_machine(&report);
+	WF_TRY(gather(&report));
+	cli_warn_all(&report.warnings);
+	page->title = settings->title ? settings->title : basename(report.file.name);
+	page->remarks = &report.remarks;
+	page->warnings = &report.warnings;
+	page->scale = &report.scale;
+	/* The first screen then shows whose time it is, and a chain reads downward. */
+	page->root_on_top = true;
+	page->trace_start = report.file.summary.start;
+	page->end = report.scale.end;
+	WF_TRY(wf_outfile_open(&out, settings->output, WF_OUTFILE_PUBLIC));
+	WF_TRY(html_write_page(page, out.stream));
+	return wf_outfile_commit(&out);
+}
+
+int run_report(int argc, char **argv)
+{
+	static const struct cli_command command = {
+		"wakeflame report", "FILE",
+		"Writes the diagnosis and every view as one page that works offline.",
+		"trace.wft -o report.html", false
+	};
+	static const struct cli_option options[] = {
+		{ "output", 'o', "FILE",
+		  "where to write (default: standard output; on a terminal, report.html)",
+		  cli_set_text, offsetof(struct report_settings, output) },
+		{ "title", 0, "TEXT", "replace the title", cli_set_text,
+		  offsetof(struct report_settings, title) },
+		{ "depth", 0, "N", "the most hops in a chain (default 16)", set_depth,
+		  offsetof(struct report_settings, depth) },
+		{ 0 },
+	};
+	struct report_settings settings = { .output = isatty(STDOUT_FILENO) ? "report.html" : "-",
+					    .depth = WF_DEFAULT_CHAIN_DEPTH };
+	const struct cli_group groups[] = {
+		{ "Options", options, &settings },
+		{ NULL, input_options, &settings.input },
+		{ "Names", symbol_options, &settings.input },
+		{ NULL, kallsyms_options, &settings.input },
+		{ "Filters", filter_options, &settings.filter },
+		{ NULL, frame_filter_options, &settings.filter },
+		{ 0 },
+	};
+	struct cli_operands files = cli_parse(&command, groups, argc, argv);
+
+	cli_expect_operands(&command, files, 1);
+	refuse_to_overwrite(&command, settings.output, files);
+
+	int status = cli_finish(write_report(&settings, files.items[0]));
+
+	if (status == STATUS_DONE && strcmp(settings.output, "-") != 0 && isatty(STDERR_FILENO))
+		cli_say("Wrote %s.", settings.output);
+	wf_filter_free(&settings.filter);
+	return status;
+}
