@@ -28,8 +28,8 @@ library-y := $(wildcard $(addprefix libtrace/,$(addsuffix /*.c, \
 library-$(CONFIG_LIBELF) += $(wildcard libtrace/elf/*.c)
 library-$(CONFIG_LIBDW) += libtrace/debuginfo/dwarf.c libtrace/debuginfo/modules.c
 
-recorder-y := $(wildcard recorders/core/*.c) \
-	$(addprefix tools/,record.c record_output.c record_signals.c doctor.c reset.c)
+recorder-y := $(wildcard recorders/core/*.c recorders/budget/*.c recorders/flight/*.c) \
+	$(wildcard tools/record*.c) $(addprefix tools/,mark.c doctor.c reset.c)
 recorder-$(CONFIG_RECORDER_SCHED) += recorders/sched.c
 recorder-$(CONFIG_RECORDER_TICK) += recorders/tick.c
 recorder-$(CONFIG_RECORDER_IRQ) += recorders/irq.c

@@ -27,6 +27,21 @@ enum wf_user_method {
 
 #define WF_DEFAULT_STACK_COPY 1024
 
+enum wf_wait_kind {
+	WF_WAIT_EITHER,
+	WF_WAIT_BLOCKED,
+	WF_WAIT_RUNNABLE,
+};
+
+/* All zeros is no flight recorder, and any other member that is 0 has its default. */
+struct wf_flight_options {
+	uint64_t span, memory;
+	uint64_t wait; /* that causes a dump */
+	enum wf_wait_kind wait_kind;
+	const char *marker; /* what a marker must start with to cause one */
+	uint64_t most_dumps;
+};
+
 struct wf_capture_options {
 	struct wf_command *command; /* found but not forked; or NULL */
 	int32_t pid;		    /* a running process to mark as the target; or 0 */
@@ -36,13 +51,15 @@ struct wf_capture_options {
 	const char *without; /* recorders to leave out, with commas between; or NULL */
 	enum wf_stack_method stacks;
 	enum wf_tick_method tick;
+	struct wf_flight_options flight;
+	uint64_t budget; /* stack walks a second; or 0 */
 	enum wf_user_method user_stacks;
 	uint64_t stack_copy; /* bytes of each user stack that perf copies for unwinding */
 	uint64_t frequency;  /* of samples; 0 for the kernel's tick */
 };
 
 struct wf_capture_status {
-	uint64_t elapsed, events, lost, lost_user_stacks, bytes;
+	uint64_t elapsed, events, lost, lost_user_stacks, stack_walks, bytes;
 	uint64_t buffer_size;
 	bool stopped, full;
 	uint64_t pause; /* how long to sleep before the next drain */
@@ -57,7 +74,8 @@ WF_MUST_CHECK struct wf_error *wf_capture_check(const struct wf_capture_options 
 /* Needs wf_tracefs_prepare(). Close the capture even if this fails. */
 WF_MUST_CHECK struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 					       struct wf_capture **capture);
-/* Starts tracing and writes the file's first chunk. The command is still held. */
+/* Starts tracing and writes the file's first chunk. The command is still held. A flight recorder
+ * does not use `out`. */
 WF_MUST_CHECK struct wf_error *wf_capture_start(struct wf_capture *capture,
 						struct wf_byte_sink out);
 /* WF_ERR_LIMIT when the file is full. It can still be finished then. */
@@ -73,6 +91,23 @@ struct wf_capture_status wf_capture_status(const struct wf_capture *capture);
 
 /* Ends early on a signal, and when a buffer needs draining. */
 void wf_capture_sleep(struct wf_capture *capture, uint64_t ns);
+
+#define WF_DUMP_CUT_SHORT_WARNING \
+	"the flight recorder's memory held less than --last; give it more with --memory"
+
+struct wf_dump {
+	char summary[320]; /* what it covers, and why it was written */
+	uint64_t bytes;
+	bool cut_short;
+};
+
+/* For a flight recorder. A dump becomes due once the events up to its cause have been drained. */
+void wf_capture_request_dump(struct wf_capture *capture, const char *reason);
+bool wf_capture_dump_is_due(const struct wf_capture *capture);
+/* Writes a whole file of what is kept. A failure of `out` does the recording no harm. */
+WF_MUST_CHECK struct wf_error *wf_capture_dump(struct wf_capture *capture, struct wf_byte_sink out,
+					       struct wf_dump *dump);
+void wf_capture_forget_request(struct wf_capture *capture);
 
 struct wf_user_stacks_report {
 	bool taken;

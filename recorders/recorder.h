@@ -21,10 +21,19 @@ struct wf_recorder {
 extern const struct wf_recorder wf_recorder_sched, wf_recorder_tick, wf_recorder_irq,
 	wf_recorder_xen, wf_recorder_steal;
 
+/* Which of an event's stacks a budget may skip. */
+enum wf_sparing {
+	WF_SPARE_NONE,
+	WF_SPARE_SWITCH,
+	WF_SPARE_WAKING,
+	WF_SPARE_HANDLER,
+};
+
 struct wf_tracepoint {
 	const char *system, *event;
 	bool stack, user_stack;
 	const char *filter; /* or NULL */
+	enum wf_sparing sparing;
 };
 
 bool wf_capture_has_event(const struct wf_capture *capture, const char *system, const char *event);

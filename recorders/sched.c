@@ -3,8 +3,8 @@
 
 /* sched_wakeup is left out: it would add 7% to the cost, and sched_waking says more. */
 static const struct wf_tracepoint tracepoints[] = {
-	{ "sched", "sched_switch", .stack = true, .user_stack = true },
-	{ "sched", "sched_waking", .stack = true, .user_stack = true },
+	{ "sched", "sched_switch", .stack = true, .user_stack = true, .sparing = WF_SPARE_SWITCH },
+	{ "sched", "sched_waking", .stack = true, .user_stack = true, .sparing = WF_SPARE_WAKING },
 	{ "task", "task_newtask", .stack = false },
 	{ "task", "task_rename", .stack = false },
 	{ "sched", "sched_process_exec", .stack = false },

@@ -56,7 +56,7 @@ static void choose(struct wf_capture *capture, struct tick *tick)
 		*tick = (struct tick){ WF_TICK_HRTIMER,
 				       "high-resolution tick",
 				       { "timer", "hrtimer_expire_entry", true, true,
-					 tick->filter },
+					 .filter = tick->filter },
 				       "" };
 		snprintf(tick->filter, sizeof(tick->filter), "function == 0x%" PRIx64, callback);
 		return;
@@ -67,12 +67,14 @@ static void choose(struct wf_capture *capture, struct tick *tick)
 	if (timers.vector && wf_capture_has_event(capture, "irq_vectors", "local_timer_entry"))
 		*tick = (struct tick){ WF_TICK_INTERRUPT,
 				       "local timer vector",
-				       { "irq_vectors", "local_timer_entry", true, true, NULL },
+				       { "irq_vectors", "local_timer_entry", .stack = true,
+					 .user_stack = true },
 				       "" };
 	else if (timers.line && wf_capture_has_event(capture, "irq", "irq_handler_entry"))
 		*tick = (struct tick){ WF_TICK_INTERRUPT,
 				       "timer interrupt line",
-				       { "irq", "irq_handler_entry", true, true, NULL },
+				       { "irq", "irq_handler_entry", .stack = true,
+					 .user_stack = true },
 				       "" };
 }
 

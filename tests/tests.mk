@@ -53,7 +53,7 @@ check: test-programs
 	@$(PYTEST) $(TESTS)
 
 check-matrix: test-programs
-	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py \
+	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py tests/vm/test_production.py \
 		--kernels $(KERNELS)
 
 bench: all

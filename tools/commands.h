@@ -17,6 +17,7 @@ int run_plugins(int argc, char **argv);
 
 /* These are also in the static recorder, under other names. */
 int run_record(const char *name, int argc, char **argv);
+int run_mark(const char *name, int argc, char **argv);
 int run_doctor(const char *name, int argc, char **argv);
 int run_reset(const char *name, int argc, char **argv);
 

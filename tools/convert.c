@@ -31,7 +31,7 @@ static struct wf_error *add_event(void *context, const struct wf_event *event)
 {
 	struct conversion *conversion = context;
 
-	if (wf_writer_stats(conversion->writer).pending_events >= CHUNK_EVENTS)
+	if (wf_writer_pending(conversion->writer) >= CHUNK_EVENTS)
 		WF_TRY(wf_writer_flush(conversion->writer, event->time));
 	wf_writer_add(conversion->writer, (uint32_t)(event->cpu + 1), event);
 	return NULL;

@@ -28,6 +28,7 @@ static const struct layout {
 	[WF_EVENT_TARGET] = { "target", NULL, NULL, NULL },
 	[WF_EVENT_STEAL] = { "steal", "vcpu", NULL, "ns" },
 	[WF_EVENT_CHANNEL] = { "channel", "irq", "kind", NULL },
+	[WF_EVENT_SLEEPER] = { "sleeper", NULL, NULL, NULL },
 };
 
 static void print_name(const struct wf_trace *trace, const char *label, wf_name name)
@@ -57,6 +58,8 @@ static void print_detail(const struct wf_event *event)
 		printf(" state=%c", event->detail);
 	if (event->type == WF_EVENT_IRQ_ENTRY && wf_event_is_sample(event))
 		fputs(" sample", stdout);
+	if (event->flags & WF_FLAG_STACK_SKIPPED)
+		fputs(" stack_skipped", stdout);
 }
 
 static struct wf_error *print_event(void *context, const struct wf_event *event)

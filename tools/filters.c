@@ -1,4 +1,6 @@
 /* The options that fill in a struct wf_filter. */
+#include <ctype.h>
+
 #include "analyzer.h"
 
 #define STATE_LETTERS "RSDITtP"
@@ -38,6 +40,13 @@ static struct wf_error *set_moment(void *target, const char *value)
 {
 	struct wf_moment *moment = target;
 
+	if (wf_starts_with(value, "mark:") || isalpha((unsigned char)*value)) {
+		*moment = (struct wf_moment){
+			.given = true,
+			.marker = value + (wf_starts_with(value, "mark:") ? strlen("mark:") : 0)
+		};
+		return NULL;
+	}
 	moment->absolute = *value == '@';
 	return set_length(moment, value + moment->absolute);
 }
@@ -50,9 +59,10 @@ const struct cli_option filter_options[] = {
 	{ "tid", 0, "N,...", "these threads", set_ranges, AT(tids) },
 	{ "comm", 0, "REGEX", "threads whose name matches", set_pattern, AT(name) },
 	{ "cpu", 0, "N,A-B,...", "time on these CPUs", set_ranges, AT(cpus) },
-	{ "from", 0, "TIME", "from the trace's start, or with @ on its own clock", set_moment,
+	{ "from", 0, "TIME|MARKER",
+	  "from the trace's start, with @ on its own clock, or a marker's text", set_moment,
 	  AT(from) },
-	{ "to", 0, "TIME", "likewise", set_moment, AT(to) },
+	{ "to", 0, "TIME|MARKER", "likewise", set_moment, AT(to) },
 	{ "min-wait", 0, "TIME", "waits at least this long", set_length, AT(min_wait) },
 	{ "max-wait", 0, "TIME", "waits at most this long", set_length, AT(max_wait) },
 	{ "state", 0, "S,D,...|all",

@@ -4,9 +4,10 @@
 
 #include "analyzer.h"
 
-static const char *const text_facts[] = { "kernel",    "arch",	      "host",	  "hypervisor",
-					  "xen_guest", "clock",	      "command",  "tick",
-					  "stacks",    "user_stacks", "recorded", "recorder" };
+static const char *const text_facts[] = { "kernel",    "arch",	      "host",	 "hypervisor",
+					  "xen_guest", "clock",	      "command", "tick",
+					  "stacks",    "user_stacks", "budget",	 "dump",
+					  "recorded",  "recorder" };
 
 static void print_json(const struct trace_file *file)
 {

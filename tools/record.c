@@ -6,102 +6,10 @@
 #include "../recorders/core/procfs.h"
 #include "recording.h"
 
-#define SMALLEST_BUFFER (8 << 10)
-#define SMALLEST_FILE (32 << 10)
-#define LARGEST_STACK_COPY (32 << 10)
-#define HIGHEST_FREQUENCY 100000
 #define RECORDER_NICENESS (-20)
+/* Stack walks a second. At about 2 microseconds each, this is 2% of a CPU. */
+#define COSTLY_RATE 10000
 #define COMMAND_CHECK_INTERVAL (100 * WF_MS)
-
-static struct wf_error *set_pid(void *target, const char *value)
-{
-	uint64_t pid;
-
-	WF_TRY(wf_parse_number(value, 1, INT32_MAX, &pid));
-	*(int32_t *)target = (int32_t)pid;
-	return NULL;
-}
-
-static struct wf_error *set_duration(void *target, const char *value)
-{
-	WF_TRY(wf_parse_duration(value, target));
-	return *(uint64_t *)target ? NULL : wf_fail(WF_ERR_USAGE, "it must be more than zero");
-}
-
-static struct wf_error *parse_size_from(uint64_t least, uint64_t *size, const char *value)
-{
-	WF_TRY(wf_parse_size(value, size));
-	if (*size < least)
-		return wf_fail(WF_ERR_USAGE, "it must be at least %dK", (int)(least >> 10));
-	return NULL;
-}
-
-static struct wf_error *set_buffer_size(void *target, const char *value)
-{
-	return parse_size_from(SMALLEST_BUFFER, target, value);
-}
-
-static struct wf_error *set_max_size(void *target, const char *value)
-{
-	return parse_size_from(SMALLEST_FILE, target, value);
-}
-
-static struct wf_error *set_stacks(void *target, const char *value)
-{
-	return cli_choose(value, "auto|trigger|option", target);
-}
-
-static struct wf_error *set_tick(void *target, const char *value)
-{
-	return cli_choose(value, "auto|hrtimer|interrupt", target);
-}
-
-static struct wf_error *set_user_stacks(void *target, const char *value)
-{
-	return cli_choose(value, "auto|none|ftrace|perf", target);
-}
-
-static struct wf_error *set_stack_copy(void *target, const char *value)
-{
-	WF_TRY(wf_parse_size(value, target));
-	if (*(uint64_t *)target > LARGEST_STACK_COPY)
-		return wf_fail(WF_ERR_USAGE, "it must be at most %dK", LARGEST_STACK_COPY >> 10);
-	return NULL;
-}
-
-static struct wf_error *set_frequency(void *target, const char *value)
-{
-	return wf_parse_number(value, 1, HIGHEST_FREQUENCY, target);
-}
-
-#define AT(member) offsetof(struct recording, member)
-
-static const struct cli_option record_options[] = {
-	{ "output", 'o', "FILE", "or - for standard output (default: trace.wft)", cli_set_text,
-	  AT(path) },
-	{ "duration", 'd', "TIME", "stop after this long, and end the command", set_duration,
-	  AT(duration) },
-	{ "pid", 'p', "PID", "the target is this process and its descendants", set_pid,
-	  AT(options.pid) },
-	{ "only", 0, NULL, "trace just the target; chains end at outside wakers", cli_set_true,
-	  AT(options.only) },
-	{ "max-size", 0, "SIZE", "stop before the file passes this size", set_max_size,
-	  AT(options.max_size) },
-	{ "buffer-size", 'b', "SIZE", "of each CPU's ring buffer (default: by the memory)",
-	  set_buffer_size, AT(options.buffer_size) },
-	{ "user-stacks", 0, "METHOD", "auto, none, ftrace (8 frames) or perf", set_user_stacks,
-	  AT(options.user_stacks) },
-	{ "stack-copy", 0, "SIZE", "to step through code without frame pointers (default 1K)",
-	  set_stack_copy, AT(options.stack_copy) },
-	{ "frequency", 'F', "HZ", "sample at this rate, with perf (default: at each tick)",
-	  set_frequency, AT(options.frequency) },
-	{ "without", 0, "NAME,...", "leave out recorders: sched, tick, irq, xen, steal",
-	  cli_set_text, AT(options.without) },
-	{ "stacks", 0, "METHOD", "auto, trigger, or option as for old kernels", set_stacks,
-	  AT(options.stacks) },
-	{ "tick", 0, "SOURCE", "auto, hrtimer or interrupt", set_tick, AT(options.tick) },
-	{ 0 },
-};
 
 static struct wf_error *start(struct recording *recording)
 {
@@ -109,6 +17,9 @@ static struct wf_error *start(struct recording *recording)
 
 	WF_TRY(wf_capture_check(&recording->options));
 	WF_TRY(wf_outfile_open(&recording->out, recording->path, WF_OUTFILE_PRIVATE));
+	/* That has shown that dumps can be written there. */
+	if (recording->options.flight.span)
+		wf_outfile_drop(&recording->out);
 	WF_TRY(prepare_tracefs());
 	WF_TRY(remove_leftovers(&leftovers));
 	WF_TRY(wf_capture_open(&recording->options, &recording->capture));
@@ -120,6 +31,10 @@ static struct wf_error *start(struct recording *recording)
 	if (recording->duration)
 		recording->deadline = wf_monotonic_time() + recording->duration;
 	WF_TRY(wf_capture_start(recording->capture, recording_sink(recording)));
+	/* The time counts from when tracing came on. */
+	if (recording->duration && !wf_capture_status(recording->capture).stopped)
+		recording->deadline = wf_monotonic_time() + recording->duration -
+				      wf_capture_status(recording->capture).elapsed;
 	if (recording->options.command)
 		WF_TRY(wf_command_release(&recording->command));
 	WF_TRY(wf_outfile_publish(&recording->out));
@@ -136,10 +51,16 @@ static bool target_has_ended(struct recording *recording)
 
 static struct wf_error *keep_draining(struct recording *recording)
 {
-	if (!recording->options.command && !recording->duration)
+	if (recording->options.flight.span)
+		cli_say("Keeping the last %s; 'kill -USR1 %d' or 'wakeflame mark TEXT' writes a "
+			"dump.",
+			wf_duration_text(recording->options.flight.span).text, getpid());
+	else if (!recording->options.command && !recording->duration)
 		cli_say("Recording; press Ctrl-C to stop.");
 	while (!recording_is_over(recording) && !target_has_ended(recording)) {
 		WF_TRY(wf_capture_drain(recording->capture));
+		if (recording->options.flight.span)
+			recording_dump_if_due(recording);
 
 		struct wf_capture_status status = wf_capture_status(recording->capture);
 		uint64_t left = recording->duration - WF_MIN(recording->duration, status.elapsed);
@@ -166,6 +87,13 @@ static void summarise(const struct recording *recording)
 			"unknown; "
 			"try a --buffer-size above %s, or --only",
 			wf_size_text(status.buffer_size).text);
+	uint64_t walk_rate = wf_scale(status.stack_walks, WF_SECOND, WF_MAX(status.elapsed, 1));
+
+	if (!recording->options.budget &&
+	    (status.lost || status.lost_user_stacks || walk_rate >= COSTLY_RATE))
+		cli_say("It took %s stacks a second, which is most of the cost; --budget 5000 "
+			"would sample the busiest threads.",
+			wf_count_text(walk_rate).text);
 	if (status.lost_user_stacks)
 		cli_say("wakeflame: warning: " WF_LOST_USER_STACKS_WARNING,
 			wf_count_text(status.lost_user_stacks).text);
@@ -173,10 +101,14 @@ static void summarise(const struct recording *recording)
 		cli_say("User stacks: %s.", wf_capture_user_stacks(recording->capture).text);
 	if (status.full)
 		cli_say("Stopped at --max-size.");
-	cli_say("Recorded %s events in %s, %s lost; wrote %s to %s.",
-		wf_count_text(status.events).text, wf_duration_text(status.elapsed).text,
-		wf_count_text(status.lost).text, wf_size_text(status.bytes).text,
-		recording->out.name);
+	if (recording->options.flight.span)
+		cli_say("Recorded %s events in %s, %s lost.", wf_count_text(status.events).text,
+			wf_duration_text(status.elapsed).text, wf_count_text(status.lost).text);
+	else
+		cli_say("Recorded %s events in %s, %s lost; wrote %s to %s.",
+			wf_count_text(status.events).text, wf_duration_text(status.elapsed).text,
+			wf_count_text(status.lost).text, wf_size_text(status.bytes).text,
+			recording->out.name);
 
 	const char *file = strcmp(recording->path, "-") == 0 ? "FILE" : recording->path;
 	const char *quote = strpbrk(file, " \"$&()*;<>?[]`|") ? "'" : "";
@@ -194,9 +126,11 @@ static struct wf_error *record(struct recording *recording)
 		return error;
 	wf_error_free(error);
 	WF_TRY(wf_capture_finish(recording->capture));
-	WF_TRY(wf_outfile_commit(&recording->out));
+	WF_TRY(recording->options.flight.span ? recording_dump(recording, recording->path)
+					      : wf_outfile_commit(&recording->out));
 	summarise(recording);
-	return NULL;
+	return recording->dump_failed ? wf_fail(WF_ERR_OS, "not every dump could be written")
+				      : NULL;
 }
 
 /* The command outlives a recording that failed or filled its file, but not a time limit. */
@@ -232,19 +166,14 @@ int run_record(const char *name, int argc, char **argv)
 	};
 	struct recording recording = { .path = "trace.wft",
 				       .options.stack_copy = WF_DEFAULT_STACK_COPY };
-	const struct cli_group groups[] = { { "Options", record_options, &recording }, { 0 } };
+	const struct cli_group groups[] = { { "Options", record_options, &recording },
+					    { "Flight recorder", flight_options, &recording },
+					    { 0 } };
 	struct cli_operands words = cli_parse(&usage, groups, argc, argv);
 	bool streams = strcmp(recording.path, "-") == 0;
 	struct wf_error *error = NULL;
 
-	if (words.count && recording.options.pid)
-		cli_usage_error(&usage, "give a command or -p, not both");
-	if (recording.options.only && !words.count && !recording.options.pid)
-		cli_usage_error(&usage, "--only needs a command or -p");
-	if (streams && isatty(STDOUT_FILENO))
-		cli_usage_error(
-			&usage,
-			"standard output is a terminal; redirect it, and use ssh without -t");
+	record_options_check(&usage, &recording, words.count);
 	signals_catch();
 	if (words.count) {
 		recording.options.command = &recording.command;

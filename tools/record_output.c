@@ -47,7 +47,7 @@ static struct wf_error *write_recording(void *context, const void *data, size_t 
 
 		if (written < 0 && errno != EINTR && errno != EAGAIN)
 			return wf_fail(WF_ERR_OS, "cannot write %s: %m%s", recording->out.name,
-				       recording->started
+				       recording->started && !recording->options.flight.span
 					       ? "; the whole chunks written so far can be read"
 					       : "");
 		at += WF_MAX(written, 0);

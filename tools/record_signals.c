@@ -3,13 +3,23 @@
 
 #include "recording.h"
 
-static volatile sig_atomic_t stop_requests, signal_to_forward;
+static volatile sig_atomic_t stop_requests, signal_to_forward, dump_requested;
 
 static void on_stop(int number, siginfo_t *info, void *unused)
 {
 	stop_requests++;
 	if (info->si_code != SI_KERNEL || number != SIGINT)
 		signal_to_forward = number;
+}
+
+static void on_dump(int number)
+{
+	dump_requested = 1;
+}
+
+bool signals_take_dump_request(void)
+{
+	return __atomic_exchange_n(&dump_requested, 0, __ATOMIC_RELAXED);
 }
 
 static void just_wake(int number)
@@ -26,6 +36,8 @@ void signals_catch(void)
 	sigfillset(&stop.sa_mask);
 	sigaction(SIGINT, &stop, NULL);
 	sigaction(SIGTERM, &stop, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_dump, .sa_flags = SA_RESTART },
+		  NULL);
 	/* nohup means what it says. */
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaction(SIGHUP, &stop, NULL);

@@ -15,13 +15,27 @@ struct recording {
 	struct wf_outfile out;
 	struct wf_capture *capture;
 	uint64_t deadline; /* on the monotonic clock; 0 for none */
-	bool started;
+	bool started, dump_failed;
+	unsigned int dumps;
 };
+
+/* record_options.c */
+extern const struct cli_option record_options[], flight_options[];
+/* Exits if the options contradict each other. */
+void record_options_check(const struct cli_command *usage, const struct recording *recording,
+			  bool has_command);
+
+/* record_dumps.c */
+WF_MUST_CHECK struct wf_error *recording_dump(struct recording *recording, const char *path);
+/* A failure is reported and remembered, and ends nothing. */
+void recording_dump_if_due(struct recording *recording);
 
 /* record_signals.c */
 void signals_catch(void);
 /* How many of SIGINT, SIGTERM and SIGHUP have come. */
 int signals_stop_requests(void);
+/* Whether SIGUSR1 has come since the last call. */
+bool signals_take_dump_request(void);
 /* Passes the latest on to the command, unless the terminal has already sent it there. */
 void signals_forward(const struct wf_command *command);
 /* Ends early on a signal, and when a child exits. */

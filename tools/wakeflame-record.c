@@ -7,6 +7,8 @@ int main(int argc, char **argv)
 
 	if (strcmp(first, "doctor") == 0)
 		return run_doctor("wakeflame-record doctor", argc - 1, argv + 1);
+	if (strcmp(first, "mark") == 0)
+		return run_mark("wakeflame-record mark", argc - 1, argv + 1);
 	if (strcmp(first, "reset") == 0)
 		return run_reset("wakeflame-record reset", argc - 1, argv + 1);
 	if (strcmp(first, "--version") == 0) {

@@ -6,6 +6,11 @@ static int record(int argc, char **argv)
 	return run_record("wakeflame record", argc, argv);
 }
 
+static int mark(int argc, char **argv)
+{
+	return run_mark("wakeflame mark", argc, argv);
+}
+
 static int doctor(int argc, char **argv)
 {
 	return run_doctor("wakeflame doctor", argc, argv);
@@ -23,6 +28,7 @@ static const struct subcommand {
 } subcommands[] = {
 #ifdef CONFIG_RECORD
 	{ "record", "record the kernel into a .wft file", record },
+	{ "mark", "add a marker to the running recordings", mark },
 	{ "doctor", "say what this kernel can record", doctor },
 	{ "reset", "remove what a killed recorder left in tracefs", reset },
 #endif

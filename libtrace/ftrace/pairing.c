@@ -69,7 +69,7 @@ struct wf_error *wf_pairing_event(struct wf_pairing *pairing, const struct wf_ev
 			pairing->waiting[i] = 0;
 		WF_TRY(wf_pairing_expire(pairing, event->time - WF_MIN(event->time, LONGEST_WAIT)));
 	}
-	if (!pairing->held.count && !takes_stack(event))
+	if (!pairing->held.count && (pairing->no_stacks || !takes_stack(event)))
 		return pairing->sink.event(pairing->sink.context, event);
 	if (!wf_vec_push(&pairing->held, *event))
 		return wf_memory_check();

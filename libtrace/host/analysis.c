@@ -58,9 +58,12 @@ static void on_handler(void *context, const struct wf_handler *handler)
 
 static void on_event(void *context, const struct wf_event *event)
 {
-	wf_vec_for_each(host, &((struct pass *)context)->hosts)
+	wf_vec_for_each(host, &((struct pass *)context)->hosts) {
+		if (event->type == WF_EVENT_MARKER)
+			wf_host_note_marker(host, event);
 		if (host->job.view->event)
 			host->job.view->event(host, host->state, event);
+	}
 }
 
 /* The kernel lies elsewhere at each boot, and another boot's symbols would name every frame
@@ -102,6 +105,7 @@ static void free_pass(struct pass *pass)
 		wf_vec_free(&host->scratch);
 		wf_vec_free(&host->name_verdicts);
 		wf_vec_free(&host->origins);
+		wf_vec_free(&host->markers);
 		wf_table_free(&host->inlined_calls);
 		wf_vec_free(&host->user_stack_weights);
 		wf_notes_free(&host->warnings);

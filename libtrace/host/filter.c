@@ -1,6 +1,8 @@
 /* Decides whose time is shown, once for all views. */
 #include "host.h"
 
+#define MARKERS_NAMED 8
+
 bool wf_host_picks_threads(const struct wf_host *host)
 {
 	return host->filter->pids.count || host->filter->tids.count || host->filter->name.text;
@@ -71,18 +73,35 @@ static bool shows_first_run(const struct wf_filter *filter, const struct wf_span
 	       (!filter->states || !*filter->states || strchr(filter->states, 'R'));
 }
 
-static uint64_t resolve(const struct wf_host *host, const struct wf_moment *moment,
+/* A span is reported when it ends, so a marker that has not come yet is later than all of it. */
+static uint64_t resolve(const struct wf_host *host, const struct wf_moment *moment, uint64_t marked,
 			uint64_t otherwise)
 {
 	if (!moment->given)
 		return otherwise;
+	if (moment->marker)
+		return marked ? marked : UINT64_MAX;
 	return moment->absolute ? moment->ns : host->summary->start + moment->ns;
 }
 
 struct wf_window wf_host_window(const struct wf_host *host)
 {
-	return (struct wf_window){ resolve(host, &host->filter->from, 0),
-				   resolve(host, &host->filter->to, UINT64_MAX) };
+	return (struct wf_window){ resolve(host, &host->filter->from, host->marked.from, 0),
+				   resolve(host, &host->filter->to, host->marked.to, UINT64_MAX) };
+}
+
+void wf_host_note_marker(struct wf_host *host, const struct wf_event *marker)
+{
+	const char *text = wf_trace_text(host->trace, marker->other_name);
+	const char *from = host->filter->from.marker, *to = host->filter->to.marker;
+
+	if (host->markers.count < MARKERS_NAMED)
+		wf_vec_push(&host->markers, marker->other_name);
+	if (from && !host->marked.from && strcmp(from, text) == 0)
+		host->marked.from = marker->time;
+	else if (to && !host->marked.to && marker->time >= wf_host_window(host).from &&
+		 strcmp(to, text) == 0)
+		host->marked.to = marker->time;
 }
 
 static bool clip(struct wf_host *host, struct wf_slice *slice)
@@ -142,6 +161,8 @@ bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct
 		return span->kind != WF_RUNNABLE || shows_first_run(host->filter, span);
 	if (!shows_wait(host, span->thread, span->wait))
 		return false;
+	host->waited_ns += slice->weight;
+	host->estimated_ns += span->wait->estimated ? slice->weight : 0;
 	if (span->wait->user_stack)
 		wf_host_weigh_user_stack(host, span->wait->user_stack, false, slice->weight);
 	return true;

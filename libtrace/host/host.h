@@ -82,12 +82,15 @@ struct wf_host {
 
 	WF_VEC(uint8_t) name_verdicts; /* by name; 0 until it has been tried */
 	bool picked_any, showed_thread;
-	uint64_t unknown_ns; /* of the threads shown */
+	struct wf_window marked; /* when the window's markers came; 0 until then */
+	WF_VEC(wf_name) markers; /* the first few, for a message */
+	uint64_t unknown_ns, waited_ns, estimated_ns; /* of the threads shown */
 	bool left_out_idle_waits;
 };
 
 /* filter.c */
 struct wf_window wf_host_window(const struct wf_host *host);
+void wf_host_note_marker(struct wf_host *host, const struct wf_event *marker);
 void wf_host_note_span(struct wf_host *host, const struct wf_span *span);
 
 /* no_match.c */

@@ -65,11 +65,29 @@ static bool has_chosen_cpu(const struct wf_host *host)
 	return !host->filter->cpus.count;
 }
 
+static struct wf_error *explain_marker(const struct wf_host *host, const char *marker,
+				       const char *place)
+{
+	char list[512] = "";
+
+	wf_vec_for_each(name, &host->markers)
+		snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s'%.50s'",
+			 *list ? ", " : "", wf_trace_text(host->trace, *name));
+	return wf_fail(WF_ERR_NO_MATCH, "'%s' is not a time, and no marker%s has that text; %s%s",
+		       marker, place, *list ? "the first markers are " : "the trace has none",
+		       list);
+}
+
 struct wf_error *wf_host_check_matches(const struct wf_host *host)
 {
 	const struct wf_summary *summary = host->summary;
 	struct wf_window window = wf_host_window(host);
 
+	if (host->filter->from.marker && !host->marked.from)
+		return explain_marker(host, host->filter->from.marker, "");
+	if (host->filter->to.marker && !host->marked.to)
+		return explain_marker(host, host->filter->to.marker,
+				      host->filter->from.given ? " after --from" : "");
 	if (window.from >= window.to || window.from > summary->end || window.to <= summary->start)
 		return wf_fail(WF_ERR_NO_MATCH,
 			       "the window is empty: the trace lasts %s, from @%" PRIu64

@@ -75,6 +75,16 @@ static void warn_of_missing_data(struct wf_host *host)
 	if (host->unknown_ns && (summary->gaps || summary->missing_switches))
 		wf_notes_add(warnings, "%s of the threads' time is unknown and given to no stack",
 			     wf_duration_text(host->unknown_ns).text);
+	if (host->estimated_ns)
+		wf_notes_add(warnings,
+			     "--budget skipped the stacks of %.3g%% of the waiting shown (%s), so "
+			     "those are "
+			     "estimated from samples; the times and the wakers are exact",
+			     wf_percent(host->estimated_ns, host->waited_ns),
+			     wf_duration_text(host->estimated_ns).text);
+	else if (summary->estimated_ns && (needs & WF_NEEDS_WAKINGS))
+		wf_notes_add(warnings, "--budget skipped stacks of other threads, so further along "
+				       "a chain some may be estimated");
 	if (summary->target_only && (host->filter->all_threads || (needs & WF_NEEDS_HANDLERS)))
 		wf_notes_add(warnings, "this was recorded with --only, so it holds just the target "
 				       "and the interrupts that landed on it");

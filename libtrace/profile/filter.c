@@ -64,7 +64,8 @@ struct wf_error *wf_filter_check(const struct wf_filter *filter)
 {
 	const struct wf_moment *from = &filter->from, *to = &filter->to;
 
-	if (to->given && (!from->given || from->absolute == to->absolute) && from->ns >= to->ns)
+	if (to->given && !from->marker && !to->marker &&
+	    (!from->given || from->absolute == to->absolute) && from->ns >= to->ns)
 		return wf_fail(WF_ERR_USAGE, "the window is empty: --to must be later than --from");
 	if (filter->max_wait.given && filter->min_wait.ns > filter->max_wait.ns)
 		return wf_fail(WF_ERR_USAGE,

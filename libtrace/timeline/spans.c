@@ -54,6 +54,10 @@ static void end_wait(struct wf_timeline *timeline, struct thread *thread, int32_
 	} else if (!thread->woken) {
 		wait->woken = wait->end;
 	}
+	if (timeline->has_budget && !wait->before_trace) {
+		wf_estimates_complete(thread, wait);
+		timeline->summary.estimated_ns += wait->estimated ? wait->end - wait->start : 0;
+	}
 	if (!wait->before_trace) {
 		emit_wait(timeline, thread, wait, thread->cpu, next_cpu, thread->public.target);
 		return;
@@ -192,6 +196,7 @@ static void switch_out(struct wf_timeline *timeline, struct thread *thread,
 					 .name = wf_thread_name(timeline, thread),
 					 .stack = parts.code,
 					 .user_stack = event->user_stack,
+					 .stack_skipped = event->flags & WF_FLAG_STACK_SKIPPED,
 					 .state = state };
 }
 

@@ -21,6 +21,19 @@ struct open_handler {
 	bool open;
 };
 
+/* A stack that was sampled, for the waits that are like its own. */
+struct example {
+	struct example_kind {
+		uint32_t state;
+		wf_name waker;
+		uint32_t is_wakers; /* then it goes with these stacks of the sleeper */
+		wf_stack stack, user_stack;
+	} kind;
+	wf_stack stack, user_stack, beyond;
+	uint64_t shortest, longest;
+	double weight, owed; /* nanoseconds */
+};
+
 struct thread {
 	struct wf_thread public;
 	enum phase phase;
@@ -39,6 +52,9 @@ struct thread {
 
 	struct open_handler softirq; /* by thread, since PREEMPT_RT can preempt one */
 	uint64_t softirq_paused;
+
+	WF_VEC(struct example) examples;
+	uint64_t examples_faded;
 };
 
 struct cpu {
@@ -71,6 +87,7 @@ struct wf_timeline {
 	uint64_t now;
 	unsigned int open_gaps;
 	uint32_t execs;
+	bool has_budget;
 	WF_VEC(struct cpu) cpus;
 	WF_VEC(struct thread *) threads;
 	WF_TABLE(struct tid_row) by_tid;
@@ -112,6 +129,10 @@ void wf_spans_wake(struct wf_timeline *timeline, struct thread *thread,
 void wf_spans_split(struct wf_timeline *timeline, struct thread *thread);
 void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu);
 void wf_spans_end(struct wf_timeline *timeline, struct thread *thread);
+
+/* estimates.c: stacks that a budget has skipped */
+void wf_estimates_complete(struct thread *thread, struct wf_wait *wait);
+void wf_estimates_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event);
 
 /* interrupts.c: which handlers are open, and so who a waker is */
 void wf_interrupts_enter(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,

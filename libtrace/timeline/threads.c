@@ -195,7 +195,8 @@ void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *eve
 	/* A thread that has not stirred since the start has been like this since then. */
 	if (thread->phase == PHASE_UNSEEN && event->detail) {
 		thread->wait.state = (char)event->detail;
-		thread->wait.stack = event->stack;
+		thread->wait.stack = stack_parts(timeline, event->stack).code;
+		thread->wait.user_stack = event->user_stack;
 	}
 }
 

@@ -18,8 +18,11 @@ void wf_timeline_free(struct wf_timeline *timeline)
 {
 	if (!timeline)
 		return;
-	wf_vec_for_each(thread, &timeline->threads)
+	wf_vec_for_each(thread, &timeline->threads) {
+		wf_vec_free(&(*thread)->examples);
 		free(*thread);
+	}
+	wf_vec_free(&timeline->spare.examples);
 	wf_vec_free(&timeline->threads);
 	wf_vec_free(&timeline->cpus);
 	wf_vec_free(&timeline->stacks);
@@ -76,6 +79,7 @@ static void wake(struct wf_timeline *timeline, struct cpu *cpu, struct thread *c
 	if (shows_waker(timeline, current, event))
 		waker = wf_interrupts_waker(timeline, cpu, current, event);
 
+	waker.stack_skipped = event->flags & WF_FLAG_STACK_SKIPPED;
 	timeline->summary.wakers_unsure |=
 		waker.thread && event->context == WF_CONTEXT_UNKNOWN && !event->stack;
 
@@ -175,6 +179,9 @@ static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
 	case WF_EVENT_TARGET:
 		wf_thread_mark_target(timeline, event);
 		break;
+	case WF_EVENT_SLEEPER:
+		wf_estimates_note_sleeper(timeline, event);
+		break;
 	case WF_EVENT_STEAL:
 		summary->steal_ns += event->value;
 		break;
@@ -193,6 +200,7 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 		summary->start = event->time;
 		summary->target_only = wf_trace_number(timeline->trace, "target_only");
 		summary->has_scheduler = wf_trace_number(timeline->trace, "sched");
+		timeline->has_budget = wf_trace_number(timeline->trace, "budget");
 	}
 	summary->end = timeline->now = WF_MAX(timeline->now, event->time);
 	summary->events += wf_event_is_record(event);

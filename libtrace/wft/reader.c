@@ -115,7 +115,12 @@ static struct wf_error *parse_chunk(struct reader *reader)
 	struct wf_cursor body = wf_cursor_over(reader->content.items, reader->content.count);
 	const char *type = (const char *)wf_cursor_take(&body, WFT_TYPE_SIZE);
 
-	if (!type || wf_cursor_varint(&body) != reader->chunks++)
+	uint64_t number = wf_cursor_varint(&body);
+
+	/* A flight recorder's dump starts in the middle of its recording. */
+	if (type && !reader->chunks && memcmp(type, WFT_RESET, WFT_TYPE_SIZE) == 0)
+		reader->chunks = number;
+	if (!type || number != reader->chunks++)
 		return wf_fail(WF_ERR_DAMAGED, "it is out of sequence");
 	if (memcmp(type, WFT_EVENTS, WFT_TYPE_SIZE) == 0)
 		return wft_read_events(&reader->tables, &body, &reader->merge, &reader->watermark);

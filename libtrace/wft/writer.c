@@ -111,15 +111,8 @@ static struct wf_error *end_chunk(struct wf_writer *writer, size_t room_after)
 	return put(writer, &writer->packed);
 }
 
-static struct wf_error *write_facts_if_changed(struct wf_writer *writer)
+static void add_facts(struct wf_buffer *content, const struct wf_trace *trace)
 {
-	const struct wf_trace *trace = writer->definitions.trace;
-	struct wf_buffer *content = &writer->content, *written = &writer->written_facts;
-
-	begin_chunk(writer, WFT_FACTS);
-
-	size_t start = content->count;
-
 	wf_vec_for_each(fact, &trace->facts) {
 		wf_buffer_add_string(content, fact->key);
 		wf_buffer_add_string(content, fact->value);
@@ -128,6 +121,17 @@ static struct wf_error *write_facts_if_changed(struct wf_writer *writer)
 		wf_buffer_add_string(content, WFT_WARNING_KEY);
 		wf_buffer_add_string(content, *warning);
 	}
+}
+
+static struct wf_error *write_facts_if_changed(struct wf_writer *writer)
+{
+	struct wf_buffer *content = &writer->content, *written = &writer->written_facts;
+
+	begin_chunk(writer, WFT_FACTS);
+
+	size_t start = content->count;
+
+	add_facts(content, writer->definitions.trace);
 
 	size_t size = content->count - start;
 
@@ -137,6 +141,14 @@ static struct wf_error *write_facts_if_changed(struct wf_writer *writer)
 	written->count = 0;
 	wf_buffer_add(written, content->items + start, size);
 	return end_chunk(writer, END_CHUNK_ROOM);
+}
+
+struct wf_error *wf_write_header(struct wf_byte_sink out)
+{
+	uint8_t header[WFT_HEADER_SIZE] = WFT_MAGIC;
+
+	header[WFT_MAGIC_SIZE] = WFT_VERSION;
+	return out.write(out.context, header, sizeof(header));
 }
 
 struct wf_error *wf_writer_open(const struct wf_trace *trace, struct wf_byte_sink out,
@@ -151,9 +163,8 @@ struct wf_error *wf_writer_open(const struct wf_trace *trace, struct wf_byte_sin
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_windowLog, WINDOW_LOG);
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
-	wf_buffer_add(&writer->packed, WFT_MAGIC, WFT_MAGIC_SIZE);
-	wf_buffer_add_le32(&writer->packed, WFT_VERSION);
-	return put(writer, &writer->packed);
+	writer->stats.bytes = WFT_HEADER_SIZE;
+	return wf_write_header(out);
 }
 
 void wf_writer_free(struct wf_writer *writer)
@@ -263,6 +274,7 @@ struct wf_error *wf_writer_flush(struct wf_writer *writer, uint64_t watermark)
 
 struct wf_error *wf_writer_reset(struct wf_writer *writer)
 {
+	writer->written_facts.count = 0;
 	wft_definitions_clear(&writer->definitions);
 	begin_chunk(writer, WFT_RESET);
 	return end_chunk(writer, END_CHUNK_ROOM);
@@ -277,6 +289,31 @@ struct wf_error *wf_writer_finish(struct wf_writer *writer)
 	wf_error_free(error);
 	begin_chunk(writer, WFT_END);
 	return end_chunk(writer, 0);
+}
+
+struct wf_error *wf_writer_end_copy(struct wf_writer *writer, const struct wf_trace *more,
+				    struct wf_byte_sink out)
+{
+	struct wf_byte_sink own = writer->out;
+	uint64_t chunks = writer->chunks, bytes = writer->stats.bytes;
+
+	writer->out = out;
+	begin_chunk(writer, WFT_FACTS);
+	add_facts(&writer->content, more);
+
+	struct wf_error *error = end_chunk(writer, 0);
+
+	begin_chunk(writer, WFT_END);
+	error = error ? error : end_chunk(writer, 0);
+	writer->out = own;
+	writer->chunks = chunks;
+	writer->stats.bytes = bytes;
+	return error;
+}
+
+size_t wf_writer_pending(const struct wf_writer *writer)
+{
+	return writer->stats.pending_events;
 }
 
 struct wf_writer_stats wf_writer_stats(const struct wf_writer *writer)

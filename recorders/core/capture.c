@@ -9,6 +9,9 @@
 #define MEMORY_SHARE_DIVISOR 32
 #define SMALLEST_DEFAULT_BUFFER (256 << 10)
 #define LARGEST_DEFAULT_BUFFER (32 << 20)
+#define SMALLEST_DEFAULT_FLIGHT (1 << 20)
+#define LARGEST_DEFAULT_FLIGHT (64 << 20)
+#define DEFAULT_MOST_DUMPS 100
 
 uint64_t wf_capture_now(const struct wf_capture *capture)
 {
@@ -128,6 +131,7 @@ struct wf_error *wf_capture_prepare(struct wf_capture *capture)
 		return NULL;
 	WF_TRY(wf_instance_write(stacked, "options/stacktrace", "1"));
 	WF_TRY(wf_instance_create(plain, wf_instance_companion_name(capture->name).text));
+	WF_TRY(wf_instance_write(plain, "options/markers", "0"));
 	return wf_readers_open(capture, plain);
 }
 
@@ -200,6 +204,8 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 		return wf_fail(WF_ERR_OS, "process %d has ended", options->pid);
 	WF_TRY(wf_capture_prepare(capture));
 	WF_TRY(size_buffers(capture));
+	if (options->budget)
+		WF_TRY(wf_budget_open(capture));
 	WF_TRY(wf_user_stacks_arm(capture));
 	describe(capture);
 	if (options->only)
@@ -207,10 +213,28 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 	return arm_recorders(capture);
 }
 
+static struct wf_error *open_writer(struct wf_capture *capture, struct wf_byte_sink out)
+{
+	struct wf_flight_options *flight = &capture->options.flight;
+	uint64_t share = wf_machine_memory() / MEMORY_SHARE_DIVISOR / 2;
+
+	if (!flight->span) {
+		WF_TRY(wf_writer_open(&capture->trace, out, &capture->writer));
+		wf_writer_set_limit(capture->writer, capture->options.max_size);
+		return NULL;
+	}
+	if (!flight->memory)
+		flight->memory =
+			WF_MAX(WF_MIN(share, LARGEST_DEFAULT_FLIGHT), SMALLEST_DEFAULT_FLIGHT);
+	if (!flight->most_dumps)
+		flight->most_dumps = DEFAULT_MOST_DUMPS;
+	return wf_flight_open(capture);
+}
+
 struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sink out)
 {
-	WF_TRY(wf_writer_open(&capture->trace, out, &capture->writer));
-	wf_writer_set_limit(capture->writer, capture->options.max_size);
+	/* The header may have to wait for a reader, and the recording must not start meanwhile. */
+	WF_TRY(open_writer(capture, out));
 	if (capture->user.source)
 		WF_TRY(capture->user.source->start(capture->user.state));
 	capture->start_time = wf_capture_now(capture);
@@ -219,6 +243,7 @@ struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sin
 
 	struct wf_error *error = wf_target_snapshot(capture);
 
+	capture->has_snapshot = true;
 	if (!error)
 		error = wf_drain_flush(capture);
 	return error && error->code == WF_ERR_LIMIT ? wf_error_in(error, "--max-size is too small")
@@ -242,6 +267,7 @@ struct wf_capture_status wf_capture_status(const struct wf_capture *capture)
 	struct wf_capture_status status = { .elapsed = end - capture->start_time,
 					    .events = stats.records,
 					    .bytes = stats.bytes,
+					    .stack_walks = capture->stack_walks,
 					    .lost_user_stacks = wf_trace_number(&capture->trace,
 										"lost_user_stacks"),
 					    .buffer_size = capture->buffer_size,
@@ -251,7 +277,8 @@ struct wf_capture_status wf_capture_status(const struct wf_capture *capture)
 					    .warnings = &capture->trace.warnings };
 
 	wf_vec_for_each(reader, &capture->readers)
-		status.lost += reader->stream.lost;
+		if (!capture->budget || reader->instance == &capture->instances[INSTANCE_PLAIN])
+			status.lost += reader->stream.lost;
 	return status;
 }
 
@@ -284,6 +311,8 @@ struct wf_error *wf_capture_close(struct wf_capture *capture)
 		free(active->state);
 	}
 	wf_vec_free(&capture->recorders);
+	wf_budget_close(capture->budget);
+	wf_flight_close(capture->flight);
 	wf_pool_free(&capture->enabled);
 	wf_table_free(&capture->waker_names);
 	wf_writer_free(capture->writer);

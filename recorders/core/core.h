@@ -24,6 +24,8 @@ struct reader {
 	int fd;
 	struct tracefs_cpu *cpu;
 	struct wf_ftrace_stream stream;
+	uint64_t read_until; /* its buffer had no earlier event left */
+	uint64_t pages;	     /* read in this drain */
 };
 
 struct active_recorder {
@@ -52,6 +54,8 @@ struct wf_capture {
 		char refusals[512]; /* why the better ones do not work */
 	} user;
 	bool ftrace_takes_user_stacks;
+	struct budget *budget; /* or NULL */
+	struct flight *flight; /* or NULL */
 
 	struct wf_trace trace;
 	struct wf_kallsyms kallsyms;
@@ -67,7 +71,8 @@ struct wf_capture {
 	WF_TABLE(struct waker_name) waker_names;
 
 	uint64_t start_time, stop_time, last_flush, horizon, pause;
-	bool stopped;
+	uint64_t stack_walks;
+	bool has_snapshot, stopped;
 };
 
 /* Those that the configuration selects, ended by NULL. */
@@ -114,6 +119,27 @@ uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu);
 /* Empties the ring buffers into the writer, without promising a watermark. */
 WF_MUST_CHECK struct wf_error *wf_drain_buffers(struct wf_capture *capture);
 WF_MUST_CHECK struct wf_error *wf_drain_flush(struct wf_capture *capture);
+
+/* ../budget */
+WF_MUST_CHECK struct wf_error *wf_budget_open(struct wf_capture *capture);
+void wf_budget_close(struct budget *budget);
+WF_MUST_CHECK struct wf_error *wf_budget_follow(struct budget *budget,
+						const struct wf_tracepoint *tracepoint);
+/* An event of the main instance, and then one of the plain instance, on the CPU of `stacked`. */
+void wf_budget_add_twin(struct budget *budget, const struct wf_event *event);
+WF_MUST_CHECK struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
+					      struct wf_event *event);
+WF_MUST_CHECK struct wf_error *wf_budget_review(struct budget *budget, uint64_t now);
+void wf_budget_renumber(struct budget *budget, const struct wf_trace *old);
+
+/* ../flight; opening it also opens the writer */
+WF_MUST_CHECK struct wf_error *wf_flight_open(struct wf_capture *capture);
+void wf_flight_begin(struct flight *flight, uint64_t time);
+void wf_flight_close(struct flight *flight);
+void wf_flight_add(struct flight *flight, uint32_t lane, const struct wf_event *event);
+/* No event before `horizon` is still to come. */
+WF_MUST_CHECK struct wf_error *wf_flight_advance(struct flight *flight, uint64_t horizon);
+void wf_flight_renumber(struct flight *flight, const struct wf_trace *old);
 
 /* target.c */
 /* The processes that are traced, as /proc numbers them. */

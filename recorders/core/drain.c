@@ -10,6 +10,9 @@
 /* The part of a ring buffer that should fill between two drains. */
 #define TARGET_FILL_DIVISOR 8
 
+/* The CPUs take turns, so that what waits for the slowest of them stays small. */
+#define PAGES_IN_A_TURN 64
+
 #define MAX_PENDING_EVENTS 65536
 #define MAX_TABLE_MEMORY (4 << 20)
 /* No event takes more than this, unless it brings new definitions. */
@@ -29,15 +32,18 @@ static wf_name waker_name(struct wf_capture *capture, int32_t tid)
 
 void wf_capture_store(struct wf_capture *capture, uint32_t lane, const struct wf_event *event)
 {
+	struct wf_event named;
+
 	if (capture->options.only && capture->kernel_ids && event->type == WF_EVENT_WAKING &&
 	    event->tid && event->context < WF_CONTEXT_HARDIRQ) {
-		struct wf_event named = *event;
-
+		named = *event;
 		named.name = waker_name(capture, event->tid);
-		wf_writer_add(capture->writer, lane, &named);
-	} else {
-		wf_writer_add(capture->writer, lane, event);
+		event = &named;
 	}
+	if (capture->flight)
+		wf_flight_add(capture->flight, lane, event);
+	else
+		wf_writer_add(capture->writer, lane, event);
 }
 
 uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu)
@@ -51,6 +57,7 @@ static struct wf_error *store(void *context, const struct wf_event *event)
 	struct wf_capture *capture = reader->capture;
 	uint32_t lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
 
+	capture->stack_walks += event->stack != 0;
 	if (capture->user.source)
 		capture->user.source->take(capture->user.state, lane, event);
 	else
@@ -58,12 +65,32 @@ static struct wf_error *store(void *context, const struct wf_event *event)
 	return NULL;
 }
 
+/* The main instance's readers come first, and the plain one's follow in the same order. */
+static struct wf_error *store_on_budget(void *context, const struct wf_event *event)
+{
+	struct reader *reader = context;
+	struct wf_capture *capture = reader->capture;
+	struct wf_event joined = *event;
+
+	if (reader->instance == &capture->instances[INSTANCE_PLAIN]) {
+		WF_TRY(wf_budget_join(capture->budget, reader - capture->readers.count / INSTANCES,
+				      &joined));
+		return store(reader, &joined);
+	}
+	wf_budget_add_twin(capture->budget, event);
+	return event->type == WF_EVENT_MARKER ? store(reader, event) : NULL;
+}
+
 void wf_drain_begin(struct wf_capture *capture)
 {
 	capture->horizon = capture->start_time;
 	capture->pause = SHORTEST_PAUSE;
+	if (capture->flight)
+		wf_flight_begin(capture->flight, capture->start_time);
 	wf_vec_for_each(reader, &capture->readers) {
-		wf_reader_restart(reader, (struct wf_event_sink){ store, reader });
+		wf_reader_restart(reader,
+				  (struct wf_event_sink){ capture->budget ? store_on_budget : store,
+							  reader });
 		reader->stream.whole_until = capture->start_time;
 	}
 }
@@ -81,6 +108,10 @@ static struct wf_error *reset_tables(struct wf_capture *capture)
 			wf_trace_adopt_event(&capture->trace, &old, event);
 	if (capture->user.source)
 		capture->user.source->renumber(capture->user.state, &old);
+	if (capture->budget)
+		wf_budget_renumber(capture->budget, &old);
+	if (capture->flight)
+		wf_flight_renumber(capture->flight, &old);
 	return wf_memory_check();
 }
 
@@ -98,43 +129,61 @@ static struct wf_error *limit_memory(struct wf_capture *capture)
 	return tables_full ? reset_tables(capture) : NULL;
 }
 
-static struct wf_error *drain_reader(struct reader *reader, uint64_t now, uint64_t *bytes)
+/* A busy CPU may never run dry, so it is read only as far as `now`. */
+static struct wf_error *take_turn(struct reader *reader, uint64_t now)
 {
 	struct wf_capture *capture = reader->capture;
 	struct wf_ftrace_stream *stream = &reader->stream;
 	bool got_page = true;
 
-	/* A busy CPU may never run dry, and the others need their turn. */
-	for (*bytes = 0; got_page && (capture->stopped || stream->whole_until <= now);) {
+	for (int pages = 0; got_page && (capture->stopped || stream->whole_until <= now); pages++) {
+		if (pages == PAGES_IN_A_TURN)
+			return NULL;
 		WF_TRY(wf_reader_next_page(reader, &got_page));
 		WF_TRY(limit_memory(capture));
-		*bytes += got_page ? wf_ftrace_page_size(capture->ftrace) : 0;
+		reader->pages += got_page;
 	}
+	reader->read_until = now;
 	if (!capture->stopped)
 		stream->whole_until = WF_MAX(stream->whole_until, now - WF_MIN(now, COMMIT_MARGIN));
 	return wf_pairing_expire(&stream->pairing, now - WF_MIN(now, STACK_PATIENCE));
 }
 
-/* Every event before this time has reached the writer. */
-static void advance_horizon(struct wf_capture *capture, uint64_t now)
+/* Every event before the horizon has been stored. */
+static struct wf_error *advance_horizon(struct wf_capture *capture, uint64_t now, bool caught_up)
 {
-	capture->horizon = now;
+	capture->horizon = capture->stopped ? capture->stop_time : now;
 	wf_vec_for_each(reader, &capture->readers)
-		capture->horizon = WF_MIN(capture->horizon, wf_ftrace_horizon(&reader->stream));
+		if (!capture->stopped || reader->read_until < now ||
+		    reader->stream.pairing.held.count)
+			capture->horizon =
+				WF_MIN(capture->horizon, wf_ftrace_horizon(&reader->stream));
 	if (capture->user.source)
-		capture->horizon =
-			capture->user.source->drained(capture->user.state, capture->horizon);
+		capture->horizon = capture->user.source->drained(capture->user.state,
+								 capture->horizon, caught_up);
+	return capture->flight && capture->has_snapshot
+		       ? wf_flight_advance(capture->flight, capture->horizon)
+		       : NULL;
 }
 
 struct wf_error *wf_drain_buffers(struct wf_capture *capture)
 {
-	uint64_t now = wf_capture_now(capture), most = 1, bytes;
+	uint64_t now = wf_capture_now(capture), most = 1;
 
-	wf_vec_for_each(reader, &capture->readers) {
-		WF_TRY(drain_reader(reader, now, &bytes));
-		most = WF_MAX(most, bytes);
+	wf_vec_for_each(reader, &capture->readers)
+		reader->pages = reader->read_until = 0;
+	for (bool caught_up = false; !caught_up;) {
+		caught_up = true;
+		wf_vec_for_each(reader, &capture->readers) {
+			if (reader->read_until < now)
+				WF_TRY(take_turn(reader, now));
+			caught_up &= reader->read_until >= now;
+			most = WF_MAX(most, reader->pages * wf_ftrace_page_size(capture->ftrace));
+		}
+		WF_TRY(advance_horizon(capture, now, caught_up));
 	}
-	advance_horizon(capture, capture->stopped ? capture->stop_time : now);
+	if (capture->budget && !capture->stopped)
+		WF_TRY(wf_budget_review(capture->budget, now));
 
 	uint64_t fitting =
 		wf_scale(capture->pause, capture->buffer_size / TARGET_FILL_DIVISOR, most);
@@ -199,7 +248,9 @@ struct wf_error *wf_capture_finish(struct wf_capture *capture)
 	wf_error_free(error);
 	wf_vec_for_each(reader, &capture->readers)
 		WF_TRY(finish_reader(reader));
-	advance_horizon(capture, capture->stop_time);
+	WF_TRY(advance_horizon(capture, 0, true));
+	if (capture->flight)
+		return wf_flight_advance(capture->flight, capture->stop_time + 1);
 	wf_capture_annotate(capture, (struct wf_event){ .type = WF_EVENT_EDGE });
 	return wf_writer_finish(capture->writer);
 }

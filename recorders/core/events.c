@@ -42,7 +42,7 @@ struct wf_error *wf_events_open_decoder(struct wf_capture *capture)
 	if (!capture->ftrace)
 		return wf_out_of_memory();
 	WF_TRY(wf_ftrace_set_header(capture->ftrace, header, size));
-	capture->page = wf_alloc(1, wf_ftrace_page_size(capture->ftrace));
+	capture->page = wf_alloc(INSTANCES, wf_ftrace_page_size(capture->ftrace));
 	WF_TRY(wf_memory_check());
 	WF_TRY(wf_events_load_format(capture, "ftrace", "print"));
 	return wf_events_load_format(capture, "ftrace", "kernel_stack");
@@ -69,13 +69,26 @@ static struct wf_error *add_stack_trigger(const struct wf_instance *instance,
 	return NULL;
 }
 
+static struct wf_error *enable_in(struct wf_capture *capture, enum instance_use use,
+				  const struct wf_tracepoint *tracepoint)
+{
+	const struct wf_instance *instance = &capture->instances[use];
+	const char *system = tracepoint->system, *event = tracepoint->event;
+
+	if (tracepoint->filter)
+		WF_TRY(wf_instance_write_event(instance, system, event, "filter",
+					       tracepoint->filter));
+	if (tracepoint->stack && !capture->stacks_by_option)
+		WF_TRY(add_stack_trigger(instance, tracepoint));
+	return wf_instance_write_event(instance, system, event, "enable", "1");
+}
+
+/* The kernel calls a tracepoint's users in the order in which they came; the joins rely on that. */
 struct wf_error *wf_capture_enable(struct wf_capture *capture,
 				   const struct wf_tracepoint *tracepoint)
 {
 	const char *system = tracepoint->system, *event = tracepoint->event;
 	bool apart = capture->stacks_by_option && !tracepoint->stack;
-	const struct wf_instance *instance =
-		&capture->instances[apart ? INSTANCE_PLAIN : INSTANCE_MAIN];
 	size_t already_enabled = capture->enabled.blobs.count;
 
 	if (wf_pool_intern(&capture->enabled, event, strlen(event)) <= already_enabled)
@@ -84,12 +97,11 @@ struct wf_error *wf_capture_enable(struct wf_capture *capture,
 	if (tracepoint->user_stack && capture->user.source && capture->user.source->follow &&
 	    capture->options.user_stacks != WF_USER_STACKS_NONE)
 		WF_TRY(capture->user.source->follow(capture->user.state, tracepoint));
-	if (tracepoint->filter)
-		WF_TRY(wf_instance_write_event(instance, system, event, "filter",
-					       tracepoint->filter));
-	if (tracepoint->stack && !capture->stacks_by_option)
-		WF_TRY(add_stack_trigger(instance, tracepoint));
-	return wf_instance_write_event(instance, system, event, "enable", "1");
+	if (capture->budget && tracepoint->sparing)
+		WF_TRY(wf_budget_follow(capture->budget, tracepoint));
+	if (!apart)
+		WF_TRY(enable_in(capture, INSTANCE_MAIN, tracepoint));
+	return apart || capture->budget ? enable_in(capture, INSTANCE_PLAIN, tracepoint) : NULL;
 }
 
 struct wf_error *wf_capture_enable_handler(struct wf_capture *capture, const char *system,
@@ -101,6 +113,7 @@ struct wf_error *wf_capture_enable_handler(struct wf_capture *capture, const cha
 	snprintf(leave, sizeof(leave), "%s_exit", stem);
 	if (!wf_capture_has_event(capture, system, entry))
 		return NULL;
-	WF_TRY(wf_capture_enable(capture, &(struct wf_tracepoint){ system, entry, .stack = true }));
+	WF_TRY(wf_capture_enable(capture, &(struct wf_tracepoint){ system, entry, .stack = true,
+								   .sparing = WF_SPARE_HANDLER }));
 	return wf_capture_enable(capture, &(struct wf_tracepoint){ system, leave, .stack = false });
 }

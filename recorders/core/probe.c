@@ -121,8 +121,9 @@ struct wf_error *wf_probe_kernel(struct wf_capture *capture)
 	WF_TRY(learn_ids_and_clock(&probe));
 	capture->kernel_ids = wf_proc_has_kernel_ids() && probe.recorder_tid == getpid();
 	WF_TRY(wf_user_stacks_open(capture));
-	capture->stacks_by_option = capture->options.stacks == WF_STACKS_OPTION;
-	if (capture->options.stacks != WF_STACKS_AUTO)
+	capture->stacks_by_option =
+		capture->options.stacks == WF_STACKS_OPTION || capture->options.budget;
+	if (capture->options.stacks != WF_STACKS_AUTO || capture->stacks_by_option)
 		return NULL;
 	WF_TRY(try_trigger(&probe));
 	capture->stacks_by_option = !probe.saw_stack;

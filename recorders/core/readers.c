@@ -72,6 +72,8 @@ void wf_reader_restart(struct reader *reader, struct wf_event_sink sink)
 	reader->stream = (struct wf_ftrace_stream){ .ftrace = reader->capture->ftrace,
 						    .cpu = reader->stream.cpu,
 						    .pairing.sink = sink };
+	reader->stream.pairing.no_stacks =
+		reader->instance != &reader->capture->instances[INSTANCE_MAIN];
 	reader->stream.gives_process = reader->capture->ftrace_takes_user_stacks;
 	reader->stream.pairing.user_stacks =
 		reader->stream.gives_process && reader->capture->stacks_by_option;
@@ -80,7 +82,10 @@ void wf_reader_restart(struct reader *reader, struct wf_event_sink sink)
 struct wf_error *wf_reader_next_page(struct reader *reader, bool *got_page)
 {
 	struct wf_capture *capture = reader->capture;
-	int size = (int)TEMP_FAILURE_RETRY(tracefs_cpu_read(reader->cpu, capture->page, true));
+	/* Decoding one instance's page can lead to reading the other's. */
+	uint8_t *page = capture->page + (reader->instance - capture->instances) *
+						wf_ftrace_page_size(capture->ftrace);
+	int size = (int)TEMP_FAILURE_RETRY(tracefs_cpu_read(reader->cpu, page, true));
 
 	*got_page = size > 0;
 	/* A CPU that has never been online has no buffer yet. */
@@ -88,8 +93,7 @@ struct wf_error *wf_reader_next_page(struct reader *reader, bool *got_page)
 		return wf_fail(WF_ERR_OS, "cannot read the ring buffer of CPU %d: %m",
 			       reader->stream.cpu);
 
-	struct wf_error *error =
-		size > 0 ? wf_ftrace_decode(&reader->stream, capture->page, size) : NULL;
+	struct wf_error *error = size > 0 ? wf_ftrace_decode(&reader->stream, page, size) : NULL;
 
 	if (!error || error->code != WF_ERR_DAMAGED)
 		return error;

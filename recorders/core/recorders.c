@@ -44,5 +44,5 @@ void wf_capture_annotate(struct wf_capture *capture, struct wf_event event)
 {
 	event.time = capture->stopped ? capture->stop_time : wf_capture_now(capture);
 	event.cpu = WF_NO_CPU;
-	wf_writer_add(capture->writer, LANE_ANNOTATIONS, &event);
+	wf_capture_store(capture, LANE_ANNOTATIONS, &event);
 }

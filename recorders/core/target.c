@@ -86,7 +86,7 @@ static void add_at_start(struct wf_capture *capture, struct wf_event event)
 {
 	event.time = capture->start_time;
 	event.cpu = WF_NO_CPU;
-	wf_writer_add(capture->writer, LANE_AT_START, &event);
+	wf_capture_store(capture, LANE_AT_START, &event);
 }
 
 static void describe_thread(struct wf_capture *capture, int32_t pid, int32_t tid, bool is_target)

@@ -75,6 +75,25 @@ struct wf_error *wf_instances_remove_stale(struct wf_notes *removed)
 	return error;
 }
 
+struct wf_error *wf_instances_mark(const char *text)
+{
+	char **names = tracefs_instances(NULL);
+	bool marked = false;
+
+	for (char **name = names; name && *name; name++) {
+		struct tracefs_instance *handle =
+			is_our_kind_of_name(*name) && !wf_ends_with(*name, COMPANION_SUFFIX)
+				? tracefs_instance_alloc(NULL, *name)
+				: NULL;
+
+		/* One that has stopped refuses. */
+		marked |= handle && tracefs_instance_file_append(handle, "trace_marker", text) > 0;
+		tracefs_instance_free(handle);
+	}
+	tracefs_list_free(names);
+	return marked ? NULL : wf_fail(WF_ERR_NO_DATA, "no recording is running");
+}
+
 struct wf_error *wf_instance_write(const struct wf_instance *instance, const char *file,
 				   const char *text)
 {

@@ -12,6 +12,9 @@ WF_MUST_CHECK struct wf_error *wf_tracefs_prepare(struct wf_notes *mounted);
 /* Removes the instances of recorders that have died, and says which in `removed`. */
 WF_MUST_CHECK struct wf_error *wf_instances_remove_stale(struct wf_notes *removed);
 
+/* Writes a marker into every recording that is running. */
+WF_MUST_CHECK struct wf_error *wf_instances_mark(const char *text);
+
 struct wf_instance_name {
 	char text[48];
 };

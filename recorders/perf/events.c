@@ -91,7 +91,7 @@ static struct wf_error *open_one(struct perf *perf, struct perf_stream *stream, 
 		return wf_memory_check();
 	}
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0 ||
-	    (*stream->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, stream->filter) < 0))
+	    (stream->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, stream->filter) < 0))
 		return refusal();
 	return NULL;
 }
@@ -101,6 +101,8 @@ static struct wf_error *open_stream(struct perf *perf, struct perf_stream *strea
 	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
 	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
 
+	if (stream->in_windows && !stream->filter)
+		return NULL;
 	stream->attributes.inherit = perf->capture->options.only;
 	if (stream->attributes.inherit)
 		wf_capture_processes(perf->capture, &pids);
@@ -114,16 +116,12 @@ static struct wf_error *open_stream(struct perf *perf, struct perf_stream *strea
 	return wf_memory_check();
 }
 
-static struct wf_error *add_stream(struct perf *perf, struct perf_event_attr attributes,
-				   enum ring_use ring, const char *filter)
+static struct wf_error *add_stream(struct perf *perf, struct perf_stream stream)
 {
-	struct perf_stream *stream = wf_vec_slot(&perf->streams, perf->streams.count);
-
-	if (!stream)
-		return wf_memory_check();
-	*stream = (struct perf_stream){ .attributes = attributes, .ring = ring };
-	snprintf(stream->filter, sizeof(stream->filter), "%s", filter ? filter : "");
-	return open_stream(perf, stream);
+	if (wf_vec_push(&perf->streams, stream))
+		return open_stream(perf, &perf->streams.items[perf->streams.count - 1]);
+	free(stream.filter);
+	return wf_memory_check();
 }
 
 struct wf_error *wf_perf_add_changes(struct perf *perf)
@@ -135,7 +133,7 @@ struct wf_error *wf_perf_add_changes(struct perf *perf)
 	attributes.sample_id_all = 1;
 	attributes.mmap = attributes.mmap2 = attributes.build_id = 1;
 	attributes.comm = attributes.comm_exec = attributes.task = 1;
-	return add_stream(perf, attributes, RING_CHANGES, NULL);
+	return add_stream(perf, (struct perf_stream){ attributes, .ring = RING_CHANGES });
 }
 
 struct wf_error *wf_perf_add_samples(struct perf *perf)
@@ -145,19 +143,27 @@ struct wf_error *wf_perf_add_samples(struct perf *perf)
 
 	attributes.sample_period = WF_SECOND / perf->capture->options.frequency;
 	attributes.exclude_idle = 1;
-	return add_stream(perf, attributes, RING_SAMPLES, NULL);
+	return add_stream(perf, (struct perf_stream){ attributes, .ring = RING_SAMPLES });
 }
 
 struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_tracepoint *tracepoint)
 {
-	return add_stream(perf, tracepoint_attributes(perf, tracepoint->system, tracepoint->event),
-			  RING_STACKS, tracepoint->filter);
+	struct perf_stream stream = {
+		tracepoint_attributes(perf, tracepoint->system, tracepoint->event),
+		.ring = RING_STACKS, .sparing = tracepoint->sparing,
+		.filter = tracepoint->filter ? wf_strdup(tracepoint->filter) : NULL
+	};
+
+	WF_TRY(add_stream(perf, stream));
+	stream.in_windows = true;
+	stream.filter = NULL;
+	return stream.sparing ? add_stream(perf, stream) : NULL;
 }
 
-static void enable_stream(const struct perf_stream *stream)
+static void turn(const struct perf_stream *stream, bool on)
 {
 	wf_vec_for_each(fd, &stream->fds)
-		ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
+		ioctl(*fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static void close_stream(struct perf_stream *stream)
@@ -170,25 +176,55 @@ static void close_stream(struct perf_stream *stream)
 void wf_perf_enable(struct perf *perf)
 {
 	wf_vec_for_each(stream, &perf->streams)
-		enable_stream(stream);
+		turn(stream, !stream->in_windows);
+}
+
+static struct wf_error *reopen_stream(struct perf *perf, struct perf_stream *stream)
+{
+	WF_SCOPED(close_stream) struct perf_stream old = *stream;
+
+	memset(&stream->fds, 0, sizeof(stream->fds));
+	WF_TRY(open_stream(perf, stream));
+	turn(stream, !stream->in_windows);
+	return NULL;
 }
 
 struct wf_error *wf_perf_reopen(struct perf *perf)
 {
-	wf_vec_for_each(stream, &perf->streams) {
-		WF_SCOPED(close_stream) struct perf_stream old = *stream;
+	wf_vec_for_each(stream, &perf->streams)
+		WF_TRY(reopen_stream(perf, stream));
+	return NULL;
+}
 
-		memset(&stream->fds, 0, sizeof(stream->fds));
-		WF_TRY(open_stream(perf, stream));
-		enable_stream(stream);
+/* An event's filter can be set only once. */
+struct wf_error *wf_perf_spare(void *state, enum wf_sparing which, const char *filter)
+{
+	struct perf *perf = state;
+
+	wf_vec_for_each(stream, &perf->streams) {
+		if (stream->sparing != which)
+			continue;
+		free(stream->filter);
+		stream->filter =
+			filter ? wf_format("%s(%s)", stream->in_windows ? "!" : "", filter) : NULL;
+		WF_TRY(reopen_stream(perf, stream));
 	}
 	return NULL;
 }
 
+void wf_perf_window(void *state, bool open)
+{
+	wf_vec_for_each(stream, &((struct perf *)state)->streams)
+		if (stream->in_windows)
+			turn(stream, open);
+}
+
 void wf_perf_close_events(struct perf *perf)
 {
-	wf_vec_for_each(stream, &perf->streams)
+	wf_vec_for_each(stream, &perf->streams) {
 		close_stream(stream);
+		free(stream->filter);
+	}
 	wf_vec_free(&perf->streams);
 	wf_drop_fd(&perf->anchor);
 }

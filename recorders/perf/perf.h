@@ -30,7 +30,9 @@ struct perf_cpu {
 struct perf_stream {
 	struct perf_event_attr attributes;
 	enum ring_use ring;
-	char filter[48];
+	enum wf_sparing sparing;
+	bool in_windows; /* it takes what the stream before it spares, and is on only in a window */
+	char *filter;	 /* or NULL */
 	WF_VEC(int) fds;
 };
 
@@ -64,6 +66,8 @@ WF_MUST_CHECK struct wf_error *wf_perf_add_tracepoint(struct perf *perf,
 void wf_perf_enable(struct perf *perf);
 /* Replaces every event by a new one, with no moment in which neither is on. */
 WF_MUST_CHECK struct wf_error *wf_perf_reopen(struct perf *perf);
+WF_MUST_CHECK struct wf_error *wf_perf_spare(void *perf, enum wf_sparing which, const char *filter);
+void wf_perf_window(void *perf, bool open);
 void wf_perf_close_events(struct perf *perf);
 
 /* records.c */

@@ -108,10 +108,13 @@ static void take(void *state, uint32_t lane, const struct wf_event *event)
 
 	if (cpu && event->type == WF_EVENT_GAP_END)
 		cpu->join.not_before = event->time + 1;
-	if (cpu &&
-	    (event->type == WF_EVENT_SWITCH || event->type == WF_EVENT_WAKING ||
-	     wf_event_is_sample(event)) &&
-	    wf_perf_join(perf, cpu, event, &sample) && wf_resolver_wants(&perf->resolver, event))
+	else if (cpu && (event->flags & WF_FLAG_STACK_SKIPPED))
+		cpu->join.not_before = WF_MAX(cpu->join.not_before, event->time);
+	else if (cpu &&
+		 (event->type == WF_EVENT_SWITCH || event->type == WF_EVENT_WAKING ||
+		  wf_event_is_sample(event)) &&
+		 wf_perf_join(perf, cpu, event, &sample) &&
+		 wf_resolver_wants(&perf->resolver, event))
 		joined.user_stack = wf_perf_user_stack(perf, &sample.user);
 	wf_capture_store(perf->capture, lane, &joined);
 }
@@ -180,7 +183,7 @@ static void revive(struct perf *perf)
 	wf_perf_look_at_all(perf);
 }
 
-static uint64_t drained(void *state, uint64_t horizon)
+static uint64_t drained(void *state, uint64_t horizon, bool caught_up)
 {
 	struct perf *perf = state;
 	struct wf_capture *capture = perf->capture;
@@ -255,6 +258,8 @@ const struct wf_user_source wf_user_stacks_by_perf = {
 	.start = start,
 	.take = take,
 	.drained = drained,
+	.spare = wf_perf_spare,
+	.window = wf_perf_window,
 	.sleep = sleep_until_filled,
 	.renumber = renumber,
 	.memory = memory,

@@ -136,9 +136,8 @@ static void look_at_processes(struct by_ftrace *source, uint64_t now)
 	source->last_look = now;
 }
 
-static uint64_t drained(void *state, uint64_t horizon)
+static void release_and_look(struct by_ftrace *source)
 {
-	struct by_ftrace *source = state;
 	uint64_t now = wf_capture_now(source->capture);
 
 	/* An exec may be among the lost events. */
@@ -155,6 +154,14 @@ static uint64_t drained(void *state, uint64_t horizon)
 	release(source, due, due);
 	if (now - source->last_look >= LOOK_INTERVAL || source->held.count > MAX_HELD_EVENTS / 8)
 		look_at_processes(source, now);
+}
+
+static uint64_t drained(void *state, uint64_t horizon, bool caught_up)
+{
+	struct by_ftrace *source = state;
+
+	if (caught_up)
+		release_and_look(source);
 	wf_vec_for_each(held, &source->held)
 		horizon = WF_MIN(horizon, held->event.time);
 	wf_resolver_next_round(&source->resolver, horizon);

@@ -16,9 +16,16 @@ struct wf_user_source {
 	struct wf_error *(*start)(void *state);
 	/* Passes the event on to wf_capture_store(), now or in a later call. */
 	void (*take)(void *state, uint32_t lane, const struct wf_event *event);
-	/* After each drain; every event before `horizon` has been taken. Returns its own horizon.
+	/*
+	 * Every event before `horizon` has been taken, and if `caught_up`, every CPU has been read
+	 * up to a time after the previous such call. Returns its own horizon.
 	 */
-	uint64_t (*drained)(void *state, uint64_t horizon);
+	uint64_t (*drained)(void *state, uint64_t horizon, bool caught_up);
+	/* With a budget: just the events that pass this filter, or all if it is NULL. May be NULL.
+	 */
+	struct wf_error *(*spare)(void *state, enum wf_sparing which, const char *filter);
+	/* While a window is open, also the others. */
+	void (*window)(void *state, bool open);
 	/* Sleeps, but not past a signal or until its buffers overflow. May be NULL. */
 	void (*sleep)(void *state, uint64_t ns);
 	/* The trace's tables have moved to `old`. */

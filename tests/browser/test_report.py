@@ -110,9 +110,7 @@ def test_zoom_breadcrumbs_and_reset(show):
     page, lines = show("report", TRACE), lines_of("chain")
     before = page.boxes()
     page.point_at("gzip").perform()
-    assert page.text("#details").endswith(
-        f" {100 * lines.of('gzip').total() / lines.total():.2f}%"
-    )
+    assert page.text("#details").endswith(f" {100 * lines.of('gzip').total() / lines.total():.2f}%")
     page.zoom("tar")
     page.zoom("do_syscall_64")
     assert page.widest("do_syscall_64")["width"] == page.widest("all")["width"] and not page.boxes(

@@ -31,6 +31,7 @@ EVENTS = {
     "irq_vectors/local_timer_entry": "int vector",
     "irq_vectors/local_timer_exit": "int vector",
     "power/cpu_idle": "int state",
+    "ftrace/print": "long ip, comm buf",
 }
 IDS = {path.split("/")[1]: number for number, path in enumerate(EVENTS, 1)}
 FIELDS = {
@@ -115,6 +116,9 @@ class Trace:
 
     def softirq(self, time, cpu, current, vector, edge, stack=None):
         self.record(time, cpu, current[1], f"softirq_{edge}", vector, context=SOFTIRQ, stack=stack)
+
+    def marker(self, time, cpu, current, text):
+        self.record(time, cpu, current[1], "print", 0, text + "\n")
 
     def other(self, time, cpu, current=IDLE):
         self.record(time, cpu, current[1], "cpu_idle", 0)

@@ -44,14 +44,16 @@ def varint(value):
 
 def chunks(data):
     """The type and body of each chunk."""
-    file, found = Cursor(data), []
+    file, found, first = Cursor(data), [], 0
     assert file.take(len(HEADER)) == HEADER
     while file:
         size, check = struct.unpack("<II", file.take(8))
         assert size ^ check == 0xFFFFFFFF
         content = Cursor(zstandard.ZstdDecompressor().decompress(file.take(size)))
         kind = content.take(4)
-        assert content.varint() == len(found)
+        number = content.varint()
+        first = number if kind == b"RSET" and not found else first
+        assert number == first + len(found)
         found.append((kind, content.data[content.at :]))
     return found
 
@@ -68,15 +70,45 @@ def block(data):
     return varint(len(data)) + data
 
 
+def build(events, **facts):
+    """A file of one CPU. A stack is one frame: a function, or that with a module and a build id."""
+    strings, frames, shapes, times = {"": 0}, {}, b"", [event["time"] for event in events]
+
+    def string(text):
+        return strings.setdefault(text, len(strings))
+
+    def value(name, given):
+        if name.endswith("stack"):
+            frame = (given, "", "") if isinstance(given, str) else given
+            return frames.setdefault(tuple(map(string, frame)), len(frames) + 1)
+        return string(given) if name.endswith("name") else given
+
+    for event in events:
+        present = [name for name in FIELDS if name in event]
+        shapes += varint(sum(1 << FIELDS.index(name) for name in present))
+        shapes += b"".join(varint(value(name, event[name])) for name in present)
+    tables = (
+        b"".join(block(text.encode()) for text in strings if text),
+        b"".join(b"".join(map(varint, (2, *frame, int(frame[1] > 0)))) for frame in frames),
+        b"".join(varint(id - 1) + varint(id) for id in frames.values()),
+        shapes,
+    )
+    steps = [time - before for before, time in zip(times[:1] + times, times)]
+    columns = (
+        b"".join(varint(id + 1) for id in range(len(events))),
+        bytes(step % 256 for step in steps),
+        b"".join(varint(step >> 8) for step in steps),
+    )
+    run = b"".join(map(varint, (1, 0, 1, len(events), times[0])))
+    body = varint(2**64 - 1) + b"".join(map(block, tables)) + run + b"".join(map(block, columns))
+    pairs = b"".join(block(text.encode()) for pair in facts.items() for text in pair)
+    return assemble([(b"FACT", pairs), (b"EVTS", body), (b"DONE", b"")])
+
+
 def one_sample(function, module, build_id):
-    """A file in which the thread "sampled" has one user frame."""
-    strings = b"".join(block(text.encode()) for text in (function, module, build_id, "sampled"))
-    fields = dict(type=3, tid=9, name=4, user_stack=1)
-    shape = varint(sum(1 << FIELDS.index(name) for name in fields)) + bytes(fields.values())
-    tables = b"".join(map(block, (strings, bytes([32, 1, 2, 3, 1]), bytes([0, 1]), shape)))
-    columns = block(b"\1") + block(b"\0") + block(b"\0")
-    body = varint(2**64 - 1) + tables + bytes([1, 0, 1, 1, 100]) + columns
-    return assemble([(b"EVTS", body), (b"DONE", b"")])
+    return build(
+        [dict(time=100, type=3, tid=9, name="sampled", user_stack=(function, module, build_id))]
+    )
 
 
 class Recording:

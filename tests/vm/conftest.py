@@ -14,7 +14,7 @@ def pytest_generate_tests(metafunc):
 def boot_once(kernel):
     """One boot of each kernel serves all of its tests, and a failed one fails them all."""
     try:
-        return guests.boot(kernel, ["recording", "stopping", "faults"])
+        return guests.boot(kernel, ["recording", "stopping", "faults", "production"])
     except Exception as error:
         return error
 

@@ -36,6 +36,7 @@ enum wf_event_type {
 	WF_EVENT_TARGET = 69,
 	WF_EVENT_STEAL = 70,
 	WF_EVENT_CHANNEL = 71,
+	WF_EVENT_SLEEPER = 72,
 };
 
 enum wf_context {
@@ -58,6 +59,7 @@ enum wf_event_flag {
 	WF_FLAG_KERNEL_THREAD = 1 << 2, /* THREAD */
 	WF_FLAG_FROM_NEXT_RUN = 1 << 3, /* TARGET: it is still waiting to be started */
 	WF_FLAG_UNCOUNTED = 1 << 4,	/* GAP_START: the kernel did not say how many were lost */
+	WF_FLAG_STACK_SKIPPED = 1 << 5, /* SWITCH, WAKING: to keep within a budget */
 };
 
 /* Has no padding, so that it can be a table's key. */

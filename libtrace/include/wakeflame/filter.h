@@ -41,6 +41,7 @@ struct wf_moment {
 	bool given;
 	bool absolute; /* on the trace's own clock, not from its start */
 	uint64_t ns;
+	const char *marker; /* instead: the first with this text */
 };
 
 /* These judge finished lines, so they also serve ready profiles. */

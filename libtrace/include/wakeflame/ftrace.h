@@ -45,6 +45,7 @@ size_t wf_ftrace_memory(const struct wf_ftrace *ftrace);
  */
 struct wf_pairing {
 	struct wf_event_sink sink;
+	bool no_stacks;	  /* none will come, so nothing is held */
 	bool user_stacks; /* one may follow the kernel stack; without this, only precede it */
 	WF_VEC(struct wf_event) held;
 	size_t waiting[WF_CONTEXT_UNKNOWN + 1]; /* by context: index in `held` plus one, or 0 */

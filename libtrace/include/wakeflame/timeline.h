@@ -25,6 +25,7 @@ struct wf_waker {
 	wf_stack stack;
 	wf_stack beyond; /* this outer part of `stack` is not the waker's */
 	wf_stack user_stack;
+	bool stack_skipped; /* to keep within a budget */
 };
 
 /* From a switch-out to the next switch-in: blocked until `woken`, runnable after. */
@@ -35,7 +36,9 @@ struct wf_wait {
 	struct wf_waker waker;
 	char state; /* a letter of ps; R if preempted */
 	bool before_trace;
-	bool complete; /* both ends were seen */
+	bool complete;	    /* both ends were seen */
+	bool stack_skipped; /* to keep within a budget */
+	bool estimated;	    /* its stack, or its waker's, is borrowed from a like wait */
 };
 
 enum wf_span_kind {
@@ -98,7 +101,7 @@ struct wf_summary {
 	uint64_t lost_events, gaps, uncounted_gaps;
 	uint64_t inversions; /* events out of order because the CPUs' clocks differ */
 	uint64_t missing_switches;
-	uint64_t steal_ns;
+	uint64_t steal_ns, estimated_ns;
 	uint32_t cpus, threads;
 	int32_t last_cpu;
 	const struct wf_thread *target; /* the first, or NULL */

@@ -32,6 +32,17 @@ WF_MUST_CHECK struct wf_error *wf_writer_flush(struct wf_writer *writer, uint64_
 WF_MUST_CHECK struct wf_error *wf_writer_reset(struct wf_writer *writer);
 WF_MUST_CHECK struct wf_error *wf_writer_finish(struct wf_writer *writer);
 
+/*
+ * For a file made of copies of the writer's chunks, from just before a reset up to now: its header,
+ * and its end, with the facts and warnings of `more`. The writer itself goes on unchanged.
+ */
+WF_MUST_CHECK struct wf_error *wf_write_header(struct wf_byte_sink out);
+WF_MUST_CHECK struct wf_error *
+wf_writer_end_copy(struct wf_writer *writer, const struct wf_trace *more, struct wf_byte_sink out);
+
+/* The number of events since the last chunk. */
+size_t wf_writer_pending(const struct wf_writer *writer);
+
 struct wf_writer_stats {
 	uint64_t bytes;	  /* written */
 	uint64_t records; /* in the chunks written */

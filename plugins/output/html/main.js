@@ -9,7 +9,7 @@
   const sentence = (text) => (text ? `${text[0].toUpperCase()}${text.slice(1)}.` : "");
   const tabs = [
     ...index.graphs.map(([name, title, summary, remarks]) =>
-      ({ name, title, panel: "flame", about: [summary, ...remarks.filter((text) => !/^\d/.test(text))].map(sentence).join(" ") })),
+      ({ name, title: title.replace(/ time$/, ""), panel: "flame", about: [summary, ...remarks.filter((text) => !/^\d/.test(text))].map(sentence).join(" ") })),
     ...(index.table ? [{ name: "threads", title: "Threads", panel: "threads",
       about: "Each thread's time, whatever the range. Click one to narrow every view to it." }] : []),
     { name: "functions", title: "Functions", panel: "functions",

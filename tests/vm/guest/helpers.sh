@@ -49,14 +49,19 @@ eventually() {
 	return 1
 }
 
-# begin NAME ARGUMENT...: records in the background, and returns once tracing is on
-begin() {
+# start NAME ARGUMENT...: records in the background
+start() {
 	local name=$1
 	shift
 	# shellcheck disable=SC2086 # two words
 	$RECORD -o "$name.wft" "$@" >"$name.out" 2>"$name.err" &
 	echo $! >"$name.pid"
-	eventually test -s "$name.wft"
+}
+
+# begin NAME ARGUMENT...: the same, but returns only once tracing is on
+begin() {
+	start "$@"
+	eventually test -s "$1.wft"
 }
 
 # signal NAME SIGNAL

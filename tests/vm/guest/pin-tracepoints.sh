@@ -2,7 +2,7 @@
 # QEMU 7.2 can keep a stale translation when one vCPU patches code that another runs, and
 # the guest then hangs on a breakpoint that is no longer there. The kernel patches a tracepoint
 # when it gains its first or second user. So two stopped instances take those places for good,
-# while only one CPU is online.
+# while only one CPU is online. The same goes for the scheduler's hooks for perf.
 
 set_other_cpus() {
 	for cpu in /sys/devices/system/cpu/cpu[1-9]*; do echo "$1" >"$cpu/online"; done
@@ -21,4 +21,5 @@ for pin in pin1 pin2; do (
 	done
 ); done
 umount /sys/kernel/tracing
+workload pin-perf
 set_other_cpus 1

@@ -176,11 +176,7 @@ void loopback(long rounds)
 /* A real-time thread takes four fifths of the one CPU that a busy thread is pinned to. */
 void hog(long rounds)
 {
-	cpu_set_t first_cpu;
-
-	CPU_ZERO(&first_cpu);
-	CPU_SET(0, &first_cpu);
-	check(sched_setaffinity(0, sizeof(first_cpu), &first_cpu) == 0, "sched_setaffinity");
+	stay_on_first_cpu();
 	if (is_new_process("hog")) {
 		check(sched_setscheduler(0, SCHED_FIFO,
 					 &(struct sched_param){ .sched_priority = 1 }) == 0,

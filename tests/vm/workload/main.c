@@ -1,5 +1,6 @@
 /* Programs whose right profile is known. Each prints what it measured itself as "key value". */
 #include <linux/filter.h>
+#include <linux/perf_event.h>
 #include <linux/seccomp.h>
 #include <pty.h>
 #include <sys/syscall.h>
@@ -145,6 +146,19 @@ static void as_nobody(long unused)
 	exec_the_rest(NULL);
 }
 
+/* Leaves a process behind that holds a perf event open; see pin-tracepoints.sh. */
+static void pin_perf(long unused)
+{
+	struct perf_event_attr event = { .size = sizeof(event),
+					 .type = PERF_TYPE_SOFTWARE,
+					 .config = PERF_COUNT_SW_DUMMY,
+					 .disabled = 1 };
+
+	check(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) >= 0, "perf_event_open");
+	if (is_new_process("pin"))
+		pause();
+}
+
 /* As a container's seccomp profile does. */
 static void without_perf(long unused)
 {
@@ -202,7 +216,10 @@ int main(int argc, char **argv)
 		{ "brief", "MICROSECONDS", brief },
 		{ "alternate", "ROUNDS", alternate },
 		{ "jit", "NAMED", jit },
+		{ "pin-perf", "", pin_perf },
 		{ "without-perf", "COMMAND...", without_perf },
+		{ "spike", "MILLISECONDS", spike },
+		{ "storm", "MILLISECONDS", storm },
 		{ "rename", "TIMES", rename_often },
 		{ "family", "", family },
 		{ "exec-from-thread", "COMMAND...", exec_from_thread },

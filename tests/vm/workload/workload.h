@@ -3,12 +3,14 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -64,6 +66,15 @@ static inline bool is_new_process(const char *name)
 	return !pid;
 }
 
+static inline void stay_on_first_cpu(void)
+{
+	cpu_set_t first_cpu;
+
+	CPU_ZERO(&first_cpu);
+	CPU_SET(0, &first_cpu);
+	check(sched_setaffinity(0, sizeof(first_cpu), &first_cpu) == 0, "sched_setaffinity");
+}
+
 static inline void wait_for_children(void)
 {
 	while (wait(NULL) > 0)
@@ -105,6 +116,10 @@ static inline uint64_t time_off_cpu(void)
 {
 	return now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID);
 }
+
+/* production.c */
+void spike(long milliseconds);
+void storm(long milliseconds);
 
 /* user.c */
 void split(long milliseconds);

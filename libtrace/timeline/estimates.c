@@ -1,0 +1,129 @@
+/*
+ * A recording with a budget skips most stacks of its busiest threads. Each such wait borrows the
+ * stacks of a wait of the same thread, state and waker that has them, so that in the long run each
+ * sampled stack gets its share of the time.
+ */
+#include "state.h"
+
+#define MAX_EXAMPLES 64
+#define HALF_LIFE WF_SECOND
+/* Taking a stack lengthens a short wait several times over. Beyond that, it is another kind. */
+#define LIKE_LENGTHS 16
+
+static bool is_like(const struct example *example, const struct example_kind *kind)
+{
+	return memcmp(&example->kind, kind, sizeof(*kind)) == 0;
+}
+
+static void fade(struct thread *thread, uint64_t now)
+{
+	uint64_t halvings = WF_MIN((now - thread->examples_faded) / HALF_LIFE, 32);
+
+	if (!halvings)
+		return;
+	thread->examples_faded = now;
+	wf_vec_for_each(example, &thread->examples)
+		example->weight /= (double)(UINT64_C(1) << halvings);
+}
+
+static void learn(struct thread *thread, struct example new, uint64_t length)
+{
+	struct example *found = NULL, *lightest = NULL;
+
+	wf_vec_for_each(example, &thread->examples) {
+		if (is_like(example, &new.kind) && example->stack == new.stack &&
+		    example->user_stack == new.user_stack)
+			found = example;
+		if (!lightest || example->weight < lightest->weight)
+			lightest = example;
+	}
+	if (!found) {
+		found = thread->examples.count < MAX_EXAMPLES
+				? wf_vec_slot(&thread->examples, thread->examples.count)
+				: lightest;
+		if (!found)
+			return;
+		*found = new;
+		found->shortest = length;
+	}
+	found->weight += (double)length + 1;
+	found->shortest = WF_MIN(found->shortest, length);
+	found->longest = WF_MAX(found->longest, length);
+}
+
+static bool can_stand_in(const struct example *example, const struct example_kind *kind,
+			 uint64_t length)
+{
+	return is_like(example, kind) && length / LIKE_LENGTHS <= example->longest &&
+	       example->shortest / LIKE_LENGTHS <= length;
+}
+
+/* Every candidate earns its share of this wait, and the one that is owed most gets all of it. */
+static const struct example *borrow(struct thread *thread, const struct example_kind *kind,
+				    uint64_t length)
+{
+	struct example *chosen = NULL;
+	double total = 0;
+
+	wf_vec_for_each(example, &thread->examples)
+		total += can_stand_in(example, kind, length) ? example->weight : 0;
+	wf_vec_for_each(example, &thread->examples) {
+		if (!can_stand_in(example, kind, length))
+			continue;
+		example->owed += (double)length * example->weight / total;
+		if (!chosen || example->owed > chosen->owed)
+			chosen = example;
+	}
+	if (chosen)
+		chosen->owed -= (double)length;
+	return chosen;
+}
+
+void wf_estimates_complete(struct thread *thread, struct wf_wait *wait)
+{
+	struct example_kind kind = { .state = (uint8_t)wait->state, .waker = wait->waker.name };
+	struct wf_waker *waker = &wait->waker;
+	uint64_t length = wait->end - wait->start;
+	bool was_sampled = !wait->stack_skipped;
+	const struct example *example;
+
+	if (was_sampled) {
+		fade(thread, wait->end);
+		learn(thread,
+		      (struct example){
+			      .kind = kind, .stack = wait->stack, .user_stack = wait->user_stack },
+		      length);
+	} else if ((example = borrow(thread, &kind, length))) {
+		wait->stack = example->stack;
+		wait->user_stack = example->user_stack;
+		wait->estimated = true;
+	}
+	if (!waker->name)
+		return;
+	/* The waker's stack must go with the sleeper's. */
+	kind = (struct example_kind){ kind.state, kind.waker, true, wait->stack, wait->user_stack };
+	if (!waker->stack_skipped && was_sampled) {
+		learn(thread,
+		      (struct example){ .kind = kind,
+					.stack = waker->stack,
+					.user_stack = waker->user_stack,
+					.beyond = waker->beyond },
+		      length);
+	} else if (waker->stack_skipped && (example = borrow(thread, &kind, length))) {
+		waker->stack = example->stack;
+		waker->user_stack = example->user_stack;
+		waker->beyond = example->beyond;
+		wait->estimated = true;
+	}
+}
+
+void wf_estimates_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event)
+{
+	struct thread *thread = wf_thread_find(timeline, event->tid);
+
+	if (!thread || thread->phase != PHASE_WAITING || !thread->wait.stack_skipped ||
+	    thread->woken || timeline->now - thread->wait.start < event->value)
+		return;
+	thread->wait.stack = event->stack;
+	thread->wait.stack_skipped = false;
+}

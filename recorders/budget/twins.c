@@ -1,0 +1,113 @@
+/* Gives each event the stacks of its twin, which the kernel wrote just before it. */
+#include "budget.h"
+
+struct wf_error *wf_budget_open(struct wf_capture *capture)
+{
+	capture->budget = wf_alloc(1, sizeof(*capture->budget));
+	if (capture->budget)
+		capture->budget->capture = capture;
+	wf_trace_set_number(&capture->trace, "budget", capture->options.budget);
+	return wf_memory_check();
+}
+
+void wf_budget_close(struct budget *budget)
+{
+	if (!budget)
+		return;
+	wf_vec_for_each(twins, &budget->twins)
+		wf_vec_free(&twins->queue);
+	wf_vec_free(&budget->twins);
+	wf_vec_free(&budget->events);
+	wf_vec_free(&budget->stormy);
+	wf_table_free(&budget->walkers);
+	free(budget);
+}
+
+static bool has_twin(const struct wf_event *event)
+{
+	return event->type >= WF_EVENT_SWITCH && event->type <= WF_EVENT_IRQ_ENTRY;
+}
+
+void wf_budget_add_twin(struct budget *budget, const struct wf_event *event)
+{
+	struct twins *twins = wf_vec_slot(&budget->twins, (size_t)event->cpu);
+
+	if (event->type == WF_EVENT_GAP_START)
+		wf_notes_add(&budget->capture->trace.warnings,
+			     "the buffer of stacks overran, so more of them are estimated; record "
+			     "with a larger buffer");
+	if (!twins || !has_twin(event))
+		return;
+	if (twins->next > twins->queue.count / 2) {
+		twins->queue.count -= twins->next;
+		memmove(twins->queue.items, twins->queue.items + twins->next,
+			twins->queue.count * sizeof(*event));
+		twins->next = 0;
+	}
+	wf_vec_push(&twins->queue, *event);
+}
+
+/* The plain buffer's last page can run past what was read of the other. */
+static struct wf_error *catch_up(struct reader *stacked, uint64_t time)
+{
+	for (bool got_page = true; got_page && stacked->read_until <= time;) {
+		uint64_t now = wf_capture_now(stacked->capture);
+
+		WF_TRY(wf_reader_next_page(stacked, &got_page));
+		stacked->read_until =
+			got_page ? stacked->stream.whole_until : WF_MAX(now, time + 1);
+	}
+	return stacked->stream.pairing.held.count
+		       ? wf_pairing_expire(&stacked->stream.pairing, time)
+		       : NULL;
+}
+
+static void take_stacks(struct twins *twins, struct wf_event *event)
+{
+	for (size_t i = twins->next; i < twins->queue.count; i++) {
+		const struct wf_event *twin = &twins->queue.items[i];
+
+		if (twin->time > event->time)
+			return;
+		if (twin->time < twins->not_before) {
+			twins->next = i + 1;
+		} else if (twin->type == event->type && twin->tid == event->tid &&
+			   twin->other == event->other && twin->detail == event->detail) {
+			event->stack = twin->stack;
+			event->user_stack = twin->user_stack;
+			event->value = twin->value;
+			twins->next = i + 1;
+			return;
+		}
+	}
+}
+
+struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
+				struct wf_event *event)
+{
+	if (has_twin(event))
+		WF_TRY(catch_up(stacked, event->time));
+
+	struct twins *twins = wf_vec_slot(&budget->twins, (size_t)event->cpu);
+
+	if (twins && event->type == WF_EVENT_GAP_END)
+		twins->not_before = event->time + 1;
+	if (!twins || !has_twin(event))
+		return NULL;
+	take_stacks(twins, event);
+	if (event->type != WF_EVENT_SWITCH && event->type != WF_EVENT_WAKING)
+		return NULL;
+	/* These run with interrupts off, so no twin and its event can lie on either side of one. */
+	twins->not_before = WF_MAX(twins->not_before, event->time);
+	if (!event->stack)
+		event->flags |= WF_FLAG_STACK_SKIPPED;
+	wf_budget_count(budget, event);
+	return NULL;
+}
+
+void wf_budget_renumber(struct budget *budget, const struct wf_trace *old)
+{
+	wf_vec_for_each(twins, &budget->twins)
+		for (size_t i = twins->next; i < twins->queue.count; i++)
+			wf_trace_adopt_event(&budget->capture->trace, old, &twins->queue.items[i]);
+}

@@ -1,0 +1,117 @@
+"""Markers, and the stacks that a budget has skipped."""
+
+import pathlib
+
+import pytest
+
+from support import folded, run, wft
+from support.tracedat import IDLE, Trace
+
+A, B = ("a", 11), ("b", 12)
+SKIPPED = 32
+
+
+@pytest.fixture
+def marked():
+    t = Trace()
+    t.switch(0, 0, A, "S", IDLE, "nap")
+    for time, text in (100, "stop"), (200, "go"), (500, "stop"), (600, "go"), (700, "42"):
+        t.marker(time, 1, B, text)
+    t.switch(1000, 0, IDLE, "R", A)
+    return t.save()
+
+
+@pytest.mark.parametrize(
+    "window, time",
+    [
+        ("--from go", 800),
+        ("--to stop", 100),
+        ("--from go --to stop", 300),
+        ("--from go --to go", 400),
+        ("--from 150ns --to stop", 350),
+        ("--from mark:42", 300),
+    ],
+)
+def test_a_window_can_be_between_markers(marked, window, time):
+    assert folded("offcpu", marked, *window.split()) == {"a;nap": time}
+
+
+def test_a_marker_that_is_not_there_lists_those_that_are(marked):
+    assert "'stop', 'go'" in run("offcpu", marked, "--from", "og", status=1).stderr
+    assert (
+        "after --from" in run("offcpu", marked, "--from", "mark:42", "--to", "go", status=1).stderr
+    )
+
+
+def storm(waits):
+    """Each wait is (stack, length, sampled). `b` ends it from a stack that goes with the sleeper's."""
+    events, time = [], 1000
+    for stack, length, sampled in waits:
+        own, wakers = (
+            (dict(stack=stack), dict(stack=f"end_{stack}"))
+            if sampled
+            else [dict(flags=SKIPPED)] * 2
+        )
+        events.append(
+            dict(
+                time=time,
+                type=1,
+                tid=11,
+                name="a",
+                other=12,
+                other_name="b",
+                detail=ord("S"),
+                **own,
+            )
+        )
+        time += length
+        events.append(dict(time=time, type=2, tid=12, other=11, other_name="a", **wakers))
+        events.append(
+            dict(time=time, type=1, tid=12, name="b", other=11, other_name="a", detail=ord("R"))
+        )
+        time += 10
+    pathlib.Path("t.wft").write_bytes(wft.build(events, budget="1000"))
+    return "t.wft", "--tid", "11"
+
+
+def test_skipped_time_is_shared_as_the_sampled_time_is_not_as_its_count():
+    trace = storm(
+        [
+            (site, length, i < 10)
+            for i in range(1000)
+            for site, length in (("read", 300), ("poll", 100))
+        ]
+    )
+    lines = folded("offwake", *trace)
+    assert lines.keys() == {"a;read;--;end_read;b", "a;poll;--;end_poll;b"}
+    assert lines.total() == 400000 and lines["a;read;--;end_read;b"] == pytest.approx(
+        300000, abs=300
+    )
+    assert folded("chain", *trace).total() == 400000
+    for command in "offcpu", "chain", "why", "report":
+        assert "skipped the stacks of 99% of the waiting shown" in run(command, *trace).stderr
+
+
+def test_a_wait_unlike_any_sample_borrows_no_stack():
+    trace = storm([("read", 100, True), ("read", 100, False), ("nap", 10**9, False)])
+    assert folded("offcpu", *trace) == {"a;read": 200, "a;[no stack]": 10**9}
+
+
+def test_estimates_follow_a_thread_that_changes_its_ways():
+    old, new = [("read", 10**7, True)] * 500, [("poll", 10**7, i % 4 == 0) for i in range(2000)]
+    late = folded("offcpu", *storm(old + new), "--from", "20s")
+    assert late["a;poll"] > 0.99 * late.total()
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ("--dump-on-wait 1s -- true", "need --last"),
+        ("--last 1s --dump-on-wait 1s", "needs a command"),
+        ("--last 1s --dump-on-wait asleep:1s", "either|blocked|runnable"),
+        ("--last 1s --max-size 1M", "--memory limits"),
+        ("--budget 5", "100"),
+    ],
+)
+def test_options_that_cannot_work_are_wrong_usage(options, message):
+    assert message in run("record", *options.split(), status=2).stderr

@@ -1,0 +1,51 @@
+# shellcheck shell=dash
+# The flight recorder, markers and the budget.
+
+anonymous_memory() {
+	awk '$1 == "RssAnon:" { print $2 }' "/proc/$(cat "$1.pid")/status"
+}
+
+flying() {
+	eventually grep -q Keeping "$1.err"
+}
+
+mkfifo never
+cat never &
+start spike --last 2s --dump-on-wait runnable:200ms -- workload spike 16000
+flying spike
+for _ in 1 2 3 4; do
+	sleep 3
+	anonymous_memory spike >>spike.memory
+	ls spike*.wft >>spike.early 2>/dev/null
+done
+finish spike
+killall cat
+
+mkdir /data/dumps
+start dumps --last 3s --dump-on-mark dump -o /data/dumps/t.wft
+flying dumps
+workload chain 10
+"$TOOL" mark before
+workload chain 10
+echo after >"$(echo "$TRACEFS"/instances/wakeflame-*)/trace_marker"
+signal dumps USR1
+eventually test -e /data/dumps/t-1.wft
+cp /data/dumps/t-1.wft first.copy
+dd if=/dev/zero of=/data/filler bs=64k
+dd if=/dev/zero of=/data/crumbs bs=1k
+sync
+signal dumps USR1
+eventually grep -q "goes on" dumps.err
+rm /data/filler /data/crumbs
+sync
+"$TOOL" mark dump it
+eventually test -e /data/dumps/t-3.wft
+finish dumps INT
+ls -A /data/dumps >dumps.listing
+mv /data/dumps/* .
+step nobody-listens "$TOOL" mark hello
+
+record small --last 1m --memory 256K -d 6 -- workload pingpong 100000000
+
+record budget --budget 1000 -- sh -c 'workload chain 150 & workload storm 5000; wait'
+record costly -b 16K -- workload pingpong 3000

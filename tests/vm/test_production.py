@@ -1,0 +1,120 @@
+"""The flight recorder and the budget."""
+
+import re
+
+import pytest
+
+from support import causes, folded, info, run, wft
+
+
+def test_a_rare_delay_is_dumped_and_why_names_the_hog(guest):
+    step = guest.step("production/spike")
+    assert not step.text("early")
+    dump = step.folder / "spike-1.wft"
+    summary = info(dump)
+    assert (summary["truncated"], summary["warnings"]) == (False, [])
+    assert 2e9 <= summary["duration_ns"] < 2.7e9
+    said = re.fullmatch(
+        r"\S+ s, from (\S+) s to \S+ s of the recording, for periodic .* for a CPU .*",
+        summary["dump"],
+    )
+    assert float(said[1]) > 10 and summary["dump"] in step.err
+    delay = folded("runq", dump, "--min-wait", "200ms").of("periodic")
+    assert delay.ending("hog").total() == pytest.approx(step.measured("worst_ns"), rel=0.15)
+    assert causes(dump)[0][0] == "periodic for a CPU held by hog"
+    assert "its end" in info(step.trace)["dump"]
+
+
+def test_the_flight_recorders_memory_is_flat(guest):
+    first, *later = map(int, guest.step("production/spike").text("memory").split())
+    assert len(later) == 3 and max(later) < first + 600 < 14000
+
+
+def test_a_dump_knows_the_target_and_those_who_sleep_throughout(guest):
+    dump = guest.step("production/spike").folder / "spike-1.wft"
+    assert {line.split(";")[0] for line in folded("offcpu", dump)} == {"periodic", "hog"}
+    assert folded("offcpu", dump).of("hog").under("[before trace]", "spike", "do_nanosleep")
+    ((line, time),) = folded("offcpu", dump, "--all").of("cat").items()
+    assert "fifo_open" in line and time == info(dump)["duration_ns"]
+    assert wft.Recording(dump.read_bytes()).facts["dump"] == info(dump)["dump"]
+
+
+def test_a_dump_that_fails_loses_neither_the_others_nor_the_recording(guest):
+    step = guest.step("production/dumps", 1)
+    assert re.search(
+        "cannot write .*t-2.wft: No space left on device; the recording goes on", step.err
+    )
+    assert step.text("listing").split() == ["t-1.wft", "t-3.wft", "t.wft"]
+    assert (step.folder / "t-1.wft").read_bytes() == (step.folder / "first.copy").read_bytes()
+    for name, reason in ("t-1", "SIGUSR1"), ("t-3", "the marker 'dump it'"), ("t", "its end"):
+        summary = info(step.folder / f"{name}.wft")
+        assert summary["dump"].endswith(reason) and not summary["truncated"]
+    assert 'text="dump it"' in run("dump", step.folder / "t-3.wft").stdout
+
+
+def test_markers_bound_a_window_and_show_in_the_report(guest):
+    dump = guest.step("production/dumps", 1).folder / "t-1.wft"
+    between = folded("offcpu", dump, "--from", "before", "--to", "after").of("worker")
+    assert 0.19e9 < between.under("do_nanosleep").total() < 0.35e9
+    assert re.search(r'"markers":\[\[\d+,"before"\],\[\d+,"after"\]\]', run("report", dump).stdout)
+    assert "no recording is running" in guest.step("production/nobody-listens", 1).err
+
+
+def test_memory_bounds_a_dump_and_it_says_so(guest):
+    step = guest.step("production/small")
+    assert step.trace.stat().st_size < 300 * 1024
+    assert "--memory" in step.err and "--memory" in run("offcpu", step.trace).stderr
+
+
+def test_a_quiet_chain_beside_a_storm_has_every_stack(guest):
+    trace = guest.step("production/budget").trace
+    quiet = "--comm", "^(client|server|worker)$"
+    events = wft.Recording(trace.read_bytes()).events
+    own = [
+        event
+        for event in events
+        if event["type"] == wft.SWITCH and event["name"] in ("client", "server", "worker")
+    ]
+    assert len(own) > 600 and all(event["stack"] for event in own)
+    assert "of the waiting shown" not in run("offwake", trace, *quiet).stderr
+    waits = folded("offwake", trace, *quiet).of("client").under("pipe_read")
+    assert waits.under("chain", "pipe_read", "--", "pipe_write", "chain", "server") == waits
+
+
+def test_a_storm_keeps_every_switch_but_few_stacks(guest):
+    step = guest.step("production/budget")
+    events = wft.Recording(step.trace.read_bytes()).events
+    sleeps = [e for e in events if e["type"] == wft.SWITCH and e["name"] == "stormy"]
+    assert len(sleeps) >= step.measured("rounds") and info(step.trace)["lost_events"] == 0
+    settled = sleeps[0]["time"] + 1e9, sleeps[0]["time"] + 5e9
+    walks = [
+        e
+        for e in events
+        if e["type"] in (1, 2) and e["stack"] and settled[0] < e["time"] < settled[1]
+    ]
+    assert len(walks) < 1.5 * 4 * 1000 < 2 * len(sleeps)
+    assert re.search(
+        r"skipped the stacks of \d\d\S*% of the waiting",
+        run("offcpu", step.trace, "--comm", "stormy").stderr,
+    )
+
+
+def test_a_storms_two_call_sites_read_three_to_one(guest):
+    waits = folded("offwake", guest.step("production/budget").trace).of("stormy").under("pipe_read")
+    often, seldom = waits.under("wait_often", "ksys_read"), waits.under("wait_seldom", "do_readv")
+    assert often.total() / waits.total() == pytest.approx(0.75, abs=0.05)
+    assert seldom.total() / waits.total() == pytest.approx(0.25, abs=0.05)
+    assert waits.under("--", "pipe_write", "partner").total() > 0.95 * waits.total()
+
+
+def test_full_stacks_come_back_when_the_storm_ends(guest):
+    trace = guest.step("production/budget").trace
+    long = "--comm", "stormy", "--min-wait", "90ms", "--state", "S"
+    waits = folded("offcpu", trace, *long)
+    assert waits.under("storm", "rest", "do_nanosleep").total() > 0.99e9
+    assert not waits.under("pipe_read") and not waits.under("[no stack]")
+
+
+def test_a_recording_that_loses_events_suggests_a_budget(guest):
+    assert "--budget 5000" in guest.step("production/costly").err
+    assert "--budget 5000" not in guest.step("recording/chain").err

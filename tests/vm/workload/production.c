@@ -1,0 +1,94 @@
+/* Rare delays, and storms of switches. */
+#include <sched.h>
+
+#include "workload.h"
+
+#define PERIOD_US 10000
+#define SPIKE_NS UINT64_C(300000000)
+#define SITE_WORK_NS UINT64_C(20000)
+
+/* A periodic thread runs for this long. Near the end, a real-time thread takes its CPU once. */
+void spike(long milliseconds)
+{
+	uint64_t end = now(CLOCK_MONOTONIC) + milliseconds * UINT64_C(1000000), worst = 0;
+
+	stay_on_first_cpu();
+	if (is_new_process("hog")) {
+		usleep(milliseconds * 800);
+		check(sched_setscheduler(0, SCHED_FIFO,
+					 &(struct sched_param){ .sched_priority = 1 }) == 0,
+		      "sched_setscheduler");
+		spin(SPIKE_NS);
+		exit(0);
+	}
+	become("periodic");
+	for (uint64_t before; (before = now(CLOCK_MONOTONIC)) < end;) {
+		usleep(PERIOD_US);
+
+		uint64_t late = now(CLOCK_MONOTONIC) - before - PERIOD_US * UINT64_C(1000);
+
+		worst = late > worst ? late : worst;
+	}
+	report("worst_ns", worst);
+	wait_for_children();
+}
+
+OWN_FRAME static void wait_often(struct channel there, struct channel back)
+{
+	send_to(there);
+	receive_from(back);
+	keep_frame();
+}
+
+/* Another system call, so that the kernel's stack tells the two apart as well. */
+OWN_FRAME static void wait_seldom(struct channel there, struct channel back)
+{
+	char byte;
+
+	send_to(there);
+	check(readv(back.ends[0], &(struct iovec){ &byte, 1 }, 1) == 1, "readv");
+	keep_frame();
+}
+
+OWN_FRAME static void rest(void)
+{
+	usleep(5 * WORK_US);
+	keep_frame();
+}
+
+/*
+ * Waits three times in one place for each time in another, then sleeps once for long, and then at
+ * leisure. As a batch thread, its partner cannot preempt it, so every round is a real sleep.
+ */
+void storm(long milliseconds)
+{
+	struct channel there = new_channel(), back = new_channel();
+	char byte;
+
+	stay_on_first_cpu();
+	check(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }) == 0,
+	      "sched_setscheduler");
+	if (is_new_process("partner")) {
+		for (close(there.ends[1]); read(there.ends[0], &byte, 1) == 1; send_to(back))
+			for (uint64_t end = now(CLOCK_MONOTONIC) + SITE_WORK_NS;
+			     now(CLOCK_MONOTONIC) < end;)
+				continue;
+		exit(0);
+	}
+	become("stormy");
+
+	uint64_t rounds = 0;
+
+	for (uint64_t end = now(CLOCK_MONOTONIC) + milliseconds * UINT64_C(1000000);
+	     now(CLOCK_MONOTONIC) < end; rounds += 4) {
+		for (int i = 0; i < 3; i++)
+			wait_often(there, back);
+		wait_seldom(there, back);
+	}
+	report("rounds", rounds);
+	sleep(1);
+	for (int i = 0; i < 10; i++)
+		rest();
+	close(there.ends[1]);
+	wait_for_children();
+}

@@ -1,0 +1,172 @@
+/* The options of record. */
+#include <wakeflame/text.h>
+
+#include "recording.h"
+
+#define SMALLEST_BUFFER (8 << 10)
+#define SMALLEST_FILE (32 << 10)
+#define LARGEST_STACK_COPY (32 << 10)
+#define HIGHEST_FREQUENCY 100000
+#define SMALLEST_MEMORY (256 << 10)
+#define SMALLEST_BUDGET 100
+
+static struct wf_error *set_pid(void *target, const char *value)
+{
+	uint64_t pid;
+
+	WF_TRY(wf_parse_number(value, 1, INT32_MAX, &pid));
+	*(int32_t *)target = (int32_t)pid;
+	return NULL;
+}
+
+static struct wf_error *set_duration(void *target, const char *value)
+{
+	WF_TRY(wf_parse_duration(value, target));
+	return *(uint64_t *)target ? NULL : wf_fail(WF_ERR_USAGE, "it must be more than zero");
+}
+
+static struct wf_error *parse_size_from(uint64_t least, uint64_t *size, const char *value)
+{
+	WF_TRY(wf_parse_size(value, size));
+	if (*size < least)
+		return wf_fail(WF_ERR_USAGE, "it must be at least %dK", (int)(least >> 10));
+	return NULL;
+}
+
+static struct wf_error *set_buffer_size(void *target, const char *value)
+{
+	return parse_size_from(SMALLEST_BUFFER, target, value);
+}
+
+static struct wf_error *set_max_size(void *target, const char *value)
+{
+	return parse_size_from(SMALLEST_FILE, target, value);
+}
+
+static struct wf_error *set_stacks(void *target, const char *value)
+{
+	return cli_choose(value, "auto|trigger|option", target);
+}
+
+static struct wf_error *set_tick(void *target, const char *value)
+{
+	return cli_choose(value, "auto|hrtimer|interrupt", target);
+}
+
+static struct wf_error *set_user_stacks(void *target, const char *value)
+{
+	return cli_choose(value, "auto|none|ftrace|perf", target);
+}
+
+static struct wf_error *set_stack_copy(void *target, const char *value)
+{
+	WF_TRY(wf_parse_size(value, target));
+	if (*(uint64_t *)target > LARGEST_STACK_COPY)
+		return wf_fail(WF_ERR_USAGE, "it must be at most %dK", LARGEST_STACK_COPY >> 10);
+	return NULL;
+}
+
+static struct wf_error *set_frequency(void *target, const char *value)
+{
+	return wf_parse_number(value, 1, HIGHEST_FREQUENCY, target);
+}
+
+static struct wf_error *set_budget(void *target, const char *value)
+{
+	return wf_parse_number(value, SMALLEST_BUDGET, UINT32_MAX, target);
+}
+
+static struct wf_error *set_memory(void *target, const char *value)
+{
+	return parse_size_from(SMALLEST_MEMORY, target, value);
+}
+
+static struct wf_error *set_most_dumps(void *target, const char *value)
+{
+	return wf_parse_number(value, 1, UINT32_MAX, target);
+}
+
+static struct wf_error *set_wait(void *target, const char *value)
+{
+	struct wf_flight_options *options = target;
+	const char *colon = strchr(value, ':');
+	char kind[16];
+
+	snprintf(kind, sizeof(kind), "%.*s", colon ? (int)(colon - value) : 0, value);
+	WF_TRY(cli_choose(colon ? kind : "either", "either|blocked|runnable",
+			  (int *)&options->wait_kind));
+	return set_duration(&options->wait, colon ? colon + 1 : value);
+}
+
+#define AT(member) offsetof(struct recording, member)
+
+const struct cli_option record_options[] = {
+	{ "output", 'o', "FILE", "or - for standard output (default: trace.wft)", cli_set_text,
+	  AT(path) },
+	{ "duration", 'd', "TIME", "stop after this long, and end the command", set_duration,
+	  AT(duration) },
+	{ "pid", 'p', "PID", "the target is this process and its descendants", set_pid,
+	  AT(options.pid) },
+	{ "only", 0, NULL, "trace just the target; chains end at outside wakers", cli_set_true,
+	  AT(options.only) },
+	{ "max-size", 0, "SIZE", "stop before the file passes this size", set_max_size,
+	  AT(options.max_size) },
+	{ "buffer-size", 'b', "SIZE", "of each CPU's ring buffer (default: by the memory)",
+	  set_buffer_size, AT(options.buffer_size) },
+	{ "budget", 0, "RATE", "past this many stacks a second, only sample the busiest threads'",
+	  set_budget, AT(options.budget) },
+	{ "user-stacks", 0, "METHOD", "auto, none, ftrace (8 frames) or perf", set_user_stacks,
+	  AT(options.user_stacks) },
+	{ "stack-copy", 0, "SIZE", "to step through code without frame pointers (default 1K)",
+	  set_stack_copy, AT(options.stack_copy) },
+	{ "frequency", 'F', "HZ", "sample at this rate, with perf (default: at each tick)",
+	  set_frequency, AT(options.frequency) },
+	{ "without", 0, "NAME,...", "leave out recorders: sched, tick, irq, xen, steal",
+	  cli_set_text, AT(options.without) },
+	{ "stacks", 0, "METHOD", "auto, trigger, or option as for old kernels", set_stacks,
+	  AT(options.stacks) },
+	{ "tick", 0, "SOURCE", "auto, hrtimer or interrupt", set_tick, AT(options.tick) },
+	{ 0 },
+};
+
+const struct cli_option flight_options[] = {
+	{ "last", 0, "TIME", "keep just this much, and write it on SIGUSR1, a marker or the end",
+	  set_duration, AT(options.flight.span) },
+	{ "memory", 0, "SIZE", "to keep it in (default: 1/64 of the memory, 1M to 64M)", set_memory,
+	  AT(options.flight.memory) },
+	{ "dump-on-wait", 0, "[KIND:]TIME",
+	  "also when the target waits this long; blocked, runnable or either", set_wait,
+	  AT(options.flight) },
+	{ "dump-on-mark", 0, "TEXT", "only markers that start with this cause a dump", cli_set_text,
+	  AT(options.flight.marker) },
+	{ "max-dumps", 0, "N", "that markers and waits may cause (default 100)", set_most_dumps,
+	  AT(options.flight.most_dumps) },
+	{ 0 },
+};
+
+void record_options_check(const struct cli_command *usage, const struct recording *recording,
+			  bool has_command)
+{
+	const struct wf_capture_options *options = &recording->options;
+	const struct wf_flight_options *flight = &options->flight;
+	bool has_target = has_command || options->pid;
+
+	if (has_command && options->pid)
+		cli_usage_error(usage, "give a command or -p, not both");
+	if (options->only && !has_target)
+		cli_usage_error(usage, "--only needs a command or -p");
+	if (strcmp(recording->path, "-") == 0 && isatty(STDOUT_FILENO))
+		cli_usage_error(
+			usage,
+			"standard output is a terminal; redirect it, and use ssh without -t");
+	if (!flight->span &&
+	    (flight->memory || flight->wait || flight->marker || flight->most_dumps))
+		cli_usage_error(usage, "the options of the flight recorder need --last");
+	if (flight->span && options->max_size)
+		cli_usage_error(usage, "with --last, --memory limits the size");
+	if (flight->wait && !has_target && flight->wait_kind != WF_WAIT_RUNNABLE)
+		cli_usage_error(usage, "some thread is always blocked, so --dump-on-wait needs a "
+				       "command, -p or runnable:TIME");
+	if (options->budget && options->stacks == WF_STACKS_TRIGGER)
+		cli_usage_error(usage, "--budget does not work with --stacks trigger");
+}
