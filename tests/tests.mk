@@ -4,6 +4,7 @@ unit-tests := $(patsubst tests/unit/%.c,$(O)/tests/%,$(wildcard tests/unit/test_
 
 GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
+BENCHES ?= analysis chain_scaling report recording load
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
 	$(PYTHON) -m pytest -p no:cacheprovider -c tests/pytest.ini
@@ -56,8 +57,13 @@ check-matrix: test-programs
 	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py tests/vm/test_production.py \
 		--kernels $(KERNELS)
 
-bench: all
-	@WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B tests/bench/chain_scaling.py
+$(O)/tests/generate: $(O)/obj/tests/bench/generate.o $(O)/libwakeflame.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries)
+
+bench: all static workload $(O)/tests/generate
+	@for name in $(BENCHES); do \
+		WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B tests/bench/$$name.py || exit; \
+	done
 
 tidy/%: $(O)/config.h
 	@clang-tidy --quiet $* -- $(BASE_FLAGS) 2>&1 | { ! grep -v ' generated\.$$'; }

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <wakeflame/text.h>
 #include <wakeflame/wft.h>
 
@@ -37,6 +39,21 @@ static struct wf_error *add_event(void *context, const struct wf_event *event)
 	return NULL;
 }
 
+/* With this fact, a view with --to knows when it has met every thread, and can stop reading. */
+static struct wf_error *survey(const char *path, const struct reading_settings *input,
+			       struct wf_trace *trace)
+{
+	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
+	struct stat status;
+
+	if (strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return NULL;
+	WF_TRY(trace_file_open(&file, path, input));
+	WF_TRY(trace_file_read(&file, NULL));
+	wf_trace_set_number(trace, "threads_seen_by", WF_MAX(file.summary.last_arrival, 1));
+	return NULL;
+}
+
 static struct wf_error *convert(const char *from, const char *to,
 				const struct reading_settings *input)
 {
@@ -44,6 +61,7 @@ static struct wf_error *convert(const char *from, const char *to,
 	struct trace_file *file = &conversion.file;
 
 	WF_TRY(trace_file_open(file, from, input));
+	WF_TRY(survey(from, input, &file->trace));
 	WF_TRY(wf_outfile_open(&conversion.out, to, WF_OUTFILE_PRIVATE));
 	WF_TRY(wf_writer_open(&file->trace, (struct wf_byte_sink){ write_bytes, &conversion.out },
 			      &conversion.writer));

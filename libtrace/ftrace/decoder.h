@@ -60,6 +60,22 @@ struct decoded_stack {
 	uint32_t roles;
 };
 
+#define RECENT_RECORD_BITS 9
+#define LARGEST_RECENT_RECORD 80
+#define STACK_HEAD_SIZE 12 /* the common fields and the number of frames */
+
+/* The same few records come again and again, so the latest are kept with what they mean. */
+struct recent_record {
+	uint32_t size;	     /* 0 in a free slot */
+	uint32_t last_stack; /* raw id of the kernel stack that followed it */
+	struct wf_event event;
+	uint8_t bytes[LARGEST_RECENT_RECORD];
+	struct recent_stack_record {   /* the record of that stack, if it belonged to this event */
+		uint32_t size, offset; /* of the record, and of the addresses in it */
+		uint8_t head[STACK_HEAD_SIZE];
+	} stack;
+};
+
 struct wf_ftrace {
 	struct wf_trace *trace;
 	const struct wf_kallsyms *kallsyms;
@@ -75,6 +91,8 @@ struct wf_ftrace {
 	struct wf_pool raw_stacks;	     /* the bytes of kernel_stack records */
 	WF_VEC(struct decoded_stack) stacks; /* by raw id */
 	wf_name softirq_names[SOFTIRQ_VECTORS];
+	struct recent_record recent[1 << RECENT_RECORD_BITS];
+	struct recent_record *last_record; /* never NULL */
 };
 
 struct record {
@@ -82,6 +100,30 @@ struct record {
 	const uint8_t *data;
 	size_t size;
 };
+
+static inline bool wf_pairing_takes_stack(const struct wf_event *event)
+{
+	return (event->type >= WF_EVENT_SWITCH && event->type <= WF_EVENT_IRQ_ENTRY) ||
+	       event->type == WF_EVENT_WAKEUP;
+}
+
+/* Whether a stack with these roles at its top can be this event's. */
+bool wf_pairing_fits(const struct wf_event *event, uint32_t roles);
+
+/* By three words of the record, which hold the ids of its threads. */
+static inline struct recent_record *wf_recent_slot(struct wf_ftrace *ftrace, const uint8_t *data,
+						   size_t size)
+{
+	const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
+	const size_t after_name = 24;
+	uint64_t first, middle, last;
+
+	memcpy(&first, data, sizeof(first));
+	memcpy(&middle, data + WF_MIN(size - sizeof(middle), after_name), sizeof(middle));
+	memcpy(&last, data + size - sizeof(last), sizeof(last));
+	return &ftrace->recent[((first * multiplier + middle) * multiplier + last) * multiplier >>
+			       (64 - RECENT_RECORD_BITS)];
+}
 
 struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
 					 const struct record *record);

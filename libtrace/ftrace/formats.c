@@ -50,9 +50,11 @@ struct wf_ftrace *wf_ftrace_new(struct wf_trace *trace, const struct wf_kallsyms
 
 	if (!ftrace)
 		return NULL;
-	*ftrace = (struct wf_ftrace){
-		.trace = trace, .kallsyms = kallsyms, .big_endian = big_endian, .tep = tep_alloc()
-	};
+	ftrace->trace = trace;
+	ftrace->kallsyms = kallsyms;
+	ftrace->big_endian = big_endian;
+	ftrace->last_record = ftrace->recent;
+	ftrace->tep = tep_alloc();
 	if (!ftrace->tep) {
 		free(ftrace);
 		return NULL;
@@ -77,6 +79,7 @@ void wf_ftrace_forget_ids(struct wf_ftrace *ftrace)
 {
 	wf_pool_free(&ftrace->raw_stacks);
 	wf_vec_free(&ftrace->stacks);
+	memset(ftrace->recent, 0, sizeof(ftrace->recent));
 	memset(ftrace->softirq_names, 0, sizeof(ftrace->softirq_names));
 	wf_vec_for_each(format, &ftrace->formats)
 		format->title_name = 0;

@@ -60,10 +60,97 @@ static uint64_t absolute_time(uint64_t previous, uint64_t low_bits)
 	return top && time < previous ? time + (UINT64_C(1) << ABSOLUTE_TIME_BITS) : time;
 }
 
+/* The size of the record at `at`, with its header, if it is a whole short one; otherwise 0. */
+static inline size_t short_size(const uint8_t *at, const uint8_t *end)
+{
+	size_t words = end - at > WORD ? *at % (1 << TYPE_BITS) : 0;
+
+	return words - 2 < TYPE_PADDING - 2 && (words + 1) * WORD <= (size_t)(end - at)
+		       ? (words + 1) * WORD
+		       : 0;
+}
+
+static inline uint32_t delta_at(const uint8_t *at)
+{
+	return (uint32_t)wf_load(at, WORD, false) >> TYPE_BITS;
+}
+
+/* The size of the record at `at`, with its header, if it is the slot's stack again; otherwise 0. */
+static inline size_t repeated_stack(const struct wf_ftrace *ftrace,
+				    const struct recent_record *slot, const uint8_t *at,
+				    const uint8_t *end)
+{
+	size_t size = slot->stack.size;
+	bool is_short = size < TYPE_PADDING * WORD;
+	const uint8_t *data = at + (is_short ? WORD : 2 * WORD);
+
+	if (!size || (size_t)(end - at) < 2 * WORD + size ||
+	    (is_short ? *at % (1 << TYPE_BITS) * (size_t)WORD != size
+		      : *at % (1 << TYPE_BITS) != TYPE_LONG_DATA ||
+				wf_load(at + WORD, WORD, false) != size + WORD))
+		return 0;
+
+	const struct wf_blob *frames = &ftrace->raw_stacks.blobs.items[slot->last_stack - 1];
+
+	return memcmp(data, slot->stack.head, STACK_HEAD_SIZE) == 0 &&
+			       memcmp(data + slot->stack.offset, frames->data, frames->size) == 0
+		       ? data + size - at
+		       : 0;
+}
+
+/*
+ * Under load nearly every switch or waking, and the stack after it, repeats a recent one byte for
+ * byte. Those are passed on here, in the recorder's hottest loop; it stops at anything else.
+ */
+static struct wf_error *walk_repeats(struct wf_ftrace_stream *stream, struct wf_cursor *data,
+				     uint64_t *time)
+{
+	struct wf_ftrace *ftrace = stream->ftrace;
+	const struct wf_event_sink sink = stream->pairing.sink;
+	const uint8_t *at = data->at, *end = data->end;
+	struct wf_error *error = NULL;
+
+	for (size_t size; !error && (size = short_size(at, end));) {
+		const struct recent_record *slot = wf_recent_slot(ftrace, at + WORD, size - WORD);
+
+		if (slot->size != size - WORD ||
+		    (slot->event.type != WF_EVENT_SWITCH && slot->event.type != WF_EVENT_WAKING) ||
+		    memcmp(slot->bytes, at + WORD, slot->size) != 0)
+			break;
+
+		struct wf_event event = slot->event;
+
+		event.cpu = stream->cpu;
+		event.time = *time + delta_at(at);
+		if (stream->pairing.no_stacks) {
+			*time = event.time;
+		} else {
+			size_t stack_size = repeated_stack(ftrace, slot, at + size, end);
+
+			if (!stack_size)
+				break;
+			event.stack = ftrace->stacks.items[slot->last_stack].stack;
+			*time = event.time + delta_at(at + size);
+			size += stack_size;
+		}
+		at += size;
+		error = sink.event(sink.context, &event);
+	}
+	if (at != data->at)
+		stream->whole_until = WF_MAX(stream->whole_until, *time);
+	data->at = at;
+	return error;
+}
+
 static struct wf_error *walk_records(struct wf_ftrace_stream *stream, struct wf_cursor *data,
 				     uint64_t time)
 {
-	while (wf_cursor_left(data) && !data->overrun) {
+	while (!data->overrun) {
+		if (!stream->in_gap && !data->big_endian && !stream->pairing.held.count &&
+		    !stream->pairing.user_stacks)
+			WF_TRY(walk_repeats(stream, data, &time));
+		if (!wf_cursor_left(data))
+			break;
 		uint32_t header = (uint32_t)wf_cursor_uint(data, WORD);
 		uint32_t type = data->big_endian ? header >> DELTA_BITS : header % (1 << TYPE_BITS);
 		uint32_t delta =

@@ -1,17 +1,11 @@
-#include <wakeflame/ftrace.h>
 #include <wakeflame/kernel.h>
+
+#include "decoder.h"
 
 /* A stack follows its event within microseconds; this allows for a descheduled vCPU. */
 #define LONGEST_WAIT WF_SECOND
 
 #define PROBES (WF_ROLE_SWITCH_PROBE | WF_ROLE_WAKING_PROBE | WF_ROLE_TIMER_PROBE)
-
-static bool takes_stack(const struct wf_event *event)
-{
-	return event->type == WF_EVENT_SWITCH || event->type == WF_EVENT_WAKING ||
-	       event->type == WF_EVENT_WAKEUP || event->type == WF_EVENT_SAMPLE ||
-	       event->type == WF_EVENT_IRQ_ENTRY;
-}
 
 /* A filtered event still fires its trigger. Such a stack gives itself away by its top frame. */
 static bool is_foreign(const struct wf_event *event, uint32_t roles)
@@ -26,6 +20,11 @@ static bool is_foreign(const struct wf_event *event, uint32_t roles)
 	default:
 		return false;
 	}
+}
+
+bool wf_pairing_fits(const struct wf_event *event, uint32_t roles)
+{
+	return !is_foreign(event, roles);
 }
 
 /* Passes on the events before the first that still waits. */
@@ -69,11 +68,11 @@ struct wf_error *wf_pairing_event(struct wf_pairing *pairing, const struct wf_ev
 			pairing->waiting[i] = 0;
 		WF_TRY(wf_pairing_expire(pairing, event->time - WF_MIN(event->time, LONGEST_WAIT)));
 	}
-	if (!pairing->held.count && (pairing->no_stacks || !takes_stack(event)))
+	if (!pairing->held.count && (pairing->no_stacks || !wf_pairing_takes_stack(event)))
 		return pairing->sink.event(pairing->sink.context, event);
 	if (!wf_vec_push(&pairing->held, *event))
 		return wf_memory_check();
-	if (takes_stack(event))
+	if (wf_pairing_takes_stack(event))
 		pairing->waiting[event->context] = pairing->held.count;
 	return NULL;
 }
@@ -100,5 +99,8 @@ struct wf_error *wf_pairing_stack(struct wf_pairing *pairing, const struct wf_ev
 	if (!event->stack || (pairing->user_stacks && !event->user_stack))
 		return NULL;
 	*waiting = 0;
-	return release(pairing);
+	if (pairing->held.count > 1)
+		return release(pairing);
+	pairing->held.count = 0;
+	return pairing->sink.event(pairing->sink.context, event);
 }

@@ -100,24 +100,34 @@ static struct decoded_stack read_stack(const struct reading *reading)
 	struct wf_ftrace *ftrace = reading->ftrace;
 	uint32_t offset = reading->format->fields[FIELD_OTHER_NAME].offset;
 	const uint8_t *data = reading->record->data + offset;
-	size_t count = (reading->record->size - offset) / ftrace->long_size;
-
+	size_t size = (reading->record->size - offset) & ~(size_t)(ftrace->long_size - 1);
 	bool kernel = reading->format->kind == RECORD_KERNEL_STACK;
+	uint32_t raw = ftrace->last_record->last_stack;
 
 	if (kernel && reading->format->fields[FIELD_OTHER].present) {
-		uint64_t declared = number(reading, FIELD_OTHER);
+		uint64_t declared =
+			(uint32_t)number(reading, FIELD_OTHER) * (uint64_t)ftrace->long_size;
 
-		count = WF_MIN(count, declared);
+		size = WF_MIN(size, declared);
 	}
 
-	/* Most stacks repeat, so they are looked up whole. */
-	uint32_t raw = wf_pool_intern(&ftrace->raw_stacks, data, count * ftrace->long_size);
+	/* Most stacks repeat, so they are looked up whole; and most are the same as last time. */
+	const struct wf_blob *expected = raw ? &ftrace->raw_stacks.blobs.items[raw - 1] : NULL;
+
+	if (expected && expected->size == size && memcmp(expected->data, data, size) == 0)
+		return ftrace->stacks.items[raw];
+	raw = wf_pool_intern(&ftrace->raw_stacks, data, size);
+
 	struct decoded_stack *decoded = wf_vec_slot(&ftrace->stacks, raw);
 
 	if (!decoded)
 		return (struct decoded_stack){ 0 };
 	if (raw && !decoded->stack)
-		*decoded = decode_addresses(ftrace, data, count, kernel);
+		*decoded = decode_addresses(ftrace, data, size / ftrace->long_size, kernel);
+	if (kernel) {
+		ftrace->last_record->last_stack = raw;
+		ftrace->last_record->stack.size = 0;
+	}
 	return *decoded;
 }
 
@@ -200,8 +210,7 @@ bool wf_ftrace_identify(struct wf_ftrace *ftrace, const void *data, size_t size,
 	return event->type != WF_EVENT_OTHER;
 }
 
-static void read_fields(struct wf_ftrace_stream *stream, const struct reading *reading,
-			struct wf_event *event)
+static void read_fields(const struct reading *reading, struct wf_event *event)
 {
 	struct wf_ftrace *ftrace = reading->ftrace;
 	const struct record_format *format = reading->format;
@@ -239,10 +248,6 @@ static void read_fields(struct wf_ftrace_stream *stream, const struct reading *r
 		break;
 	case RECORD_VECTOR_ENTRY:
 		event->other_name = title(reading);
-		mark_if_tick(stream, event);
-		break;
-	case RECORD_LINE_ENTRY:
-		mark_if_tick(stream, event);
 		break;
 	case RECORD_SOFTIRQ_ENTRY:
 		event->other_name = softirq_name(ftrace, (uint32_t)event->other);
@@ -252,44 +257,103 @@ static void read_fields(struct wf_ftrace_stream *stream, const struct reading *r
 	}
 }
 
+static inline void read_header(const struct reading *reading, struct wf_event *event)
+{
+	const uint8_t *data = reading->record->data;
+
+	event->tid =
+		(int32_t)wf_load(data + PID_OFFSET, sizeof(int32_t), reading->ftrace->big_endian);
+	event->context = context_of(data[FLAGS_OFFSET]);
+}
+
+/* Lets the page walk pass on the same event with the same stack without decoding either. */
+static void remember_pair(const struct reading *reading, const struct wf_event *record,
+			  uint32_t roles)
+{
+	struct recent_record *last = reading->ftrace->last_record;
+	const struct field *fields = reading->format->fields;
+
+	if (last->event.tid != record->tid || last->event.context != record->context ||
+	    !wf_pairing_fits(&last->event, roles) || reading->record->size < STACK_HEAD_SIZE ||
+	    fields[FIELD_OTHER].offset + fields[FIELD_OTHER].size > STACK_HEAD_SIZE)
+		return;
+	last->stack.size = (uint32_t)reading->record->size;
+	last->stack.offset = fields[FIELD_OTHER_NAME].offset;
+	memcpy(last->stack.head, reading->record->data, STACK_HEAD_SIZE);
+}
+
+static __attribute__((noinline)) struct wf_error *decode_stack(struct wf_ftrace_stream *stream,
+							       struct record_format *format,
+							       const struct record *record)
+{
+	struct reading reading = { stream->ftrace, format, record };
+	struct decoded_stack decoded = read_stack(&reading);
+	struct wf_event event = { 0 };
+
+	read_header(&reading, &event);
+	*(format->kind == RECORD_KERNEL_STACK ? &event.stack : &event.user_stack) = decoded.stack;
+	if (event.stack && !stream->pairing.user_stacks)
+		remember_pair(&reading, &event, decoded.roles);
+	if (event.user_stack && stream->gives_process)
+		event.value = number(&reading, FIELD_OTHER);
+	return wf_pairing_stack(&stream->pairing, &event, decoded.roles);
+}
+
+static __attribute__((noinline)) void decode_event(struct wf_ftrace *ftrace,
+						   struct record_format *format,
+						   const struct record *record,
+						   struct recent_record *slot)
+{
+	struct reading reading = { ftrace, format, record };
+	enum wf_state_encoding encoding = ftrace->states.encoding;
+	struct wf_event event = { 0 };
+
+	read_header(&reading, &event);
+	if (format->kind <= RECORD_OTHER)
+		event.other_name = title(&reading);
+	else
+		read_fields(&reading, &event);
+	/* What was decoded before the kernel's encoding of states showed itself may be wrong. */
+	if (encoding != ftrace->states.encoding)
+		memset(ftrace->recent, 0, sizeof(ftrace->recent));
+	slot->event = event;
+	slot->stack.size = 0;
+	slot->size = record->size <= sizeof(slot->bytes) && format->kind != RECORD_HRTIMER
+			     ? (uint32_t)record->size
+			     : 0;
+	memcpy(slot->bytes, record->data, slot->size);
+}
+
 struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
 					 const struct record *record)
 {
+	static struct record_format unknown = { .least_size = COMMON_SIZE };
 	struct wf_ftrace *ftrace = stream->ftrace;
 
 	if (record->size < COMMON_SIZE)
 		return wf_fail(WF_ERR_DAMAGED, "a record is too short to have a type");
 
 	size_t id = wf_load(record->data + TYPE_OFFSET, sizeof(uint16_t), ftrace->big_endian);
-	struct wf_event event = {
-		.time = record->time,
-		.cpu = stream->cpu,
-		.tid = (int32_t)wf_load(record->data + PID_OFFSET, sizeof(int32_t),
-					ftrace->big_endian),
-		.context = context_of(record->data[FLAGS_OFFSET]),
-	};
+	struct record_format *format =
+		id < ftrace->formats.count ? &ftrace->formats.items[id] : &unknown;
 
-	if (id >= ftrace->formats.count || ftrace->formats.items[id].kind == RECORD_UNKNOWN) {
-		stream->unknown_records++;
-		return wf_pairing_event(&stream->pairing, &event);
-	}
+	if (record->size < format->least_size)
+		return wf_fail(WF_ERR_DAMAGED, "a %s record is too short", format->title);
+	if (format->kind == RECORD_KERNEL_STACK || format->kind == RECORD_USER_STACK)
+		return decode_stack(stream, format, record);
 
-	struct reading reading = { ftrace, &ftrace->formats.items[id], record };
-	enum record_kind kind = reading.format->kind;
+	struct recent_record *slot = ftrace->last_record =
+		wf_recent_slot(ftrace, record->data, record->size);
 
-	if (record->size < reading.format->least_size)
-		return wf_fail(WF_ERR_DAMAGED, "a %s record is too short", reading.format->title);
-	if (kind == RECORD_KERNEL_STACK || kind == RECORD_USER_STACK) {
-		struct decoded_stack decoded = read_stack(&reading);
+	if (slot->size != record->size || memcmp(slot->bytes, record->data, record->size) != 0)
+		decode_event(ftrace, format, record, slot);
+	stream->unknown_records += format->kind == RECORD_UNKNOWN;
+	struct wf_event event = slot->event;
 
-		*(kind == RECORD_KERNEL_STACK ? &event.stack : &event.user_stack) = decoded.stack;
-		if (event.user_stack && stream->gives_process)
-			event.value = number(&reading, FIELD_OTHER);
-		return wf_pairing_stack(&stream->pairing, &event, decoded.roles);
-	}
-	if (kind == RECORD_OTHER)
-		event.other_name = title(&reading);
-	else
-		read_fields(stream, &reading, &event);
+	event.time = record->time;
+	event.cpu = stream->cpu;
+
+	if (format->kind == RECORD_VECTOR_ENTRY || format->kind == RECORD_LINE_ENTRY)
+		mark_if_tick(stream, &event);
 	return wf_pairing_event(&stream->pairing, &event);
 }

@@ -3,11 +3,14 @@
 
 #include "host.h"
 
+#define CHECK_INTERVAL (100 * WF_MS)
+
 struct pass {
 	struct wf_trace *trace;
 	struct wf_timeline *timeline;
 	struct wf_symbolizer *symbolizer;
 	bool kallsyms_fit;
+	uint64_t next_check; /* of whether to stop reading */
 	const struct wf_event_sink *events;
 	WF_VEC(struct wf_host) hosts;
 };
@@ -81,6 +84,17 @@ static struct wf_error *check_kallsyms(struct pass *pass, wf_stack switch_stack)
 		       "the symbols of --kallsyms do not fit; they must be from the same boot");
 }
 
+static struct wf_error *stop_if_enough(struct pass *pass, uint64_t time)
+{
+	pass->next_check = time + CHECK_INTERVAL;
+	wf_vec_for_each(host, &pass->hosts)
+		if (!wf_host_has_enough(host, pass->timeline))
+			return NULL;
+	wf_vec_for_each(host, &pass->hosts)
+		host->stopped_early = true;
+	return wf_fail(WF_ERR_ENOUGH, "the rest is past the window");
+}
+
 static struct wf_error *feed(void *context, const struct wf_event *event)
 {
 	struct pass *pass = context;
@@ -88,6 +102,8 @@ static struct wf_error *feed(void *context, const struct wf_event *event)
 	if (!pass->kallsyms_fit && event->type == WF_EVENT_SWITCH && event->stack)
 		WF_TRY(check_kallsyms(pass, event->stack));
 
+	if (event->time > pass->next_check)
+		WF_TRY(stop_if_enough(pass, event->time));
 	wf_timeline_event(pass->timeline, event);
 	return pass->events ? pass->events->event(pass->events->context, event) : NULL;
 }
@@ -148,7 +164,10 @@ static struct wf_error *read_events(const struct wf_input *input, struct wf_sour
 
 	if (damage)
 		wf_trace_damaged(trace, damage, AFTER_DAMAGE);
-	return error;
+	if (!error || error->code != WF_ERR_ENOUGH)
+		return error;
+	wf_error_free(error);
+	return NULL;
 }
 
 struct wf_error *wf_load_profile(const struct wf_input *input, struct wf_source *source,
@@ -180,6 +199,8 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 	const struct wf_job *jobs = analysis->jobs;
 	struct wf_observer observer = { on_span, on_sample, on_handler, on_event, &pass };
 
+	if (analysis->events || !analysis->job_count || !analysis->filter->to.given)
+		pass.next_check = UINT64_MAX;
 	pass.timeline = wf_timeline_new(trace, &observer);
 	pass.symbolizer = wf_symbolizer_new(trace, &analysis->symbols);
 	if (!pass.timeline || !pass.symbolizer || !wf_vec_reserve(&pass.hosts, analysis->job_count))

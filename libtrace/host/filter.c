@@ -44,26 +44,35 @@ static bool shows_thread(struct wf_host *host, const struct wf_thread *thread, w
 	return shown;
 }
 
+bool wf_host_would_show(struct wf_host *host, const struct wf_thread *thread)
+{
+	return shows_thread(host, thread, thread->name, thread->target);
+}
+
 static bool shows_length(const struct wf_filter *filter, uint64_t length)
 {
 	return length >= filter->min_wait.ns &&
 	       (!filter->max_wait.given || length <= filter->max_wait.ns);
 }
 
-static bool shows_wait(struct wf_host *host, const struct wf_thread *thread,
-		       const struct wf_wait *wait)
+bool wf_host_shows_state(struct wf_host *host, const struct wf_thread *thread, char state)
 {
 	const struct wf_filter *filter = host->filter;
 
-	if ((filter->complete_only && !wait->complete) ||
-	    !shows_length(filter, wait->end - wait->start))
-		return false;
 	if (filter->states)
-		return !*filter->states || strchr(filter->states, wait->state);
-	if (host->job.view->shows_idle_waits || !thread->kernel || !strchr("SIP", wait->state))
+		return !*filter->states || strchr(filter->states, state);
+	if (host->job.view->shows_idle_waits || !thread->kernel || !strchr("SIP", state))
 		return true;
 	host->left_out_idle_waits = true;
 	return false;
+}
+
+static bool shows_wait(struct wf_host *host, const struct wf_thread *thread,
+		       const struct wf_wait *wait)
+{
+	return (wait->complete || !host->filter->complete_only) &&
+	       shows_length(host->filter, wait->end - wait->start) &&
+	       wf_host_shows_state(host, thread, wait->state);
 }
 
 /* A new thread's time before its first run is no wait, but is judged like one. */

@@ -78,6 +78,7 @@ struct wf_host {
 	WF_VEC(struct stack_weight) user_stack_weights; /* by stack */
 
 	WF_TABLE(struct group) groups;
+	uint32_t last_group;
 	struct wf_notes warnings;
 
 	WF_VEC(uint8_t) name_verdicts; /* by name; 0 until it has been tried */
@@ -85,13 +86,19 @@ struct wf_host {
 	struct wf_window marked; /* when the window's markers came; 0 until then */
 	WF_VEC(wf_name) markers; /* the first few, for a message */
 	uint64_t unknown_ns, waited_ns, estimated_ns; /* of the threads shown */
-	bool left_out_idle_waits;
+	bool left_out_idle_waits, stopped_early;
 };
 
 /* filter.c */
 struct wf_window wf_host_window(const struct wf_host *host);
 void wf_host_note_marker(struct wf_host *host, const struct wf_event *marker);
 void wf_host_note_span(struct wf_host *host, const struct wf_span *span);
+
+bool wf_host_shows_state(struct wf_host *host, const struct wf_thread *thread, char state);
+bool wf_host_would_show(struct wf_host *host, const struct wf_thread *thread);
+
+/* enough.c: whether the rest of the trace can change nothing */
+bool wf_host_has_enough(struct wf_host *host, const struct wf_timeline *timeline);
 
 /* no_match.c */
 WF_MUST_CHECK struct wf_error *wf_host_check_matches(const struct wf_host *host);

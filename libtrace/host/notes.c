@@ -46,8 +46,9 @@ static void describe_scope(struct wf_host *host)
 		wf_notes_add(remarks, "idle kernel threads left out (--state all shows them)");
 	if (host->job.label)
 		return;
-	wf_notes_add(remarks, "%s%s%s", wf_duration_text(summary->end - summary->start).text,
-		     kernel ? " on Linux " : "", kernel ? kernel : "");
+	wf_notes_add(remarks, "%s%s%s%s", wf_duration_text(summary->end - summary->start).text,
+		     host->stopped_early ? " read" : "", kernel ? " on Linux " : "",
+		     kernel ? kernel : "");
 	if (has_threads && summary->target &&
 	    (!host->filter->all_threads || summary->target_only)) {
 		if (command)

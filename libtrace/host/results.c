@@ -20,11 +20,17 @@ uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice)
 									      : slice->name;
 	}
 
+	const struct group *last =
+		host->last_group ? &host->groups.items[host->last_group - 1] : NULL;
+
+	if (last && memcmp(&last->key, &key, sizeof(key)) == 0)
+		return host->last_group;
+
 	struct group *group = wf_table_put(&host->groups, &key);
 
 	if (group)
 		group->thread = thread;
-	return wf_table_id(&host->groups, group);
+	return host->last_group = wf_table_id(&host->groups, group);
 }
 
 static wf_name thread_label(struct wf_host *host, const struct group *group)

@@ -1,6 +1,8 @@
 /* Guests lose ticks, so a thread's samples share its measured running time. */
 #include "host.h"
 
+#define FEW_ROWS 4096
+
 static void add_to_rows(struct wf_host *host, struct wf_sharing *sharing, struct wf_slice rest,
 			wf_path path)
 {
@@ -108,6 +110,27 @@ void wf_sharing_emit(struct wf_host *host, struct wf_sharing *sharing, wf_path p
 		first = i;
 	}
 	wf_sharing_free(sharing);
+}
+
+void wf_sharing_emit_ended(struct wf_host *host, struct wf_sharing *sharing, wf_path prefix)
+{
+	struct wf_sharing living = { 0 };
+	size_t ended = 0;
+
+	if (sharing->rows.count < 2 * sharing->rows_of_living + FEW_ROWS)
+		return;
+	wf_vec_for_each(row, &sharing->rows) {
+		struct wf_sharing_row *kept = row->slice.thread->ended
+						      ? &sharing->rows.items[ended++]
+						      : wf_table_put(&living.rows, &row->key);
+
+		if (kept)
+			*kept = *row;
+	}
+	sharing->rows.count = ended;
+	wf_sharing_emit(host, sharing, prefix);
+	living.rows_of_living = living.rows.count;
+	*sharing = living;
 }
 
 void wf_sharing_free(struct wf_sharing *sharing)

@@ -100,6 +100,9 @@ static void change_phase(struct wf_timeline *timeline, struct thread *thread, en
 	}
 	if (next == PHASE_UNKNOWN)
 		thread->softirq.open = false;
+	if (phase == PHASE_UNSEEN)
+		timeline->summary.last_arrival = timeline->now;
+	thread->public.ended = next == PHASE_DEAD;
 	thread->phase = next;
 	thread->since = timeline->now;
 }
@@ -109,6 +112,7 @@ static void assume_waiting(struct wf_timeline *timeline, struct thread *thread)
 {
 	if (thread->phase != PHASE_UNSEEN)
 		return;
+	timeline->summary.last_arrival = timeline->now;
 	if (timeline->summary.gaps || !is_traced(timeline, thread)) {
 		thread->phase = PHASE_UNKNOWN;
 		return;
@@ -139,6 +143,7 @@ void wf_spans_running_since_start(struct wf_timeline *timeline, struct thread *t
 	thread->phase = PHASE_RUNNING;
 	thread->since = timeline->summary.start;
 	thread->cpu = cpu;
+	timeline->summary.last_arrival = timeline->now;
 }
 
 static bool has_kernel_name(const struct wf_timeline *timeline, const struct thread *thread)
@@ -153,8 +158,10 @@ static void note_if_kernel_thread(struct wf_timeline *timeline, struct thread *t
 
 	if (state == 'P' || (parts->roles & WF_ROLE_KTHREAD))
 		thread->public.kernel = true;
-	else if (!names_known && !thread->public.kernel)
+	else if (!names_known && !thread->public.kernel &&
+		 thread->judged_name != thread->public.name)
 		thread->public.kernel = has_kernel_name(timeline, thread);
+	thread->judged_name = names_known ? 0 : thread->public.name;
 }
 
 /* The thread's span, whatever it was, lacks the switch that ended it. */

@@ -43,6 +43,7 @@ struct thread {
 	bool woken;
 	struct wf_waker early_waker; /* came while the thread still ran */
 	bool exiting, target_from_next_run;
+	wf_name judged_name; /* is no kernel thread's */
 
 	struct held_wait { /* from before the trace; waits to learn its state */
 		struct wf_wait wait;

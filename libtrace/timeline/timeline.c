@@ -212,6 +212,26 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 		handle_record(timeline, cpu, event);
 }
 
+bool wf_timeline_any_waiting(const struct wf_timeline *timeline, uint64_t time,
+			     bool (*matters)(void *context, const struct wf_thread *thread,
+					     char state),
+			     void *context)
+{
+	wf_vec_for_each(each, &timeline->threads) {
+		const struct thread *thread = *each;
+		bool waits = thread->phase == PHASE_WAITING || thread->phase == PHASE_NEWBORN ||
+			     (thread->phase == PHASE_UNSEEN && thread->wait.state);
+
+		if (thread->first.held && matters(context, &thread->public, 0))
+			return true;
+		if (waits && thread->since < time &&
+		    matters(context, &thread->public,
+			    thread->phase == PHASE_NEWBORN ? 'R' : thread->wait.state))
+			return true;
+	}
+	return false;
+}
+
 static void warn_of_loss(struct wf_notes *warnings, const struct wf_summary *summary)
 {
 	char where[96] = "";
@@ -233,8 +253,11 @@ void wf_timeline_finish(struct wf_timeline *timeline)
 	struct wf_notes *warnings = &timeline->trace->warnings;
 	uint64_t declared_cpus = wf_trace_number(timeline->trace, "cpus");
 
+	uint64_t last_arrival = summary->last_arrival;
+
 	wf_vec_for_each(thread, &timeline->threads)
 		wf_spans_end(timeline, *thread);
+	summary->last_arrival = last_arrival;
 	summary->cpus = (uint32_t)(declared_cpus ? declared_cpus : timeline->cpus.count);
 	summary->last_cpu =
 		(int32_t)WF_MAX(WF_MIN(declared_cpus, WF_MAX_CPUS), timeline->cpus.count) - 1;

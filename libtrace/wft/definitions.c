@@ -62,7 +62,7 @@ static uint32_t stack_id(struct wft_definitions *definitions, wf_stack stack)
 	return id;
 }
 
-void wft_define_shape(struct wft_definitions *definitions, const struct wf_event *shape)
+static void define_shape(struct wft_definitions *definitions, const struct wf_event *shape)
 {
 	struct wf_buffer *out = &definitions->unwritten[WFT_SHAPES];
 	uint64_t fields[WFT_FIELDS] = {
@@ -84,6 +84,24 @@ void wft_define_shape(struct wft_definitions *definitions, const struct wf_event
 		if (fields[i])
 			wf_buffer_add_varint(out, fields[i]);
 	definitions->defined[WFT_SHAPES]++;
+}
+
+uint32_t wft_find_shape(struct wft_definitions *definitions, const struct wf_event *event,
+			uint32_t previous)
+{
+	struct wf_event shape = *event;
+
+	shape.time = 0;
+	shape.cpu = 0;
+
+	struct wft_shape_row *row = wf_table_put(&definitions->shapes, &shape);
+	uint32_t id = wf_table_id(&definitions->shapes, row);
+
+	if (id > definitions->defined[WFT_SHAPES])
+		define_shape(definitions, &shape);
+	if (previous)
+		definitions->shapes.items[previous - 1].successor = id;
+	return id;
 }
 
 size_t wft_definitions_memory(const struct wft_definitions *definitions)

@@ -6,6 +6,7 @@
 
 struct wft_shape_row {
 	struct wf_event key;
+	uint32_t successor; /* the shape that came after it last time */
 };
 
 struct wft_definitions {
@@ -18,26 +19,27 @@ struct wft_definitions {
 	WF_VEC(wf_stack) undefined_callers;
 };
 
-void wft_define_shape(struct wft_definitions *definitions, const struct wf_event *shape);
 size_t wft_definitions_memory(const struct wft_definitions *definitions);
 /* Leaves the tables empty and ready for use. */
 void wft_definitions_clear(struct wft_definitions *definitions);
 
 /* The id of everything in `event` but its time and CPU. */
+uint32_t wft_find_shape(struct wft_definitions *definitions, const struct wf_event *event,
+			uint32_t previous);
+
+/* The same, quickly if it is the shape that followed `previous`, which may be 0, last time. */
 static inline uint32_t wft_shape_id(struct wft_definitions *definitions,
-				    const struct wf_event *event)
+				    const struct wf_event *event, uint32_t previous)
 {
-	struct wf_event shape = *event;
+	const size_t rest = offsetof(struct wf_event, other);
+	const struct wft_shape_row *rows = definitions->shapes.items;
+	uint32_t id = previous ? rows[previous - 1].successor : 0;
 
-	shape.time = 0;
-	shape.cpu = 0;
-
-	struct wft_shape_row *row = wf_table_put(&definitions->shapes, &shape);
-	uint32_t id = wf_table_id(&definitions->shapes, row);
-
-	if (id > definitions->defined[WFT_SHAPES])
-		wft_define_shape(definitions, &shape);
-	return id;
+	if (id && rows[id - 1].key.tid == event->tid && rows[id - 1].key.value == event->value &&
+	    memcmp((const char *)&rows[id - 1].key + rest, (const char *)event + rest,
+		   sizeof(*event) - rest) == 0)
+		return id;
+	return wft_find_shape(definitions, event, previous);
 }
 
 #endif

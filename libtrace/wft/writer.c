@@ -8,6 +8,7 @@
 /* A column this long gets a zstd block, and so entropy tables, of its own. */
 #define OWN_BLOCK_SIZE 512
 #define END_CHUNK_ROOM 64
+#define EVENTS_AT_ONCE 64 /* that a lane's columns get room for */
 
 enum column {
 	COLUMN_SHAPES,
@@ -18,7 +19,7 @@ enum column {
 
 struct lane {
 	int32_t cpu;
-	uint32_t count;
+	uint32_t count, last_shape;
 	uint64_t first_time, last_time;
 	struct wf_buffer columns[COLUMNS];
 };
@@ -189,25 +190,44 @@ void wf_writer_set_limit(struct wf_writer *writer, uint64_t bytes)
 	writer->limit = bytes;
 }
 
+static __attribute__((noinline)) struct lane *make_room(struct wf_writer *writer, uint32_t number,
+							const struct wf_event *event)
+{
+	struct lane *lane = wf_vec_slot(&writer->lanes, number);
+
+	for (int i = 0; lane && i < COLUMNS; i++)
+		if (!wf_vec_reserve(&lane->columns[i],
+				    lane->columns[i].count +
+					    (size_t)EVENTS_AT_ONCE * WF_VARINT_MAX))
+			return NULL;
+	if (lane && !lane->count) {
+		lane->cpu = event->cpu;
+		lane->first_time = lane->last_time = event->time;
+		lane->last_shape = 0;
+	}
+	return lane;
+}
+
 void wf_writer_add(struct wf_writer *writer, uint32_t lane_number, const struct wf_event *event)
 {
-	struct lane *lane = wf_vec_slot(&writer->lanes, lane_number);
+	struct lane *lane = lane_number < writer->lanes.count &&
+					    writer->lanes.items[lane_number].count % EVENTS_AT_ONCE
+				    ? &writer->lanes.items[lane_number]
+				    : make_room(writer, lane_number, event);
 
 	if (!lane)
 		return;
-	if (!lane->count++) {
-		lane->cpu = event->cpu;
-		lane->first_time = lane->last_time = event->time;
-	}
 
 	/* A time that steps back wraps around, and the reader's sum wraps with it. */
 	uint64_t delta = event->time - lane->last_time;
 
 	lane->last_time = event->time;
-	wf_buffer_add_varint(&lane->columns[COLUMN_SHAPES],
-			     wft_shape_id(&writer->definitions, event));
-	wf_vec_push(&lane->columns[COLUMN_TIME_LOW], (uint8_t)delta);
-	wf_buffer_add_varint(&lane->columns[COLUMN_TIME_HIGH], delta >> 8);
+	lane->last_shape = wft_shape_id(&writer->definitions, event, lane->last_shape);
+	wf_buffer_put_varint(&lane->columns[COLUMN_SHAPES], lane->last_shape);
+	wf_buffer_put_varint(&lane->columns[COLUMN_TIME_HIGH], delta >> 8);
+	lane->columns[COLUMN_TIME_LOW].items[lane->columns[COLUMN_TIME_LOW].count++] =
+		(uint8_t)delta;
+	lane->count++;
 	writer->stats.pending_events++;
 	writer->pending_records += wf_event_is_record(event);
 }

@@ -20,5 +20,6 @@ const struct wf_view wf_view_irq = {
 	.title = "Interrupt time",
 	.unit = WF_UNIT_US,
 	.needs = WF_NEEDS_HANDLERS,
+	.reach = WF_REACH_EVENTS,
 	.handler = irq_handler,
 };

@@ -17,5 +17,6 @@ const struct wf_view wf_view_offcpu = {
 	.unit = WF_UNIT_US,
 	.activity = WF_ACTIVITY_BLOCKED,
 	.needs = WF_NEEDS_SWITCHES,
+	.reach = WF_REACH_WINDOW,
 	.span = offcpu_span,
 };

@@ -19,5 +19,6 @@ const struct wf_view wf_view_offwake = {
 	.unit = WF_UNIT_US,
 	.activity = WF_ACTIVITY_BLOCKED,
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
+	.reach = WF_REACH_WAITS,
 	.span = offwake_span,
 };

@@ -28,9 +28,11 @@ static void oncpu_span(struct wf_host *host, void *state, const struct wf_span *
 	struct oncpu *oncpu = state;
 	struct wf_slice slice;
 
-	if (span->kind == WF_RUNNING && !counts_samples(host) &&
-	    wf_host_shows_span(host, span, &slice))
-		wf_sharing_add_time(host, &oncpu->running, &slice);
+	if (span->kind != WF_RUNNING || counts_samples(host) ||
+	    !wf_host_shows_span(host, span, &slice))
+		return;
+	wf_sharing_emit_ended(host, &oncpu->running, 0);
+	wf_sharing_add_time(host, &oncpu->running, &slice);
 }
 
 static struct wf_error *oncpu_end(struct wf_host *host, void *state)
@@ -51,6 +53,7 @@ const struct wf_view wf_view_oncpu = {
 	.unit = WF_UNIT_SAMPLES,
 	.activity = WF_ACTIVITY_RUNNING,
 	.needs = WF_NEEDS_SAMPLES,
+	.reach = WF_REACH_EVENTS,
 	.state_size = sizeof(struct oncpu),
 	.span = oncpu_span,
 	.sample = oncpu_sample,

@@ -22,6 +22,7 @@ const struct wf_view wf_view_wakeup = {
 	.unit = WF_UNIT_US,
 	.activity = WF_ACTIVITY_BLOCKED,
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
+	.reach = WF_REACH_WAITS,
 	.thread_last = true,
 	.span = wakeup_span,
 };

@@ -23,6 +23,7 @@ static void wall_span(struct wf_host *host, void *state, const struct wf_span *s
 	if (!wf_host_shows_span(host, span, &slice))
 		return;
 	if (span->kind == WF_RUNNING) {
+		wf_sharing_emit_ended(host, &wall->running, wall->states[WF_RUNNING]);
 		wf_sharing_add_time(host, &wall->running, &slice);
 		return;
 	}
@@ -61,6 +62,7 @@ const struct wf_view wf_view_wall = {
 	.unit = WF_UNIT_US,
 	.activity = WF_ACTIVITY_UNKNOWN,
 	.needs = WF_NEEDS_SWITCHES,
+	.reach = WF_REACH_WAITS,
 	.shows_idle_waits = true,
 	.state_size = sizeof(struct wall),
 	.begin = wall_begin,

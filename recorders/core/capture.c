@@ -244,6 +244,8 @@ struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sin
 	struct wf_error *error = wf_target_snapshot(capture);
 
 	capture->has_snapshot = true;
+	if (capture->kernel_ids || capture->options.only)
+		wf_trace_set_number(&capture->trace, "threads_seen_by", wf_capture_now(capture));
 	if (!error)
 		error = wf_drain_flush(capture);
 	return error && error->code == WF_ERR_LIMIT ? wf_error_in(error, "--max-size is too small")

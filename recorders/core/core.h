@@ -21,6 +21,7 @@ enum lane {
 struct reader {
 	struct wf_capture *capture;
 	const struct wf_instance *instance;
+	uint32_t lane;
 	int fd;
 	struct tracefs_cpu *cpu;
 	struct wf_ftrace_stream stream;

@@ -12,6 +12,7 @@
 
 /* The CPUs take turns, so that what waits for the slowest of them stays small. */
 #define PAGES_IN_A_TURN 64
+#define PAGES_BETWEEN_CHECKS 8
 
 #define MAX_PENDING_EVENTS 65536
 #define MAX_TABLE_MEMORY (4 << 20)
@@ -30,20 +31,30 @@ static wf_name waker_name(struct wf_capture *capture, int32_t tid)
 	return known ? known->name : 0;
 }
 
-void wf_capture_store(struct wf_capture *capture, uint32_t lane, const struct wf_event *event)
+static inline void pass_on(struct wf_capture *capture, uint32_t lane, const struct wf_event *event)
 {
-	struct wf_event named;
-
-	if (capture->options.only && capture->kernel_ids && event->type == WF_EVENT_WAKING &&
-	    event->tid && event->context < WF_CONTEXT_HARDIRQ) {
-		named = *event;
-		named.name = waker_name(capture, event->tid);
-		event = &named;
-	}
 	if (capture->flight)
 		wf_flight_add(capture->flight, lane, event);
 	else
 		wf_writer_add(capture->writer, lane, event);
+}
+
+static __attribute__((noinline)) void pass_on_named(struct wf_capture *capture, uint32_t lane,
+						    const struct wf_event *event)
+{
+	struct wf_event named = *event;
+
+	if (capture->kernel_ids && event->tid && event->context < WF_CONTEXT_HARDIRQ)
+		named.name = waker_name(capture, event->tid);
+	pass_on(capture, lane, &named);
+}
+
+void wf_capture_store(struct wf_capture *capture, uint32_t lane, const struct wf_event *event)
+{
+	if (capture->options.only && event->type == WF_EVENT_WAKING)
+		pass_on_named(capture, lane, event);
+	else
+		pass_on(capture, lane, event);
 }
 
 uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu)
@@ -55,7 +66,7 @@ static struct wf_error *store(void *context, const struct wf_event *event)
 {
 	struct reader *reader = context;
 	struct wf_capture *capture = reader->capture;
-	uint32_t lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
+	uint32_t lane = reader->lane;
 
 	capture->stack_walks += event->stack != 0;
 	if (capture->user.source)
@@ -92,6 +103,7 @@ void wf_drain_begin(struct wf_capture *capture)
 				  (struct wf_event_sink){ capture->budget ? store_on_budget : store,
 							  reader });
 		reader->stream.whole_until = capture->start_time;
+		reader->lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
 	}
 }
 
@@ -140,8 +152,8 @@ static struct wf_error *take_turn(struct reader *reader, uint64_t now)
 		if (pages == PAGES_IN_A_TURN)
 			return NULL;
 		WF_TRY(wf_reader_next_page(reader, &got_page));
-		WF_TRY(limit_memory(capture));
-		reader->pages += got_page;
+		if (!got_page || reader->pages++ % PAGES_BETWEEN_CHECKS == 0)
+			WF_TRY(limit_memory(capture));
 	}
 	reader->read_until = now;
 	if (!capture->stopped)

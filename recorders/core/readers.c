@@ -75,8 +75,9 @@ void wf_reader_restart(struct reader *reader, struct wf_event_sink sink)
 	reader->stream.pairing.no_stacks =
 		reader->instance != &reader->capture->instances[INSTANCE_MAIN];
 	reader->stream.gives_process = reader->capture->ftrace_takes_user_stacks;
-	reader->stream.pairing.user_stacks =
-		reader->stream.gives_process && reader->capture->stacks_by_option;
+	reader->stream.pairing.user_stacks = reader->stream.gives_process &&
+					     reader->capture->stacks_by_option &&
+					     !reader->stream.pairing.no_stacks;
 }
 
 struct wf_error *wf_reader_next_page(struct reader *reader, bool *got_page)

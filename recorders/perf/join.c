@@ -61,7 +61,11 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 	cpu->join.not_before = WF_MAX(not_before, event->time);
 	cpu->join.unanswered += event->type == WF_EVENT_SWITCH;
 	sample->user.depth = 0;
-	refresh(perf, cpu);
+	/* The kernel shares that memory, so it is asked only when what is known may not reach. */
+	if (event->time >= cpu->join.known_until) {
+		cpu->join.known_until = wf_capture_now(perf->capture);
+		refresh(perf, cpu);
+	}
 	/* Only one record in a lap wraps around, so the copy that `sample` may point into stays. */
 	for (const struct perf_event_header *record; (record = wf_ring_at(ring, ring->tail));
 	     consume(perf, cpu, record)) {

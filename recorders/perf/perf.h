@@ -15,9 +15,10 @@ enum ring_use {
 
 /* Where one CPU's two sequences stand. All zeros is the start. */
 struct join {
-	uint64_t not_before; /* an earlier stack belongs to an earlier event */
-	bool after_loss;     /* of stacks */
-	bool overflowed;     /* the ring was full, and the kernel has not said since what it lost */
+	uint64_t not_before;  /* an earlier stack belongs to an earlier event */
+	uint64_t known_until; /* the ring's head was read after this time */
+	bool after_loss;      /* of stacks */
+	bool overflowed; /* the ring was full, and the kernel has not said since what it lost */
 	unsigned int unanswered; /* switches since the last stack */
 };
 

@@ -33,43 +33,44 @@ static void split_chain(const struct perf *perf, const uint64_t *chain, size_t c
 	sample->user.cut = sample->kernel_depth + sample->user.depth >= perf->max_depth;
 }
 
-static void read_registers_and_stack(struct wf_cursor *body, struct raw_stack *user)
+/* The kernel wrote these records for us, so their lengths need no checks. */
+static void read_registers_and_stack(const uint64_t *at, struct raw_stack *user)
 {
-	uint64_t abi = wf_cursor_uint(body, WORD);
-
-	if (abi != PERF_SAMPLE_REGS_ABI_64)
+	if (*at++ != PERF_SAMPLE_REGS_ABI_64)
 		return;
-	user->registers.fp = wf_cursor_uint(body, WORD);
+	user->registers.fp = *at++;
 #ifdef __aarch64__
-	user->registers.link = wf_cursor_uint(body, WORD);
+	user->registers.link = *at++;
 #endif
-	user->registers.sp = wf_cursor_uint(body, WORD);
+	user->registers.sp = *at++;
 
-	struct wf_cursor room = wf_cursor_slice(body, wf_cursor_uint(body, WORD));
+	uint64_t room = *at++;
 
-	user->memory = wf_cursor_slice(&room, wf_cursor_uint(body, WORD));
+	if (room)
+		user->memory = wf_cursor_over(at, at[room / WORD]);
 }
 
 bool wf_perf_parse_sample(const struct perf *perf, const struct perf_event_header *record,
 			  bool has_tracepoint, struct perf_sample *sample)
 {
-	struct wf_cursor body = wf_record_body(record);
+	const struct {
+		int32_t pid, tid;
+		uint64_t time, count, chain[];
+	} *head = (const void *)(record + 1);
 
-	*sample =
-		(struct perf_sample){ .user.pid = (int32_t)wf_cursor_uint(&body, sizeof(int32_t)) };
-	sample->tid = (int32_t)wf_cursor_uint(&body, sizeof(int32_t));
-	sample->user.time = wf_cursor_uint(&body, WORD);
-
-	uint64_t count = wf_cursor_uint(&body, WORD);
-	const uint8_t *chain = wf_cursor_take(&body, count * WORD);
-
-	if (record->type != PERF_RECORD_SAMPLE || !chain)
+	if (record->type != PERF_RECORD_SAMPLE)
 		return false;
-	split_chain(perf, (const uint64_t *)chain, count, sample);
-	if (has_tracepoint)
-		sample->tracepoint =
-			wf_cursor_slice(&body, wf_cursor_uint(&body, sizeof(uint32_t)));
-	if (wf_cursor_left(&body) && sample->user.depth)
-		read_registers_and_stack(&body, &sample->user);
+	*sample = (struct perf_sample){ .tid = head->tid,
+					.user = { .pid = head->pid, .time = head->time } };
+	split_chain(perf, head->chain, head->count, sample);
+
+	const uint8_t *at = (const uint8_t *)(head->chain + head->count);
+
+	if (has_tracepoint) {
+		sample->tracepoint = wf_cursor_over(at + sizeof(uint32_t), *(const uint32_t *)at);
+		at = sample->tracepoint.end;
+	}
+	if (at < (const uint8_t *)record + record->size && sample->user.depth)
+		read_registers_and_stack((const uint64_t *)at, &sample->user);
 	return true;
 }

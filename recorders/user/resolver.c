@@ -67,24 +67,19 @@ static void locate(const struct view *view, const uint64_t *addresses, size_t co
 		add_marker(resolver, WF_TRUNCATED, 0);
 }
 
-wf_stack wf_resolver_stack(struct resolver *resolver, const struct raw_stack *raw)
+static wf_stack resolve(const struct view *view, const struct raw_stack *raw,
+			struct recent_stack *notes)
 {
-	struct space *space = wf_spaces_find(&resolver->spaces, raw->pid, raw->time);
-	struct view view = { resolver, space, space ? wf_space_view(space, raw->time) : 0 };
+	struct resolver *resolver = view->resolver;
 
-	if (!view.mappings || !raw->depth || !wf_vec_reserve(&resolver->walk, WALK_ADDRESSES + 1))
+	if (!wf_vec_reserve(&resolver->walk, WALK_ADDRESSES + 1))
 		return 0;
-	if (space->own_pid && space->jit_round != resolver->round) {
-		space->jit_round = resolver->round;
-		wf_space_update_jit(&resolver->spaces, space);
-	}
 	resolver->walk.count = WALK_ADDRESSES;
 
-	struct unwound unwound = wf_unwind(&view, raw);
+	struct unwound unwound = wf_unwind(view, raw, notes);
 	uint64_t *words = resolver->walk.items;
 
-	words[WALK_VIEW] = (uint64_t)space->mappings.items[view.mappings - 1].serial << 32 |
-			   space->jit_updates;
+	words[WALK_VIEW] = notes->view;
 	words[WALK_TRAITS] =
 		unwound.sure << 3 | unwound.at_limit << 2 | unwound.cut << 1 | unwound.whole;
 
@@ -95,12 +90,61 @@ wf_stack wf_resolver_stack(struct resolver *resolver, const struct raw_stack *ra
 	if (!id || stack)
 		return stack;
 	resolver->locations.count = 0;
-	locate(&view, words + WALK_ADDRESSES,
+	locate(view, words + WALK_ADDRESSES,
 	       WF_MIN(resolver->walk.count - WALK_ADDRESSES, WF_MAX_STACK_DEPTH / 2 - 1), unwound);
 	while (resolver->locations.count)
 		stack = wf_trace_call(resolver->trace, stack,
 				      resolver->locations.items[--resolver->locations.count]);
 	return resolver->walks.blobs.items[id - 1].value = stack;
+}
+
+static bool is_repeat(const struct recent_stack *recent, const struct raw_stack *raw, uint64_t view)
+{
+	if (!recent->stack || recent->view != view || recent->depth != raw->depth ||
+	    recent->memory_size != wf_cursor_left(&raw->memory) ||
+	    memcmp(&recent->registers, &raw->registers, sizeof(raw->registers)) != 0)
+		return false;
+	for (uint32_t i = 0; i < recent->reads; i++)
+		if (memcmp(raw->memory.at + recent->read[i].offset, &recent->read[i].value,
+			   sizeof(uint64_t)) != 0)
+			return false;
+	return memcmp(recent->chain, raw->chain, raw->depth * sizeof(*raw->chain)) == 0;
+}
+
+wf_stack wf_resolver_stack(struct resolver *resolver, const struct raw_stack *raw)
+{
+	struct space *space = wf_spaces_find(&resolver->spaces, raw->pid, raw->time);
+	struct view view = { resolver, space, space ? wf_space_view(space, raw->time) : 0 };
+
+	if (!view.mappings || !raw->depth)
+		return 0;
+	if (space->own_pid && space->jit_round != resolver->round) {
+		space->jit_round = resolver->round;
+		wf_space_update_jit(&resolver->spaces, space);
+	}
+
+	uint64_t id = (uint64_t)space->mappings.items[view.mappings - 1].serial << 32 |
+		      space->jit_updates;
+	uint64_t mix =
+		raw->chain[0] + raw->chain[raw->depth > 1] * 3 + raw->registers.sp + (id >> 32);
+	struct recent_stack *recent =
+		&resolver->recent[mix * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_STACK_BITS)];
+
+	if (is_repeat(recent, raw, id))
+		return recent->stack;
+	recent->stack = recent->reads = 0;
+	recent->view = id;
+
+	wf_stack stack = resolve(&view, raw, recent);
+
+	if (raw->depth <= RECENT_DEPTH && recent->reads <= RECENT_READS) {
+		recent->stack = stack;
+		recent->depth = (uint32_t)raw->depth;
+		recent->memory_size = wf_cursor_left(&raw->memory);
+		recent->registers = raw->registers;
+		memcpy(recent->chain, raw->chain, raw->depth * sizeof(*raw->chain));
+	}
+	return stack;
 }
 
 void wf_resolver_next_round(struct resolver *resolver, uint64_t horizon)
@@ -117,6 +161,7 @@ void wf_resolver_forget_ids(struct resolver *resolver)
 	wf_table_free(&resolver->frames);
 	wf_pool_free(&resolver->walks);
 	wf_vec_free(&resolver->kernel_stacks);
+	memset(resolver->recent, 0, sizeof(resolver->recent));
 }
 
 size_t wf_resolver_memory(const struct resolver *resolver)

@@ -30,6 +30,23 @@ struct code_frame {
 	uint8_t after_call; /* 0 until asked, then 1 + the answer */
 };
 
+#define RECENT_STACK_BITS 7
+#define RECENT_DEPTH 48
+#define RECENT_READS 16
+
+/* A stack, with all that it was worked out from. If that is the same again, so is the stack. */
+struct recent_stack {
+	wf_stack stack; /* 0 in a free slot */
+	uint32_t depth, reads;
+	uint64_t view;
+	size_t memory_size;
+	struct registers registers;
+	struct {
+		uint64_t offset, value;
+	} read[RECENT_READS];
+	uint64_t chain[RECENT_DEPTH];
+};
+
 /* Set `trace` and leave the rest zero. */
 struct resolver {
 	struct wf_trace *trace;
@@ -41,6 +58,7 @@ struct resolver {
 	WF_VEC(uint64_t) walk;
 	WF_VEC(uint32_t) locations;
 	struct wf_stack_cache kernel_stacks;
+	struct recent_stack recent[1 << RECENT_STACK_BITS];
 };
 
 /* A process's code at one moment. */
@@ -73,6 +91,8 @@ struct unwound {
 };
 
 /* Appends to the resolver's `walk` an address inside each frame's instruction, innermost first. */
-struct unwound wf_unwind(const struct view *view, const struct raw_stack *raw);
+/* `notes` gets the words of the stack that it read; their number may pass its room. */
+struct unwound wf_unwind(const struct view *view, const struct raw_stack *raw,
+			 struct recent_stack *notes);
 
 #endif

@@ -18,6 +18,7 @@
 
 struct stepper {
 	const struct raw_stack *raw;
+	struct recent_stack *notes;
 	struct registers at;
 	uint64_t return_address;
 	/* The kernel read chain[next] from the frame at `chain_fp`. */
@@ -33,6 +34,10 @@ static bool read_word(const struct stepper *stepper, uint64_t address, uint64_t 
 	if (size < WORD || offset > size - WORD)
 		return false;
 	memcpy(value, stepper->raw->memory.at + offset, WORD);
+	if (stepper->notes->reads++ < RECENT_READS) {
+		stepper->notes->read[stepper->notes->reads - 1].offset = offset;
+		stepper->notes->read[stepper->notes->reads - 1].value = *value;
+	}
 	return true;
 }
 
@@ -121,11 +126,14 @@ static bool step_through_copy(const struct view *view, struct stepper *stepper,
 	return meets_chain(stepper);
 }
 
-struct unwound wf_unwind(const struct view *view, const struct raw_stack *raw)
+struct unwound wf_unwind(const struct view *view, const struct raw_stack *raw,
+			 struct recent_stack *notes)
 {
-	struct stepper stepper = {
-		.raw = raw, .at = raw->registers, .chain_fp = raw->registers.fp, .next = 1
-	};
+	struct stepper stepper = { .raw = raw,
+				   .notes = notes,
+				   .at = raw->registers,
+				   .chain_fp = raw->registers.fp,
+				   .next = 1 };
 	struct resolver *resolver = view->resolver;
 	struct unwound result = { .sure = 1 };
 

@@ -2,11 +2,12 @@
 
 import json
 import pathlib
+import re
 
 import pytest
 
 from support import DATA, folded, info, run, samples
-from support.tracedat import IDLE, START, Trace
+from support.tracedat import HARDIRQ, IDLE, START, Trace
 
 MAIN, HELPER, OTHER = ("main", 10), ("helper", 11), ("other", 20)
 DEMO = DATA / "demo.wft"
@@ -212,3 +213,48 @@ def test_only_the_samples_taken_meanwhile_share_a_wakers_time_on_the_critical_pa
         "main;ask;[runqueue]": 10,
     }
     assert "several threads match" in run("critical", t.save(), "--comm", ".").stderr
+
+
+def long_recording():
+    """Short sleeps for 3 s. One wait is open at 1 s and ends at 2 s; a thread first shows at 1.5 s."""
+    t, second = Trace(cpus=3), 10**9
+    for i in range(40000):
+        t.switch(75000 * i, 0, ("busy", 21), "S", IDLE, "nap")
+        t.waking(75000 * i + 50000, 0, IDLE, ("busy", 21), "timer", HARDIRQ)
+        t.switch(75000 * i + 60000, 0, IDLE, "R", ("busy", 21))
+    t.switch(second // 2, 1, ("slow", 22), "D", IDLE, "disk")
+    t.waking(2 * second, 1, IDLE, ("slow", 22), "done", HARDIRQ)
+    t.switch(2 * second, 1, IDLE, "R", ("slow", 22))
+    t.switch(3 * second // 2, 2, IDLE, "R", ("late", 23))
+    t.switch(3 * second // 2 + 9, 2, ("late", 23), "S", IDLE, "nap")
+    run("convert", "-o", "long.wft", t.save())
+    return "trace.dat", "long.wft"
+
+
+@pytest.mark.parametrize(
+    "command, least, most",
+    [
+        ("offcpu", 1.5, 1.9),
+        ("offcpu --min-wait 1s", 2, 2.3),
+        ("offwake", 2, 2.3),
+        ("chain", 2, 2.3),
+        ("wall", 2, 2.3),
+        ("runq", 2, 2.3),
+        ("chain --comm busy", 1.5, 1.9),
+    ],
+)
+def test_reading_stops_once_the_rest_can_change_nothing(command, least, most):
+    (whole, stoppable), (view, *options) = long_recording(), command.split() + ["--to", "1s"]
+    assert folded(view, stoppable, *options) == folded(view, whole, *options) != {}
+    assert (
+        least
+        <= float(re.search(r"^(\S+) s read", run(view, stoppable, *options).stdout, re.M)[1])
+        < most
+    )
+
+
+@pytest.mark.parametrize("view", "oncpu offcpu offwake wakeup chain wall runq irq".split())
+def test_stopping_early_changes_no_result_of_a_real_trace(view):
+    trace, window = DATA / "xen-pv-6.1.dat", ("--from", "0.3", "--to", "0.9")
+    run("convert", "-o", "t.wft", trace)
+    assert folded(view, "t.wft", *window) == folded(view, trace, *window)

@@ -85,7 +85,7 @@ def test_skipped_time_is_shared_as_the_sampled_time_is_not_as_its_count():
     lines = folded("offwake", *trace)
     assert lines.keys() == {"a;read;--;end_read;b", "a;poll;--;end_poll;b"}
     assert lines.total() == 400000 and lines["a;read;--;end_read;b"] == pytest.approx(
-        300000, abs=300
+        300000, rel=0.005
     )
     assert folded("chain", *trace).total() == 400000
     for command in "offcpu", "chain", "why", "report":

@@ -29,6 +29,7 @@ class Machine:
     arguments: str = ""
     has_analyzer: bool = True
     disk_options: str = ""
+    qemu_options: str = ""
 
 
 MACHINES = {
@@ -40,6 +41,8 @@ MACHINES = {
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
     "tiny": Machine("linux-tiny", memory=128, cpus=1, arguments="tsc=reliable", has_analyzer=False),
     "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=10000000"),
+    # A nanosecond of this guest's time is one instruction.
+    "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off"),
     "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
 }
 
@@ -209,7 +212,10 @@ def boot(name, scenarios, programs=(), files=None):
     with results.open("wb") as disk:
         disk.truncate(RESULTS_SIZE)
     command = qemu_command(machine, initrd)
-    command += "-accel tcg -nographic -no-reboot -nic none -monitor none".split()
+    command += (
+        "-accel tcg -nographic -no-reboot -nic none -monitor none".split()
+        + machine.qemu_options.split()
+    )
     command += [
         "-drive",
         f"file={fetched('disk')}/data.img,if=virtio,format=raw,snapshot=on{machine.disk_options}",

@@ -21,17 +21,22 @@ void wf_buffer_add_le32(struct wf_buffer *buffer, uint32_t value);
 /* Its length as a varint, then its bytes. */
 void wf_buffer_add_string(struct wf_buffer *buffer, const char *text);
 
-static inline void wf_buffer_add_varint(struct wf_buffer *buffer, uint64_t value)
+/* For a buffer that is known to have room. */
+static inline void wf_buffer_put_varint(struct wf_buffer *buffer, uint64_t value)
 {
-	if (!wf_vec_reserve(buffer, buffer->count + WF_VARINT_MAX))
-		return;
-
-	uint8_t *at = buffer->items + buffer->count;
+	uint8_t *items = buffer->items;
+	size_t count = buffer->count;
 
 	for (; value >= 0x80; value >>= 7)
-		*at++ = (uint8_t)(value | 0x80);
-	*at++ = (uint8_t)value;
-	buffer->count = at - buffer->items;
+		items[count++] = (uint8_t)(value | 0x80);
+	items[count] = (uint8_t)value;
+	buffer->count = count + 1;
+}
+
+static inline void wf_buffer_add_varint(struct wf_buffer *buffer, uint64_t value)
+{
+	if (wf_vec_reserve(buffer, buffer->count + WF_VARINT_MAX))
+		wf_buffer_put_varint(buffer, value);
 }
 
 /* An unsigned integer of 1, 2, 4 or 8 bytes; zero for any other size. */

@@ -13,6 +13,7 @@ enum wf_code {
 	WF_ERR_LIMIT,
 	WF_ERR_NO_DATA,
 	WF_ERR_NO_MATCH, /* a filter chose nothing in this trace */
+	WF_ERR_ENOUGH,	 /* no fault: a sink needs no more events, and its input passes this on */
 };
 
 struct wf_error {

@@ -32,6 +32,14 @@ enum wf_view_need {
 	WF_NEEDS_HANDLERS = 1 << 3,
 };
 
+/* How much of the trace after --to a view's result depends on. */
+enum wf_view_reach {
+	WF_REACH_ALL,
+	WF_REACH_WAITS,	 /* until the waits that are open then have ended */
+	WF_REACH_WINDOW, /* none, once their stacks and states are known */
+	WF_REACH_EVENTS, /* none; it shows no waits */
+};
+
 struct wf_view {
 	const char *name;
 	const char *summary;
@@ -40,6 +48,7 @@ struct wf_view {
 	enum wf_activity activity; /* of the thread's name */
 	enum wf_grouping grouping; /* the default of a view that writes text */
 	unsigned int needs;
+	enum wf_view_reach reach;
 	bool thread_last; /* the thread's name ends a line instead of starting it */
 	bool has_json;
 	bool shows_idle_waits; /* kernel threads that sleep for want of work are not left out */

@@ -16,7 +16,7 @@ struct wf_thread {
 	const struct wf_thread *parent; /* if its fork is in the trace */
 	wf_name parent_name;		/* at the fork */
 	uint64_t born;			/* its fork, or the start of the trace */
-	bool idle, kernel, target;
+	bool idle, kernel, target, ended;
 };
 
 struct wf_waker {
@@ -101,6 +101,7 @@ struct wf_summary {
 	uint64_t lost_events, gaps, uncounted_gaps;
 	uint64_t inversions; /* events out of order because the CPUs' clocks differ */
 	uint64_t missing_switches;
+	uint64_t last_arrival; /* when a thread that was there from the start last showed itself */
 	uint64_t steal_ns, estimated_ns;
 	uint32_t cpus, threads;
 	int32_t last_cpu;
@@ -118,6 +119,14 @@ struct wf_timeline *wf_timeline_new(struct wf_trace *trace, const struct wf_obse
 void wf_timeline_free(struct wf_timeline *timeline);
 /* Events must come in order of time. */
 void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *event);
+/*
+ * Whether `matters` holds for any thread that has been waiting since before `time`. It gets the
+ * state, which is 0 if that is not known yet.
+ */
+bool wf_timeline_any_waiting(const struct wf_timeline *timeline, uint64_t time,
+			     bool (*matters)(void *context, const struct wf_thread *thread,
+					     char state),
+			     void *context);
 /* Ends all open spans, and adds what went wrong to the trace's warnings. */
 void wf_timeline_finish(struct wf_timeline *timeline);
 const struct wf_summary *wf_timeline_summary(const struct wf_timeline *timeline);

@@ -112,6 +112,7 @@ struct wf_sharing_row {
 /* Shares each thread's running time among its samples. All zeros is empty. */
 struct wf_sharing {
 	WF_TABLE(struct wf_sharing_row) rows;
+	size_t rows_of_living; /* when those of ended threads were last emitted */
 };
 
 void wf_sharing_add_time(struct wf_host *host, struct wf_sharing *sharing,
@@ -120,6 +121,8 @@ void wf_sharing_add_sample(struct wf_host *host, struct wf_sharing *sharing,
 			   const struct wf_slice *slice);
 /* Emits each sample's path after `prefix`, or [no samples], and leaves `sharing` empty. */
 void wf_sharing_emit(struct wf_host *host, struct wf_sharing *sharing, wf_path prefix);
+/* Now and then does that for the threads that have ended, which keeps memory flat. */
+void wf_sharing_emit_ended(struct wf_host *host, struct wf_sharing *sharing, wf_path prefix);
 void wf_sharing_free(struct wf_sharing *sharing);
 
 #endif

@@ -12,6 +12,7 @@ void collector_free(struct collector *collector)
 		wf_vec_free(&cpu->pairing.held);
 	wf_vec_free(&collector->cpus);
 	wf_table_free(&collector->threads);
+	wf_pool_free(&collector->stacks);
 	wf_merge_free(&collector->merge);
 }
 
@@ -213,9 +214,15 @@ struct wf_error *collector_send(struct collector *collector, const struct wf_eve
 				collector->has_samples ? sink : &with_samples);
 }
 
-wf_stack frames_to_stack(struct wf_trace *trace, const uint32_t *locations, size_t count)
+wf_stack frames_to_stack(struct collector *collector, const uint32_t *locations, size_t count)
 {
-	wf_stack stack = 0;
+	struct wf_trace *trace = collector->trace;
+	/* Most stacks repeat, so they are looked up whole. */
+	uint32_t id = wf_pool_intern(&collector->stacks, locations, count * sizeof(*locations));
+	wf_stack stack = id ? collector->stacks.blobs.items[id - 1].value : 0;
+
+	if (!id || stack)
+		return stack;
 
 	if (count > WF_MAX_STACK_DEPTH) {
 		wf_notes_add(&trace->warnings,
@@ -225,5 +232,5 @@ wf_stack frames_to_stack(struct wf_trace *trace, const uint32_t *locations, size
 	}
 	while (count)
 		stack = wf_trace_call(trace, stack, locations[--count]);
-	return stack;
+	return collector->stacks.blobs.items[id - 1].value = stack;
 }

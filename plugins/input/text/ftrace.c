@@ -162,8 +162,8 @@ static struct wf_error *end_stack(struct parser *parser)
 
 	if (parser->reading == NO_STACK)
 		return NULL;
-	*(parser->reading == USER_STACK ? &record->user_stack : &record->stack) = frames_to_stack(
-		parser->collector.trace, parser->frames.items, parser->frames.count);
+	*(parser->reading == USER_STACK ? &record->user_stack : &record->stack) =
+		frames_to_stack(&parser->collector, parser->frames.items, parser->frames.count);
 	parser->reading = NO_STACK;
 	return collector_stack(&parser->collector, record);
 }

@@ -53,7 +53,6 @@ static size_t inlined_tracing(const struct parser *parser)
 
 static struct wf_error *end_record(struct parser *parser)
 {
-	struct wf_trace *trace = parser->collector.trace;
 	bool keep = parser->in_record && parser->wanted;
 
 	parser->in_record = false;
@@ -65,10 +64,11 @@ static struct wf_error *end_record(struct parser *parser)
 	if (parser->frames.count) {
 		size_t first = inlined_tracing(parser), user = parser->kernel_frames;
 
-		parser->event.stack =
-			frames_to_stack(trace, parser->frames.items + first, user - first);
-		parser->event.user_stack = frames_to_stack(trace, parser->frames.items + user,
-							   parser->frames.count - user);
+		parser->event.stack = frames_to_stack(&parser->collector,
+						      parser->frames.items + first, user - first);
+		parser->event.user_stack =
+			frames_to_stack(&parser->collector, parser->frames.items + user,
+					parser->frames.count - user);
 	}
 	return collector_event(&parser->collector, &parser->event);
 }

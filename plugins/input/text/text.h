@@ -62,6 +62,7 @@ struct collector {
 	struct wf_merge merge;
 	WF_VEC(struct text_cpu) cpus;
 	WF_TABLE(struct named_thread) threads;
+	struct wf_pool stacks; /* lists of locations; each blob's value is its stack */
 	struct wf_bad_lines bad_lines;
 	uint64_t records, first_time;
 	bool has_samples;
@@ -89,7 +90,7 @@ struct frames {
 	size_t count, capacity;
 };
 
-wf_stack frames_to_stack(struct wf_trace *trace, const uint32_t *locations, size_t count);
+wf_stack frames_to_stack(struct collector *collector, const uint32_t *locations, size_t count);
 /* The length of "function+0x1c/0x40" without its offset. */
 size_t without_offset(const char *symbol, size_t length);
 

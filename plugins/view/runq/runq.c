@@ -56,6 +56,7 @@ const struct wf_view wf_view_runq = {
 	.unit = WF_UNIT_US,
 	.activity = WF_ACTIVITY_RUNNABLE,
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
+	.reach = WF_REACH_WAITS,
 	.state_size = sizeof(struct runq),
 	.begin = runq_begin,
 	.span = runq_span,

@@ -39,13 +39,17 @@ static void append_call(const struct why *why, char *sentence, const struct call
 wf_name why_cpu_sentence(struct why *why, const struct tenure *holder)
 {
 	struct wf_trace *trace = wf_host_trace(why->host);
+	wf_name *known = wf_vec_slot(&why->cpu_sentences, holder->idle ? 0 : holder->name + 1);
 
+	if (!known || *known)
+		return known ? *known : 0;
 	if (holder->idle)
-		return wf_trace_name(trace,
-				     "for an idle CPU to start it (wake-up latency or steal)");
+		return *known = wf_trace_name(
+			       trace, "for an idle CPU to start it (wake-up latency or steal)");
 	if (!holder->name)
-		return wf_trace_name(trace, "for a CPU");
-	return wf_trace_format_name(trace, "for a CPU held by %s", text_of(why, holder->name));
+		return *known = wf_trace_name(trace, "for a CPU");
+	return *known = wf_trace_format_name(trace, "for a CPU held by %s",
+					     text_of(why, holder->name));
 }
 
 static void append_ending(struct why *why, char *sentence, wf_name owner, wf_path doing)

@@ -151,6 +151,7 @@ static void why_destroy(void *state)
 	wf_vec_free(&why->shown_by_name);
 	wf_vec_free(&why->waits);
 	wf_vec_free(&why->main_holders);
+	wf_vec_free(&why->cpu_sentences);
 	wf_vec_free(&why->verdicts);
 }
 

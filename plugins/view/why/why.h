@@ -78,6 +78,8 @@ struct why {
 	uint64_t times[WF_SPAN_KINDS], first_thread_times[WF_SPAN_KINDS];
 	WF_VEC(struct shown_wait) waits;
 
+	WF_VEC(wf_name)
+	cpu_sentences; /* by the holder's name plus one; the first is for an idle CPU */
 	WF_VEC(wf_name) main_holders;	 /* by name */
 	WF_VEC(struct verdict) verdicts; /* by line */
 	WF_TABLE(struct finding) findings;

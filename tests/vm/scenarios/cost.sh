@@ -1,0 +1,66 @@
+# shellcheck shell=dash
+# One ping-pong under each tracer, at two lengths. In this guest a nanosecond is an instruction.
+
+SHORT=20000 LONG=60000
+echo $((LONG - SHORT)) >extra-rounds
+mount -t tracefs tracefs "$TRACEFS"
+mount -t debugfs debugfs /sys/kernel/debug
+
+# Idle time passes too, so what counts is the time in which any thread ran.
+busy_ns() {
+	awk '$1 == "cpu0" { print $8 }' /proc/schedstat
+}
+
+# both NAME COMMAND...: the command gets the workload as its last arguments
+both() {
+	local name=$1 length rounds before
+	shift
+	for length in short long; do
+		[ $length = short ] && rounds=$SHORT || rounds=$LONG
+		before=$(busy_ns)
+		step "$name-$length" "$@" workload pingpong $rounds
+		echo "busy_ns $(($(busy_ns) - before))" >"$name-$length.time"
+		[ ! -e /tmp/t.wft ] || mv /tmp/t.wft "$name-$length.wft"
+		rm -f /tmp/peer*
+	done
+}
+
+bare=$TRACEFS/instances/bare
+unread() {
+	mkdir "$bare"
+	echo mono >"$bare/trace_clock"
+	for event in sched_switch sched_waking; do
+		echo 1 >"$bare/events/sched/$event/enable"
+		[ "$1" = events ] || echo stacktrace >"$bare/events/sched/$event/trigger"
+	done
+	shift
+	"$@"
+	rmdir "$bare"
+}
+
+bpf() {
+	offcputime >/tmp/peer1 &
+	wakeuptime >/tmp/peer2 &
+	sleep 5
+	"$@"
+	killall -INT offcputime wakeuptime
+	wait
+	grep -q pipe_read /tmp/peer1 && grep -q pipe_write /tmp/peer2
+}
+
+ours() {
+	wakeflame record -o /tmp/t.wft "$@"
+}
+
+both none env
+both events unread events
+both floor unread stacks
+both kernel ours --user-stacks none --
+both user ours --
+both no-copy ours --stack-copy 0 --
+both ftrace ours --user-stacks ftrace --
+both budget ours --budget 5000 --user-stacks none --
+both budget-user ours --budget 5000 --
+both trace-cmd trace-cmd record -o /tmp/peer.dat -b 32768 -e sched_switch -R stacktrace -e sched_waking -R stacktrace
+both perf perf record -q -B -N -o /tmp/peer.data -a -g -e sched:sched_switch -e sched:sched_waking --
+both bpf bpf
