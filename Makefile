@@ -1,7 +1,10 @@
 # make              build/wakeflame
 # make static       build/wakeflame-record, one static file; takes CROSS_COMPILE
+# make install      both, the library, man pages and completion; takes PREFIX and DESTDIR
+# make deb          Debian packages of those
 # make check        the tests; check-matrix records on every kind of kernel
 # make bench        the benchmarks
+# make fuzz         the fuzzers
 # make lint         the linters
 # make menuconfig   choose recorders, plugins and libraries; writes .config
 # O=DIR builds elsewhere.
@@ -41,7 +44,8 @@ recorder-$(CONFIG_RECORDER_PERF) += $(wildcard recorders/perf/*.c)
 cli-y := tools/messages.c tools/options.c
 
 analyzer-y := $(cli-y) $(addprefix tools/,wakeflame.c builtin.c trace_file.c drawing.c filters.c \
-	view.c text_view.c sources.c render.c symbols.c info.c dump.c convert.c plugins.c)
+	view.c text_view.c sources.c render.c symbols.c info.c dump.c convert.c plugins.c \
+	load_plugins.c)
 analyzer-$(CONFIG_RECORD) += $(recorder-y)
 analyzer-$(CONFIG_INPUT_WFT) += plugins/input/wft.c
 analyzer-$(CONFIG_INPUT_TRACEDAT) += $(wildcard plugins/input/tracedat/*.c)
@@ -78,7 +82,7 @@ packages-$(CONFIG_ZLIB) += zlib
 packages-$(CONFIG_LZMA) += liblzma
 packages-$(CONFIG_LIBELF) += libelf
 packages-$(CONFIG_LIBDW) += libdw
-libraries = $(shell $(PKG_CONFIG) --libs $(packages-y)) $(if $(CONFIG_LIBIBERTY),-liberty) -lm
+libraries = $(shell $(PKG_CONFIG) --libs $(packages-y)) $(if $(CONFIG_LIBIBERTY),-liberty) -lm -ldl
 static-packages := libtracefs libtraceevent libzstd $(if $(CONFIG_USER_STACKS),libelf)
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wvla $(WERROR)
@@ -103,7 +107,7 @@ $(O)/config.h: FORCE
 	@sed -n 's/^\(CONFIG_[A-Z0-9_]*\)=y$$/#define \1 1/p' $(CONFIG_FILE) | { $(update); }
 
 $(O)/flags: FORCE
-	@$(PKG_CONFIG) --exists --print-errors $(if $(filter static,$(MAKECMDGOALS)), \
+	@$(PKG_CONFIG) --exists --print-errors $(if $(filter static %-recorder,$(MAKECMDGOALS)), \
 		$(static-packages),$(packages-y)) || \
 		{ echo "A library is missing; 'tools/bootstrap packages' lists what to install." >&2; exit 1; }
 	@echo '$(COMPILE) $(LDFLAGS)' | { $(update); }
@@ -119,8 +123,10 @@ $(O)/libwakeflame.a: $(call objects,$(library-y))
 	rm -f $@
 	$(AR) rcs $@ $^
 
+# Loaded plugins find the library in the program, so all of it goes in.
 $(O)/wakeflame: $(call objects,$(analyzer-y)) $(O)/libwakeflame.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--export-dynamic-symbol='wf_*' -o $@ \
+		-Wl,--whole-archive $^ -Wl,--no-whole-archive $(libraries)
 
 # libtraceevent can load plugins. The recorder never asks it to, and a static program cannot.
 NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort
@@ -140,7 +146,9 @@ savedefconfig:
 	KCONFIG_CONFIG=tools/defconfig KCONFIG_OVERWRITECONFIG=1 kconfig-conf --alldefconfig Kconfig
 
 clean:
-	rm -rf $(addprefix $(O)/,obj tests config.h flags libwakeflame.a wakeflame wakeflame-record)
+	rm -rf $(addprefix $(O)/,obj tests man deb fuzz cross config.h flags libwakeflame.a \
+		wakeflame wakeflame-record *.deb)
 
+include tools/packaging/install.mk
 -include tests/tests.mk
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

@@ -4,6 +4,8 @@ unit-tests := $(patsubst tests/unit/%.c,$(O)/tests/%,$(wildcard tests/unit/test_
 
 GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
+FUZZ_TARGETS ?= wft tracedat ftrace perf folded pprof elf names any
+FUZZ_SECONDS ?= 300
 BENCHES ?= analysis chain_scaling report recording load
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
@@ -11,9 +13,10 @@ PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
 
 c-sources = $(shell find libtrace recorders plugins tools tests -name '*.c')
 c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
-shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh')
+shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
+	tools/packaging/build-deb tools/packaging/completion.bash
 
-.PHONY: test-programs workload check check-matrix bench lint format
+.PHONY: test-programs workload check check-matrix check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
 	libfirst.so libsecond.so service service-stripped)
@@ -65,6 +68,21 @@ bench: all static workload $(O)/tests/generate
 		WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B tests/bench/$$name.py || exit; \
 	done
 
+SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+
+fuzzer:
+	@$(MAKE) O=$(O)/fuzz CC=clang CFLAGS='$(SANITIZE)' $(O)/fuzz/tests/fuzz
+
+$(O)/tests/fuzz: $(call objects,tests/fuzz/fuzz.c tools/builtin.c $(filter plugins/%,$(analyzer-y))) \
+		$(O)/libwakeflame.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(libraries)
+
+fuzz: $(addprefix fuzz/,$(FUZZ_TARGETS))
+
+fuzz/%: all fuzzer
+	@WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B -m support.fuzzing $* $(FUZZ_SECONDS)
+
 tidy/%: $(O)/config.h
 	@clang-tidy --quiet $* -- $(BASE_FLAGS) 2>&1 | { ! grep -v ' generated\.$$'; }
 
@@ -72,6 +90,7 @@ tidy/%: $(O)/config.h
 lint: $(addprefix tidy/,$(c-sources))
 	@clang-format --dry-run --Werror $(c-sources) $(c-headers)
 	shellcheck -x $(shell-sources)
+	zsh -n tools/packaging/completion.zsh
 	$(PYTHON) -m black --quiet --check --diff --line-length 100 tests
 	$(PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203 tests
 	! gofmt -d tests | grep .

@@ -5,10 +5,23 @@
 #include <wakeflame/analysis.h>
 #include <wakeflame/kallsyms.h>
 #include <wakeflame/outfile.h>
+#include <wakeflame/registry.h>
 
 #include "commands.h"
 
 extern const struct wf_plugins builtin_plugins;
+/* Those and the loaded ones. */
+extern struct wf_plugins all_plugins;
+extern const struct cli_option plugin_options[];
+
+/*
+ * Loads what --plugin names, and what is installed. Takes those options out of `argv`, since a
+ * plugin may be the command. No view may have a name for which `is_command` holds.
+ */
+WF_MUST_CHECK struct wf_error *load_plugins(int *argc, char **argv,
+					    bool (*is_command)(const char *name));
+/* The number of arguments that --plugin takes up at the start of `argv`; 0 if it is not there. */
+int plugin_option_length(char **argv);
 
 /* How files are read and their frames named. */
 struct reading_settings {

@@ -95,4 +95,4 @@ static const struct wf_output *const outputs[] = {
 	NULL,
 };
 
-const struct wf_plugins builtin_plugins = { inputs, views, outputs };
+const struct wf_plugins builtin_plugins = { .inputs = inputs, .views = views, .outputs = outputs };

@@ -47,6 +47,18 @@ struct wf_error *cli_set_size(void *target, const char *value);
 /* The position of `value` among the words of `choices`, which '|' separates. */
 WF_MUST_CHECK struct wf_error *cli_choose(const char *value, const char *choices, int *chosen);
 
+/* Every command parsed from now on has these options too. */
+void cli_add_common_options(const char *heading, const struct cli_option *options);
+
+/* The candidate that a mistyped word is nearest to. Offer each; `best` stays NULL if none is near.
+ */
+struct cli_suggestion {
+	const char *typed, *best;
+	size_t distance;
+};
+
+void cli_consider(struct cli_suggestion *suggestion, const char *candidate);
+
 /* Exits after --help and on wrong usage. `groups` ends with one without options, or is NULL. */
 struct cli_operands cli_parse(const struct cli_command *command, const struct cli_group *groups,
 			      int argc, char **argv);

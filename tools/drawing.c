@@ -93,14 +93,14 @@ void drawing_resolve(const struct cli_command *command, struct drawing_settings 
 	const char *format = settings->format ? settings->format : "top";
 
 	if (!settings->format)
-		settings->output = wf_find_output_for(&builtin_plugins, settings->path);
+		settings->output = wf_find_output_for(&all_plugins, settings->path);
 	if (!settings->output)
-		settings->output = wf_find_output(&builtin_plugins, format);
+		settings->output = wf_find_output(&all_plugins, format);
 	if (!settings->output)
 		cli_usage_error(command, "there is no format '%s'; 'wakeflame plugins' lists them",
 				format);
 	if (!settings->format && strchr(basename(settings->path), '.') &&
-	    !wf_find_output_for(&builtin_plugins, settings->path))
+	    !wf_find_output_for(&all_plugins, settings->path))
 		cli_say("wakeflame: warning: no format has the extension of %s, so it gets the top "
 			"table; "
 			"choose another with -f",

@@ -8,6 +8,26 @@
 #define MAX_OPTIONS 64
 #define FIRST_LONG_ID 256
 #define HELP_COLUMN 28
+#define MAX_TYPOS 2
+
+static struct cli_group common;
+
+void cli_add_common_options(const char *heading, const struct cli_option *options)
+{
+	common = (struct cli_group){ heading, options, &common };
+}
+
+void cli_consider(struct cli_suggestion *suggestion, const char *candidate)
+{
+	size_t length = strlen(suggestion->typed);
+	size_t distance = wf_text_distance(suggestion->typed, candidate);
+
+	if (length > 1 && wf_starts_with(candidate, suggestion->typed))
+		distance = 1;
+	if (distance <= WF_MIN(length / 2, MAX_TYPOS) &&
+	    (!suggestion->best || distance < suggestion->distance))
+		*suggestion = (struct cli_suggestion){ suggestion->typed, candidate, distance };
+}
 
 struct wf_error *cli_set_true(void *target, const char *value)
 {
@@ -66,22 +86,26 @@ void cli_expect_operands(const struct cli_command *command, struct cli_operands 
 		cli_usage_error(command, "unexpected argument '%s'", operands.items[count]);
 }
 
+static void show_group(const struct cli_group *group)
+{
+	if (group->heading)
+		printf("\n%s:\n", group->heading);
+	for (const struct cli_option *option = group->options; option && option->name; option++) {
+		int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+
+		width += printf("--%s %s", option->name, option->argument ? option->argument : "");
+		printf("%*s%s\n", WF_MAX(HELP_COLUMN - width, 2), "", option->help);
+	}
+}
+
 static _Noreturn void show_help(const struct cli_command *command, const struct cli_group *groups)
 {
-	printf("Usage: %s%s%s%s\n\n%s\n", command->name, groups ? " [options]" : "",
-	       *command->operands ? " " : "", command->operands, command->summary);
-	for (const struct cli_group *group = groups; group && group->options; group++) {
-		if (group->heading)
-			printf("\n%s:\n", group->heading);
-		for (const struct cli_option *option = group->options; option->name; option++) {
-			int width = option->letter ? printf("  -%c, ", option->letter)
-						   : printf("      ");
-
-			width += printf("--%s %s", option->name,
-					option->argument ? option->argument : "");
-			printf("%*s%s\n", WF_MAX(HELP_COLUMN - width, 1), "", option->help);
-		}
-	}
+	printf("Usage: %s%s%s%s\n\n%s\n", command->name,
+	       groups || common.options ? " [options]" : "", *command->operands ? " " : "",
+	       command->operands, command->summary);
+	for (const struct cli_group *group = groups; group && group->options; group++)
+		show_group(group);
+	show_group(&common);
 	printf("\nExample:\n  %s %s\n", command->name, command->example);
 	exit(cli_finish(NULL));
 }
@@ -96,28 +120,52 @@ struct parser {
 	int count;
 };
 
+static void add_group(struct parser *parser, const struct cli_group *group)
+{
+	for (const struct cli_option *option = group->options;
+	     option && option->name && parser->count < MAX_OPTIONS; option++) {
+		int index = parser->count++;
+
+		parser->entries[index].option = option;
+		parser->entries[index].target = (char *)group->settings + option->offset;
+		parser->long_options[index] =
+			(struct option){ option->name,
+					 option->argument ? required_argument : no_argument, NULL,
+					 option->letter ? option->letter : FIRST_LONG_ID + index };
+		if (option->letter)
+			sprintf(strchr(parser->letters, 0), "%c%s", option->letter,
+				option->argument ? ":" : "");
+	}
+}
+
 static void build_parser(struct parser *parser, const struct cli_command *command,
 			 const struct cli_group *groups)
 {
-	char *letters = stpcpy(parser->letters, command->options_first ? "+:h" : ":h");
-
-	for (const struct cli_group *group = groups; group && group->options; group++) {
-		for (const struct cli_option *option = group->options;
-		     option->name && parser->count < MAX_OPTIONS; option++) {
-			int index = parser->count++;
-
-			parser->entries[index].option = option;
-			parser->entries[index].target = (char *)group->settings + option->offset;
-			parser->long_options[index] = (struct option){
-				option->name, option->argument ? required_argument : no_argument,
-				NULL, option->letter ? option->letter : FIRST_LONG_ID + index
-			};
-			if (option->letter)
-				letters += sprintf(letters, "%c%s", option->letter,
-						   option->argument ? ":" : "");
-		}
-	}
+	snprintf(parser->letters, sizeof(parser->letters), "%s:h",
+		 command->options_first ? "+" : "");
+	for (const struct cli_group *group = groups; group && group->options; group++)
+		add_group(parser, group);
+	add_group(parser, &common);
 	parser->long_options[parser->count] = (struct option){ "help", no_argument, NULL, 'h' };
+}
+
+static _Noreturn void refuse_option(const struct parser *parser, const struct cli_command *command,
+				    const char *argument)
+{
+	char name[64];
+	struct cli_suggestion suggestion = { .typed = name };
+
+	if (!wf_starts_with(argument, "--"))
+		cli_usage_error(command, "unknown option -%c", optopt);
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(argument + 2, "="), argument + 2);
+	for (const struct option *known = parser->long_options; known->name; known++)
+		cli_consider(&suggestion, known->name);
+	if (suggestion.best && strcmp(suggestion.best, name) == 0)
+		cli_usage_error(command, "--%s takes no value", name);
+	if (suggestion.best)
+		cli_usage_error(command, "unknown option %s; did you mean --%s?", argument,
+				suggestion.best);
+	cli_usage_error(command, "unknown option %s", argument);
 }
 
 struct cli_operands cli_parse(const struct cli_command *command, const struct cli_group *groups,
@@ -137,10 +185,8 @@ struct cli_operands cli_parse(const struct cli_command *command, const struct cl
 			cli_usage_error(command, "%s needs a value", argv[optind - 1]);
 		while (index < parser.count && parser.long_options[index].val != id)
 			index++;
-		if (index == parser.count && optopt && !wf_starts_with(argv[optind - 1], "--"))
-			cli_usage_error(command, "unknown option -%c", optopt);
 		if (index == parser.count)
-			cli_usage_error(command, "unknown option %s", argv[optind - 1]);
+			refuse_option(&parser, command, argv[optind - 1]);
 
 		const struct cli_option *option = parser.entries[index].option;
 		struct wf_error *error = option->set(parser.entries[index].target, optarg);

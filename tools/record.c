@@ -161,7 +161,8 @@ int run_record(const char *name, int argc, char **argv)
 	const struct cli_command usage = {
 		name, "[-- COMMAND...]",
 		"Records the whole system until the command or process ends, the time is up, or\n"
-		"Ctrl-C. The views then show the command or process, with its descendants.",
+		"Ctrl-C. The views then show the command or process, with its descendants.\n"
+		"See also the commands doctor, mark and reset.",
 		"-o build.wft -- make -j8", true
 	};
 	struct recording recording = { .path = "trace.wft",

@@ -76,8 +76,8 @@ static void add_job(struct report *report, const struct wf_view *view)
 static struct wf_error *prepare_jobs(struct report *report)
 {
 	for (size_t i = 0; i < WF_COUNT(leading_views); i++)
-		add_job(report, wf_find_view(&builtin_plugins, leading_views[i]));
-	for (const struct wf_view *const *view = builtin_plugins.views; *view; view++)
+		add_job(report, wf_find_view(&all_plugins, leading_views[i]));
+	for (const struct wf_view *const *view = all_plugins.views; *view; view++)
 		add_job(report, *view);
 	report->results = wf_alloc(report->jobs.count, sizeof(*report->results));
 	for (size_t i = 0; report->results && i < report->jobs.count; i++) {

@@ -56,7 +56,7 @@ struct wf_error *trace_file_open(struct trace_file *file, const char *path,
 
 	if (!error) {
 		wf_source_on_progress(file->source, show_progress, file);
-		error = wf_find_input(&builtin_plugins, file->source, &file->input);
+		error = wf_find_input(&all_plugins, file->source, &file->input);
 	}
 	return wf_error_in(error, file->name);
 }

@@ -44,6 +44,30 @@ static int create_beside(struct wf_outfile *file, enum wf_outfile_kind kind, con
 	return fd;
 }
 
+/* Another user's pipe, left where a recording will go, would pass them the kernel's addresses. */
+static bool is_a_strangers(const struct stat *status)
+{
+	const char *user = getenv("SUDO_UID");
+
+	return status->st_uid != 0 && status->st_uid != geteuid() &&
+	       !(user && status->st_uid == strtoul(user, NULL, 10));
+}
+
+static int open_in_place(const char *path, enum wf_outfile_kind kind)
+{
+	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC |
+				    (kind == WF_OUTFILE_PRIVATE ? O_NOFOLLOW : 0));
+	struct stat status;
+
+	/* It may have been swapped since it was looked at. */
+	if (fd >= 0 && kind == WF_OUTFILE_PRIVATE &&
+	    (fstat(fd, &status) < 0 || is_a_strangers(&status))) {
+		wf_drop_fd(&fd);
+		errno = EPERM;
+	}
+	return fd;
+}
+
 struct wf_error *wf_outfile_open(struct wf_outfile *file, const char *path,
 				 enum wf_outfile_kind kind)
 {
@@ -67,8 +91,11 @@ struct wf_error *wf_outfile_open(struct wf_outfile *file, const char *path,
 				wf_starts_with(path, "/dev/fd/") || wf_starts_with(path, "/proc/");
 
 	if (exists && (!S_ISREG(status.st_mode) || names_descriptor)) {
-		fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC |
-					(kind == WF_OUTFILE_PRIVATE ? O_NOFOLLOW : 0));
+		if (kind == WF_OUTFILE_PRIVATE && is_a_strangers(&status))
+			return wf_fail(WF_ERR_OS,
+				       "cannot write %s: it is another user's, and no regular file",
+				       path);
+		fd = open_in_place(path, kind);
 	} else if (exists && access(path, W_OK) < 0) {
 		return cannot_write(file);
 	} else {

@@ -45,6 +45,16 @@ static struct wf_error *read_file(struct wf_source *source, uint8_t *data, size_
 	return NULL;
 }
 
+struct wf_error *wf_check_expansion(uint64_t packed, uint64_t unpacked)
+{
+	if (unpacked <= WF_FREE_EXPANSION ||
+	    (unpacked - WF_FREE_EXPANSION) / WF_MAX_EXPANSION <= packed)
+		return NULL;
+	return wf_fail(WF_ERR_LIMIT,
+		       "its compressed data expands more than %d times, which is the limit",
+		       WF_MAX_EXPANSION);
+}
+
 static void end_with_damage(struct wf_source *source, const char *problem)
 {
 	snprintf(source->damage, sizeof(source->damage), "the %s data is %s byte %" PRIu64,
@@ -79,7 +89,14 @@ static struct wf_error *read_decoded(struct wf_source *source, uint8_t *data, si
 			source->ended = true;
 	}
 	*got = decoding->out - data;
-	return NULL;
+
+	/* Against the file itself, since layers multiply. */
+	const struct wf_source *packed = source;
+
+	while (packed->inner->inner)
+		packed = packed->inner;
+	return wf_check_expansion(packed->inner->done - wf_cursor_left(&packed->decoding.in),
+				  source->done);
 }
 
 static struct wf_error *read_on(struct wf_source *source, uint8_t *data, size_t size, size_t *got)

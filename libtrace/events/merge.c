@@ -95,6 +95,15 @@ struct wf_error *wf_merge_release(struct wf_merge *merge, uint64_t watermark,
 	return wf_memory_check();
 }
 
+size_t wf_merge_count(const struct wf_merge *merge)
+{
+	size_t count = 0;
+
+	wf_vec_for_each(lane, &merge->lanes)
+		count += lane->events.count - lane->next;
+	return count;
+}
+
 void wf_merge_report(const struct wf_merge *merge, struct wf_trace *trace)
 {
 	if (merge->clamped)

@@ -175,18 +175,83 @@ static bool locate_field(struct record_format *format, enum field_use use, struc
 	return is_text || (field->size <= sizeof(uint64_t) && __builtin_popcount(field->size) == 1);
 }
 
+#define DIGITS "0123456789"
+#define WORD_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
+
+static bool skip_text(const char **at, const char *text)
+{
+	bool found = wf_starts_with(*at, text);
+
+	*at += found ? strlen(text) : 0;
+	return found;
+}
+
+static bool skip_run(const char **at, const char *bytes)
+{
+	size_t length = strspn(*at, bytes);
+
+	*at += length;
+	return length;
+}
+
+static bool skip_number(const char **at, const char *label)
+{
+	return skip_text(at, label) && skip_run(at, DIGITS) && skip_text(at, ";");
+}
+
+/* Such as "\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;" */
+static bool is_field_line(const char *at)
+{
+	int words = 0;
+
+	if (!skip_text(&at, "\tfield:") || strstr(at, "__attribute__"))
+		return false;
+	do {
+		if (strspn(at, DIGITS) || !skip_run(&at, WORD_BYTES))
+			return false;
+		words++;
+	} while (skip_text(&at, "[] ") || skip_text(&at, " * ") || skip_text(&at, " "));
+	if (skip_text(&at, "[")) {
+		skip_run(&at, WORD_BYTES);
+		if (!skip_text(&at, "]"))
+			return false;
+	}
+	return words > 1 && skip_number(&at, ";\toffset:") && skip_number(&at, "\tsize:") &&
+	       (!*at || (skip_number(&at, "\tsigned:") && !*at));
+}
+
+/* libtraceevent can crash on text that it does not expect, so it gets just the sound fields. */
+static struct tep_event *parse_fields(struct wf_ftrace *ftrace, const char *system, char *text)
+{
+	static const char start[] = "name: event\nID: 1\nformat:\n"
+				    "\tfield:short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n";
+	WF_SCOPED(wf_buffer_free) struct wf_buffer fields = { 0 };
+	struct tep_event *event = NULL;
+
+	wf_buffer_add(&fields, start, strlen(start));
+	for (char *line; (line = strsep(&text, "\n"));) {
+		if (!is_field_line(line))
+			continue;
+		wf_buffer_add(&fields, line, strlen(line));
+		wf_buffer_add(&fields, "\n", 1);
+	}
+	wf_buffer_add(&fields, "\nprint fmt: \"\"\n", strlen("\nprint fmt: \"\"\n"));
+	if (fields.count > strlen(start))
+		tep_parse_format(ftrace->tep, &event, (const char *)fields.items, fields.count,
+				 system);
+	return event;
+}
+
 static bool locate_fields(struct wf_ftrace *ftrace, struct record_format *format,
 			  const struct known_event *known, char *text)
 {
-	char *print_format = strstr(text, "print fmt:");
-	struct tep_event *event = NULL;
+	const char *print_format = strstr(text, "print fmt:");
 
 	if (known->kind == RECORD_SWITCH)
 		wf_task_states_parse(&ftrace->states, print_format ? print_format : "");
-	/* libtraceevent can crash on a damaged "print fmt", and only the fields are needed. */
-	if (print_format)
-		*print_format = '\0';
-	tep_parse_format(ftrace->tep, &event, text, strlen(text), known->system);
+
+	struct tep_event *event = parse_fields(ftrace, known->system, text);
+
 	if (!event)
 		return false;
 	for (int use = 0; use < FIELD_USES; use++)

@@ -1,6 +1,6 @@
 #include <strings.h>
 
-#include <wakeflame/plugin.h>
+#include <wakeflame/registry.h>
 
 #define TAR_MAGIC_OFFSET 257
 
@@ -70,9 +70,12 @@ struct wf_error *wf_find_input(const struct wf_plugins *plugins, const struct wf
 	if (!wf_cursor_left(&head))
 		return wf_error_first(wf_source_damage(source),
 				      wf_fail(WF_ERR_NO_DATA, "it is empty"));
-	WF_TRY(explain_if_foreign(head));
-	for (const struct wf_input *const *known = plugins->inputs; *known; known++) {
-		*input = *known;
+	for (size_t i = 0;; i++) {
+		/* A loaded input may read what the built-in ones would only mistake. */
+		if (i == plugins->loaded_inputs)
+			WF_TRY(explain_if_foreign(head));
+		if (!(*input = plugins->inputs[i]))
+			break;
 		if ((*input)->recognises(head))
 			return NULL;
 	}

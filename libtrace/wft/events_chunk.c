@@ -43,7 +43,8 @@ static void read_stack(struct wft_tables *tables, struct wf_cursor *in)
 	wf_stack caller = resolve(tables, WFT_STACKS, caller_id, in);
 	uint32_t location = resolve(tables, WFT_LOCATIONS, wf_cursor_varint(in), in);
 
-	reject_unless(in, location && wf_stack_depth(tables->trace, caller) < WF_MAX_STACK_DEPTH);
+	tables->too_deep |= wf_stack_depth(tables->trace, caller) >= WF_MAX_STACK_DEPTH;
+	reject_unless(in, location && !tables->too_deep);
 	wf_vec_push(&tables->trace_ids[WFT_STACKS], wf_trace_call(tables->trace, caller, location));
 }
 
@@ -91,6 +92,8 @@ static struct wf_error *read_definitions(struct wft_tables *tables, struct wf_cu
 		while (wf_cursor_left(&in))
 			kinds[i].read(tables, &in);
 		WF_TRY(wf_memory_check());
+		if (tables->too_deep)
+			return wf_too_deep(WF_MAX_STACK_DEPTH);
 		if (in.overrun)
 			return wf_fail(WF_ERR_DAMAGED, "it has an invalid %s", kinds[i].name);
 	}
@@ -101,21 +104,23 @@ struct columns {
 	struct wf_cursor shapes, time_low, time_high;
 };
 
-static bool read_run(const struct wft_tables *tables, struct wf_cursor *runs,
-		     struct columns *columns, struct wf_merge *merge)
+static struct wf_error *read_run(const struct wft_tables *tables, struct wf_cursor *runs,
+				 struct columns *columns, struct wf_merge *merge)
 {
 	uint64_t lane = wf_cursor_varint(runs), cpu_plus_one = wf_cursor_varint(runs);
 	uint64_t count = wf_cursor_varint(runs), time = wf_cursor_varint(runs);
 	const uint8_t *low = wf_cursor_take(&columns->time_low, count);
 
-	if (!low || lane >= WF_MAX_LANES || cpu_plus_one > WF_MAX_CPUS)
-		return false;
+	if (cpu_plus_one > WF_MAX_CPUS)
+		return wf_too_many_cpus();
+	if (!low || lane >= WF_MAX_LANES)
+		return wf_fail(WF_ERR_DAMAGED, "it has an invalid run of events");
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t shape = wf_cursor_varint(&columns->shapes);
 
 		time += wf_cursor_varint(&columns->time_high) << 8 | low[i];
 		if (shape - 1 >= tables->shapes.count || columns->time_high.overrun)
-			return false;
+			return wf_fail(WF_ERR_DAMAGED, "it has an invalid event");
 
 		struct wf_event event = tables->shapes.items[shape - 1];
 
@@ -123,7 +128,7 @@ static bool read_run(const struct wft_tables *tables, struct wf_cursor *runs,
 		event.cpu = (int32_t)cpu_plus_one - 1;
 		wf_merge_push(merge, (uint32_t)lane, &event);
 	}
-	return true;
+	return NULL;
 }
 
 struct wf_error *wft_read_events(struct wft_tables *tables, struct wf_cursor *body,
@@ -147,8 +152,7 @@ struct wf_error *wft_read_events(struct wft_tables *tables, struct wf_cursor *bo
 	if (body->overrun)
 		return wf_fail(WF_ERR_DAMAGED, "its columns are cut short");
 	for (uint64_t i = 0; i < run_count; i++)
-		if (!read_run(tables, &runs, &columns, merge))
-			return wf_fail(WF_ERR_DAMAGED, "it has an invalid event");
+		WF_TRY(read_run(tables, &runs, &columns, merge));
 	return wf_memory_check();
 }
 

@@ -12,6 +12,7 @@ struct wft_tables {
 	WF_VEC(uint32_t) trace_ids[WFT_SHAPES];
 	WF_VEC(struct wf_event) shapes;
 	uint64_t last_address;
+	bool too_deep;
 };
 
 /* Extends the tables and pushes the events. */

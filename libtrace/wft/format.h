@@ -13,6 +13,8 @@
 #define WFT_TYPE_SIZE 4
 #define WFT_MAX_CHUNK (64U << 20)
 
+#define WFT_MAX_UNORDERED (1U << 24)
+
 #define WFT_FACTS "FACT"
 #define WFT_EVENTS "EVTS"
 #define WFT_RESET "RSET"

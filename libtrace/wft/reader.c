@@ -16,7 +16,7 @@ struct reader {
 	struct wf_buffer packed, content;
 	struct wft_tables tables;
 	struct wf_merge merge;
-	uint64_t offset, chunks, watermark;
+	uint64_t offset, unpacked, chunks, watermark;
 	bool ended;
 };
 
@@ -68,11 +68,13 @@ static struct wf_error *decompress(struct reader *reader)
 	const struct wf_buffer *packed = &reader->packed;
 	unsigned long long size = ZSTD_getFrameContentSize(packed->items, packed->count);
 
-	if (size > WFT_MAX_CHUNK || size <= WFT_TYPE_SIZE ||
+	if (size >= ZSTD_CONTENTSIZE_ERROR || size <= WFT_TYPE_SIZE ||
 	    !(packed->items[FRAME_DESCRIPTOR_OFFSET] & FRAME_HAS_CHECKSUM))
-		return wf_fail(WF_ERR_DAMAGED,
-			       "it is not a checksummed zstd frame of at most %u MiB",
+		return wf_fail(WF_ERR_DAMAGED, "it is not a checksummed zstd frame");
+	if (size > WFT_MAX_CHUNK)
+		return wf_fail(WF_ERR_DAMAGED, "it is larger than %u MiB, which is the limit",
 			       WFT_MAX_CHUNK >> 20);
+	WF_TRY(wf_check_expansion(reader->offset, reader->unpacked += size));
 	if (!wf_vec_reserve(&reader->content, size))
 		return wf_memory_check();
 	reader->content.count = ZSTD_decompressDCtx(reader->decompressor, reader->content.items,
@@ -196,6 +198,11 @@ struct wf_error *wf_wft_read(struct wf_source *source, struct wf_trace *trace,
 			break;
 		}
 		WF_TRY(wf_merge_release(&reader.merge, reader.watermark, sink));
+		if (wf_merge_count(&reader.merge) > WFT_MAX_UNORDERED)
+			return wf_fail(WF_ERR_LIMIT,
+				       "more than %u of its events wait for a watermark, which is "
+				       "the limit",
+				       WFT_MAX_UNORDERED);
 	}
 	wf_merge_report(&reader.merge, trace);
 	return reader.ended ? warn_of_trailing_data(&reader) : NULL;

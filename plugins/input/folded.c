@@ -159,6 +159,8 @@ static struct wf_error *add_line(struct parser *parser, struct wf_profile *profi
 		cut_before(line->text, number);
 	}
 	split_frames(parser, profile, line->text);
+	if (parser->frames.count > WF_MAX_LINE_DEPTH)
+		return wf_too_deep(WF_MAX_LINE_DEPTH);
 	if (!parser->frames.count)
 		wf_vec_push(&parser->frames,
 			    wf_profile_frame(profile, "", WF_FRAME_NOTE, WF_ACTIVITY_UNKNOWN));

@@ -137,7 +137,9 @@ static struct wf_error *limit_memory(struct wf_capture *capture)
 			   MAX_TABLE_MEMORY;
 
 	if (tables_full || stats.pending_events >= MAX_PENDING_EVENTS)
-		WF_TRY(wf_writer_flush(capture->writer, 0));
+		WF_TRY(wf_writer_flush(capture->writer, capture->has_snapshot && !capture->flight
+								? capture->horizon
+								: 0));
 	return tables_full ? reset_tables(capture) : NULL;
 }
 

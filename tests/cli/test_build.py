@@ -8,17 +8,7 @@ import subprocess
 
 import pytest
 
-from support import BUILD, DATA, ROOT, need
-
-
-def make(*arguments, **options):
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
-    command = ["make", "-s", "-j2", "-C", ROOT, "CFLAGS=-O0", "WERROR=-Werror", *arguments]
-    return subprocess.run(command, env={**environment, "TERM": "xterm"}, check=True, **options)
-
-
-def output(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+from support import BUILD, DATA, ROOT, make, need, output
 
 
 def test_the_committed_configuration_is_kconfigs_default(tmp_path):

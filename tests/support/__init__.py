@@ -13,7 +13,7 @@ import pytest
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("WAKEFLAME_BUILD", ROOT / "build"))
 DATA = ROOT / "tests/data"
-WAKEFLAME = BUILD / "wakeflame"
+WAKEFLAME = pathlib.Path(os.environ.get("WAKEFLAME_PROGRAM", BUILD / "wakeflame"))
 
 
 def need(program):
@@ -21,6 +21,16 @@ def need(program):
     if not path:
         pytest.skip(f"{program} is not installed; 'tools/bootstrap test' installs it")
     return path
+
+
+def make(*arguments, folder=ROOT, **options):
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
+    command = ["make", "-s", "-j2", "-C", folder, "CFLAGS=-O0", "WERROR=-Werror", *arguments]
+    return subprocess.run(command, env={**environment, "TERM": "xterm"}, check=True, **options)
+
+
+def output(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
 
 
 def run(*args, status=0, stdin=b"", **options):

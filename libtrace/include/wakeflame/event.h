@@ -11,6 +11,17 @@ typedef uint32_t wf_stack;
 #define WF_NO_CPU (-1)
 #define WF_MAX_CPUS 8192
 
+static inline struct wf_error *wf_too_many_cpus(void)
+{
+	return wf_fail(WF_ERR_LIMIT, "it has more than %d CPUs, which is the limit", WF_MAX_CPUS);
+}
+
+static inline struct wf_error *wf_too_deep(int limit)
+{
+	return wf_fail(WF_ERR_LIMIT, "it has a stack of more than %d frames, which is the limit",
+		       limit);
+}
+
 /* The numbers of the enums here are part of the .wft format; docs/format.md lists the fields. */
 enum wf_event_type {
 	WF_EVENT_OTHER = 0,

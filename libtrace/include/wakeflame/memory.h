@@ -40,7 +40,7 @@ bool wf_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 static inline void *wf_vec_slot_raw(void *items, size_t *count, size_t *capacity, size_t index,
 				    size_t item_size)
 {
-	char **bytes = items;
+	char *__attribute__((may_alias)) *bytes = items;
 
 	if (index >= *count) {
 		if (index >= *capacity && !wf_grow(items, capacity, index + 1, item_size))

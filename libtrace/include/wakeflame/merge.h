@@ -27,6 +27,8 @@ void wf_merge_push(struct wf_merge *merge, uint32_t lane, const struct wf_event 
 WF_MUST_CHECK struct wf_error *wf_merge_release(struct wf_merge *merge, uint64_t watermark,
 						const struct wf_event_sink *sink);
 
+/* The number of events that have not been released. */
+size_t wf_merge_count(const struct wf_merge *merge);
 /* Adds the number of moved events to the trace's facts. */
 void wf_merge_report(const struct wf_merge *merge, struct wf_trace *trace);
 void wf_merge_free(struct wf_merge *merge);

@@ -1,4 +1,4 @@
-/* The three kinds of plugin. Each is one constant table. */
+/* The three kinds of plugin. Each is one constant table; docs/plugins.md says how to write one. */
 #ifndef WAKEFLAME_PLUGIN_H
 #define WAKEFLAME_PLUGIN_H
 
@@ -88,23 +88,31 @@ struct wf_output {
 				  const struct wf_output_options *options, FILE *out);
 };
 
+/* A host refuses any other version. Within one, the tables above gain members only at their ends.
+ */
+#define WF_PLUGIN_VERSION 1
+
+/* What a shared object offers: one table of each kind at most. */
+struct wf_plugin {
+	uint32_t version;
+	uint32_t input_size, view_size, output_size;
+	const struct wf_input *input;
+	const struct wf_view *view;
+	const struct wf_output *output;
+};
+
+/* The entry point, such as WF_PLUGIN(.view = &my_view); */
+#define WF_PLUGIN(...)                                                                       \
+	__attribute__((visibility("default")))                                               \
+	const struct wf_plugin wakeflame_plugin = { .version = WF_PLUGIN_VERSION,            \
+						    .input_size = sizeof(struct wf_input),   \
+						    .view_size = sizeof(struct wf_view),     \
+						    .output_size = sizeof(struct wf_output), \
+						    __VA_ARGS__ }
+
 /* Declares `name` as the text of a file, which the assembler reads at build time. */
 #define WF_EMBED_TEXT(name, path)                                                                \
 	__asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
 	extern const char name[] __attribute__((visibility("hidden")))
-
-/* Lists ended by NULL. */
-struct wf_plugins {
-	const struct wf_input *const *inputs;
-	const struct wf_view *const *views;
-	const struct wf_output *const *outputs;
-};
-
-const struct wf_view *wf_find_view(const struct wf_plugins *plugins, const char *name);
-const struct wf_output *wf_find_output(const struct wf_plugins *plugins, const char *name);
-const struct wf_output *wf_find_output_for(const struct wf_plugins *plugins, const char *path);
-WF_MUST_CHECK struct wf_error *wf_find_input(const struct wf_plugins *plugins,
-					     const struct wf_source *source,
-					     const struct wf_input **input);
 
 #endif

@@ -4,6 +4,12 @@
 
 #include <wakeflame/bytes.h>
 
+#define WF_MAX_EXPANSION 1000
+#define WF_FREE_EXPANSION (16U << 20)
+
+/* WF_ERR_LIMIT if so few bytes have unpacked to so many that the input cannot be a real one. */
+WF_MUST_CHECK struct wf_error *wf_check_expansion(uint64_t packed, uint64_t unpacked);
+
 struct wf_source;
 
 /* Told how much has been read. `total` is 0 when it is not known. */

@@ -52,7 +52,7 @@ static inline uint32_t wf_hash(const void *data, size_t size)
 		struct wf_index index;  \
 	}
 
-struct wf_any_table {
+struct __attribute__((may_alias)) wf_any_table {
 	char *items;
 	size_t count, capacity;
 	struct wf_index index;

@@ -268,8 +268,7 @@ static struct wf_error *read_profile(struct wf_source *source,
 		add_sample(&reader, field.bytes, type);
 		WF_TRY(wf_memory_check());
 		if (reader.frames.count > WF_MAX_LINE_DEPTH)
-			return wf_fail(WF_ERR_LIMIT, "a stack has more than %d frames",
-				       WF_MAX_LINE_DEPTH);
+			return wf_too_deep(WF_MAX_LINE_DEPTH);
 		if (reader.dangling)
 			return wf_fail(
 				WF_ERR_DAMAGED,

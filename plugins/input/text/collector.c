@@ -224,12 +224,6 @@ wf_stack frames_to_stack(struct collector *collector, const uint32_t *locations,
 	if (!id || stack)
 		return stack;
 
-	if (count > WF_MAX_STACK_DEPTH) {
-		wf_notes_add(&trace->warnings,
-			     "stacks deeper than %d frames lose their outermost ones",
-			     WF_MAX_STACK_DEPTH);
-		count = WF_MAX_STACK_DEPTH;
-	}
 	while (count)
 		stack = wf_trace_call(trace, stack, locations[--count]);
 	return collector->stacks.blobs.items[id - 1].value = stack;

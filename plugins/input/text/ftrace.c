@@ -104,8 +104,7 @@ static bool parse_header(char *line, struct header *header)
 
 		char *cpu = header->rest ? parse_cpu(line, space, &header->event) : NULL;
 
-		if (cpu && header->event.cpu >= 0 && header->event.cpu < WF_MAX_CPUS &&
-		    parse_thread(line, cpu, header)) {
+		if (cpu && header->event.cpu >= 0 && parse_thread(line, cpu, header)) {
 			header->rest += strspn(header->rest, " \t");
 			return true;
 		}
@@ -198,6 +197,8 @@ static struct wf_error *take_record(struct parser *parser, struct header *header
 	struct collector *collector = &parser->collector;
 	char *name = header->rest, *fields = name + strcspn(name, ": (");
 
+	if (header->event.cpu >= WF_MAX_CPUS)
+		return wf_too_many_cpus();
 	if (begin_stack(parser, header))
 		return NULL;
 	if (*fields)
@@ -251,7 +252,7 @@ static struct wf_error *take_line(void *context, struct wf_line *line)
 
 	if (is_frame && parser->reading != NO_STACK) {
 		add_frame(parser, text + strlen("=>"));
-		return NULL;
+		return check_depth(parser->frames.count);
 	}
 	WF_TRY(end_stack(parser));
 	if (parse_header(line->text, &header))

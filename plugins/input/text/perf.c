@@ -159,6 +159,8 @@ static struct wf_error *begin_record(struct parser *parser, struct header *heade
 			? 0
 			: header->name_length;
 
+	if (header->event.cpu >= WF_MAX_CPUS)
+		return wf_too_many_cpus();
 	parser->event = header->event;
 	parser->in_record = true;
 	parser->wanted = false;
@@ -193,7 +195,7 @@ static struct wf_error *take_line(void *context, struct wf_line *line)
 	if (*line->text == '\t' && parser->in_record) {
 		if (!take_frame(parser, text, length))
 			wf_bad_line(&parser->collector.bad_lines, line);
-		return NULL;
+		return check_depth(parser->frames.count);
 	}
 	if (perf_parse_header(line->text, &header)) {
 		WF_TRY(end_record(parser));
@@ -201,7 +203,7 @@ static struct wf_error *take_line(void *context, struct wf_line *line)
 	}
 	/* An editor or a terminal may have turned the tab into spaces. */
 	if (text > line->text && parser->in_record && take_frame(parser, text, length))
-		return NULL;
+		return check_depth(parser->frames.count);
 	WF_TRY(end_record(parser));
 	collector_bad_line(&parser->collector, line);
 	return NULL;

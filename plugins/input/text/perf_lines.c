@@ -18,7 +18,7 @@ static bool parse_thread(char *line, char *end, struct header *header)
 			  word_as_id(word + 1, length - 2, &header->event.cpu);
 	if (header->has_cpu)
 		word = word_before(line, word, &length);
-	if (header->event.cpu < 0 || header->event.cpu >= WF_MAX_CPUS)
+	if (header->event.cpu < 0)
 		header->event.cpu = header->has_cpu = 0;
 
 	const char *slash = memchr(word, '/', length), *tid = slash ? slash + 1 : word;

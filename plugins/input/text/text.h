@@ -94,4 +94,9 @@ wf_stack frames_to_stack(struct collector *collector, const uint32_t *locations,
 /* The length of "function+0x1c/0x40" without its offset. */
 size_t without_offset(const char *symbol, size_t length);
 
+static inline struct wf_error *check_depth(size_t frames)
+{
+	return frames > WF_MAX_STACK_DEPTH ? wf_too_deep(WF_MAX_STACK_DEPTH) : NULL;
+}
+
 #endif

@@ -56,6 +56,9 @@ struct wf_error *dat_read_packed(struct dat_file *file, uint64_t *offset, struct
 
 	WF_TRY(dat_read(file, start + header_size, packed_size, &file->packed, cursor));
 	*offset += header_size + packed_size;
+	if (size <= DAT_MAX_SECTION)
+		WF_TRY(wf_check_expansion(file->packed_bytes += packed_size,
+					  file->unpacked_bytes += size));
 	if (size <= DAT_MAX_SECTION && !wf_vec_reserve(buffer, size + 1))
 		return wf_memory_check();
 	if (size > DAT_MAX_SECTION || !unpack(file, buffer->items, size))

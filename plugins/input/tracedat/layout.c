@@ -38,8 +38,9 @@ static struct wf_error *add_extent(struct dat_file *file, uint64_t cpu, struct w
 {
 	uint64_t start = wf_cursor_uint(in, sizeof(start)), size = wf_cursor_uint(in, sizeof(size));
 
-	if (in->overrun || cpu >= WF_MAX_CPUS || start + size < start ||
-	    file->extents.count >= WF_MAX_LANES - 1)
+	if (cpu >= WF_MAX_CPUS)
+		return wf_too_many_cpus();
+	if (in->overrun || start + size < start || file->extents.count >= WF_MAX_LANES - 1)
 		return wf_fail(WF_ERR_DAMAGED, "its table of CPUs is damaged");
 	if (size)
 		wf_vec_push(&file->extents,
@@ -92,7 +93,7 @@ static struct wf_error *parse_v6_metadata(struct dat_file *file, struct wf_curso
 		WF_TRY(section_parsers[i](file, in));
 	*cpus = wf_cursor_uint(in, sizeof(uint32_t));
 	if (*cpus > WF_MAX_CPUS)
-		return wf_fail(WF_ERR_LIMIT, "it claims more than %d CPUs", WF_MAX_CPUS);
+		return wf_too_many_cpus();
 	if (!take_tag(in, "options  "))
 		return NULL;
 	for (unsigned int id; (id = (unsigned int)wf_cursor_uint(in, sizeof(uint16_t)));) {

@@ -53,6 +53,7 @@ struct dat_file {
 	enum dat_compression compression;
 	ZSTD_DCtx *zstd;
 	struct wf_buffer packed;
+	uint64_t packed_bytes, unpacked_bytes; /* so far */
 
 	struct wf_kallsyms kallsyms;
 	struct wf_ftrace *ftrace;

@@ -1,0 +1,200 @@
+/* libFuzzer's entry, for the parser that $WF_FUZZ_TARGET names. What is parsed is also drawn. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <zstd.h>
+
+#include <wakeflame/perf_map.h>
+
+#include "../../libtrace/wft/format.h"
+#include "../../tools/analyzer.h"
+
+#define MAX_JOBS 16
+#define PROBES 64
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const char *target;
+static FILE *nowhere;
+static int input_fd;
+static char input_path[32];
+
+static void store(const void *data, size_t size)
+{
+	if (ftruncate(input_fd, 0) < 0 || pwrite(input_fd, data, size, 0) != (ssize_t)size)
+		abort();
+}
+
+static void draw(struct wf_profile *profile, size_t choice)
+{
+	static const char *const formats[] = { "top", "folded", "svg", "dot", "pprof", "html" };
+	const struct wf_output *output =
+		wf_find_output(&builtin_plugins, formats[choice % WF_COUNT(formats)]);
+	struct wf_output_options options = { .width = 1200, .min_width = 0.1, .nodes = 80 };
+	struct wf_error *error = wf_profile_finish(profile, choice % 2 ? 1 : WF_US);
+
+	wf_error_free(error ? error : output->write(profile, &options, nowhere));
+}
+
+static void analyse(const struct wf_input *input, struct wf_source *source, size_t choice)
+{
+	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
+	struct wf_profile profiles[MAX_JOBS] = { 0 };
+	struct wf_series series[MAX_JOBS] = { 0 };
+	struct wf_job jobs[MAX_JOBS];
+	struct wf_timescale scale = { 0 };
+	struct wf_filter filter = { 0 };
+	struct wf_analysis analysis = { .symbols.sysroot = "/nonexistent",
+					.filter = &filter,
+					.jobs = jobs };
+	struct wf_summary summary;
+
+	for (const struct wf_view *const *view = builtin_plugins.views; *view; view++) {
+		size_t i = analysis.job_count++;
+
+		profiles[i].title = "";
+		series[i].scale = &scale;
+		jobs[i] =
+			(struct wf_job){ .view = *view,
+					 .options = { .unit = WF_UNIT_NS,
+						      .depth = WF_DEFAULT_CHAIN_DEPTH,
+						      .json = choice % 2,
+						      .grouping = choice % (WF_BY_EXECUTABLE + 1) },
+					 .profile = &profiles[i],
+					 .text = nowhere,
+					 .series = choice % 7 ? NULL : &series[i],
+					 .optional = true };
+	}
+
+	struct wf_error *error = wf_analyse(input, source, &analysis, &trace, &summary);
+
+	for (size_t i = 0; i < analysis.job_count; i++) {
+		if (!error && !jobs[i].series && i % 4 == choice % 4)
+			draw(&profiles[i], choice + i);
+		wf_profile_free(&profiles[i]);
+		wf_series_free(&series[i]);
+	}
+	wf_error_free(error);
+}
+
+static void read_with(const struct wf_input *input, size_t choice)
+{
+	WF_SCOPED(wf_profile_free) struct wf_profile profile = { .title = "" };
+	struct wf_source *source;
+	struct wf_error *error = wf_source_open(input_path, &source);
+
+	if (!error && !input)
+		error = wf_find_input(&builtin_plugins, source, &input);
+	if (!error && input->recognises(wf_source_head(source))) {
+		if (input->read_events)
+			analyse(input, source, choice);
+		else if (!(error = wf_load_profile(input, source, &(struct wf_input_options){ 0 },
+						   &profile)))
+			draw(&profile, choice);
+	}
+	wf_error_free(error);
+	wf_source_close(source);
+}
+
+/* No mutation would get past the checksums, so the data is the chunks' contents, each counted. */
+static void store_as_wft(struct wf_cursor chunks)
+{
+	WF_SCOPED(wf_buffer_free) struct wf_buffer file = { 0 };
+	static ZSTD_CCtx *compressor;
+
+	if (!compressor && (compressor = ZSTD_createCCtx()))
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+	wf_buffer_add(&file, WFT_MAGIC, WFT_MAGIC_SIZE);
+	wf_buffer_add_le32(&file, WFT_VERSION);
+	while (wf_cursor_left(&chunks)) {
+		struct wf_cursor content = wf_cursor_counted(&chunks);
+		size_t room = ZSTD_compressBound(wf_cursor_left(&content));
+		WF_SCOPED(wf_drop_memory) void *frame = wf_alloc(room, 1);
+		size_t size = ZSTD_compress2(compressor, frame, room, content.at,
+					     wf_cursor_left(&content));
+
+		wf_buffer_add_le32(&file, (uint32_t)size);
+		wf_buffer_add_le32(&file, ~(uint32_t)size);
+		wf_buffer_add(&file, frame, size);
+	}
+	store(file.items, file.count);
+}
+
+static void read_binary(void)
+{
+	struct wf_function_name name;
+	struct wf_binary *binary;
+	uint64_t address;
+
+	wf_error_free(wf_binary_open(dup(input_fd), &binary));
+	for (uint64_t i = 0; binary && i < PROBES; i++) {
+		address = wf_binary_text_address(binary) + i * 3;
+		if (i % 8 == 0)
+			wf_binary_address_at(binary, i * 64, &address);
+		wf_binary_function(binary, address, &name);
+		wf_binary_rule(binary, address);
+		wf_binary_follows_call(binary, address);
+	}
+	wf_binary_free(binary);
+}
+
+static void read_names(const uint8_t *data, size_t size)
+{
+	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
+	WF_SCOPED(wf_kallsyms_free) struct wf_kallsyms kallsyms = { 0 };
+	WF_SCOPED(wf_drop_memory) char *text = wf_format("%.*s", (int)size, (const char *)data);
+	WF_SCOPED(wf_filter_free) struct wf_filter filter = { 0 };
+	struct wf_perf_map *map = wf_perf_map_new(dup(input_fd));
+	struct wf_function_name name;
+	uint64_t number;
+
+	wf_kallsyms_parse(&kallsyms, (const char *)data, size);
+	wf_perf_map_update(map);
+	wf_vec_for_each(symbol, &kallsyms.symbols) {
+		wf_kallsyms_locate(&kallsyms, &trace, symbol->address + 1);
+		wf_perf_map_function(map, symbol->address + 1, &name);
+	}
+	wf_perf_map_function(map, strtoull(text, NULL, 16), &name);
+	wf_perf_map_free(map);
+	wf_build_id_in_notes(wf_cursor_over(data, size));
+	wf_error_free(wf_parse_duration(text, &number));
+	wf_error_free(wf_parse_size(text, &number));
+	wf_error_free(wf_ranges_add(&filter.pids, text));
+	wf_write_json(nowhere, text);
+	wf_write_xml(nowhere, text);
+}
+
+static const struct wf_input *input_named(const char *name)
+{
+	for (const struct wf_input *const *input = builtin_plugins.inputs; *input; input++)
+		if (strcmp((*input)->name, name) == 0)
+			return *input;
+	abort();
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	target = getenv("WF_FUZZ_TARGET");
+	nowhere = fopen("/dev/null", "we");
+	input_fd = memfd_create("input", MFD_CLOEXEC);
+	if (!target || !nowhere || input_fd < 0)
+		abort();
+	snprintf(input_path, sizeof(input_path), "/proc/self/fd/%d", input_fd);
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	if (strcmp(target, "wft") == 0)
+		store_as_wft(wf_cursor_over(data, size));
+	else
+		store(data, size);
+	if (strcmp(target, "elf") == 0)
+		read_binary();
+	else if (strcmp(target, "names") == 0)
+		read_names(data, size);
+	else
+		read_with(strcmp(target, "any") == 0 ? NULL : input_named(target), size);
+	wf_error_free(wf_memory_check());
+	return 0;
+}

@@ -1,0 +1,166 @@
+"""Seeds for the fuzzers, made from our own files, and how to start one."""
+
+import gzip
+import lzma
+import os
+import pathlib
+import struct
+import subprocess
+import sys
+import tempfile
+
+import zstandard
+
+from support import BUILD, ROOT, pprof, run, wft
+from support.tracedat import HARDIRQ, IDLE, SOFTIRQ, Trace
+
+FUZZ = ROOT / "tests/fuzz"
+TARGETS = "wft tracedat ftrace perf folded pprof elf names any".split()
+A, B, C = ("a", 11), ("b b", 12), ("c", 13)
+PROGRAM = """
+static int step(int n) { char room[n]; __builtin_memset(room, 0, 1); return n ? step(n - 1) + room[0] : 0; }
+int run(int n) { return step(n) + 1; }
+"""
+
+
+def every_kind_of_event(**options):
+    t, timer = Trace(**options), "asm_sysvec_apic_timer_interrupt;hrtimer_wakeup;try_to_wake_up"
+    t.switch(0, 0, IDLE, "R", A)
+    t.fork(5, 0, A, B)
+    t.fork(6, 0, A, C, thread=True)
+    t.tick(8, 0, A, "work;asm_sysvec_apic_timer_interrupt;tick_sched_timer")
+    t.switch(10, 0, A, "S", B, "ksys_read;pipe_read;schedule;__schedule")
+    t.user_stack(10, 0, 11, [0x401000, 0x402000])
+    t.record(12, 0, 12, "sched_process_exec", "/bin/b", 12, 12)
+    t.record(13, 0, 12, "task_rename", 12, "new")
+    t.switch(15, 1, IDLE, "R", C)
+    t.switch(20, 0, B, "D", IDLE, "io_schedule;schedule;__schedule")
+    t.irq(30, 0, IDLE, 5, "timer0", "exc_xen_hypervisor_callback;xen_evtchn_do_upcall")
+    t.waking(31, 0, IDLE, B, timer, HARDIRQ)
+    t.irq(32, 0, IDLE, 5)
+    t.softirq(33, 1, C, 3, "entry", "__local_bh_enable_ip;handle_softirqs")
+    t.waking(34, 1, C, A, "__local_bh_enable_ip;handle_softirqs;process_backlog", SOFTIRQ)
+    t.softirq(35, 1, C, 3, "exit")
+    t.switch(40, 0, IDLE, "R", B)
+    t.marker(45, 0, B, "mark")
+    t.lose(1, 3)
+    t.switch(50, 1, C, "R+", A)
+    t.record(55, 0, 12, "sched_process_exit", *B)
+    t.switch(60, 0, B, "Z", IDLE)
+    return t
+
+
+def contents_of(file):
+    pieces = enumerate(wft.chunks(file))
+    return b"".join(wft.block(kind + wft.varint(number) + body) for number, (kind, body) in pieces)
+
+
+def go_table():
+    names, sizes = b"main.f\0\0", bytes([0, 2, 4, 32, 20, 31, 4, 0])
+    header = struct.pack("<IHBB8Q", 0xFFFFFFF0, 0, 1, 8, 1, 0, 0, 72, 0, 0, 80, 88)
+    return header + names + sizes + struct.pack("<3I5I", 0, 12, 64, 0, 0, 0, 0, 1)
+
+
+def binaries():
+    pathlib.Path("p.c").write_text(PROGRAM)
+    pathlib.Path("table").write_bytes(go_table())
+    small = "-Wl,-z,max-page-size=16,-z,noseparate-code"
+    for flags in "-O1 -shared -fPIC", "-O0 -static -e run -Wl,--build-id=none":
+        subprocess.run(["gcc", "-nostdlib", small, *flags.split(), "-o", "p", "p.c"], check=True)
+        yield pathlib.Path("p").read_bytes()
+    subprocess.run(["objcopy", "--add-section", ".gopclntab=table", "p"], check=True)
+    yield pathlib.Path("p").read_bytes()
+
+
+def make_seeds():
+    def read(path):
+        return pathlib.Path(path).read_bytes()
+
+    traces = [every_kind_of_event(), every_kind_of_event(big_endian=True, long_size=4)]
+    dats = [read(t.save()) for t in traces] + [read(traces[0].save_with_zlib())]
+    run("convert", "-o", "t.wft", traces[0].save())
+    run("chain", "t.wft", "-o", "t.pprof")
+    ftrace, perf = read(FUZZ / "ftrace.txt"), read(FUZZ / "perf.txt")
+    lines = run("chain", "t.wft", "-f", "folded", "--unit", "ns").stdout.encode()
+    budget = [
+        dict(time=1, type=69, tid=9),
+        dict(
+            time=2,
+            type=1,
+            tid=9,
+            other=8,
+            detail=83,
+            stack="s",
+            user_stack=("_ZN1a1bEv", "/m", "ab"),
+        ),
+        dict(time=3, type=2, tid=8, other=9, flags=32),
+        dict(time=4, type=1, tid=8, other=9, detail=83, flags=32),
+        dict(time=5, type=72, tid=8, stack="s"),
+        dict(time=6, type=70, value=4),
+        dict(time=7, type=71, other=5, name="n", other_name="virq"),
+    ]
+    return dict(
+        wft=[
+            contents_of(read("t.wft")),
+            contents_of(wft.build(budget, budget="1", hypervisor="xen")),
+        ],
+        tracedat=dats,
+        ftrace=[ftrace],
+        perf=[perf],
+        folded=[lines, b"a;b 1.5 2\r\na;--;c_[w] 0 3\r\n"],
+        pprof=[pprof.PROFILE, gzip.decompress(read("t.pprof"))],
+        elf=list(binaries()),
+        names=[
+            b"ffff1000 T foo.isra.0\nffff2000 t bar\t[mod]\nffff3000 T _etext\n",
+            b"1000 20 JS:f\n",
+            b"1.5ms",
+            b"1,4-7",
+        ],
+        any=[
+            read("t.wft"),
+            gzip.compress(lines),
+            lzma.compress(perf),
+            zstandard.compress(ftrace),
+            lines.decode().encode("utf-16"),
+        ],
+    )
+
+
+def write_seeds(folder):
+    """Into a folder for each target."""
+    folder, before = pathlib.Path(folder).resolve(), os.getcwd()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        seeds = make_seeds()
+        os.chdir(before)
+    for target, files in seeds.items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(files):
+            (folder / target / f"seed{number}").write_bytes(data)
+
+
+def fuzz(target, *arguments, **options):
+    environment = {**os.environ, "WF_FUZZ_TARGET": target}
+    limits = ["-timeout=10", "-rss_limit_mb=2048", "-max_len=32768"]
+    return subprocess.run(
+        [BUILD / "fuzz/tests/fuzz", *limits, *map(str, arguments)], env=environment, **options
+    )
+
+
+if __name__ == "__main__":
+    name, seconds = sys.argv[1:]
+    corpus = BUILD / "fuzz/corpus"
+    write_seeds(corpus)
+    with open(BUILD / f"fuzz/{name}.log", "w+") as log:
+        done = fuzz(
+            name,
+            f"-max_total_time={seconds}",
+            f"-artifact_prefix={BUILD}/fuzz/{name}-",
+            corpus / name,
+            stderr=log,
+        )
+        log.seek(0)
+        print(
+            f"{name}: {log.readlines()[-1].strip() if not done.returncode else 'see ' + log.name}"
+        )
+    sys.exit(done.returncode)
