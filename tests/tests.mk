@@ -7,6 +7,7 @@ TESTS ?= tests
 FUZZ_TARGETS ?= wft tracedat ftrace perf folded pprof elf names any
 FUZZ_SECONDS ?= 300
 BENCHES ?= analysis chain_scaling report recording load
+ARCHES ?= armhf s390x
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
 	$(PYTHON) -m pytest -p no:cacheprovider -c tests/pytest.ini
@@ -16,7 +17,7 @@ c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
 	tools/packaging/build-deb tools/packaging/completion.bash
 
-.PHONY: test-programs workload check check-matrix check-cross bench fuzzer fuzz lint format
+.PHONY: test-programs unit-programs workload check check-matrix check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
 	libfirst.so libsecond.so service service-stripped)
@@ -59,6 +60,13 @@ check: test-programs
 check-matrix: test-programs
 	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py tests/vm/test_production.py \
 		--kernels $(KERNELS)
+
+unit-programs: $(unit-tests)
+
+check-cross: $(addprefix cross/,$(ARCHES))
+
+cross/%: test-programs
+	@MAKE='$(MAKE)' tests/cross.sh $* $(abspath $(O)) env $(PYTEST)
 
 $(O)/tests/generate: $(O)/obj/tests/bench/generate.o $(O)/libwakeflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries)

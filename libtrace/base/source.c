@@ -7,7 +7,7 @@
 
 #include "decoder.h"
 
-#define BLOCK_SIZE 65536
+#define BLOCK_SIZE WF_SOURCE_HEAD
 #define MAX_LAYERS 3
 
 /* A file, or a decoder over another source. */

@@ -23,6 +23,12 @@ static char line_end_of(struct wf_cursor head)
 	return !memchr(head.at, '\n', size) && memchr(head.at, '\r', size) ? '\r' : '\n';
 }
 
+static struct wf_error *too_long(uint64_t number)
+{
+	return wf_fail(WF_ERR_LIMIT, "line %" PRIu64 " is longer than %u MiB, which is the limit",
+		       number, WF_MAX_LINE >> 20);
+}
+
 struct wf_error *wf_lines_read(struct wf_source *source,
 			       struct wf_error *(*take)(void *context, struct wf_line *line),
 			       void *context)
@@ -33,8 +39,7 @@ struct wf_error *wf_lines_read(struct wf_source *source,
 
 	for (size_t got = 1; got;) {
 		if (buffer.count > WF_MAX_LINE)
-			return wf_fail(WF_ERR_LIMIT, "line %" PRIu64 " is longer than %u MiB",
-				       number + 1, WF_MAX_LINE >> 20);
+			return too_long(number + 1);
 		if (!wf_vec_reserve(&buffer, buffer.count + READ_SIZE + 1))
 			return wf_memory_check();
 		WF_TRY(wf_source_read(source, buffer.items + buffer.count, READ_SIZE, &got));
@@ -46,7 +51,7 @@ struct wf_error *wf_lines_read(struct wf_source *source,
 		for (char *stop; (stop = memchr(start, line_end, end - start)); start = stop + 1) {
 			struct wf_line line = trimmed(start, stop, ++number);
 
-			WF_TRY(take(context, &line));
+			WF_TRY(line.length > WF_MAX_LINE ? too_long(number) : take(context, &line));
 		}
 		buffer.count = end - start;
 		memmove(buffer.items, start, buffer.count);

@@ -63,6 +63,12 @@ static struct wf_error *read_header(struct reader *reader)
 	return NULL;
 }
 
+static struct wf_error *too_large(void)
+{
+	return wf_fail(WF_ERR_DAMAGED, "it is larger than %u MiB, which is the limit",
+		       WFT_MAX_CHUNK >> 20);
+}
+
 static struct wf_error *decompress(struct reader *reader)
 {
 	const struct wf_buffer *packed = &reader->packed;
@@ -72,8 +78,7 @@ static struct wf_error *decompress(struct reader *reader)
 	    !(packed->items[FRAME_DESCRIPTOR_OFFSET] & FRAME_HAS_CHECKSUM))
 		return wf_fail(WF_ERR_DAMAGED, "it is not a checksummed zstd frame");
 	if (size > WFT_MAX_CHUNK)
-		return wf_fail(WF_ERR_DAMAGED, "it is larger than %u MiB, which is the limit",
-			       WFT_MAX_CHUNK >> 20);
+		return too_large();
 	WF_TRY(wf_check_expansion(reader->offset, reader->unpacked += size));
 	if (!wf_vec_reserve(&reader->content, size))
 		return wf_memory_check();
@@ -150,8 +155,10 @@ static struct wf_error *read_chunk(struct reader *reader)
 	uint32_t check =
 		(uint32_t)wf_load(reader->packed.items + sizeof(size), sizeof(size), false);
 
-	if (size != ~check || size > ZSTD_compressBound(WFT_MAX_CHUNK)) {
+	if (size != ~check) {
 		error = wf_fail(WF_ERR_DAMAGED, "its length is invalid");
+	} else if (size > ZSTD_compressBound(WFT_MAX_CHUNK)) {
+		error = too_large();
 	} else {
 		WF_TRY(read_exactly(reader, size));
 		error = parse_chunk(reader);

@@ -7,6 +7,7 @@
 #include <wakeflame/text.h>
 
 #define MAX_DECIMALS 9
+#define LEAST_FRAMES_OF_CUT_LINE 16
 #define MAX_NUMBER_LENGTH 40
 
 struct stack_line {
@@ -208,11 +209,27 @@ static bool is_other_line(char *text)
 }
 
 /* Any text has lines that end in a number, so it takes a real stack, or nothing but such lines. */
+/* Drops a line that the head ends in, before its count. True if that is all, and has many frames.
+ */
+static bool drop_cut_line(struct wf_cursor *head)
+{
+	size_t size = wf_cursor_left(head), frames = 0;
+	const uint8_t *last = memrchr(head->at, '\n', size);
+
+	if (size < WF_SOURCE_HEAD)
+		return false;
+	if (last)
+		*head = wf_cursor_over(head->at, last - head->at);
+	for (size_t i = 0; !last && i < size; i++)
+		frames += head->at[i] == ';';
+	return frames >= LEAST_FRAMES_OF_CUT_LINE;
+}
+
 static bool recognises(struct wf_cursor head)
 {
 	if (memchr(head.at, '\0', wf_cursor_left(&head)))
 		return false;
-	return wf_lines_any(head, is_deep_stack_line) ||
+	return drop_cut_line(&head) || wf_lines_any(head, is_deep_stack_line) ||
 	       (wf_lines_any(head, is_stack_line) && !wf_lines_any(head, is_other_line));
 }
 

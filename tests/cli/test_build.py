@@ -57,6 +57,16 @@ def test_an_option_that_is_off_leaves_its_code_out(tmp_path, kept, present, abse
         assert "libtracefs" not in output("ldd", program)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("choice", ["allnoconfig", "allyesconfig"])
+def test_the_smallest_and_largest_configurations_build_without_warnings(tmp_path, compiler, choice):
+    environment = {**os.environ, "KCONFIG_CONFIG": str(tmp_path / "config")}
+    output(need("kconfig-conf"), f"--{choice}", ROOT / "Kconfig", env=environment)
+    make(f"O={tmp_path}", f"KCONFIG_CONFIG={tmp_path}/config", f"CC={need(compiler)}")
+    listed = output(tmp_path / "wakeflame", "plugins")
+    assert listed == (output(BUILD / "wakeflame", "plugins") if choice == "allyesconfig" else "")
+
+
 def test_plugins_use_public_headers_only():
     for source in (ROOT / "plugins").rglob("*.[ch]"):
         for header in re.findall(r'#include "(.*)"', source.read_text()):

@@ -17,6 +17,12 @@ TRACE = DATA / "tiny-6.12.dat"
     [
         ([], "Usage:"),
         (["flame"], "no command 'flame'"),
+        (["offcpus"], "did you mean 'offcpu'?"),
+        (["recrod"], "did you mean 'record'?"),
+        (["crit"], "did you mean 'critical'?"),
+        (["offcpu", TRACE, "--titel=x"], "did you mean --title?"),
+        (["offcpu", TRACE, "--all=yes"], "--all takes no value"),
+        (["offcpu", TRACE, "-Z"], "unknown option -Z"),
         (["offcpu"], "name a file"),
         (["offcpu", TRACE, "--bogus"], "unknown option --bogus"),
         (["offcpu", TRACE, "-o"], "needs a value"),

@@ -61,6 +61,21 @@ def test_a_changed_byte_never_gives_another_result_in_silence(demo):
         assert done.stdout == whole or re.search("damaged|version|not a trace", done.stderr)
 
 
+def test_no_cut_and_no_change_at_any_byte_goes_unnoticed():
+    events = [
+        dict(time=n * 100, type=1, tid=8 + n % 2, other=9 - n % 2, detail=83, stack="s")
+        for n in range(6)
+    ]
+    data = wft.build(events, kernel="k")
+    whole = run("offcpu", save(data), "-f", "folded", "--unit", "ns")
+    assert whole.stdout and not whole.stderr
+    for at in range(len(data)):
+        for broken in data[:at], data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]:
+            done = run("offcpu", save(broken), "-f", "folded", "--unit", "ns", status=(0, 1))
+            noticed = re.search("damaged|cut short|version|not a trace|is empty", done.stderr)
+            assert noticed or (len(broken) == len(data) and done.stdout == whole.stdout)
+
+
 def test_a_missing_chunk_is_noticed(demo):
     pieces = wft.chunks(demo)
     start, end = len(wft.assemble(pieces[:3])), len(wft.assemble(pieces[:4]))

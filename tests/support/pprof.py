@@ -26,3 +26,7 @@ PROFILE = message(
     *((5, message((1, id), (2, 4 + id))) for id in (1, 2, 3)),
     *((6, text.encode()) for text in STRINGS),
 )
+
+
+def with_stack(depth):
+    return PROFILE + message((2, message((1, bytes([10]) * depth), (2, varint(1) + varint(1)))))

@@ -18,6 +18,7 @@ def guest():
         ("no-command", "cannot run no-such-command: command not found"),
         ("unwritable", "cannot write /no/such/folder/t.wft: No such file"),
         ("link", "symbolic link"),
+        ("planted", "another user's"),
         ("no-process", "no process 99999"),
         ("unmounted-user", "run as root"),
         ("user", "run as root"),

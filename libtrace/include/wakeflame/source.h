@@ -26,7 +26,9 @@ void wf_source_on_progress(struct wf_source *source, wf_progress_fn progress, vo
  */
 int wf_open_regular(const char *path, int flags);
 
-/* The first 64 KiB, or all of a shorter input. Reading does not change it. */
+#define WF_SOURCE_HEAD (64U << 10)
+
+/* The first WF_SOURCE_HEAD bytes, or all of a shorter input. Reading does not change it. */
 struct wf_cursor wf_source_head(const struct wf_source *source);
 
 /* If decompression has met damage, the input has ended there, and this says so. */

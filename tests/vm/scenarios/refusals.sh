@@ -10,6 +10,8 @@ chmod +x script
 step no-command recorder -o old.wft -- no-such-command
 step unwritable recorder -o /no/such/folder/t.wft -- true
 step link recorder -o link.wft -- true
+mkfifo /tmp/planted && chown 1234 /tmp/planted
+step planted recorder -o /tmp/planted -- true
 step no-process recorder -o old.wft -p 99999
 step unmounted-user workload as-nobody wakeflame record -o old.wft -- true
 step no-tracefs unshare -m sh -c 'mount -t tmpfs none /sys/kernel && wakeflame record -o old.wft -- true'
