@@ -31,8 +31,8 @@ enum wf_sparing {
 
 struct wf_tracepoint {
 	const char *system, *event;
-	bool stack, user_stack;
 	const char *filter; /* or NULL */
+	bool stack, user_stack;
 	enum wf_sparing sparing;
 };
 

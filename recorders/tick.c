@@ -55,8 +55,8 @@ static void choose(struct wf_capture *capture, struct tick *tick)
 	    wf_capture_has_event(capture, "timer", "hrtimer_expire_entry")) {
 		*tick = (struct tick){ WF_TICK_HRTIMER,
 				       "high-resolution tick",
-				       { "timer", "hrtimer_expire_entry", true, true,
-					 .filter = tick->filter },
+				       { "timer", "hrtimer_expire_entry", .stack = true,
+					 .user_stack = true, .filter = tick->filter },
 				       "" };
 		snprintf(tick->filter, sizeof(tick->filter), "function == 0x%" PRIx64, callback);
 		return;

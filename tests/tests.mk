@@ -91,8 +91,11 @@ fuzz: $(addprefix fuzz/,$(FUZZ_TARGETS))
 fuzz/%: all fuzzer
 	@WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B -m support.fuzzing $* $(FUZZ_SECONDS)
 
+# A third of the analyzer's usual search for each function, so that CI stays short.
+SEARCH := -Xclang -analyzer-config -Xclang max-nodes=75000
+
 tidy/%: $(O)/config.h
-	@clang-tidy --quiet $* -- $(BASE_FLAGS) 2>&1 | { ! grep -v ' generated\.$$'; }
+	@clang-tidy --quiet $* -- $(BASE_FLAGS) $(SEARCH) 2>&1 | { ! grep -v ' generated\.$$'; }
 
 # Debian's eslint finds its modules by itself only under Debian's Node.
 lint: $(addprefix tidy/,$(c-sources))

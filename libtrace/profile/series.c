@@ -9,8 +9,10 @@
 
 void wf_timescale_reach(struct wf_timescale *scale, uint64_t origin, uint64_t time)
 {
-	if (!scale->width)
-		*scale = (struct wf_timescale){ origin, origin, FIRST_WIDTH };
+	if (!scale->width) {
+		scale->origin = scale->end = origin;
+		scale->width = FIRST_WIDTH;
+	}
 	scale->end = WF_MAX(scale->end, time);
 	while ((time - WF_MIN(time, scale->origin)) / scale->width >= MOST_BUCKETS)
 		scale->width *= 2;

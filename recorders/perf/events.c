@@ -181,12 +181,16 @@ void wf_perf_enable(struct perf *perf)
 
 static struct wf_error *reopen_stream(struct perf *perf, struct perf_stream *stream)
 {
-	WF_SCOPED(close_stream) struct perf_stream old = *stream;
+	struct perf_stream old = *stream;
 
 	memset(&stream->fds, 0, sizeof(stream->fds));
-	WF_TRY(open_stream(perf, stream));
-	turn(stream, !stream->in_windows);
-	return NULL;
+
+	struct wf_error *error = open_stream(perf, stream);
+
+	if (!error)
+		turn(stream, !stream->in_windows);
+	close_stream(&old);
+	return error;
 }
 
 struct wf_error *wf_perf_reopen(struct perf *perf)

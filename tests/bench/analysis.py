@@ -83,9 +83,8 @@ def ten_times(busy):
 def deep():
     trace = generate("deep.wft", "deep", 2000000)
     summary = info(trace)
-    heading(
-        f"A deep trace: {summary['events']:,} events, {summary['cpus']} CPUs, {summary['threads']:,} threads"
-    )
+    counts = (f"{summary[key]:,} {key}" for key in ("events", "cpus", "threads"))
+    heading(f"A deep trace: {', '.join(counts)}")
     row("size", f"{trace.stat().st_size / summary['events']:.2f} bytes an event")
     for view in "offcpu", "offwake":
         row(view, text(cost_of(view, trace)))

@@ -216,7 +216,7 @@ def test_only_the_samples_taken_meanwhile_share_a_wakers_time_on_the_critical_pa
 
 
 def long_recording():
-    """Short sleeps for 3 s. One wait is open at 1 s and ends at 2 s; a thread first shows at 1.5 s."""
+    """Short sleeps for 3 s. One wait spans 1 s and ends at 2 s; a thread first shows at 1.5 s."""
     t, second = Trace(cpus=3), 10**9
     for i in range(40000):
         t.switch(75000 * i, 0, ("busy", 21), "S", IDLE, "nap")

@@ -44,7 +44,7 @@ def test_a_marker_that_is_not_there_lists_those_that_are(marked):
 
 
 def storm(waits):
-    """Each wait is (stack, length, sampled). `b` ends it from a stack that goes with the sleeper's."""
+    """Each wait is (stack, length, sampled). `b` ends it from a stack to match."""
     events, time = [], 1000
     for stack, length, sampled in waits:
         own, wakers = (

@@ -39,9 +39,10 @@ static void draw(struct wf_profile *profile, size_t choice)
 static void analyse(const struct wf_input *input, struct wf_source *source, size_t choice)
 {
 	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
-	struct wf_profile profiles[MAX_JOBS] = { 0 };
+	WF_SCOPED(wf_drop_memory)
+	struct wf_profile *profiles = wf_alloc(MAX_JOBS, sizeof(*profiles));
 	struct wf_series series[MAX_JOBS] = { 0 };
-	struct wf_job jobs[MAX_JOBS];
+	WF_SCOPED(wf_drop_memory) struct wf_job *jobs = wf_alloc(MAX_JOBS, sizeof(*jobs));
 	struct wf_timescale scale = { 0 };
 	struct wf_filter filter = { 0 };
 	struct wf_analysis analysis = { .symbols.sysroot = "/nonexistent",

@@ -17,7 +17,8 @@ static struct wf_error *count(void *switches, const struct wf_event *event)
 int main(int argc, char **argv)
 {
     struct wf_trace trace = { 0 }; struct wf_source *source; int switches = 0;
-    if (wf_source_open(argv[1], &source) || wf_wft_read(source, &trace, &(struct wf_event_sink){ count, &switches }))
+    if (wf_source_open(argv[1], &source) ||
+        wf_wft_read(source, &trace, &(struct wf_event_sink){ count, &switches }))
         return 1;
     printf("%d", switches);
 }
@@ -89,7 +90,7 @@ def type_into(shell, setup, line, environment):
     pid, terminal = pty.fork()
     if not pid:
         os.execvpe(shell[0], shell, environment)
-    os.write(terminal, f"{setup}\n\n{line}\t\001echo >typed \nexit\n".encode())
+    os.write(terminal, f"{setup}\n{line}\t\001echo >typed \nexit\n".encode())
     try:
         while select.select([terminal], [], [], 60)[0] and os.read(terminal, 4096):
             pass
@@ -119,7 +120,7 @@ def test_a_tab_completes(clone, shell, line, rest):
         "bash": (["bash", "--norc", "-i"], f". {share}/bash-completion/completions/wakeflame"),
         "zsh": (
             [need("zsh"), "-fi"],
-            f"fpath+={share}/zsh/site-functions; bindkey -e; autoload compinit; compinit -uD",
+            f"fpath+={share}/zsh/site-functions; bindkey -e; autoload compinit; compinit -u -D",
         ),
     }[shell]
     environment = {"PATH": f"{clone.prefix}/bin:{os.environ['PATH']}", "TERM": "xterm", "HOME": "."}

@@ -10,7 +10,8 @@ from support import BUILD, DATA, ROOT, output, run
 
 RELEASED = sorted((DATA / "released").glob("headers-*.tar.xz"))
 # Only the host makes these, or it is told their size, so they may gain members at their ends.
-MAY_GROW = "input view output plugin input_options view_options output_options thread span sample handler summary"
+MAY_GROW = """input view output plugin input_options view_options output_options
+    thread span sample handler summary"""
 
 
 @pytest.fixture(params=RELEASED, ids=lambda path: path.name)

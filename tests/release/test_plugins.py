@@ -115,7 +115,8 @@ def test_so_is_what_is_no_plugin():
 
 
 def test_a_table_from_older_headers_is_filled_with_zeros(build):
-    short = 'WF_PLUGIN(.view = &(const struct wf_view){ .name = "old", .span = (void *)1 }, .view_size = sizeof(char *));'
+    table = '&(const struct wf_view){ .name = "old", .span = (void *)1 }'
+    short = f"WF_PLUGIN(.view = {table}, .view_size = sizeof(char *));"
     assert (
         run("old", "--plugin", build(VIEW.format("v") + short), DEMO, "-f", "folded").stdout == ""
     )

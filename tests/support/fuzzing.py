@@ -18,7 +18,8 @@ FUZZ = ROOT / "tests/fuzz"
 TARGETS = "wft tracedat ftrace perf folded pprof elf names any".split()
 A, B, C = ("a", 11), ("b b", 12), ("c", 13)
 PROGRAM = """
-static int step(int n) { char room[n]; __builtin_memset(room, 0, 1); return n ? step(n - 1) + room[0] : 0; }
+static int step(int n)
+{ char room[n]; __builtin_memset(room, 0, 1); return n ? step(n - 1) + room[0] : 0; }
 int run(int n) { return step(n) + 1; }
 """
 

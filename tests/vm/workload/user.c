@@ -61,7 +61,7 @@ OWN_FRAME static void descend(long levels)
 		usleep(WORK_US);
 		hot_minor(10 * HOT_LOOPS);
 	}
-	sink = ballast[0];
+	sink = (unsigned char)ballast[0];
 }
 
 void deep(long levels)
