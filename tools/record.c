@@ -89,8 +89,11 @@ static void summarise(const struct recording *recording)
 			wf_size_text(status.buffer_size).text);
 	uint64_t walk_rate = wf_scale(status.stack_walks, WF_SECOND, WF_MAX(status.elapsed, 1));
 
-	if (!recording->options.budget &&
-	    (status.lost || status.lost_user_stacks || walk_rate >= COSTLY_RATE))
+	if (!recording->options.budget && walk_rate < COSTLY_RATE &&
+	    (status.lost || status.lost_user_stacks))
+		cli_say("If bursts of switches filled the buffers, --budget 5000 would sample the "
+			"busiest threads.");
+	if (!recording->options.budget && walk_rate >= COSTLY_RATE)
 		cli_say("It took %s stacks a second, which is most of the cost; --budget 5000 "
 			"would sample the busiest threads.",
 			wf_count_text(walk_rate).text);

@@ -34,8 +34,8 @@ def test_a_dump_knows_the_target_and_those_who_sleep_throughout(guest):
     dump = guest.step("production/spike").folder / "spike-1.wft"
     assert {line.split(";")[0] for line in folded("offcpu", dump)} == {"periodic", "hog"}
     assert folded("offcpu", dump).of("hog").under("[before trace]", "spike", "do_nanosleep")
-    ((line, time),) = folded("offcpu", dump, "--all").of("cat").items()
-    assert "fifo_open" in line and time == info(dump)["duration_ns"]
+    ((line, time),) = folded("offcpu", dump, "--all").of("cat").under("fifo_open").items()
+    assert "[before trace]" in line and time == info(dump)["duration_ns"]
     assert wft.Recording(dump.read_bytes()).facts["dump"] == info(dump)["dump"]
 
 
@@ -116,5 +116,5 @@ def test_full_stacks_come_back_when_the_storm_ends(guest):
 
 
 def test_a_recording_that_loses_events_suggests_a_budget(guest):
-    assert "--budget 5000" in guest.step("production/costly").err
+    assert "--budget 5000" in guest.step("faults/overrun").err
     assert "--budget 5000" not in guest.step("recording/chain").err

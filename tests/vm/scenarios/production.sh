@@ -45,7 +45,7 @@ ls -A /data/dumps >dumps.listing
 mv /data/dumps/* .
 step nobody-listens "$TOOL" mark hello
 
-record small --last 1m --memory 256K -d 6 -- workload pingpong 100000000
+record small --last 1m --memory 256K -- workload rename 100000
 
 record budget --budget 1000 -- sh -c 'workload chain 150 & workload storm 5000; wait'
-record costly -b 16K -- workload pingpong 3000
+
