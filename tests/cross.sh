@@ -20,10 +20,11 @@ PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$triplet/pkgc
 mkdir -p "$out/emulated/tests"
 for program in "$out/wakeflame" "$out"/tests/test_*; do
 	wrapper=$out/emulated/${program#"$out"/}
-	printf '#!/bin/sh\nexec qemu-%s -L /usr/%s -E LD_LIBRARY_PATH=%q %q "$@"\n' \
-		"${triplet%%-*}" "$triplet" "$libraries" "$program" >"$wrapper"
+	printf '#!/bin/sh\nexec %q -L /usr/%s -E LD_LIBRARY_PATH=%q %q "$@"\n' \
+		"$(command -v "qemu-${triplet%%-*}")" "$triplet" "$libraries" "$program" >"$wrapper"
 	chmod +x "$wrapper"
 done
 
+# The two left out need the native compiler, and a cap on memory that the emulator would pass.
 WAKEFLAME_PROGRAM=$out/emulated/wakeflame "$@" tests/unit tests/cli tests/release/test_old_files.py \
 	--ignore tests/cli/test_build.py --ignore tests/cli/test_limits.py

@@ -36,7 +36,7 @@ def output(*command, **options):
 def run(*args, status=0, stdin=b"", **options):
     """The output must be UTF-8. `status` may be a tuple of those allowed."""
     done = subprocess.run(
-        [WAKEFLAME, *map(str, args)], input=stdin, capture_output=True, timeout=120, **options
+        [WAKEFLAME, *map(str, args)], input=stdin, capture_output=True, timeout=600, **options
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert done.returncode in (status if isinstance(status, tuple) else (status,)), done.stderr
