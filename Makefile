@@ -94,7 +94,7 @@ COMPILE := $(CC) $(BASE_FLAGS) -ffunction-sections -fdata-sections $(CPPFLAGS) $
 
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(1)))
 # Rewrites $@ from standard input only if that changes it, so that nothing is rebuilt in vain.
-update = mkdir -p $(@D) && cat >$@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
+update = mkdir -p $(@D) && new=$@.$$$$ && cat >$$new && { cmp -s $$new $@ && rm $$new || mv $$new $@; }
 
 .PHONY: all static clean menuconfig defconfig savedefconfig FORCE
 .DELETE_ON_ERROR:
@@ -146,7 +146,7 @@ savedefconfig:
 	KCONFIG_CONFIG=tools/defconfig KCONFIG_OVERWRITECONFIG=1 kconfig-conf --alldefconfig Kconfig
 
 clean:
-	rm -rf $(addprefix $(O)/,obj tests man deb fuzz cross config.h flags libwakeflame.a \
+	rm -rf $(addprefix $(O)/,obj tests deb fuzz cross config.h flags libwakeflame.a \
 		wakeflame wakeflame-record *.deb)
 
 include tools/packaging/install.mk

@@ -15,7 +15,7 @@ PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
 c-sources = $(shell find libtrace recorders plugins tools tests -name '*.c')
 c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
-	tools/packaging/build-deb tools/packaging/completion.bash
+	$(addprefix tools/packaging/,build-deb install-man completion.bash)
 
 .PHONY: test-programs unit-programs workload check check-matrix check-cross bench fuzzer fuzz lint format
 
@@ -81,7 +81,8 @@ SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-rec
 fuzzer:
 	@$(MAKE) O=$(O)/fuzz CC=clang CFLAGS='$(SANITIZE)' $(O)/fuzz/tests/fuzz
 
-$(O)/tests/fuzz: $(call objects,tests/fuzz/fuzz.c tools/builtin.c $(filter plugins/%,$(analyzer-y))) \
+$(O)/tests/fuzz: $(call objects,tests/fuzz/fuzz.c tools/builtin.c recorders/user/maps_line.c \
+		$(filter plugins/%,$(analyzer-y))) \
 		$(O)/libwakeflame.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(libraries)

@@ -1,7 +1,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <sys/sysmacros.h>
 
 #include "../core/procfs.h"
 #include "spaces.h"
@@ -153,26 +152,6 @@ void wf_spaces_open(struct spaces *spaces, const struct space *space, struct map
 	wf_files_open(mapping->file, &sighting, getpid());
 }
 
-/* "START-END r-xp OFFSET MAJOR:MINOR INODE PATH" */
-static bool parse_mapping(char *line, struct mapping *mapping, struct file_identity *identity)
-{
-	char *at = line;
-
-	mapping->start = strtoull(at, &at, 16);
-	mapping->end = strtoull(at + 1, &at, 16);
-	if (strlen(at) < strlen(" r-xp 0") || at[3] != 'x')
-		return false;
-	mapping->offset = strtoull(at + strlen(" r-xp"), &at, 16);
-
-	unsigned long major = strtoul(at, &at, 16);
-
-	identity->device = makedev(major, strtoul(at + !!*at, &at, 16));
-	identity->inode = strtoull(at, &at, 10);
-	at[strcspn(at, "\n")] = '\0';
-	identity->path = at + strspn(at, " ");
-	return true;
-}
-
 void wf_spaces_look(struct spaces *spaces, int32_t pid)
 {
 	WF_SCOPED(wf_buffer_free) struct wf_buffer text = { 0 };
@@ -192,7 +171,7 @@ void wf_spaces_look(struct spaces *spaces, int32_t pid)
 					   .seen = now };
 		struct file_identity identity = { 0 };
 
-		if (parse_mapping(line, &mapping, &identity))
+		if (wf_parse_mapping(line, &mapping, &identity))
 			wf_spaces_map(spaces, space, mapping, &identity);
 	}
 	space->last_look = now;

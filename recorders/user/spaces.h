@@ -96,6 +96,10 @@ static inline struct mapping *wf_space_mapping(const struct space *space, size_t
 	return NULL;
 }
 
+/* maps_line.c: false unless the line of /proc/PID/maps is of code. The path points into the line.
+ */
+bool wf_parse_mapping(char *line, struct mapping *mapping, struct file_identity *identity);
+
 /* jit.c: reads what the process has added to its perf map. */
 void wf_space_update_jit(const struct spaces *spaces, struct space *space);
 

@@ -6,6 +6,7 @@
 #include <wakeflame/perf_map.h>
 
 #include "../../libtrace/wft/format.h"
+#include "../../recorders/user/spaces.h"
 #include "../../tools/analyzer.h"
 
 #define MAX_JOBS 16
@@ -163,6 +164,7 @@ static void read_names(const uint8_t *data, size_t size)
 	wf_error_free(wf_ranges_add(&filter.pids, text));
 	wf_write_json(nowhere, text);
 	wf_write_xml(nowhere, text);
+	wf_parse_mapping(text, &(struct mapping){ 0 }, &(struct file_identity){ 0 });
 }
 
 static const struct wf_input *input_named(const char *name)

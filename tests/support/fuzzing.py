@@ -114,6 +114,7 @@ def make_seeds():
         names=[
             b"ffff1000 T foo.isra.0\nffff2000 t bar\t[mod]\nffff3000 T _etext\n",
             b"1000 20 JS:f\n",
+            b"400000-401000 r-xp 00001000 fe:01 12   /bin/a b",
             b"1.5ms",
             b"1,4-7",
         ],

@@ -10,49 +10,35 @@ public-headers := $(filter-out $(internal-headers:%=libtrace/include/wakeflame/%
 	$(wildcard libtrace/include/wakeflame/*.h))
 root = $(DESTDIR)$(PREFIX)
 INSTALL_DATA := install -D -m 644
+INSTALL_MAN = tools/packaging/install-man '$(root)/share/man/man1' $(VERSION) $(EMULATOR)
 BASH_DIR := share/bash-completion/completions
 ZSH_DIR := share/zsh/site-functions
 
 .PHONY: install install-analyzer install-recorder uninstall deb deb-analyzer deb-recorder
 
-manual = $(EMULATOR) $< $(1) --help >$@.help && \
-	awk -v version=$(VERSION) -f tools/packaging/man.awk $@.help
-
-$(O)/man/wakeflame-record.1: $(O)/wakeflame-record tools/packaging/man.awk
-	@mkdir -p $(@D)
-	$(call manual) >$@
-
-$(O)/man/wakeflame.1: $(O)/wakeflame tools/packaging/man.awk
-	@rm -rf $(@D)/wakeflame && mkdir -p $(@D)/wakeflame
-	$(call manual) >$@
-	for command in $$(sed -n '/^  record /!s/^  \([a-z]*\)  .*/\1/p' $@.help); do \
-		$(call manual,$$command) >$(@D)/wakeflame/wakeflame-$$command.1 || exit; \
-	done
-
 install: install-analyzer $(if $(CONFIG_RECORD),install-recorder)
 
-# The page of `wakeflame record` is the static recorder's, which has the same name and options.
-install-analyzer: $(O)/wakeflame $(O)/libwakeflame.a $(O)/man/wakeflame.1
+# After a build, these write nothing under $(O), which must stay the user's under sudo.
+install-analyzer: $(O)/wakeflame $(O)/libwakeflame.a
 	install -D -t '$(root)/bin' $(O)/wakeflame
 	$(INSTALL_DATA) -t '$(root)/lib' $(O)/libwakeflame.a
 	$(INSTALL_DATA) -t '$(root)/include/wakeflame' $(public-headers)
-	$(INSTALL_DATA) -t '$(root)/share/man/man1' $(O)/man/wakeflame.1 $(O)/man/wakeflame/*.1
+	$(INSTALL_MAN) $(O)/wakeflame
 	$(INSTALL_DATA) -t '$(root)/share/doc/wakeflame' README.md LICENSE
 	$(INSTALL_DATA) -t '$(root)/share/doc/wakeflame/docs' docs/*
 	$(INSTALL_DATA) -t '$(root)/share/doc/wakeflame/example' plugins/example/Makefile plugins/example/*.c
 	$(INSTALL_DATA) tools/packaging/completion.bash '$(root)/$(BASH_DIR)/wakeflame'
 	$(INSTALL_DATA) tools/packaging/completion.zsh '$(root)/$(ZSH_DIR)/_wakeflame'
+	install -d '$(root)/lib/wakeflame/plugins' '$(root)/lib/pkgconfig'
 	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' \
 		-e 's|@LIBRARIES@|$(strip $(filter-out -ltracefs,$(libraries)))|' \
-		tools/packaging/libwakeflame.pc.in >$(O)/libwakeflame.pc
-	$(INSTALL_DATA) -t '$(root)/lib/pkgconfig' $(O)/libwakeflame.pc
-	rm $(O)/libwakeflame.pc
+		tools/packaging/libwakeflame.pc.in >'$(root)/lib/pkgconfig/libwakeflame.pc'
+	chmod 644 '$(root)/lib/pkgconfig/libwakeflame.pc'
 	ln -sf libwakeflame.pc '$(root)/lib/pkgconfig/wakeflame.pc'
-	install -d '$(root)/lib/wakeflame/plugins'
 
-install-recorder: $(O)/wakeflame-record $(O)/man/wakeflame-record.1
+install-recorder: $(O)/wakeflame-record
 	install -D -t '$(root)/bin' $(O)/wakeflame-record
-	$(INSTALL_DATA) -t '$(root)/share/man/man1' $(O)/man/wakeflame-record.1
+	$(INSTALL_MAN) $(O)/wakeflame-record
 	$(INSTALL_DATA) tools/packaging/completion.bash '$(root)/$(BASH_DIR)/wakeflame-record'
 
 # Plugins that others installed stay, with their folder.
@@ -66,8 +52,8 @@ uninstall:
 
 deb: deb-analyzer $(if $(CONFIG_RECORD),deb-recorder)
 
-deb-analyzer: $(O)/man/wakeflame.1
-deb-recorder: $(O)/man/wakeflame-record.1
+deb-analyzer: $(O)/wakeflame
+deb-recorder: $(O)/wakeflame-record
 deb-analyzer deb-recorder:
 	rm -rf $(O)/deb/$@
 	$(MAKE) $(@:deb-%=install-%) DESTDIR=$(abspath $(O))/deb/$@ PREFIX=/usr \
