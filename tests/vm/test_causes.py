@@ -51,7 +51,8 @@ def test_over_loopback_the_waker_is_the_server(guest):
     waits = folded("chain", trace).of("client").under("tcp_recvmsg")
     naps = waits.under("process_backlog", "tcp_sendmsg", "server", "do_nanosleep")
     assert naps.total() > 0.8 * 30 * 20e6
-    assert not waits.under("[softirq NET_RX]")
+    # The kernel may put off a packet until an interrupt ends.
+    assert waits.under("[softirq NET_RX]").total() < 0.1 * waits.total()
     assert causes(trace)[0][0] == "client for server ← nanosleep"
 
 

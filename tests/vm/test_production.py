@@ -77,7 +77,7 @@ def test_a_quiet_chain_beside_a_storm_has_every_stack(guest):
     ]
     assert len(own) > 600 and all(event["stack"] for event in own)
     assert "of the waiting shown" not in run("offwake", trace, *quiet).stderr
-    waits = folded("offwake", trace, *quiet).of("client").under("pipe_read")
+    waits = folded("offwake", trace, *quiet, "--state", "S").of("client").under("pipe_read")
     assert waits.under("chain", "pipe_read", "--", "pipe_write", "chain", "server") == waits
 
 

@@ -77,7 +77,7 @@ def test_one_program_has_one_root(step):
 
 @pytest.mark.parametrize("name", ["lock-perf", "lock-only"])
 def test_a_wait_for_a_lock_has_both_sides_direct_callers(step, name):
-    waits = folded("offwake", step(name).trace).of("sleeper").under("futex_wait")
+    waits = folded("offwake", step(name).trace, "--state", "S").of("sleeper").under("futex_wait")
     both = calls(waits, "wait_for_lock", "take_lock", "pthread_mutex_lock")
     both = calls(both, "give_lock", "contend", "main").ending("holder")
     assert waits.total() > 0.3e9 and both == waits

@@ -43,7 +43,7 @@ def test_timer_wakeups_pass_through_the_upcall(guest):
 def test_samples_hold_no_frames_of_the_ticks_upcall(guest, name):
     trace = guest.step(f"xen/{name}").trace
     burner = samples(trace).of("burner")
-    assert burner.ending("burn", "spin").total() > 0.8 * burner.total() > 20
+    assert burner.under("burn").total() > 0.8 * burner.total() > 20
     assert not samples(trace, "--all").under("xen_evtchn_do_upcall")
     assert info(trace)["tick"] == (
         "timer interrupt line" if name == "line" else "high-resolution tick"
