@@ -35,10 +35,10 @@ void wf_budget_count(struct budget *budget, const struct wf_event *event)
 	int32_t tid = is_waking && !by_waker ? event->other : event->tid;
 	struct walker *walker = tid ? wf_table_put(&budget->walkers, &tid) : NULL;
 
-	budget->walks += event->stack != 0;
 	if (walker && !walker->walks++)
 		walker->must_keep_stacks = runs_softirqs(wf_trace_text(
 			&budget->capture->trace, is_waking ? event->other_name : event->name));
+	budget->walks += event->stack && !(walker && walker->must_keep_stacks);
 }
 
 static int by_walks(const void *left, const void *right)
@@ -93,7 +93,7 @@ static bool spare_stormy_threads(struct budget *budget, double allowed, uint64_t
 		if (is_enough || walker->walks < allowed * SMALLEST_STORM_PART ||
 		    budget->stormy.count == MAX_STORMY)
 			break;
-		if (walker->must_keep_stacks || find_stormy(budget, walker->key))
+		if (find_stormy(budget, walker->key))
 			continue;
 		wf_vec_push(&budget->stormy, (struct stormy){ .tid = walker->key });
 		unspared -= walker->walks;
@@ -117,6 +117,9 @@ struct wf_error *wf_budget_review(struct budget *budget, uint64_t now)
 	double allowed = rate * (double)elapsed / WF_SECOND;
 
 	wf_vec_for_each(walker, &budget->walkers) {
+		/* Sparing others would not make up for these. */
+		if (walker->must_keep_stacks)
+			walker->walks = 0;
 		wanted += walker->walks;
 		unspared += find_stormy(budget, walker->key) ? 0 : walker->walks;
 	}

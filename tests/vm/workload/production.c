@@ -7,6 +7,13 @@
 #define SPIKE_NS UINT64_C(300000000)
 #define SITE_WORK_NS UINT64_C(20000)
 
+static void become_real_time(int priority)
+{
+	check(sched_setscheduler(0, SCHED_FIFO,
+				 &(struct sched_param){ .sched_priority = priority }) == 0,
+	      "sched_setscheduler");
+}
+
 /* A periodic thread runs for this long. Near the end, a real-time thread takes its CPU once. */
 void spike(long milliseconds)
 {
@@ -15,13 +22,13 @@ void spike(long milliseconds)
 	stay_on_first_cpu();
 	if (is_new_process("hog")) {
 		usleep(milliseconds * 800);
-		check(sched_setscheduler(0, SCHED_FIFO,
-					 &(struct sched_param){ .sched_priority = 1 }) == 0,
-		      "sched_setscheduler");
+		become_real_time(2);
 		spin(SPIKE_NS);
 		exit(0);
 	}
 	become("periodic");
+	/* On PREEMPT_RT the hog would otherwise hold back the timer, and not the thread. */
+	become_real_time(1);
 	for (uint64_t before; (before = now(CLOCK_MONOTONIC)) < end;) {
 		usleep(PERIOD_US);
 
