@@ -46,12 +46,17 @@ size=$(stat -c %s /tmp/damaged)
 dd if=/dev/urandom of=/tmp/damaged bs=1 seek=$((size - 2400)) count=2400 conv=notrunc
 record damaged -- /tmp/damaged deep 3
 
+has_overrun() {
+	[ "$(overruns)" -gt 0 ]
+}
+
 # Both kinds of buffer overflow, each at its own moments.
 begin lossy -b 256K -- workload-dynamic alternate 4000
 for _ in 1 2 3 4; do
 	usleep 300000
 	signal lossy STOP
 	usleep 500000
+	eventually has_overrun
 	signal lossy CONT
 done
 finish lossy
