@@ -5,11 +5,13 @@
 
 #include "graph.h"
 
+#define NOT_EXECUTED 127
+
 static struct wf_error *run_graphviz(FILE *source, FILE *out)
 {
 	char *const argv[] = { "dot", "-Tsvg", NULL };
 	posix_spawn_file_actions_t actions;
-	int status;
+	int status = 0;
 	pid_t pid;
 
 	posix_spawn_file_actions_init(&actions);
@@ -19,12 +21,17 @@ static struct wf_error *run_graphviz(FILE *source, FILE *out)
 	int cause = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
 
 	posix_spawn_file_actions_destroy(&actions);
+	if (!cause && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+		cause = errno;
+	/* POSIX lets the child report a failed exec in this way instead. */
+	if (!cause && WIFEXITED(status) && WEXITSTATUS(status) == NOT_EXECUTED)
+		cause = ENOENT;
 	if (cause)
 		return wf_fail(WF_ERR_OS,
 			       "cannot run Graphviz's dot: %s; install graphviz, or use '-f dot' "
 			       "and draw that elsewhere",
 			       strerror(cause));
-	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || status != 0)
+	if (status != 0)
 		return wf_fail(WF_ERR_OS,
 			       "Graphviz's dot failed; '-f dot' shows what it was given");
 	return NULL;
