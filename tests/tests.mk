@@ -50,7 +50,13 @@ $(O)/tests/workload-stripped: $(O)/tests/workload-dynamic
 
 $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries) $(shell $(PKG_CONFIG) --libs cmocka)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(libraries) -pthread \
+		$(shell $(PKG_CONFIG) --libs cmocka)
+
+unwinder := recorders/core/procfs.c $(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
+
+$(O)/tests/test_unwind: $(call objects,$(unwinder))
+$(O)/obj/tests/unit/test_unwind.o: private COMPILE += -O1 -fno-omit-frame-pointer
 
 .SECONDARY: $(patsubst $(O)/tests/%,$(O)/obj/tests/unit/%.o,$(unit-tests))
 

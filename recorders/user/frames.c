@@ -31,9 +31,11 @@ static void describe_file_frame(const struct view *view, struct mapping *mapping
 		if (wf_binary_function(binary, location.address, &name))
 			location.function = wf_trace_name(trace, name.text);
 	}
-	frame->starts_program =
-		frame->rule.base == WF_BASE_OUTERMOST ||
-		wf_starts_with(wf_trace_text(trace, location.function), "__libc_start_main");
+	const char *function = wf_trace_text(trace, location.function);
+
+	frame->is_main = strcmp(function, "main") == 0;
+	frame->starts_program = frame->rule.base == WF_BASE_OUTERMOST ||
+				wf_starts_with(function, "__libc_start_main");
 	frame->location = wf_trace_location(trace, &location);
 }
 

@@ -50,6 +50,8 @@ static void locate(const struct view *view, const uint64_t *addresses, size_t co
 		if (after_hole)
 			add_marker(resolver, WF_FRAMES_MISSING, last.location);
 		wf_vec_push(&resolver->locations, frame.location);
+		if (frame.is_main)
+			return;
 		callee_keeps_fp = last.rule.keeps_fp;
 		last = frame;
 		if (!taken || !frame.rule.keeps_fp)

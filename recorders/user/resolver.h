@@ -26,8 +26,9 @@ struct code_frame {
 	} key;
 	uint32_t location;
 	struct wf_unwind_rule rule;
-	bool starts_program;
-	uint8_t after_call; /* 0 until asked, then 1 + the answer */
+	bool starts_program; /* it is left out, since only some walks reach it */
+	bool is_main;	     /* its callers are left out, for the same reason */
+	uint8_t after_call;  /* 0 until asked, then 1 + the answer */
 };
 
 #define RECENT_STACK_BITS 7

@@ -106,7 +106,7 @@ static bool step_through_copy(const struct view *view, struct stepper *stepper,
 	for (unsigned int linked = 0; result->sure < MAX_STEPS; result->sure++) {
 		if (!wf_view_frame(view, address, &frame))
 			return false;
-		if (frame.starts_program && result->sure > 1) {
+		if (frame.is_main || (frame.starts_program && result->sure > 1)) {
 			result->whole = true;
 			return false;
 		}

@@ -72,7 +72,7 @@ def test_a_stack_40_deep_is_whole_with_perf_and_marked_as_cut_with_ftrace(step):
 
 def test_one_program_has_one_root(step):
     lines = folded("wall", step("lock-perf").trace).under("main")
-    assert len({line.split(";main")[0].split(";", 2)[2] for line in lines}) == 1
+    assert lines and all(line.split(";")[2] == "main" for line in lines)
 
 
 @pytest.mark.parametrize("name", ["lock-perf", "lock-only"])
@@ -112,7 +112,7 @@ def test_a_process_of_5_ms_is_named_and_its_frames_are_never_wrong(step, method)
     named = calls(naps, "main", "brief", "usleep")
     assert naps.total() > 8 * 4e6
     assert method == "ftrace" or named == naps
-    known = r"brief;((__libc_start_call_main;main;)(brief;usleep;nanosleep;|\[frames missing\];)"
+    known = r"brief;(main;(brief;usleep;nanosleep;|\[frames missing\];)"
     assert all(re.match(known + r"clock_nanosleep;)?entry_SYSCALL", line) for line in naps)
     shell = folded("wall", trace).of("sh")
     assert shell and not [line for line in shell if "main" in line.split(";")]
