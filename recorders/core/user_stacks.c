@@ -41,13 +41,6 @@ static struct wf_error *give_up_source(struct wf_capture *capture, struct wf_err
 	return NULL;
 }
 
-/* There, a thread waits for RCU as it frees each of the perf events that it inherited. */
-static bool would_delay_exits(const struct wf_capture *capture, enum wf_user_method method)
-{
-	return method == WF_USER_STACKS_PERF && capture->options.only &&
-	       access("/sys/kernel/realtime", F_OK) == 0;
-}
-
 struct wf_error *wf_user_stacks_open(struct wf_capture *capture)
 {
 	enum wf_user_method method = wanted(capture);
@@ -58,13 +51,6 @@ struct wf_error *wf_user_stacks_open(struct wf_capture *capture)
 		if (sources[capture->user.tried++].method != method &&
 		    method != WF_USER_STACKS_AUTO)
 			continue;
-		if (method == WF_USER_STACKS_AUTO &&
-		    would_delay_exits(capture, sources[capture->user.tried - 1].method)) {
-			WF_TRY(give_up_source(capture, wf_fail(WF_ERR_UNSUPPORTED,
-							       "with --only on PREEMPT_RT, perf "
-							       "would delay each thread's exit")));
-			continue;
-		}
 		capture->user.source = source;
 		capture->user.state = wf_alloc(1, source->state_size);
 

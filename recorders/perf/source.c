@@ -34,6 +34,11 @@ static struct wf_error *open_source(struct wf_capture *capture, void *state)
 		return wf_fail(WF_ERR_UNSUPPORTED, "perf needs the /proc of this pid namespace");
 	if (capture->options.frequency && !capture->kernel_ids)
 		return wf_fail(WF_ERR_UNSUPPORTED, "it does not work inside a pid namespace");
+	/* There, a thread waits for RCU as it frees each of the events that it inherited. */
+	if (capture->options.user_stacks == WF_USER_STACKS_AUTO && !capture->options.frequency &&
+	    capture->options.only && access("/sys/kernel/realtime", F_OK) == 0)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "with --only on PREEMPT_RT, perf would delay each thread's exit");
 	if (rate && capture->options.frequency > rate)
 		return wf_fail(WF_ERR_LIMIT,
 			       "the sysctl kernel.perf_event_max_sample_rate allows only %u",
