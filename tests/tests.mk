@@ -4,7 +4,7 @@ unit-tests := $(patsubst tests/unit/%.c,$(O)/tests/%,$(wildcard tests/unit/test_
 
 GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
-FUZZ_TARGETS ?= wft tracedat ftrace perf folded pprof elf names any
+FUZZ_TARGETS ?= wft tracedat ftrace perf folded pprof elf names proc stack any
 FUZZ_SECONDS ?= 300
 BENCHES ?= analysis chain_scaling report recording load
 ARCHES ?= armhf s390x
@@ -53,7 +53,7 @@ $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(libraries) -pthread \
 		$(shell $(PKG_CONFIG) --libs cmocka)
 
-unwinder := recorders/core/procfs.c $(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
+unwinder := $(wildcard recorders/core/proc*.c) $(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
 
 $(O)/tests/test_unwind: $(call objects,$(unwinder))
 $(O)/obj/tests/unit/test_unwind.o: private COMPILE += -O1 -fno-omit-frame-pointer
@@ -87,9 +87,8 @@ SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-rec
 fuzzer:
 	@$(MAKE) O=$(O)/fuzz CC=clang CFLAGS='$(SANITIZE)' $(O)/fuzz/tests/fuzz
 
-$(O)/tests/fuzz: $(call objects,tests/fuzz/fuzz.c tools/builtin.c recorders/user/maps_line.c \
-		$(filter plugins/%,$(analyzer-y))) \
-		$(O)/libwakeflame.a
+$(O)/tests/fuzz: $(call objects,$(wildcard tests/fuzz/*.c) tools/builtin.c $(unwinder) \
+		recorders/core/interrupt_table.c $(filter plugins/%,$(analyzer-y))) $(O)/libwakeflame.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(libraries)
 

@@ -13,5 +13,7 @@ struct wf_interrupt_row {
 
 void wf_interrupt_table_walk(void (*visit)(void *context, const struct wf_interrupt_row *row),
 			     void *context);
+/* False unless the line is a row. The row points into the line. */
+bool wf_parse_interrupt_row(char *line, struct wf_interrupt_row *row);
 
 #endif

@@ -49,4 +49,8 @@ uint64_t wf_machine_memory(void);
 const char *wf_machine_hypervisor(void);
 void wf_machine_describe(struct wf_trace *trace);
 
+/* proc_text.c: the text of a thread's stat and stack files. */
+bool wf_parse_thread(char *text, struct wf_proc_thread *thread);
+wf_stack wf_parse_stack(char *text, struct wf_trace *trace);
+
 #endif

@@ -6,8 +6,8 @@
 #include <wakeflame/perf_map.h>
 
 #include "../../libtrace/wft/format.h"
-#include "../../recorders/user/spaces.h"
 #include "../../tools/analyzer.h"
+#include "recorder.h"
 
 #define MAX_JOBS 16
 #define PROBES 64
@@ -164,7 +164,6 @@ static void read_names(const uint8_t *data, size_t size)
 	wf_error_free(wf_ranges_add(&filter.pids, text));
 	wf_write_json(nowhere, text);
 	wf_write_xml(nowhere, text);
-	wf_parse_mapping(text, &(struct mapping){ 0 }, &(struct file_identity){ 0 });
 }
 
 static const struct wf_input *input_named(const char *name)
@@ -196,6 +195,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_binary();
 	else if (strcmp(target, "names") == 0)
 		read_names(data, size);
+	else if (strcmp(target, "proc") == 0)
+		read_proc_text(data, size);
+	else if (strcmp(target, "stack") == 0)
+		read_user_stack(data, size);
 	else
 		read_with(strcmp(target, "any") == 0 ? NULL : input_named(target), size);
 	wf_error_free(wf_memory_check());

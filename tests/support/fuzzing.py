@@ -15,7 +15,7 @@ from support import BUILD, ROOT, pprof, run, wft
 from support.tracedat import HARDIRQ, IDLE, SOFTIRQ, Trace
 
 FUZZ = ROOT / "tests/fuzz"
-TARGETS = "wft tracedat ftrace perf folded pprof elf names any".split()
+TARGETS = "wft tracedat ftrace perf folded pprof elf names proc stack any".split()
 A, B, C = ("a", 11), ("b b", 12), ("c", 13)
 PROGRAM = """
 static int step(int n)
@@ -73,6 +73,17 @@ def binaries():
     yield pathlib.Path("p").read_bytes()
 
 
+def stack_seed(code):
+    """Linked frames in the fuzzer or in libc; recorder.c says what the words mean."""
+
+    def word(kind, value):
+        return struct.pack("<Q", value << 2 | kind)
+
+    calls = [word(code, 4099 * n) for n in range(8)]
+    frames = b"".join(word(3, 16 * n) + call for n, call in enumerate(calls[1:], 1))
+    return word(0, 8) + word(3, 0) + word(0, 0) + b"".join(calls) + frames
+
+
 def make_seeds():
     def read(path):
         return pathlib.Path(path).read_bytes()
@@ -114,10 +125,16 @@ def make_seeds():
         names=[
             b"ffff1000 T foo.isra.0\nffff2000 t bar\t[mod]\nffff3000 T _etext\n",
             b"1000 20 JS:f\n",
-            b"400000-401000 r-xp 00001000 fe:01 12   /bin/a b",
             b"1.5ms",
             b"1,4-7",
         ],
+        proc=[
+            b"400000-401000 r-xp 00001000 fe:01 12   /bin/a b",
+            b"7 (kworker/0:1-ev) S 2 0 0 0 -1 69238880" + b" 0" * 12 + b" 5 0 0 0 0",
+            b"[<0>] pipe_read+0x1c/0x40\n[<0>] ext4_sync+0x1/0x4 [ext4]\n",
+            b"  9:  12  0  xen-dyn  -event  blkif\n",
+        ],
+        stack=[stack_seed(kind) for kind in (1, 2)],
         any=[
             read("t.wft"),
             gzip.compress(lines),

@@ -1,0 +1,91 @@
+/* What the recorder reads as root, from processes that may write anything there. */
+#include "recorder.h"
+
+#include "../../recorders/core/interrupt_table.h"
+#include "../../recorders/core/procfs.h"
+#include "../../recorders/user/resolver.h"
+
+#define STACK_POINTER UINT64_C(0x7ffc00000000)
+#define CODE_SPAN (1 << 20)
+#define MAX_DEPTH 127
+
+/* A word's two low bits. Few mutations would hit code or the stack without them. */
+enum word_kind {
+	WORD_PLAIN,
+	WORD_IN_PROGRAM,
+	WORD_IN_LIBC,
+	WORD_ON_STACK,
+};
+
+enum {
+	WORD_DEPTH,
+	WORD_FP,
+	WORD_LINK,
+	WORD_CHAIN, /* and after it, the copy of the stack */
+};
+
+void read_proc_text(const uint8_t *data, size_t size)
+{
+	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
+	char *copies[4];
+
+	for (size_t i = 0; i < WF_COUNT(copies); i++)
+		copies[i] = wf_format("%.*s", (int)size, (const char *)data);
+	wf_parse_mapping(copies[0], &(struct mapping){ 0 }, &(struct file_identity){ 0 });
+	wf_parse_thread(copies[1], &(struct wf_proc_thread){ 0 });
+	wf_parse_stack(copies[2], &trace);
+	wf_parse_interrupt_row(copies[3], &(struct wf_interrupt_row){ 0 });
+	for (size_t i = 0; i < WF_COUNT(copies); i++)
+		free(copies[i]);
+}
+
+static uint64_t expand(uint64_t word)
+{
+	uint64_t value = word >> 2;
+
+	switch ((enum word_kind)(word & 3)) {
+	case WORD_IN_PROGRAM:
+		return (uintptr_t)read_proc_text + value % CODE_SPAN;
+	case WORD_IN_LIBC:
+		return (uintptr_t)abort + value % CODE_SPAN;
+	case WORD_ON_STACK:
+		return STACK_POINTER + value;
+	default:
+		return value;
+	}
+}
+
+void read_user_stack(const uint8_t *data, size_t size)
+{
+	static struct wf_trace trace;
+	static struct resolver resolver = { .trace = &trace };
+	size_t count = size / sizeof(uint64_t);
+	WF_SCOPED(wf_drop_memory) uint64_t *words = wf_alloc(count, sizeof(*words));
+
+	if (count <= WORD_CHAIN)
+		return;
+	if (!resolver.spaces.processes.count)
+		wf_spaces_look(&resolver.spaces, getpid());
+	memcpy(words, data, count * sizeof(*words));
+	for (size_t i = 0; i < count; i++)
+		words[i] = expand(words[i]);
+
+	size_t depth = WF_MIN(words[WORD_DEPTH] % (MAX_DEPTH + 1), count - WORD_CHAIN);
+	struct raw_stack raw = {
+		.pid = getpid(),
+		.time = wf_spaces_now(&resolver.spaces),
+		.chain = words + WORD_CHAIN,
+		.depth = depth,
+		.cut = depth == MAX_DEPTH,
+		.registers = { STACK_POINTER, words[WORD_FP], words[WORD_LINK] },
+		.memory = wf_cursor_over(words + WORD_CHAIN + depth,
+					 (count - WORD_CHAIN - depth) * sizeof(*words)),
+	};
+	wf_stack stack = wf_resolver_stack(&resolver, &raw);
+
+	/* The second time, it may come from the recent stacks. */
+	if (wf_resolver_stack(&resolver, &raw) != stack)
+		abort();
+	wf_resolver_forget_ids(&resolver);
+	wf_trace_free(&trace);
+}
