@@ -83,6 +83,16 @@ void refuse_to_overwrite(const struct cli_command *command, const char *output,
 /* For a struct reading_settings, and for a struct wf_filter. */
 extern const struct cli_option input_options[], kallsyms_options[], symbol_options[];
 extern const struct cli_option filter_options[], frame_filter_options[];
+
+/* The groups of options that every command takes if it analyses events. */
+/* clang-format off */
+#define NAME_AND_FILTER_GROUPS(input, filter)  \
+	{ "Names", symbol_options, input },    \
+	{ NULL, kallsyms_options, input },     \
+	{ "Filters", filter_options, filter }, \
+	{ NULL, frame_filter_options, filter }
+/* clang-format on */
+
 /* Setters for a chain's depth and for an enum wf_grouping. */
 struct wf_error *set_depth(void *target, const char *value);
 struct wf_error *set_grouping(void *target, const char *value);

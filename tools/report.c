@@ -237,10 +237,7 @@ int run_report(int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "Options", options, &settings },
 		{ NULL, input_options, &settings.input },
-		{ "Names", symbol_options, &settings.input },
-		{ NULL, kallsyms_options, &settings.input },
-		{ "Filters", filter_options, &settings.filter },
-		{ NULL, frame_filter_options, &settings.filter },
+		NAME_AND_FILTER_GROUPS(&settings.input, &settings.filter),
 		{ 0 },
 	};
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);

@@ -116,10 +116,7 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "Options", common_options, &settings },
 		{ NULL, view->has_json ? table_options : no_options, &settings },
-		{ "Names", symbol_options, &settings.input },
-		{ NULL, kallsyms_options, &settings.input },
-		{ "Filters", filter_options, &settings.filter },
-		{ NULL, frame_filter_options, &settings.filter },
+		NAME_AND_FILTER_GROUPS(&settings.input, &settings.filter),
 		{ 0 },
 	};
 	int own = 1;

@@ -84,10 +84,7 @@ int run_view(const struct wf_view *view, int argc, char **argv)
 		{ "View", view_options, &settings },
 		{ NULL, comparison_options, &settings.sources },
 		{ NULL, input_options, &settings.input },
-		{ "Names", symbol_options, &settings.input },
-		{ NULL, kallsyms_options, &settings.input },
-		{ "Filters", filter_options, &settings.filter },
-		{ NULL, frame_filter_options, &settings.filter },
+		NAME_AND_FILTER_GROUPS(&settings.input, &settings.filter),
 		{ 0 },
 	};
 

@@ -121,12 +121,12 @@ int main(int argc, char **argv)
 
 	const struct subcommand *subcommand = find_subcommand(argv[first]);
 
-	if (subcommand && subcommand->uses_tracefs && first > 1) {
+	if (subcommand && subcommand->uses_tracefs) {
+		if (first == 1)
+			return subcommand->run(argc - 1, argv + 1);
 		cli_say("wakeflame: %s takes no plugins", subcommand->name);
 		return STATUS_USAGE;
 	}
-	if (subcommand && subcommand->uses_tracefs)
-		return subcommand->run(argc - 1, argv + 1);
 
 	struct wf_error *error = load_plugins(&argc, argv, is_command);
 

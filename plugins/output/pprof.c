@@ -4,39 +4,12 @@
 
 #include <wakeflame/plugin.h>
 
-#define WIRE_BYTES 2
+#include "../input/pprof/fields.h"
+#include "../input/pprof/protobuf.h"
+
 #define GZIP_WINDOW_BITS (15 + 16)
 #define MEMORY_LEVEL 8
 #define FLUSH_SIZE 65536
-
-/* The numbers of profile.proto's fields. */
-enum {
-	PROFILE_SAMPLE_TYPE = 1,
-	PROFILE_SAMPLE = 2,
-	PROFILE_MAPPING = 3,
-	PROFILE_LOCATION = 4,
-	PROFILE_FUNCTION = 5,
-	PROFILE_STRING = 6,
-	PROFILE_COMMENT = 13,
-	TYPE_NAME = 1,
-	TYPE_UNIT = 2,
-	SAMPLE_LOCATION = 1,
-	SAMPLE_VALUE = 2,
-	SAMPLE_LABEL = 3,
-	LABEL_KEY = 1,
-	LABEL_TEXT = 2,
-	ANY_ID = 1,
-	MAPPING_FILE = 5,
-	MAPPING_BUILD_ID = 6,
-	MAPPING_HAS_FUNCTIONS = 7,
-	MAPPING_HAS_INLINES = 10,
-	LOCATION_MAPPING = 2,
-	LOCATION_LINE = 4,
-	LINE_FUNCTION = 1,
-	LINE_NUMBER = 2,
-	FUNCTION_NAME = 2,
-	FUNCTION_FILE = 4,
-};
 
 /* A frame, and the location of those that it was inlined into. */
 struct location {

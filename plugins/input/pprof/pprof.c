@@ -4,37 +4,11 @@
 #include <wakeflame/plugin.h>
 #include <wakeflame/text.h>
 
+#include "fields.h"
 #include "protobuf.h"
 
 #define READ_SIZE 65536
 #define MAX_SIZE (1U << 30)
-
-enum profile_field {
-	PROFILE_SAMPLE_TYPE = 1,
-	PROFILE_SAMPLE = 2,
-	PROFILE_MAPPING = 3,
-	PROFILE_LOCATION = 4,
-	PROFILE_FUNCTION = 5,
-	PROFILE_STRING = 6,
-	PROFILE_PERIOD_TYPE = 11,
-	PROFILE_COMMENT = 13,
-	PROFILE_DEFAULT_SAMPLE_TYPE = 14,
-	PROFILE_LAST_FIELD = 15,
-};
-
-enum {
-	ID = 1, /* of a mapping, location or function */
-	TYPE_NAME = 1,
-	TYPE_UNIT = 2,
-	SAMPLE_LOCATION = 1,
-	SAMPLE_VALUE = 2,
-	MAPPING_FILE = 5,
-	LOCATION_MAPPING = 2,
-	LOCATION_ADDRESS = 3,
-	LOCATION_LINE = 4,
-	LINE_FUNCTION = 1,
-	FUNCTION_NAME = 2,
-};
 
 struct entry {
 	uint64_t key;
@@ -89,7 +63,7 @@ static const char *string_of(struct reader *reader, struct entries *entries, uin
 
 static void add_entry(struct entries *entries, struct wf_cursor message)
 {
-	uint64_t id = field_value(message, ID);
+	uint64_t id = field_value(message, ANY_ID);
 	struct entry *entry = wf_table_put(&entries->by_id, &id);
 
 	if (entry)
