@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -159,6 +160,14 @@ static int wait_for_command(struct recording *recording)
 		       : wf_command_exit_status(command);
 }
 
+/* Left to adapt, glibc puts the tables in its heap, where each regrowth leaves a hole. */
+static void return_large_blocks_when_freed(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 128 << 10);
+#endif
+}
+
 int run_record(const char *name, int argc, char **argv)
 {
 	const struct cli_command usage = {
@@ -178,6 +187,7 @@ int run_record(const char *name, int argc, char **argv)
 	struct wf_error *error = NULL;
 
 	record_options_check(&usage, &recording, words.count);
+	return_large_blocks_when_freed();
 	signals_catch();
 	if (words.count) {
 		recording.options.command = &recording.command;
