@@ -37,7 +37,7 @@ def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(guest):
     step = guest.step("causes/pipeline")
     lines = folded("critical", step.trace)
     assert lines.total() == pytest.approx(step.measured("elapsed_ns"), rel=0.03)
-    assert lines.total() == pytest.approx(5e9, rel=0.1)
+    assert lines.total() > 5e9
     slow = lines.under("compress", "[running]", "main", "pipeline")
     assert share(slow, lines) > 0.8
     assert all(

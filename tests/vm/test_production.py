@@ -13,13 +13,13 @@ def test_a_rare_delay_is_dumped_and_why_names_the_hog(guest):
     dump = step.folder / "spike-1.wft"
     summary = info(dump)
     assert (summary["truncated"], summary["warnings"]) == (False, [])
-    assert 2e9 <= summary["duration_ns"] < 2.7e9
+    assert 2e9 <= summary["duration_ns"] < 3e9
     said = re.fullmatch(
         r"\S+ s, from (\S+) s to \S+ s of the recording, for periodic .* for a CPU .*",
         summary["dump"],
     )
     assert float(said[1]) > 10 and summary["dump"] in step.err
-    delay = folded("runq", dump, "--min-wait", "200ms").of("periodic")
+    delay = folded("runq", dump, "--min-wait", "400ms").of("periodic")
     assert delay.ending("hog").total() == pytest.approx(step.measured("worst_ns"), rel=0.15)
     assert causes(dump)[0][0] == "periodic for a CPU held by hog"
     assert "its end" in info(step.trace)["dump"]
@@ -87,12 +87,9 @@ def test_a_storm_keeps_every_switch_but_few_stacks(guest):
     sleeps = [e for e in events if e["type"] == wft.SWITCH and e["name"] == "stormy"]
     assert len(sleeps) >= step.measured("rounds") and info(step.trace)["lost_events"] == 0
     settled = sleeps[0]["time"] + 1e9, sleeps[0]["time"] + 5e9
-    walks = [
-        e
-        for e in events
-        if e["type"] in (1, 2) and e["stack"] and settled[0] < e["time"] < settled[1]
-    ]
-    assert len(walks) < 1.5 * 4 * 1000 < 2 * len(sleeps)
+    wanted = [e for e in events if e["type"] in (1, 2) and settled[0] < e["time"] < settled[1]]
+    walks = [event for event in wanted if event["stack"]]
+    assert len(walks) < 1.2 * 4 * 2000 < len(wanted)
     assert re.search(
         r"skipped the stacks of \d\d\S*% of the waiting",
         run("offcpu", step.trace, "--comm", "stormy").stderr,
@@ -109,10 +106,10 @@ def test_a_storms_two_call_sites_read_three_to_one(guest):
 
 def test_full_stacks_come_back_when_the_storm_ends(guest):
     trace = guest.step("production/budget").trace
-    long = "--comm", "stormy", "--min-wait", "90ms", "--state", "S"
-    waits = folded("offcpu", trace, *long)
+    sleeps = trace, "--comm", "stormy", "--state", "S", "--min-wait"
+    waits, longest = folded("offcpu", *sleeps, "90ms"), folded("offcpu", *sleeps, "990ms")
     assert waits.under("storm", "rest", "do_nanosleep").total() > 0.99e9
-    assert not waits.under("pipe_read") and not waits.under("[no stack]")
+    assert longest and longest.under("do_nanosleep") == longest
 
 
 def test_a_recording_that_loses_events_suggests_a_budget(guest):

@@ -50,13 +50,15 @@ def test_samples_match_the_running_time_and_the_tick_rate(guest, name):
     step = guest.step(f"recording/{name}")
     burner, running = samples(step.trace).of("burner"), folded("oncpu", step.trace).of("burner")
     assert running.total() == pytest.approx(step.measured("ran_ns"), rel=0.1)
-    ticks = running.total() / info(step.trace)["tick_ns"]
-    # Xen drops the ticks that a vCPU is too late for.
-    least = 0.5 if guest.machine.xen else 0.9
-    assert least * ticks < burner.total() < 1.1 * ticks
+    sampled = burner.total() * info(step.trace)["tick_ns"]
+    # A virtual CPU gets no tick while its host keeps it waiting, so the kernel's count is the rate.
+    assert 0.9 * step.measured("ticked_ns") < sampled < 1.1 * running.total()
+    assert sampled > 0.5 * running.total()
     assert burner.under("main", "burn").total() > 0.8 * burner.total()
-    sampling = "hrtimer_interrupt|__sysvec_apic_timer|xen_timer_interrupt|arch_timer_handler|trace_"
+    sampling = "hrtimer_interrupt|__sysvec_apic_timer|xen_timer_interrupt|arch_timer_handler"
     assert not [line for line in burner if re.search(sampling, line)]
+    # A tick may land in the tracing of another event.
+    assert burner.where(lambda frames: "trace_" in ";".join(frames)).total() < 0.02 * burner.total()
 
 
 def test_user_stacks_are_whole_on_samples_switches_and_wakings(guest):

@@ -73,9 +73,9 @@ def test_a_recording_is_private_and_belongs_to_whoever_ran_sudo(guest):
 @pytest.mark.parametrize("view", ["oncpu", "offcpu", "chain"])
 def test_the_guest_draws_the_same_graph_as_the_workstation(guest, view):
     step = guest.step(f"surroundings/{view}")
-    assert (
-        step.text("svg") == run(view, step.folder / "sudo.wft", "-f", "svg", "--no-inlines").stdout
-    )
+    without_debug_files = "--sysroot", "."
+    drawn = run(view, step.folder / "sudo.wft", "-f", "svg", *without_debug_files)
+    assert step.text("svg") == drawn.stdout
 
 
 def test_hidden_symbols_give_addresses_and_the_remedy(guest):

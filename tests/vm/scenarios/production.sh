@@ -11,10 +11,10 @@ flying() {
 
 mkfifo never
 cat never &
-start spike --last 2s --dump-on-wait runnable:200ms -- workload spike 16000
+start spike --last 2s --dump-on-wait runnable:400ms -- workload spike 16000
 flying spike
-for _ in 1 2 3 4; do
-	sleep 3
+for seconds in 3 2 2 2; do
+	sleep $seconds
 	anonymous_memory spike >>spike.memory
 	ls spike*.wft >>spike.early 2>/dev/null
 done
@@ -47,5 +47,5 @@ step nobody-listens "$TOOL" mark hello
 
 record small --last 1m --memory 256K -- workload rename 100000
 
-record budget --budget 1000 -- sh -c 'workload chain 150 & workload storm 5000; wait'
+record budget --budget 2000 -- sh -c 'workload chain 150 & workload storm 5000; wait'
 

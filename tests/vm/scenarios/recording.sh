@@ -6,7 +6,7 @@ record only --only -- workload chain 25
 record option --stacks option -- workload chain 25
 record burn -- workload burn 2000
 record interrupt --tick interrupt --without irq -- sh -c 'workload chain 50 & workload burn 2000; wait'
-record exec --only -- workload exec-from-thread workload chain 5
+record exec --only -- workload exec-from-thread workload chain 25
 record deep -F 199 -- workload deep 40
 record lock -- workload contend 8
 step doctor "$TOOL" doctor

@@ -2,7 +2,7 @@
 # Recording from unusual places, and the whole job on one machine.
 
 in_namespace() {
-	unshare -pf --mount-proc wakeflame record "$@" -- workload chain 10
+	unshare -pf --mount-proc wakeflame record "$@" -- workload chain 25
 }
 workload family &
 step namespace in_namespace -o namespace.wft

@@ -6,7 +6,7 @@ record tar -- sh -c 'tar -cf - /data 2>/dev/null | gzip >/dev/null'
 record demo -- workload demo
 # shellcheck disable=SC2016 # for the inner shell
 record steal -- sh -c 'grep ^cpu /proc/stat >steal.before
-	for cpu in 1 2 4 8; do taskset $cpu workload burn 5000 & done; wait
+	for cpu in 1 2 4 8; do taskset $cpu workload burn 10000 & done; wait
 	grep ^cpu /proc/stat >steal.after'
 record line --tick interrupt --without irq -- workload burn 1000
 step doctor "$TOOL" doctor

@@ -8,6 +8,8 @@
 #include "workload.h"
 
 #define NOBODY 65534
+/* The calling thread's CPUCLOCK_PROF, which advances by a period at each tick that it gets. */
+#define THREAD_TICK_CLOCK (-4)
 
 static char **rest_of_arguments;
 
@@ -49,11 +51,12 @@ static void chain(long rounds)
 
 static void burn(long milliseconds)
 {
-	uint64_t start = now(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t start = now(CLOCK_THREAD_CPUTIME_ID), ticked = now(THREAD_TICK_CLOCK);
 
 	become("burner");
 	spin(milliseconds * UINT64_C(1000000));
 	report("ran_ns", now(CLOCK_THREAD_CPUTIME_ID) - start);
+	report("ticked_ns", now(THREAD_TICK_CLOCK) - ticked);
 }
 
 static void pingpong(long rounds)

@@ -4,7 +4,7 @@
 #include "workload.h"
 
 #define PERIOD_US 10000
-#define SPIKE_NS UINT64_C(300000000)
+#define SPIKE_NS UINT64_C(600000000)
 #define SITE_WORK_NS UINT64_C(20000)
 
 static void become_real_time(int priority)
