@@ -5,7 +5,7 @@
  */
 #include "state.h"
 
-#define MAX_EXAMPLES 64
+#define MAX_EXAMPLES 128
 #define HALF_LIFE WF_SECOND
 /* Taking a stack lengthens a short wait several times over. Beyond that, it is another kind. */
 #define LIKE_LENGTHS 16
@@ -26,13 +26,24 @@ static void fade(struct thread *thread, uint64_t now)
 		example->weight /= (double)(UINT64_C(1) << halvings);
 }
 
+/* Lengths are learned apart, or one stalled wait would outweigh all the samples of short ones. */
+static uint32_t magnitude_of(uint64_t length)
+{
+	uint32_t magnitude = 0;
+
+	while (length /= LIKE_LENGTHS)
+		magnitude++;
+	return magnitude;
+}
+
 static void learn(struct thread *thread, struct example new, uint64_t length)
 {
 	struct example *found = NULL, *lightest = NULL;
 
+	new.magnitude = magnitude_of(length);
 	wf_vec_for_each(example, &thread->examples) {
 		if (is_like(example, &new.kind) && example->stack == new.stack &&
-		    example->user_stack == new.user_stack)
+		    example->user_stack == new.user_stack && example->magnitude == new.magnitude)
 			found = example;
 		if (!lightest || example->weight < lightest->weight)
 			lightest = example;

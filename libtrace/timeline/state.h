@@ -30,6 +30,7 @@ struct example {
 		wf_stack stack, user_stack;
 	} kind;
 	wf_stack stack, user_stack, beyond;
+	uint32_t magnitude; /* of its lengths */
 	uint64_t shortest, longest;
 	double weight, owed; /* nanoseconds */
 };

@@ -92,6 +92,14 @@ def test_skipped_time_is_shared_as_the_sampled_time_is_not_as_its_count():
         assert "skipped the stacks of 99% of the waiting shown" in run(command, *trace).stderr
 
 
+def test_one_long_sampled_wait_does_not_sway_the_shares_of_the_short_ones():
+    sites = ["read", "read", "read", "poll"]
+    sampled, skipped = ([(site, 100, taken) for site in sites] for taken in (True, False))
+    lines = folded("offcpu", *storm(sampled * 10 + [("poll", 50000, True)] + skipped * 990))
+    assert lines["a;read"] == pytest.approx(300000, rel=0.005)
+    assert lines["a;poll"] == pytest.approx(150000, rel=0.005)
+
+
 def test_a_wait_unlike_any_sample_borrows_no_stack():
     trace = storm([("read", 100, True), ("read", 100, False), ("nap", 10**9, False)])
     assert folded("offcpu", *trace) == {"a;read": 200, "a;[no stack]": 10**9}
