@@ -62,7 +62,9 @@ def test_an_option_that_is_off_leaves_its_code_out(tmp_path, kept, present, abse
 def test_the_smallest_and_largest_configurations_build_without_warnings(tmp_path, compiler, choice):
     environment = {**os.environ, "KCONFIG_CONFIG": str(tmp_path / "config")}
     output(need("kconfig-conf"), f"--{choice}", ROOT / "Kconfig", env=environment)
-    make(f"O={tmp_path}", f"KCONFIG_CONFIG={tmp_path}/config", f"CC={need(compiler)}")
+    as_distributions_build = ["CFLAGS=-O0 -flto=auto"] * (compiler == "gcc")
+    settings = f"KCONFIG_CONFIG={tmp_path}/config", f"CC={need(compiler)}", *as_distributions_build
+    make(f"O={tmp_path}", *settings)
     listed = output(tmp_path / "wakeflame", "plugins")
     assert listed == (output(BUILD / "wakeflame", "plugins") if choice == "allyesconfig" else "")
 

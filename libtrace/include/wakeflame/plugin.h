@@ -110,9 +110,13 @@ struct wf_plugin {
 						    .output_size = sizeof(struct wf_output), \
 						    __VA_ARGS__ }
 
-/* Declares `name` as the text of a file, which the assembler reads at build time. */
-#define WF_EMBED_TEXT(name, path)                                                                \
-	__asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
+/*
+ * Declares `name` as the text of a file, which the assembler reads at build time. It is not local,
+ * since -flto may part it from its users.
+ */
+#define WF_EMBED_TEXT(name, path)                                                   \
+	__asm__(".globl " #name "\n.hidden " #name "\n.pushsection .rodata\n" #name \
+		":\n.incbin \"" path "\"\n.byte 0\n.popsection");                   \
 	extern const char name[] __attribute__((visibility("hidden")))
 
 #endif
