@@ -1,20 +1,7 @@
 #include <wakeflame/merge.h>
 
-void wf_merge_push(struct wf_merge *merge, uint32_t lane_number, const struct wf_event *event)
-{
-	struct wf_merge_lane *lane = wf_vec_slot(&merge->lanes, lane_number);
-
-	if (!lane || !wf_vec_push(&lane->events, *event))
-		return;
-
-	uint64_t earliest = WF_MAX(lane->last_time, merge->released_time);
-
-	if (event->time < earliest) {
-		lane->events.items[lane->events.count - 1].time = earliest;
-		merge->clamped += wf_event_is_record(event);
-	}
-	lane->last_time = WF_MAX(earliest, event->time);
-}
+/* A chunk's events outgrow the cache, and many lanes defeat the CPU's own prefetching. */
+#define EVENTS_PREFETCHED 6
 
 static const struct wf_event *head(const struct wf_merge_lane *lane)
 {
@@ -82,6 +69,8 @@ struct wf_error *wf_merge_release(struct wf_merge *merge, uint64_t watermark,
 	while (count) {
 		struct wf_merge_lane *lane = heap[0];
 
+		if (lane->next + EVENTS_PREFETCHED < lane->events.count)
+			__builtin_prefetch(head(lane) + EVENTS_PREFETCHED);
 		merge->released_time = head(lane)->time;
 		WF_TRY(sink->event(sink->context, head(lane)));
 		lane->next++;

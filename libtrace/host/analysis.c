@@ -40,7 +40,8 @@ static void on_span(void *context, const struct wf_span *span)
 	wf_vec_for_each(host, &((struct pass *)context)->hosts) {
 		if (!host->job.view->span)
 			continue;
-		wf_host_note_span(host, span);
+		if (span->kind == WF_UNKNOWN || !host->showed_thread)
+			wf_host_note_span(host, span);
 		host->job.view->span(host, host->state, span);
 	}
 }
@@ -61,12 +62,25 @@ static void on_handler(void *context, const struct wf_handler *handler)
 
 static void on_event(void *context, const struct wf_event *event)
 {
-	wf_vec_for_each(host, &((struct pass *)context)->hosts) {
-		if (event->type == WF_EVENT_MARKER)
-			wf_host_note_marker(host, event);
+	wf_vec_for_each(host, &((struct pass *)context)->hosts)
 		if (host->job.view->event)
 			host->job.view->event(host, host->state, event);
+}
+
+/* The timeline skips the work for what no view wants. */
+static struct wf_observer observer_for(const struct wf_analysis *analysis, struct pass *pass)
+{
+	struct wf_observer observer = { .context = pass };
+
+	for (size_t i = 0; i < analysis->job_count; i++) {
+		const struct wf_view *view = analysis->jobs[i].view;
+
+		observer.span = view->span ? on_span : observer.span;
+		observer.sample = view->sample ? on_sample : observer.sample;
+		observer.handler = view->handler ? on_handler : observer.handler;
+		observer.event = view->event ? on_event : observer.event;
 	}
+	return observer;
 }
 
 /* The kernel lies elsewhere at each boot, and another boot's symbols would name every frame
@@ -105,6 +119,9 @@ static struct wf_error *feed(void *context, const struct wf_event *event)
 	if (event->time > pass->next_check)
 		WF_TRY(stop_if_enough(pass, event->time));
 	wf_timeline_event(pass->timeline, event);
+	if (event->type == WF_EVENT_MARKER)
+		wf_vec_for_each(host, &pass->hosts)
+			wf_host_note_marker(host, event);
 	return pass->events ? pass->events->event(pass->events->context, event) : NULL;
 }
 
@@ -118,6 +135,7 @@ static void free_pass(struct pass *pass)
 		wf_table_free(&host->extensions);
 		wf_table_free(&host->totals);
 		wf_table_free(&host->groups);
+		wf_vec_free(&host->group_by_name);
 		wf_vec_free(&host->scratch);
 		wf_vec_free(&host->name_verdicts);
 		wf_vec_free(&host->origins);
@@ -197,7 +215,7 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 			     .events = analysis->events,
 			     .kallsyms_fit = !trace->kallsyms };
 	const struct wf_job *jobs = analysis->jobs;
-	struct wf_observer observer = { on_span, on_sample, on_handler, on_event, &pass };
+	struct wf_observer observer = observer_for(analysis, &pass);
 
 	if (analysis->events || !analysis->job_count || !analysis->filter->to.given)
 		pass.next_check = UINT64_MAX;

@@ -23,7 +23,7 @@ static bool name_matches(struct wf_host *host, wf_name name)
 	return verdict && *verdict == NAME_MATCHES;
 }
 
-static bool is_picked(struct wf_host *host, const struct wf_thread *thread, wf_name name)
+static inline bool is_picked(struct wf_host *host, const struct wf_thread *thread, wf_name name)
 {
 	const struct wf_filter *filter = host->filter;
 	bool picked = (!filter->name.text || name_matches(host, name)) &&
@@ -34,8 +34,8 @@ static bool is_picked(struct wf_host *host, const struct wf_thread *thread, wf_n
 	return picked;
 }
 
-static bool shows_thread(struct wf_host *host, const struct wf_thread *thread, wf_name name,
-			 bool target)
+static inline bool shows_thread(struct wf_host *host, const struct wf_thread *thread, wf_name name,
+				bool target)
 {
 	bool shown = !thread->idle && is_picked(host, thread, name) &&
 		     (target || host->filter->all_threads || !host->summary->target);
@@ -113,7 +113,7 @@ void wf_host_note_marker(struct wf_host *host, const struct wf_event *marker)
 		host->marked.to = marker->time;
 }
 
-static bool clip(struct wf_host *host, struct wf_slice *slice)
+static bool clip_to_filter(struct wf_host *host, struct wf_slice *slice)
 {
 	struct wf_window window = wf_host_window(host);
 	uint64_t start = slice->start, length = slice->end - start, weight = slice->weight;
@@ -132,6 +132,14 @@ static bool clip(struct wf_host *host, struct wf_slice *slice)
 	slice->weight = wf_scale(weight, slice->end - start, length) -
 			wf_scale(weight, slice->start - start, length);
 	return true;
+}
+
+static inline bool clip(struct wf_host *host, struct wf_slice *slice)
+{
+	const struct wf_filter *filter = host->filter;
+
+	return (!filter->from.given && !filter->to.given && !filter->cpus.count) ||
+	       clip_to_filter(host, slice);
 }
 
 bool wf_host_shows_time(struct wf_host *host, int32_t cpu, uint64_t start, uint64_t end,

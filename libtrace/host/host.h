@@ -15,9 +15,7 @@ struct path_row {
 /* A remembered result of extending a path; `how` says with what. */
 struct extension {
 	struct extension_key {
-		wf_path path;
-		uint32_t how;
-		uint32_t with[4];
+		uint64_t path_and_how, with[2]; /* in pairs, as the hash reads them */
 	} key;
 	wf_path result;
 };
@@ -78,7 +76,7 @@ struct wf_host {
 	WF_VEC(struct stack_weight) user_stack_weights; /* by stack */
 
 	WF_TABLE(struct group) groups;
-	uint32_t last_group;
+	WF_VEC(uint32_t) group_by_name; /* spares the usual grouping a lookup */
 	struct wf_notes warnings;
 
 	WF_VEC(uint8_t) name_verdicts; /* by name; 0 until it has been tried */

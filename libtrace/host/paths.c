@@ -101,35 +101,49 @@ static wf_path add_sample(struct wf_host *host, wf_path path, wf_stack user_stac
 	return add_stacks(host, path, user_stack, stack, 0, WF_ACTIVITY_RUNNING);
 }
 
-static wf_path compute(struct wf_host *host, const struct extension_key *key)
+struct operands {
+	uint32_t with[4];
+};
+
+static __attribute__((noinline)) wf_path compute(struct wf_host *host, wf_path path, enum how how,
+						 struct operands operands)
 {
-	const uint32_t *with = key->with;
+	const uint32_t *with = operands.with;
 	struct wf_waker waker = {
 		.user_stack = with[0], .stack = with[1], .beyond = with[2], .name = with[3]
 	};
 
-	switch (key->how) {
+	switch (how) {
 	case HOW_JOIN:
-		return add_path(host, key->path, with[0]);
+		return add_path(host, path, with[0]);
 	case HOW_WAIT:
-		return add_wait(host, key->path, with[0], with[1], with[2]);
+		return add_wait(host, path, with[0], with[1], with[2]);
 	case HOW_HOP:
-		return add_hop(host, key->path, &waker, WF_FRAME_THREAD);
+		return add_hop(host, path, &waker, WF_FRAME_THREAD);
 	case HOW_INTERRUPT_HOP:
-		return add_hop(host, key->path, &waker, WF_FRAME_INTERRUPT);
+		return add_hop(host, path, &waker, WF_FRAME_INTERRUPT);
 	case HOW_SAMPLE:
-		return add_sample(host, key->path, with[0], with[1], with[2]);
+		return add_sample(host, path, with[0], with[1], with[2]);
 	default:
-		return add_stacks(host, key->path, with[0], with[1], with[2], with[3]);
+		return add_stacks(host, path, with[0], with[1], with[2], with[3]);
 	}
 }
 
-static wf_path extend(struct wf_host *host, struct extension_key key)
+static inline uint64_t pair(uint32_t high, uint32_t low)
 {
+	return (uint64_t)high << 32 | low;
+}
+
+static inline __attribute__((always_inline)) wf_path extend(struct wf_host *host, wf_path path,
+							    enum how how, struct operands operands)
+{
+	const uint32_t *with = operands.with;
+	struct extension_key key = { pair(how, path),
+				     { pair(with[0], with[1]), pair(with[2], with[3]) } };
 	struct extension *known = wf_table_put(&host->extensions, &key);
 
 	if (known && !known->result)
-		known->result = compute(host, &key);
+		known->result = compute(host, path, how, operands);
 	return known ? known->result : 0;
 }
 
@@ -137,36 +151,35 @@ wf_path wf_path_join(struct wf_host *host, wf_path path, wf_path tail)
 {
 	if (!path || !tail)
 		return path | tail;
-	return extend(host, (struct extension_key){ path, HOW_JOIN, { tail } });
+	return extend(host, path, HOW_JOIN, (struct operands){ { tail } });
 }
 
 wf_path wf_path_stacks(struct wf_host *host, wf_path path, wf_stack user_stack, wf_stack stack,
 		       wf_stack beyond, enum wf_activity activity)
 {
-	return extend(host, (struct extension_key){
-				    path, HOW_STACKS, { user_stack, stack, beyond, activity } });
+	struct operands operands = { { user_stack, stack, beyond, activity } };
+
+	return extend(host, path, HOW_STACKS, operands);
 }
 
 wf_path wf_path_wait(struct wf_host *host, wf_path path, const struct wf_wait *wait)
 {
-	return extend(
-		host,
-		(struct extension_key){
-			path, HOW_WAIT, { wait->user_stack, wait->stack, wait->before_trace } });
+	struct operands operands = { { wait->user_stack, wait->stack, wait->before_trace } };
+
+	return extend(host, path, HOW_WAIT, operands);
 }
 
 wf_path wf_path_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker)
 {
-	return extend(host, (struct extension_key){ path,
-						    waker->thread ? HOW_HOP : HOW_INTERRUPT_HOP,
-						    { waker->user_stack, waker->stack,
-						      waker->beyond, waker->name } });
+	struct operands operands = { { waker->user_stack, waker->stack, waker->beyond,
+				       waker->name } };
+
+	return extend(host, path, waker->thread ? HOW_HOP : HOW_INTERRUPT_HOP, operands);
 }
 
 wf_path wf_path_sample(struct wf_host *host, wf_path path, const struct wf_sample *sample)
 {
-	return extend(host, (struct extension_key){
-				    path,
-				    HOW_SAMPLE,
-				    { sample->user_stack, sample->stack, sample->has_stack } });
+	struct operands operands = { { sample->user_stack, sample->stack, sample->has_stack } };
+
+	return extend(host, path, HOW_SAMPLE, operands);
 }

@@ -6,7 +6,7 @@ int32_t wf_host_cpu_group(const struct wf_host *host, int32_t cpu)
 	return host->job.options.grouping == WF_BY_CPU ? cpu : WF_NO_CPU;
 }
 
-uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice)
+static uint32_t look_up_group(struct wf_host *host, const struct wf_slice *slice)
 {
 	enum wf_grouping grouping = host->job.options.grouping;
 	const struct wf_thread *thread = slice->thread;
@@ -20,17 +20,22 @@ uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice)
 									      : slice->name;
 	}
 
-	const struct group *last =
-		host->last_group ? &host->groups.items[host->last_group - 1] : NULL;
-
-	if (last && memcmp(&last->key, &key, sizeof(key)) == 0)
-		return host->last_group;
-
 	struct group *group = wf_table_put(&host->groups, &key);
 
 	if (group)
 		group->thread = thread;
-	return host->last_group = wf_table_id(&host->groups, group);
+	return wf_table_id(&host->groups, group);
+}
+
+uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice)
+{
+	uint32_t *known = slice->thread && host->job.options.grouping == WF_BY_NAME
+				  ? wf_vec_slot(&host->group_by_name, slice->name)
+				  : NULL;
+
+	if (known && !*known)
+		*known = look_up_group(host, slice);
+	return known ? *known : look_up_group(host, slice);
 }
 
 static wf_name thread_label(struct wf_host *host, const struct group *group)

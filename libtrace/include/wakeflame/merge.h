@@ -21,7 +21,22 @@ struct wf_merge {
 };
 
 /* An event earlier than its lane's last, or than one released, is moved up to it and counted. */
-void wf_merge_push(struct wf_merge *merge, uint32_t lane, const struct wf_event *event);
+static inline void wf_merge_push(struct wf_merge *merge, uint32_t lane_number,
+				 const struct wf_event *event)
+{
+	struct wf_merge_lane *lane = wf_vec_slot(&merge->lanes, lane_number);
+
+	if (!lane || !wf_vec_push(&lane->events, *event))
+		return;
+
+	uint64_t earliest = WF_MAX(lane->last_time, merge->released_time);
+
+	if (event->time < earliest) {
+		lane->events.items[lane->events.count - 1].time = earliest;
+		merge->clamped += wf_event_is_record(event);
+	}
+	lane->last_time = WF_MAX(earliest, event->time);
+}
 
 /* Hands over, in order, every event earlier than `watermark`. */
 WF_MUST_CHECK struct wf_error *wf_merge_release(struct wf_merge *merge, uint64_t watermark,
