@@ -25,6 +25,7 @@ struct history {
 	WF_VEC(struct piece) pieces;
 	uint64_t born;
 	uint32_t fork_hop;
+	size_t last_sought; /* the next search is most likely near this piece */
 };
 
 /* A line of a chain is a list of steps: a hop's frames, and what that waker was doing. */
@@ -62,6 +63,9 @@ struct chains {
 	WF_TABLE(struct hop) hops;
 	WF_VEC(uint32_t) hop_by_path;
 	WF_VEC(struct history) histories; /* by thread id */
+	/* The latest blocked span, which is asked for twice. */
+	uint32_t latest_thread;
+	struct piece latest;
 
 	WF_TABLE(struct line) lines;
 	WF_TABLE(struct block) blocks;

@@ -178,15 +178,27 @@ static uint32_t fitting_block(const struct history *history, size_t first, uint6
 	return size;
 }
 
+static size_t first_piece_after(struct history *history, uint64_t time)
+{
+	const struct piece *pieces = history->pieces.items;
+	size_t count = history->pieces.count, low = history->last_sought, high = low;
+
+	for (size_t step = 1; low && pieces[low - 1].end > time; step *= 2)
+		low -= WF_MIN(step, low);
+	for (size_t step = 1; high < count && pieces[high].end <= time; step *= 2)
+		high += WF_MIN(step, count - high);
+	history->last_sought = low + WF_FIRST_WHERE(high - low, at, pieces[low + at].end > time);
+	return history->last_sought;
+}
+
 static void follow_history(struct walk *walk, struct task *task, uint32_t largest_block)
 {
 	struct chains *chains = walk->chains;
-	const struct history *history = &chains->histories.items[task->hop.thread];
+	struct history *history = &chains->histories.items[task->hop.thread];
 
 	if (history->fork_hop && task->from < history->born)
 		advance(walk, task, history->born, 0, history->fork_hop);
-	for (size_t i = WF_FIRST_WHERE(history->pieces.count, at,
-				       history->pieces.items[at].end > task->from);
+	for (size_t i = first_piece_after(history, task->from);
 	     i < history->pieces.count && task->from < task->to;) {
 		const struct piece *piece = &history->pieces.items[i];
 

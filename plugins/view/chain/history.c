@@ -64,6 +64,9 @@ static struct piece piece_of(struct chains *chains, const struct wf_span *span)
 
 	if (span->kind != WF_BLOCKED)
 		return piece;
+	if (chains->latest_thread == span->thread->id && chains->latest.start == span->start &&
+	    chains->latest.end == span->end)
+		return chains->latest;
 
 	const struct wf_waker *waker = &span->wait->waker;
 
@@ -73,7 +76,8 @@ static struct piece piece_of(struct chains *chains, const struct wf_span *span)
 				       waker->name);
 	else
 		piece.doing = wf_path_join(chains->host, piece.doing, chains->no_waker);
-	return piece;
+	chains->latest_thread = span->thread->id;
+	return chains->latest = piece;
 }
 
 wf_path chains_start(struct chains *chains, const struct wf_span *span, uint32_t *hop)
