@@ -66,9 +66,12 @@ def test_steal_agrees_with_proc_stat(guest):
         {row.split()[0]: int(row.split()[8]) for row in step.text(name).splitlines()}
         for name in ("before", "after")
     )
-    lines = folded("xen", step.trace, "--from", "before", "--to", "after")
+    lines = folded("xen", step.trace)
+    # The recording begins before the first count and ends after the second.
+    counted = step.measured("now_ns", "end") - step.measured("now_ns", "start")
+    uncounted = info(step.trace)["duration_ns"] - counted
     for cpu in range(4):
         stolen = (after[f"cpu{cpu}"] - before[f"cpu{cpu}"]) * 1e7
         assert stolen > 1e9
-        assert lines[f"[steal];vcpu{cpu}"] == pytest.approx(stolen, rel=0.1)
-    assert info(step.trace)["steal_ns"] == folded("xen", step.trace).of("[steal]").total()
+        assert stolen <= lines[f"[steal];vcpu{cpu}"] <= stolen + max(0.1 * stolen, uncounted)
+    assert info(step.trace)["steal_ns"] == lines.of("[steal]").total()
