@@ -109,7 +109,7 @@ def test_full_stacks_come_back_when_the_storm_ends(guest):
     sleeps = trace, "--comm", "stormy", "--state", "S", "--min-wait"
     waits, longest = folded("offcpu", *sleeps, "90ms"), folded("offcpu", *sleeps, "990ms")
     assert waits.under("storm", "rest", "do_nanosleep").total() > 0.99e9
-    assert longest and longest.under("do_nanosleep") == longest
+    assert longest and longest.under("hrtimer_nanosleep") == longest
 
 
 def test_a_recording_that_loses_events_suggests_a_budget(guest):
