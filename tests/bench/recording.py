@@ -12,7 +12,7 @@ results = guest.boot("counting", ["cost"], ["trace-cmd", "perf", "offcputime", "
 def whole(name):
     """Instructions for each further round trip, so that starting and stopping cancel out."""
     short, long = (results.step(f"cost/{name}-{length}") for length in ("short", "long"))
-    rounds = int(results.text("cost/extra-rounds"))
+    rounds = int(results.text(f"cost/{name}.rounds"))
     return (long.measured("busy_ns", "time") - short.measured("busy_ns", "time")) / rounds
 
 
@@ -28,6 +28,7 @@ heading(f"Instructions added to a ping-pong round trip of {whole('none'):,.0f}")
 floor, trace_cmd, perf, bpf = map(added, ("floor", "trace-cmd", "perf", "bpf"))
 trace_cmd_live = added("trace-cmd", while_recording)
 row("events without stacks, no reader", f"{added('events'):,.0f}")
+row("the same with a second, filtered instance", f"{added('filtered'):,.0f}")
 row("kernel stacks, no reader: the floor", f"{floor:,.0f}")
 row("trace-cmd", f"{trace_cmd:,.0f}; {trace_cmd_live:,.0f} while it records")
 row("perf record -a -g", f"{perf:,.0f}")

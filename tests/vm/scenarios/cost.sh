@@ -2,7 +2,6 @@
 # One ping-pong under each tracer, at two lengths. In this guest a nanosecond is an instruction.
 
 SHORT=20000 LONG=60000
-echo $((LONG - SHORT)) >extra-rounds
 mount -t tracefs tracefs "$TRACEFS"
 mount -t debugfs debugfs /sys/kernel/debug
 
@@ -15,6 +14,7 @@ busy_ns() {
 both() {
 	local name=$1 length rounds before
 	shift
+	echo $((LONG - SHORT)) >"$name.rounds"
 	for length in short long; do
 		[ $length = short ] && rounds=$SHORT || rounds=$LONG
 		before=$(busy_ns)
@@ -38,6 +38,18 @@ unread() {
 	rmdir "$bare"
 }
 
+# The kernel's part of a budget: the events, and a second instance whose filters refuse them.
+filtered() {
+	local second=$TRACEFS/instances/second
+	mkdir "$second"
+	for event in sched_switch sched_waking; do
+		echo 'common_pid>=0&&common_pid<0' >"$second/events/sched/$event/filter"
+		echo 1 >"$second/events/sched/$event/enable"
+	done
+	unread events "$@"
+	rmdir "$second"
+}
+
 bpf() {
 	offcputime >/tmp/peer1 &
 	wakeuptime >/tmp/peer2 &
@@ -54,13 +66,17 @@ ours() {
 
 both none env
 both events unread events
+both filtered filtered
 both floor unread stacks
 both kernel ours --user-stacks none --
 both user ours --
 both no-copy ours --stack-copy 0 --
 both ftrace ours --user-stacks ftrace --
-both budget ours --budget 5000 --user-stacks none --
-both budget-user ours --budget 5000 --
 both trace-cmd trace-cmd record -o /tmp/peer.dat -b 32768 -e sched_switch -R stacktrace -e sched_waking -R stacktrace
 both perf perf record -q -B -N -o /tmp/peer.data -a -g -e sched:sched_switch -e sched:sched_waking --
 both bpf bpf
+
+# A budget takes a varying time to settle, which would show in a short run.
+SHORT=40000 LONG=200000
+both budget ours --budget 5000 --user-stacks none --
+both budget-user ours --budget 5000 --
