@@ -36,14 +36,14 @@ static uint32_t magnitude_of(uint64_t length)
 	return magnitude;
 }
 
-static void learn(struct thread *thread, struct example new, uint64_t length)
+static void learn(struct thread *thread, struct example seen, uint64_t length)
 {
 	struct example *found = NULL, *lightest = NULL;
 
-	new.magnitude = magnitude_of(length);
+	seen.magnitude = magnitude_of(length);
 	wf_vec_for_each(example, &thread->examples) {
-		if (is_like(example, &new.kind) && example->stack == new.stack &&
-		    example->user_stack == new.user_stack && example->magnitude == new.magnitude)
+		if (is_like(example, &seen.kind) && example->stack == seen.stack &&
+		    example->user_stack == seen.user_stack && example->magnitude == seen.magnitude)
 			found = example;
 		if (!lightest || example->weight < lightest->weight)
 			lightest = example;
@@ -54,7 +54,7 @@ static void learn(struct thread *thread, struct example new, uint64_t length)
 				: lightest;
 		if (!found)
 			return;
-		*found = new;
+		*found = seen;
 		found->shortest = length;
 	}
 	found->weight += (double)length + 1;

@@ -84,11 +84,11 @@ void wf_spaces_fork(struct spaces *spaces, int32_t parent, int32_t child, uint64
 	}
 }
 
-static const struct mapping *last_overlap(const struct space *space, const struct mapping *new)
+static const struct mapping *last_overlap(const struct space *space, const struct mapping *added)
 {
 	for (size_t i = space->mappings.count; i-- > 0;)
-		if (space->mappings.items[i].start < new->end &&new->start <
-		    space->mappings.items[i].end)
+		if (space->mappings.items[i].start < added->end &&
+		    added->start < space->mappings.items[i].end)
 			return &space->mappings.items[i];
 	return NULL;
 }
