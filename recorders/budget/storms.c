@@ -35,6 +35,9 @@ void wf_budget_count(struct budget *budget, const struct wf_event *event)
 	int32_t tid = is_waking && !by_waker ? event->other : event->tid;
 	struct walker *walker = tid ? wf_table_put(&budget->walkers, &tid) : NULL;
 
+	if (walker)
+		budget->likely_row[(uint32_t)tid % LIKELY_ROWS] =
+			wf_table_id(&budget->walkers, walker) - 1;
 	if (walker && !walker->walks++)
 		walker->must_keep_stacks = runs_softirqs(wf_trace_text(
 			&budget->capture->trace, is_waking ? event->other_name : event->name));

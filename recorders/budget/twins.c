@@ -45,6 +45,7 @@ void wf_budget_add_twin(struct budget *budget, const struct wf_event *event)
 		twins->next = 0;
 	}
 	wf_vec_push(&twins->queue, *event);
+	twins->none_before = 0;
 }
 
 /* The plain buffer's last page can run past what was read of the other. */
@@ -82,8 +83,15 @@ static void take_stacks(struct twins *twins, struct wf_event *event)
 	}
 }
 
-struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
-				struct wf_event *event)
+static uint64_t next_twins_time(const struct twins *twins, const struct reader *stacked)
+{
+	if (twins->next < twins->queue.count)
+		return twins->queue.items[twins->next].time;
+	return stacked->stream.pairing.held.count ? 0 : stacked->read_until;
+}
+
+static __attribute__((noinline)) struct wf_error *
+join(struct budget *budget, struct reader *stacked, struct wf_event *event)
 {
 	if (has_twin(event))
 		WF_TRY(catch_up(stacked, event->time));
@@ -95,6 +103,7 @@ struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
 	if (!twins || !has_twin(event))
 		return NULL;
 	take_stacks(twins, event);
+	twins->none_before = next_twins_time(twins, stacked);
 	if (event->type != WF_EVENT_SWITCH && event->type != WF_EVENT_WAKING)
 		return NULL;
 	/* These run with interrupts off, so no twin and its event can lie on either side of one. */
@@ -102,6 +111,21 @@ struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
 	if (!event->stack)
 		event->flags |= WF_FLAG_STACK_SKIPPED;
 	wf_budget_count(budget, event);
+	return NULL;
+}
+
+struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
+				struct wf_event *event)
+{
+	struct twins *twins =
+		(size_t)event->cpu < budget->twins.count ? &budget->twins.items[event->cpu] : NULL;
+
+	if (!twins || event->time >= twins->none_before ||
+	    (event->type != WF_EVENT_SWITCH && event->type != WF_EVENT_WAKING))
+		return join(budget, stacked, event);
+	twins->not_before = WF_MAX(twins->not_before, event->time);
+	event->flags |= WF_FLAG_STACK_SKIPPED;
+	wf_budget_count_skipped(budget, event);
 	return NULL;
 }
 

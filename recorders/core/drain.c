@@ -62,7 +62,7 @@ uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu)
 	return LANE_FIRST_READER + (uint32_t)capture->readers.count + cpu;
 }
 
-static struct wf_error *store(void *context, const struct wf_event *event)
+static inline struct wf_error *store(void *context, const struct wf_event *event)
 {
 	struct reader *reader = context;
 	struct wf_capture *capture = reader->capture;
@@ -76,20 +76,31 @@ static struct wf_error *store(void *context, const struct wf_event *event)
 	return NULL;
 }
 
+static struct wf_error *store_twin(void *context, const struct wf_event *event)
+{
+	wf_budget_add_twin(((struct reader *)context)->capture->budget, event);
+	return event->type == WF_EVENT_MARKER ? store(context, event) : NULL;
+}
+
 /* The main instance's readers come first, and the plain one's follow in the same order. */
-static struct wf_error *store_on_budget(void *context, const struct wf_event *event)
+static struct wf_error *store_joined(void *context, const struct wf_event *event)
 {
 	struct reader *reader = context;
 	struct wf_capture *capture = reader->capture;
 	struct wf_event joined = *event;
 
-	if (reader->instance == &capture->instances[INSTANCE_PLAIN]) {
-		WF_TRY(wf_budget_join(capture->budget, reader - capture->readers.count / INSTANCES,
-				      &joined));
-		return store(reader, &joined);
-	}
-	wf_budget_add_twin(capture->budget, event);
-	return event->type == WF_EVENT_MARKER ? store(reader, event) : NULL;
+	WF_TRY(wf_budget_join(capture->budget, reader - capture->readers.count / INSTANCES,
+			      &joined));
+	return store(reader, &joined);
+}
+
+static struct wf_event_sink sink_for(struct reader *reader)
+{
+	bool is_main = reader->instance == &reader->capture->instances[INSTANCE_MAIN];
+
+	if (!reader->capture->budget)
+		return (struct wf_event_sink){ store, reader };
+	return (struct wf_event_sink){ is_main ? store_twin : store_joined, reader };
 }
 
 void wf_drain_begin(struct wf_capture *capture)
@@ -99,9 +110,7 @@ void wf_drain_begin(struct wf_capture *capture)
 	if (capture->flight)
 		wf_flight_begin(capture->flight, capture->start_time);
 	wf_vec_for_each(reader, &capture->readers) {
-		wf_reader_restart(reader,
-				  (struct wf_event_sink){ capture->budget ? store_on_budget : store,
-							  reader });
+		wf_reader_restart(reader, sink_for(reader));
 		reader->stream.whole_until = capture->start_time;
 		reader->lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
 	}
