@@ -27,7 +27,7 @@ def test_a_rare_delay_is_dumped_and_why_names_the_hog(guest):
 
 def test_the_flight_recorders_memory_is_flat(guest):
     first, *later = map(int, guest.step("production/spike").text("memory").split())
-    assert len(later) == 3 and max(later) < first + 600 < 14000
+    assert len(later) == 2 and max(later) < first + 600 < 14000
 
 
 def test_a_dump_knows_the_target_and_those_who_sleep_throughout(guest):

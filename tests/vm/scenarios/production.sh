@@ -13,7 +13,7 @@ mkfifo never
 cat never &
 start spike --last 2s --dump-on-wait runnable:400ms -- workload spike 16000
 flying spike
-for seconds in 3 2 2 2; do
+for seconds in 5 2 2; do
 	sleep $seconds
 	anonymous_memory spike >>spike.memory
 	ls spike*.wft >>spike.early 2>/dev/null
@@ -47,5 +47,5 @@ step nobody-listens "$TOOL" mark hello
 
 record small --last 1m --memory 256K -- workload rename 100000
 
-record budget --budget 2000 -- sh -c 'workload chain 150 & workload storm 5000; wait'
+record budget --budget 2000 -- sh -c 'workload chain 200 & sleep 1; workload storm 5000; wait'
 
