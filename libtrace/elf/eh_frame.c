@@ -86,12 +86,12 @@ static bool read_common(const struct wf_binary *binary, uint64_t address, struct
 	return common->address;
 }
 
-/* Its size is 0 if the record is a CIE or makes no sense. */
-static struct description read_description(const struct wf_binary *binary, uint64_t address,
-					   struct common *common, uint8_t *room, size_t size)
+/* `all` starts at `address`. The size is 0 if the record is a CIE or makes no sense. */
+static struct description parse_description(const struct wf_binary *binary, uint64_t address,
+					    struct common *common, struct wf_cursor all)
 {
-	struct wf_cursor all = wf_elf_read_address(binary, address, room, size);
 	uint64_t length = wf_cursor_uint(&all, sizeof(uint32_t));
+	bool is_cut = length > wf_cursor_left(&all);
 	struct wf_cursor in = wf_cursor_slice(&all, WF_MIN(length, wf_cursor_left(&all)));
 	uint64_t back = wf_cursor_uint(&in, sizeof(uint32_t)), body = address + sizeof(uint32_t);
 	struct description found = { .next = length ? body + length : 0 };
@@ -105,7 +105,7 @@ static struct description read_description(const struct wf_binary *binary, uint6
 	if (common->has_extras)
 		wf_cursor_counted(&in);
 	found.instructions = in;
-	found.instructions.overrun |= length > size - sizeof(uint32_t);
+	found.instructions.overrun |= is_cut;
 	return found;
 }
 
@@ -119,17 +119,21 @@ static int by_code(const void *left, const void *right)
 static void list_frames(struct wf_binary *binary)
 {
 	uint64_t base = binary->eh_frame.address, size = WF_MIN(binary->eh_frame.size, INT32_MAX);
-	uint8_t room[DESCRIPTION_HEAD_SIZE];
+	uint8_t room[MAX_DESCRIPTION_SIZE];
+	struct wf_cursor ahead = { 0 };
 	struct common common = { 0 };
 
 	for (uint64_t at = base; at && at - base < size;) {
-		struct description found =
-			read_description(binary, at, &common, room, sizeof(room));
+		if (wf_cursor_left(&ahead) < DESCRIPTION_HEAD_SIZE)
+			ahead = wf_elf_read_address(binary, at, room, sizeof(room));
+
+		struct description found = parse_description(binary, at, &common, ahead);
 
 		if (found.size)
 			wf_vec_push(&binary->frames,
 				    (struct frame_entry){ (int32_t)(found.start - base),
 							  (int32_t)(at - base) });
+		wf_cursor_take(&ahead, found.next - at);
 		at = found.next > at ? found.next : 0;
 	}
 	wf_vec_sort(&binary->frames, by_code);
@@ -182,8 +186,8 @@ struct wf_unwind_rule wf_binary_rule(struct wf_binary *binary, uint64_t address)
 		return rule;
 
 	uint64_t at = find_description(binary, address);
-	struct description found =
-		read_description(binary, at, &common, room, at ? sizeof(room) : 0);
+	struct description found = parse_description(
+		binary, at, &common, wf_elf_read_address(binary, at, room, at ? sizeof(room) : 0));
 
 	if (address - found.start >= found.size)
 		return rule;

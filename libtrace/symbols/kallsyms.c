@@ -7,6 +7,8 @@
  */
 #define UNBOUNDED_FUNCTION_SIZE 4096
 #define MAX_FUNCTION_SIZE (1 << 20)
+/* stdio would read /proc 1 KiB at a time, and system calls are dear in a Xen PV guest. */
+#define READ_SIZE 16384
 
 static int hex_digit(char c)
 {
@@ -104,11 +106,12 @@ void wf_kallsyms_parse(struct wf_kallsyms *kallsyms, const char *text, size_t si
 
 struct wf_error *wf_kallsyms_load(struct wf_kallsyms *kallsyms, const char *path)
 {
+	char line[1024], buffer[READ_SIZE];
 	WF_SCOPED(wf_drop_stream) FILE *file = fopen(path, "re");
-	char line[1024];
 
 	if (!file)
 		return wf_fail(WF_ERR_OS, "cannot read %s: %m", path);
+	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	while (fgets(line, sizeof(line), file))
 		add_line(kallsyms, line, line + strcspn(line, "\r\n"));
 	finish(kallsyms);

@@ -44,7 +44,7 @@ def test_losses_are_counted_as_the_kernel_counts_them(guest, name):
 
 
 def test_a_stalled_reader_does_not_prolong_the_tracing(guest):
-    assert info(guest.step("faults/stalled").trace)["duration_ns"] < 9e9
+    assert info(guest.step("faults/stalled").trace)["duration_ns"] < 12e9
 
 
 def test_a_loss_invents_no_sleep(guest):

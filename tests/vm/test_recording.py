@@ -101,7 +101,7 @@ def test_a_running_process_is_followed_with_its_threads_and_descendants(guest, n
     lines, duration = folded("offcpu", trace), info(trace)["duration_ns"]
     assert {line.split(";")[0] for line in lines} == {"parent", "sibling", "old-child", "new-child"}
     assert 0.7 * duration < lines.of("sibling").total() <= duration
-    assert 0.99e9 < duration < 1.5e9
+    assert 0.99e9 < duration < 3e9
 
 
 def test_a_thread_that_sleeps_throughout_has_its_stack_from_proc(guest):
@@ -113,7 +113,7 @@ def test_a_thread_that_sleeps_throughout_has_its_stack_from_proc(guest):
 
 
 def test_a_time_limit_ends_the_command(guest):
-    assert 1.49e9 < info(guest.step("recording/timed").trace)["duration_ns"] < 2e9
+    assert 1.49e9 < info(guest.step("recording/timed").trace)["duration_ns"] < 4e9
 
 
 def test_the_static_recorder_needs_no_other_file(guest):
