@@ -51,6 +51,7 @@ void wf_flight_close(struct flight *flight)
 		free(chunk->bytes);
 	wf_vec_free(&flight->chunks);
 	wf_vec_free(&flight->channels);
+	wf_vec_free(&flight->in_gap);
 	wf_table_free(&flight->threads);
 	wf_merge_free(&flight->merge);
 	free(flight);
@@ -97,9 +98,20 @@ static void drop_old_segments(struct flight *flight)
 		memmove(chunks, chunks + first, flight->chunks.count * sizeof(*chunks));
 }
 
+/* A dump may end here, and would otherwise seem to end at its last event. */
+static struct wf_error *flush_up_to_now(struct flight *flight)
+{
+	struct wf_event edge = { .type = WF_EVENT_EDGE,
+				 .cpu = WF_NO_CPU,
+				 .time = WF_MAX(flight->now - 1, flight->segment_start) };
+
+	wf_writer_add(flight->capture->writer, 0, &edge);
+	return wf_writer_flush(flight->capture->writer, flight->now);
+}
+
 static struct wf_error *start_segment(struct flight *flight)
 {
-	WF_TRY(wf_writer_flush(flight->capture->writer, flight->now));
+	WF_TRY(flush_up_to_now(flight));
 	flight->segment_start = flight->now;
 	flight->segment_bytes = 0;
 	flight->starts_segment = true;
@@ -170,11 +182,7 @@ struct wf_error *wf_capture_dump(struct wf_capture *capture, struct wf_byte_sink
 	WF_SCOPED(wf_trace_free) struct wf_trace facts = { 0 };
 	struct flight *flight = capture->flight;
 
-	wf_writer_add(capture->writer, 0,
-		      &(struct wf_event){ .type = WF_EVENT_EDGE,
-					  .cpu = WF_NO_CPU,
-					  .time = WF_MAX(flight->now - 1, flight->segment_start) });
-	WF_TRY(wf_writer_flush(capture->writer, flight->now));
+	WF_TRY(flush_up_to_now(flight));
 	drop_old_segments(flight);
 	describe_dump(flight, &facts, dump);
 	WF_TRY(wf_write_header(out));

@@ -28,7 +28,8 @@ struct flight {
 	struct wf_capture *capture;
 	struct wf_flight_options options;
 	struct wf_merge merge;
-	uint64_t now; /* all earlier events have been written */
+	uint64_t now;	     /* all earlier events have been written */
+	WF_VEC(bool) in_gap; /* by CPU */
 	unsigned int open_gaps;
 
 	WF_TABLE(struct flight_thread) threads;

@@ -65,9 +65,19 @@ static void follow_description(struct flight_thread *thread, const struct wf_eve
 	}
 }
 
-static void follow_gap(struct flight *flight)
+static void set_in_gap(struct flight *flight, int32_t cpu, bool open)
 {
-	flight->open_gaps++;
+	bool *in_gap = wf_vec_slot(&flight->in_gap, (size_t)cpu);
+
+	if (in_gap) {
+		flight->open_gaps += open - *in_gap;
+		*in_gap = open;
+	}
+}
+
+static void follow_gap(struct flight *flight, int32_t cpu)
+{
+	set_in_gap(flight, cpu, true);
 	wf_vec_for_each(thread, &flight->threads) {
 		thread->since = thread->stack = thread->user_stack = 0;
 		thread->state = 0;
@@ -118,10 +128,10 @@ void wf_flight_follow(struct flight *flight, const struct wf_event *event)
 		wf_vec_push(&flight->channels, *event);
 		break;
 	case WF_EVENT_GAP_START:
-		follow_gap(flight);
+		follow_gap(flight, event->cpu);
 		break;
 	case WF_EVENT_GAP_END:
-		flight->open_gaps = 0;
+		set_in_gap(flight, event->cpu, false);
 		break;
 	default:
 		break;
@@ -133,6 +143,18 @@ static void write_now(struct flight *flight, struct wf_event event)
 	event.time = flight->now;
 	event.cpu = WF_NO_CPU;
 	wf_writer_add(flight->capture->writer, 0, &event);
+}
+
+/* Their counts went with their starts. */
+static void restate_open_gaps(struct flight *flight)
+{
+	for (uint32_t cpu = 0; cpu < flight->in_gap.count; cpu++)
+		if (flight->in_gap.items[cpu])
+			wf_writer_add(flight->capture->writer, cpu + 1,
+				      &(struct wf_event){ .type = WF_EVENT_GAP_START,
+							  .time = flight->now,
+							  .cpu = (int32_t)cpu,
+							  .flags = WF_FLAG_UNCOUNTED });
 }
 
 void wf_flight_describe_threads(struct flight *flight)
@@ -166,6 +188,7 @@ void wf_flight_describe_threads(struct flight *flight)
 	}
 	wf_vec_for_each(channel, &flight->channels)
 		write_now(flight, *channel);
+	restate_open_gaps(flight);
 	wf_table_free(&old);
 }
 

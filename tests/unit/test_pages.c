@@ -13,18 +13,8 @@ struct fixture {
 	struct wf_trace trace;
 	struct wf_kallsyms kallsyms;
 	struct wf_ftrace_stream stream;
-	struct wf_event events[8];
-	size_t count;
+	struct kept kept;
 };
-
-static struct wf_error *keep(void *context, const struct wf_event *event)
-{
-	struct fixture *fixture = context;
-
-	assert_true(fixture->count < WF_COUNT(fixture->events));
-	fixture->events[fixture->count++] = *event;
-	return NULL;
-}
 
 static int set_up(void **state)
 {
@@ -34,7 +24,7 @@ static int set_up(void **state)
 	struct fixture *fixture = *state = wf_alloc(1, sizeof(*fixture));
 
 	fixture->stream.ftrace = wf_ftrace_new(&fixture->trace, &fixture->kallsyms, false);
-	fixture->stream.pairing.sink = (struct wf_event_sink){ keep, fixture };
+	fixture->stream.pairing.sink = (struct wf_event_sink){ keep, &fixture->kept };
 	assert_succeeds(wf_ftrace_set_header(fixture->stream.ftrace, header, strlen(header)));
 	assert_succeeds(
 		wf_ftrace_add_format(fixture->stream.ftrace, "test", format, strlen(format)));
@@ -91,10 +81,10 @@ static void times_follow_deltas_extensions_stamps_and_discarded_records(void **s
 	struct fixture *fixture = *state;
 
 	assert_succeeds(decode(fixture, sizeof(words), words, sizeof(words)));
-	assert_int_equal(fixture->count, WF_COUNT(times));
+	assert_int_equal(fixture->kept.count, WF_COUNT(times));
 	for (size_t i = 0; i < WF_COUNT(times); i++) {
-		assert_int_equal(fixture->events[i].time, times[i]);
-		assert_int_equal(fixture->events[i].tid, 42);
+		assert_int_equal(fixture->kept.events[i].time, times[i]);
+		assert_int_equal(fixture->kept.events[i].tid, 42);
 	}
 }
 
@@ -105,12 +95,12 @@ static void a_loss_is_seen_on_a_page_that_starts_with_a_time_extension(void **st
 
 	assert_succeeds(decode(fixture, 20 | LOST | COUNTED, words, sizeof(words)));
 	assert_succeeds(wf_ftrace_finish(&fixture->stream, "entries: 0\noverrun: 60\n"));
-	assert_int_equal(fixture->count, 4);
-	assert_int_equal(fixture->events[0].type, WF_EVENT_GAP_START);
-	assert_int_equal(fixture->events[0].value, 55);
-	assert_int_equal(fixture->events[1].type, WF_EVENT_GAP_END);
-	assert_int_equal(fixture->events[3].type, WF_EVENT_LOSS);
-	assert_int_equal(fixture->events[3].value, 5);
+	assert_int_equal(fixture->kept.count, 4);
+	assert_int_equal(fixture->kept.events[0].type, WF_EVENT_GAP_START);
+	assert_int_equal(fixture->kept.events[0].value, 55);
+	assert_int_equal(fixture->kept.events[1].type, WF_EVENT_GAP_END);
+	assert_int_equal(fixture->kept.events[3].type, WF_EVENT_LOSS);
+	assert_int_equal(fixture->kept.events[3].value, 5);
 }
 
 static void false_lengths_start_a_gap(void **state)
@@ -127,7 +117,7 @@ static void false_lengths_start_a_gap(void **state)
 	for (size_t i = 0; i < WF_COUNT(pages); i++)
 		assert_fails(decode(fixture, sizeof(pages[i]), pages[i], sizeof(pages[i])),
 			     WF_ERR_DAMAGED);
-	assert_int_equal(fixture->events[0].type, WF_EVENT_GAP_START);
+	assert_int_equal(fixture->kept.events[0].type, WF_EVENT_GAP_START);
 	assert_true(fixture->stream.in_gap);
 }
 

@@ -8,24 +8,8 @@ struct fixture {
 	FILE *file;
 	struct wf_trace written, read;
 	struct wf_writer *writer;
-	struct wf_event events[8];
-	size_t count;
+	struct kept kept;
 };
-
-static struct wf_error *put(void *file, const void *data, size_t size)
-{
-	assert_int_equal(fwrite(data, 1, size, file), size);
-	return NULL;
-}
-
-static struct wf_error *keep(void *context, const struct wf_event *event)
-{
-	struct fixture *fixture = context;
-
-	assert_true(fixture->count < WF_COUNT(fixture->events));
-	fixture->events[fixture->count++] = *event;
-	return NULL;
-}
 
 static int set_up(void **state)
 {
@@ -67,16 +51,17 @@ static void add(struct fixture *fixture, int cpu, uint64_t time, const char *fun
 static void assert_reads(struct fixture *fixture, const char *expected)
 {
 	struct wf_source *source;
-	char order[WF_COUNT(fixture->events) + 1] = "";
+	char order[WF_COUNT(fixture->kept.events) + 1] = "";
 
 	fflush(fixture->file);
 	assert_succeeds(wf_source_open(fixture->path, &source));
-	assert_succeeds(
-		wf_wft_read(source, &fixture->read, &(struct wf_event_sink){ keep, fixture }));
+	assert_succeeds(wf_wft_read(source, &fixture->read,
+				    &(struct wf_event_sink){ keep, &fixture->kept }));
 	wf_source_close(source);
-	for (size_t i = 0; i < fixture->count; i++)
-		order[i] = *wf_trace_text(&fixture->read,
-					  wf_stack_label(&fixture->read, fixture->events[i].stack));
+	for (size_t i = 0; i < fixture->kept.count; i++)
+		order[i] = *wf_trace_text(
+			&fixture->read,
+			wf_stack_label(&fixture->read, fixture->kept.events[i].stack));
 	assert_string_equal(order, expected);
 }
 
@@ -105,7 +90,7 @@ static void a_straggler_is_clamped_and_counted(void **state)
 	add(fixture, 1, 45, "b");
 	assert_succeeds(wf_writer_finish(fixture->writer));
 	assert_reads(fixture, "ab");
-	assert_int_equal(fixture->events[1].time, 50);
+	assert_int_equal(fixture->kept.events[1].time, 50);
 	assert_int_equal(wf_trace_number(&fixture->read, "clamped"), 1);
 }
 
