@@ -43,6 +43,7 @@ static const struct rule {
 	/* Xen HVM and PVH: 4.4 to 5.4, 5.10 on, and without the vector callback */
 	{ "xen_hvm_callback_vector", STUB | XEN | SHARED, "xen_upcall" },
 	{ "asm_sysvec_xen_hvm_callback", STUB | XEN | SHARED, "xen_upcall" },
+	{ "fred_sysvec_xen_hvm_callback", STUB | XEN | SHARED, "xen_upcall" },
 	{ "sysvec_xen_hvm_callback", XEN, NULL },
 	{ "__sysvec_xen_hvm_callback", XEN, NULL },
 	{ "do_hvm_evtchn_intr", XEN, NULL },
@@ -60,7 +61,10 @@ static const struct rule {
 	{ "asm_sysvec_*", STUB, NULL },
 	{ "asm_common_interrupt", STUB | SHARED, NULL },
 	{ "asm_spurious_interrupt", STUB, "spurious" },
-	{ "asm_fred_entrypoint_*", STUB | SHARED, NULL },
+	{ "fred_sysvec_*", STUB, NULL },
+	{ "fred_extint", WF_ROLE_ANY_ENTRY, NULL },
+	{ "fred_entry_from_*", WF_ROLE_ANY_ENTRY, NULL },
+	{ "asm_fred_*", WF_ROLE_ANY_ENTRY, NULL },
 	{ "common_interrupt", STUB | SHARED, NULL },
 	{ "ret_from_intr", STUB | SHARED, NULL },
 	{ "apic_timer_interrupt", STUB, "apic_timer" },
@@ -156,7 +160,6 @@ wf_name wf_kernel_vector_name(struct wf_trace *trace, const char *event, size_t 
 
 wf_name wf_kernel_stub_name(struct wf_trace *trace, wf_name stub, bool *shared)
 {
-	static const char vector_prefix[] = "asm_sysvec_";
 	size_t length;
 	const char *name = base_name(wf_trace_text(trace, stub), &length);
 	const struct rule *rule = find_rule(name, length);
@@ -164,10 +167,12 @@ wf_name wf_kernel_stub_name(struct wf_trace *trace, wf_name stub, bool *shared)
 	*shared = !rule || (rule->roles & SHARED);
 	if (rule && rule->interrupt)
 		return wf_trace_name(trace, rule->interrupt);
-	if (!wf_starts_with(name, vector_prefix))
+	const char *vector = memmem(name, length, "sysvec_", strlen("sysvec_"));
+
+	if (!vector)
 		return 0;
-	return wf_kernel_vector_name(trace, name + strlen(vector_prefix),
-				     length - strlen(vector_prefix));
+	vector += strlen("sysvec_");
+	return wf_kernel_vector_name(trace, vector, length - (vector - name));
 }
 
 wf_name wf_kernel_softirq_name(struct wf_trace *trace, uint32_t vector)

@@ -64,7 +64,7 @@ struct wf_stack_parts wf_stack_dissect(const struct wf_trace *trace, wf_stack st
 	parts.code = skip(trace, stack, WF_ROLE_TRACING);
 	parts.stub = find(trace, parts.code, WF_ROLE_ENTRY_STUB);
 	/* Some kernels enter through two stubs, such as asm_common_interrupt, common_interrupt. */
-	parts.beyond_hardirq = skip(trace, parts.stub, WF_ROLE_ENTRY_STUB);
+	parts.beyond_hardirq = skip(trace, parts.stub, WF_ROLE_ENTRY_STUB | WF_ROLE_ANY_ENTRY);
 	parts.sampled =
 		parts.stub ? without_interrupted_tracing(trace, parts.beyond_hardirq) : parts.code;
 	if (parts.stub && !(roles_between(trace, parts.code, parts.stub) & WF_ROLE_BACK_IN_TASK))

@@ -57,6 +57,12 @@ ENTRIES = {
     "kvm 5.10": ("asm_sysvec_kvm_asyncpf_interrupt;sysvec_kvm_asyncpf_interrupt", "kvm_asyncpf"),
     "hyper-v 4.19": ("hv_stimer0_callback_vector;hv_stimer0_vector_handler", "hyperv_stimer0"),
     "hyper-v 5.10": ("asm_sysvec_hyperv_callback;sysvec_hyperv_callback", "hyperv_callback"),
+    "fred in a program": (
+        "asm_fred_exit_user;fred_entry_from_user;fred_extint;fred_sysvec_apic_timer_interrupt",
+        "apic_timer",
+    ),
+    "fred in the kernel": ("asm_fred_entrypoint_kernel;fred_extint;common_interrupt", None),
+    "fred hvm": ("asm_fred_entrypoint_user;fred_sysvec_xen_hvm_callback", "xen_upcall"),
     "x86 4.4": ("ret_from_intr;do_IRQ", None),
     "arm64 4.4": ("el1_irq;gic_handle_irq", None),
 }

@@ -190,6 +190,14 @@ def test_without_flags_the_stack_shows_an_interrupt(stack, hop):
     assert set(folded("offwake", save("\n\n".join(records)))) == {f"a;nap;schedule;--;{hop}"}
 
 
+def test_a_system_call_through_freds_one_entry_is_no_interrupt():
+    stack = ["pipe_write", "do_syscall_64", "asm_fred_entrypoint_user"]
+    records = one_wait("perf").split("\n\n")
+    records[1] = perf_line(("b", 12), 20, "sched_waking", "comm=a pid=11 prio=120", stack)
+    (line,) = folded("offwake", save("\n\n".join(records)))
+    assert line.endswith(f"--;{';'.join(stack)};b")
+
+
 def test_without_flags_or_stacks_the_wakers_come_with_a_warning():
     text = "".join(line for line in one_wait("report").splitlines(True) if "sched_" in line)
     assert "neither flags nor a stack" in run("offwake", save(text)).stderr

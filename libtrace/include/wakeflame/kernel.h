@@ -21,6 +21,8 @@ enum wf_role {
 	WF_ROLE_REMOTE_WAKEUP = 1 << 13, /* finishes a wakeup that another CPU began */
 	WF_ROLE_SHARED_STUB = 1 << 14,	 /* handlers with names of their own run under it */
 	WF_ROLE_EXEC = 1 << 15, /* the new program is mapped, but the registers are the old one's */
+	WF_ROLE_ANY_ENTRY =
+		1 << 16, /* outside a stub, but system calls and faults come this way too */
 };
 
 /* The roles of a function, in any spelling: foo.isra.0, __pfx_foo, "foo+0x1c/0x40 [mod]". */
