@@ -63,6 +63,14 @@ static struct wf_error *catch_up(struct reader *stacked, uint64_t time)
 		       : NULL;
 }
 
+/* Another CPU can wake or reap a thread between the two records, so its state may differ. */
+static bool is_twin(const struct wf_event *twin, const struct wf_event *event)
+{
+	return twin->type == event->type && twin->tid == event->tid &&
+	       twin->other == event->other &&
+	       (event->type == WF_EVENT_SWITCH || twin->detail == event->detail);
+}
+
 static void take_stacks(struct twins *twins, struct wf_event *event)
 {
 	for (size_t i = twins->next; i < twins->queue.count; i++) {
@@ -72,8 +80,7 @@ static void take_stacks(struct twins *twins, struct wf_event *event)
 			return;
 		if (twin->time < twins->not_before) {
 			twins->next = i + 1;
-		} else if (twin->type == event->type && twin->tid == event->tid &&
-			   twin->other == event->other && twin->detail == event->detail) {
+		} else if (is_twin(twin, event)) {
 			event->stack = twin->stack;
 			event->user_stack = twin->user_stack;
 			event->value = twin->value;
