@@ -82,7 +82,8 @@ static void search_program(const struct search *search)
 		consider(search, wf_format("%s%s.debug", sysroot ? sysroot : "", search->path),
 			 sysroot);
 	}
-	consider_by_id(search, "", DEBUG_FOLDER);
+	if (!sysroot)
+		consider_by_id(search, "", DEBUG_FOLDER);
 }
 
 static void search_kernel(struct search *search)
