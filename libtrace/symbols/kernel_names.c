@@ -167,6 +167,7 @@ wf_name wf_kernel_stub_name(struct wf_trace *trace, wf_name stub, bool *shared)
 	*shared = !rule || (rule->roles & SHARED);
 	if (rule && rule->interrupt)
 		return wf_trace_name(trace, rule->interrupt);
+
 	const char *vector = memmem(name, length, "sysvec_", strlen("sysvec_"));
 
 	if (!vector)

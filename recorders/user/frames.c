@@ -31,6 +31,7 @@ static void describe_file_frame(const struct view *view, struct mapping *mapping
 		if (wf_binary_function(binary, location.address, &name))
 			location.function = wf_trace_name(trace, name.text);
 	}
+
 	const char *function = wf_trace_text(trace, location.function);
 
 	frame->is_main = strcmp(function, "main") == 0;

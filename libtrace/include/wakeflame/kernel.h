@@ -21,8 +21,7 @@ enum wf_role {
 	WF_ROLE_REMOTE_WAKEUP = 1 << 13, /* finishes a wakeup that another CPU began */
 	WF_ROLE_SHARED_STUB = 1 << 14,	 /* handlers with names of their own run under it */
 	WF_ROLE_EXEC = 1 << 15, /* the new program is mapped, but the registers are the old one's */
-	WF_ROLE_ANY_ENTRY =
-		1 << 16, /* outside a stub, but system calls and faults come this way too */
+	WF_ROLE_ANY_ENTRY = 1 << 16, /* calls a stub, but also system calls and faults */
 };
 
 /* The roles of a function, in any spelling: foo.isra.0, __pfx_foo, "foo+0x1c/0x40 [mod]". */
