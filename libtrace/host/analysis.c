@@ -40,8 +40,10 @@ static void on_span(void *context, const struct wf_span *span)
 	wf_vec_for_each(host, &((struct pass *)context)->hosts) {
 		if (!host->job.view->span)
 			continue;
-		if (span->kind == WF_UNKNOWN || !host->showed_thread)
-			wf_host_note_span(host, span);
+		if (span->kind == WF_UNKNOWN)
+			wf_host_count_unknown(host, span);
+		if (!host->showed_thread)
+			wf_host_try_match(host, span);
 		host->job.view->span(host, host->state, span);
 	}
 }

@@ -203,13 +203,15 @@ bool wf_host_shows_sample(struct wf_host *host, const struct wf_sample *sample,
 	return true;
 }
 
-void wf_host_note_span(struct wf_host *host, const struct wf_span *span)
+void wf_host_count_unknown(struct wf_host *host, const struct wf_span *span)
 {
 	struct wf_slice slice;
 
-	if (span->kind == WF_UNKNOWN && wf_host_shows_span(host, span, &slice))
+	if (wf_host_shows_span(host, span, &slice))
 		host->unknown_ns += slice.weight;
-	/* A thread that exists is a match, even if the view has no use for its spans. */
-	if (!host->showed_thread)
-		shows_thread(host, span->thread, span->name, span->target);
+}
+
+void wf_host_try_match(struct wf_host *host, const struct wf_span *span)
+{
+	shows_thread(host, span->thread, span->name, span->target);
 }

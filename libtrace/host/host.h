@@ -90,7 +90,9 @@ struct wf_host {
 /* filter.c */
 struct wf_window wf_host_window(const struct wf_host *host);
 void wf_host_note_marker(struct wf_host *host, const struct wf_event *marker);
-void wf_host_note_span(struct wf_host *host, const struct wf_span *span);
+void wf_host_count_unknown(struct wf_host *host, const struct wf_span *span);
+/* A thread that exists is a match, even if the view has no use for its spans. */
+void wf_host_try_match(struct wf_host *host, const struct wf_span *span);
 
 bool wf_host_shows_state(struct wf_host *host, const struct wf_thread *thread, char state);
 bool wf_host_would_show(struct wf_host *host, const struct wf_thread *thread);

@@ -178,9 +178,7 @@ void hog(long rounds)
 {
 	stay_on_first_cpu();
 	if (is_new_process("hog")) {
-		check(sched_setscheduler(0, SCHED_FIFO,
-					 &(struct sched_param){ .sched_priority = 1 }) == 0,
-		      "sched_setscheduler");
+		become_real_time(1);
 		for (long i = 0; i < rounds; i++) {
 			spin(UINT64_C(4000) * WORK_US);
 			usleep(WORK_US);

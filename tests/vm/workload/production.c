@@ -1,18 +1,9 @@
 /* Rare delays, and storms of switches. */
-#include <sched.h>
-
 #include "workload.h"
 
 #define PERIOD_US 10000
 #define SPIKE_NS UINT64_C(600000000)
 #define SITE_WORK_NS UINT64_C(20000)
-
-static void become_real_time(int priority)
-{
-	check(sched_setscheduler(0, SCHED_FIFO,
-				 &(struct sched_param){ .sched_priority = priority }) == 0,
-	      "sched_setscheduler");
-}
 
 /* A periodic thread runs for this long. Near the end, a real-time thread takes its CPU once. */
 void spike(long milliseconds)
@@ -65,7 +56,7 @@ OWN_FRAME static void rest(void)
 
 /*
  * Waits three times in one place for each time in another, then sleeps once for long, and then at
- * leisure. As a batch thread, its partner cannot preempt it, so every round is a real sleep.
+ * leisure.
  */
 void storm(long milliseconds)
 {
@@ -73,8 +64,7 @@ void storm(long milliseconds)
 	char byte;
 
 	stay_on_first_cpu();
-	check(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }) == 0,
-	      "sched_setscheduler");
+	never_preempt_a_waker();
 	if (is_new_process("partner")) {
 		for (close(there.ends[1]); read(there.ends[0], &byte, 1) == 1; send_to(back))
 			for (uint64_t end = now(CLOCK_MONOTONIC) + SITE_WORK_NS;

@@ -75,6 +75,23 @@ static inline void stay_on_first_cpu(void)
 	check(sched_setaffinity(0, sizeof(first_cpu), &first_cpu) == 0, "sched_setaffinity");
 }
 
+static inline void set_policy(int policy, int priority)
+{
+	check(sched_setscheduler(0, policy, &(struct sched_param){ .sched_priority = priority }) == 0,
+	      "sched_setscheduler");
+}
+
+static inline void become_real_time(int priority)
+{
+	set_policy(SCHED_FIFO, priority);
+}
+
+/* Then two threads that take turns on one CPU both really sleep in every round. */
+static inline void never_preempt_a_waker(void)
+{
+	set_policy(SCHED_BATCH, 0);
+}
+
 static inline void wait_for_children(void)
 {
 	while (wait(NULL) > 0)
