@@ -11,6 +11,7 @@
 #define DELTA_BITS 27
 #define ABSOLUTE_TIME_BITS 59
 #define WORD 4
+#define LONGEST_RUN 128
 
 enum record_type {
 	TYPE_LONG_DATA = 0,
@@ -98,48 +99,75 @@ static inline size_t repeated_stack(const struct wf_ftrace *ftrace,
 		       : 0;
 }
 
+/* The slot of the switch or waking that the record repeats byte for byte, or NULL. */
+static inline const struct recent_record *repeated_event(struct wf_ftrace *ftrace,
+							 const uint8_t *data, size_t size)
+{
+	const size_t half = 32; /* a constant size is compared without a call */
+	const struct recent_record *slot = wf_recent_slot(ftrace, data, size);
+
+	if (slot->size != size ||
+	    (slot->event.type != WF_EVENT_SWITCH && slot->event.type != WF_EVENT_WAKING))
+		return NULL;
+	if (size < half || size > 2 * half)
+		return memcmp(slot->bytes, data, size) == 0 ? slot : NULL;
+	return memcmp(slot->bytes, data, half) == 0 &&
+			       memcmp(slot->bytes + size - half, data + size - half, half) == 0
+		       ? slot
+		       : NULL;
+}
+
+static struct wf_error *pass_on_run(struct wf_ftrace_stream *stream, struct wf_event *events,
+				    size_t count)
+{
+	const struct wf_event_sink sink = stream->pairing.sink;
+
+	if (stream->take_run)
+		return stream->take_run(sink.context, events, count);
+	for (size_t i = 0; i < count; i++)
+		WF_TRY(sink.event(sink.context, &events[i]));
+	return NULL;
+}
+
 /*
- * Under load nearly every switch or waking, and the stack after it, repeats a recent one byte for
- * byte. Those are passed on here, in the recorder's hottest loop; it stops at anything else.
+ * Under load nearly every switch or waking, and the stack after it, repeats a recent one. Those
+ * are passed on here, in the recorder's hottest loop; it stops at anything else.
  */
 static struct wf_error *walk_repeats(struct wf_ftrace_stream *stream, struct wf_cursor *data,
-				     uint64_t *time)
+				     uint64_t *time_so_far)
 {
 	struct wf_ftrace *ftrace = stream->ftrace;
-	const struct wf_event_sink sink = stream->pairing.sink;
+	struct wf_event run[LONGEST_RUN], *event = run;
 	const uint8_t *at = data->at, *end = data->end;
-	struct wf_error *error = NULL;
+	uint64_t time = *time_so_far;
 
-	for (size_t size; !error && (size = short_size(at, end));) {
-		const struct recent_record *slot = wf_recent_slot(ftrace, at + WORD, size - WORD);
+	for (size_t size; event < run + LONGEST_RUN && (size = short_size(at, end)); event++) {
+		const struct recent_record *slot = repeated_event(ftrace, at + WORD, size - WORD);
 
-		if (slot->size != size - WORD ||
-		    (slot->event.type != WF_EVENT_SWITCH && slot->event.type != WF_EVENT_WAKING) ||
-		    memcmp(slot->bytes, at + WORD, slot->size) != 0)
+		if (!slot)
 			break;
-
-		struct wf_event event = slot->event;
-
-		event.cpu = stream->cpu;
-		event.time = *time + delta_at(at);
+		*event = slot->event;
+		event->cpu = stream->cpu;
+		event->time = time + delta_at(at);
 		if (stream->pairing.no_stacks) {
-			*time = event.time;
+			time = event->time;
 		} else {
 			size_t stack_size = repeated_stack(ftrace, slot, at + size, end);
 
 			if (!stack_size)
 				break;
-			event.stack = ftrace->stacks.items[slot->last_stack].stack;
-			*time = event.time + delta_at(at + size);
+			event->stack = ftrace->stacks.items[slot->last_stack].stack;
+			time = event->time + delta_at(at + size);
 			size += stack_size;
 		}
 		at += size;
-		error = sink.event(sink.context, &event);
 	}
-	if (at != data->at)
-		stream->whole_until = WF_MAX(stream->whole_until, *time);
+	if (event == run)
+		return NULL;
+	stream->whole_until = WF_MAX(stream->whole_until, time);
+	*time_so_far = time;
 	data->at = at;
-	return error;
+	return pass_on_run(stream, run, event - run);
 }
 
 static struct wf_error *walk_records(struct wf_ftrace_stream *stream, struct wf_cursor *data,

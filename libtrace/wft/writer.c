@@ -190,15 +190,15 @@ void wf_writer_set_limit(struct wf_writer *writer, uint64_t bytes)
 	writer->limit = bytes;
 }
 
+/* For `count` events that start with this one, and then for those up to the next check. */
 static __attribute__((noinline)) struct lane *make_room(struct wf_writer *writer, uint32_t number,
-							const struct wf_event *event)
+							const struct wf_event *event, size_t count)
 {
 	struct lane *lane = wf_vec_slot(&writer->lanes, number);
+	size_t room = (count + EVENTS_AT_ONCE) * WF_VARINT_MAX;
 
 	for (int i = 0; lane && i < COLUMNS; i++)
-		if (!wf_vec_reserve(&lane->columns[i],
-				    lane->columns[i].count +
-					    (size_t)EVENTS_AT_ONCE * WF_VARINT_MAX))
+		if (!wf_vec_reserve(&lane->columns[i], lane->columns[i].count + room))
 			return NULL;
 	if (lane && !lane->count) {
 		lane->cpu = event->cpu;
@@ -208,28 +208,55 @@ static __attribute__((noinline)) struct lane *make_room(struct wf_writer *writer
 	return lane;
 }
 
+static inline __attribute__((always_inline)) void
+append(struct wft_definitions *definitions, struct lane *lane, const struct wf_event *event)
+{
+	struct wf_buffer *time_low = &lane->columns[COLUMN_TIME_LOW];
+	/* A time that steps back wraps around, and the reader's sum wraps with it. */
+	uint64_t delta = event->time - lane->last_time;
+
+	lane->last_time = event->time;
+	time_low->items[time_low->count++] = (uint8_t)delta;
+	wf_buffer_put_varint(&lane->columns[COLUMN_TIME_HIGH], delta >> 8);
+	lane->last_shape = wft_shape_id(definitions, event, lane->last_shape);
+	wf_buffer_put_varint(&lane->columns[COLUMN_SHAPES], lane->last_shape);
+}
+
 void wf_writer_add(struct wf_writer *writer, uint32_t lane_number, const struct wf_event *event)
 {
 	struct lane *lane = lane_number < writer->lanes.count &&
 					    writer->lanes.items[lane_number].count % EVENTS_AT_ONCE
 				    ? &writer->lanes.items[lane_number]
-				    : make_room(writer, lane_number, event);
+				    : make_room(writer, lane_number, event, 1);
+
+	if (!lane)
+		return;
+	append(&writer->definitions, lane, event);
+	lane->count++;
+	writer->stats.pending_events++;
+	writer->pending_records += wf_event_is_record(event);
+}
+
+void wf_writer_add_run(struct wf_writer *writer, uint32_t lane_number,
+		       const struct wf_event *events, size_t count)
+{
+	struct lane *lane = count ? make_room(writer, lane_number, events, count) : NULL;
+	size_t records = 0;
 
 	if (!lane)
 		return;
 
-	/* A time that steps back wraps around, and the reader's sum wraps with it. */
-	uint64_t delta = event->time - lane->last_time;
+	/* A copy can stay in registers. */
+	struct lane copy = *lane;
 
-	lane->last_time = event->time;
-	lane->last_shape = wft_shape_id(&writer->definitions, event, lane->last_shape);
-	wf_buffer_put_varint(&lane->columns[COLUMN_SHAPES], lane->last_shape);
-	wf_buffer_put_varint(&lane->columns[COLUMN_TIME_HIGH], delta >> 8);
-	lane->columns[COLUMN_TIME_LOW].items[lane->columns[COLUMN_TIME_LOW].count++] =
-		(uint8_t)delta;
-	lane->count++;
-	writer->stats.pending_events++;
-	writer->pending_records += wf_event_is_record(event);
+	for (const struct wf_event *event = events; event < events + count; event++) {
+		append(&writer->definitions, &copy, event);
+		records += wf_event_is_record(event);
+	}
+	copy.count += count;
+	*lane = copy;
+	writer->stats.pending_events += count;
+	writer->pending_records += records;
 }
 
 static void move_bytes(struct wf_buffer *to, struct wf_buffer *from)

@@ -5,6 +5,8 @@
 #define IN_HARDIRQ "common_flags&8"
 #define IN_SOFTIRQ "common_flags&16"
 
+#define DRAIN_INTERVAL (10 * WF_MS)
+
 static void add_text(struct wf_buffer *filter, const char *text)
 {
 	wf_buffer_add(filter, text, strlen(text));
@@ -84,29 +86,34 @@ struct wf_error *wf_budget_apply(struct budget *budget)
 	return NULL;
 }
 
+/* Each write waits for a grace period, in which the buffers fill. */
 static struct wf_error *set_window(struct budget *budget, bool open)
 {
-	wf_vec_for_each(event, &budget->events)
-		if (event->sparing != WF_SPARE_HANDLER)
-			WF_TRY(set_filter(budget, event, open));
+	struct wf_capture *capture = budget->capture;
+	const struct wf_user_source *source = capture->user.source;
+	bool has_window = source && source->window;
+
+	wf_vec_for_each(event, &budget->events) {
+		if (event->sparing == WF_SPARE_HANDLER)
+			continue;
+		if (has_window && open)
+			source->window(capture->user.state, event->sparing, true);
+		WF_TRY(set_filter(budget, event, open));
+		if (has_window && !open)
+			source->window(capture->user.state, event->sparing, false);
+		WF_TRY(wf_drain_buffers(capture));
+	}
 	return NULL;
 }
 
 struct wf_error *wf_budget_open_window(struct budget *budget, uint64_t ns)
 {
-	const struct wf_user_source *source = budget->capture->user.source;
 	uint64_t end = wf_monotonic_time() + ns;
 
-	if (source && source->window)
-		source->window(budget->capture->user.state, true);
-
-	/* Each write waits for a grace period, which may be all the time that is wanted. */
-	struct wf_error *error = set_window(budget, true);
-	uint64_t left = end - WF_MIN(end, wf_monotonic_time());
-
-	usleep(left / WF_US);
-	error = wf_error_first(error, set_window(budget, false));
-	if (source && source->window)
-		source->window(budget->capture->user.state, false);
-	return error;
+	WF_TRY(set_window(budget, true));
+	for (uint64_t now; (now = wf_monotonic_time()) < end;) {
+		wf_capture_sleep(budget->capture, WF_MIN(end - now, DRAIN_INTERVAL));
+		WF_TRY(wf_drain_buffers(budget->capture));
+	}
+	return set_window(budget, false);
 }

@@ -97,8 +97,13 @@ static uint64_t next_twins_time(const struct twins *twins, const struct reader *
 	return stacked->stream.pairing.held.count ? 0 : stacked->read_until;
 }
 
-static __attribute__((noinline)) struct wf_error *
-join(struct budget *budget, struct reader *stacked, struct wf_event *event)
+/* These run with interrupts off, so no twin and its event can lie on either side of one. */
+static bool is_scheduling(const struct wf_event *event)
+{
+	return event->type == WF_EVENT_SWITCH || event->type == WF_EVENT_WAKING;
+}
+
+static struct wf_error *join(struct budget *budget, struct reader *stacked, struct wf_event *event)
 {
 	if (has_twin(event))
 		WF_TRY(catch_up(stacked, event->time));
@@ -111,9 +116,8 @@ join(struct budget *budget, struct reader *stacked, struct wf_event *event)
 		return NULL;
 	take_stacks(twins, event);
 	twins->none_before = next_twins_time(twins, stacked);
-	if (event->type != WF_EVENT_SWITCH && event->type != WF_EVENT_WAKING)
+	if (!is_scheduling(event))
 		return NULL;
-	/* These run with interrupts off, so no twin and its event can lie on either side of one. */
 	twins->not_before = WF_MAX(twins->not_before, event->time);
 	if (!event->stack)
 		event->flags |= WF_FLAG_STACK_SKIPPED;
@@ -121,18 +125,30 @@ join(struct budget *budget, struct reader *stacked, struct wf_event *event)
 	return NULL;
 }
 
-struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
-				struct wf_event *event)
+/* Passes over the leading events that can have no twin, which in a storm is nearly all of them. */
+static struct wf_event *skip(struct budget *budget, struct wf_event *first,
+			     const struct wf_event *end)
 {
-	struct twins *twins =
-		(size_t)event->cpu < budget->twins.count ? &budget->twins.items[event->cpu] : NULL;
+	struct twins *twins = wf_vec_slot(&budget->twins, (size_t)first->cpu);
+	uint64_t none_before = twins ? twins->none_before : 0;
+	struct wf_event *event = first;
 
-	if (!twins || event->time >= twins->none_before ||
-	    (event->type != WF_EVENT_SWITCH && event->type != WF_EVENT_WAKING))
-		return join(budget, stacked, event);
-	twins->not_before = WF_MAX(twins->not_before, event->time);
-	event->flags |= WF_FLAG_STACK_SKIPPED;
-	wf_budget_count_skipped(budget, event);
+	for (; event < end && event->time < none_before && is_scheduling(event); event++) {
+		event->flags |= WF_FLAG_STACK_SKIPPED;
+		wf_budget_count_skipped(budget, event);
+	}
+	if (event > first)
+		twins->not_before = WF_MAX(twins->not_before, event[-1].time);
+	return event;
+}
+
+struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
+				struct wf_event *events, size_t count)
+{
+	struct wf_event *event = events, *end = events + count;
+
+	while (event < end && (event = skip(budget, event, end)) < end)
+		WF_TRY(join(budget, stacked, event++));
 	return NULL;
 }
 

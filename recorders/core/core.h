@@ -72,7 +72,7 @@ struct wf_capture {
 	WF_TABLE(struct waker_name) waker_names;
 
 	uint64_t start_time, stop_time, last_flush, horizon, pause;
-	uint64_t stack_walks;
+	uint64_t stack_walks; /* only to suggest a budget, so not all are counted under one */
 	bool has_snapshot, stopped;
 };
 
@@ -112,11 +112,15 @@ void wf_readers_close(struct wf_capture *capture);
 WF_MUST_CHECK struct wf_error *wf_reader_next_page(struct reader *reader, bool *got_page);
 void wf_reader_restart(struct reader *reader, struct wf_event_sink sink);
 
-/* drain.c */
-void wf_drain_begin(struct wf_capture *capture);
+/* store.c */
+/* From now on the reader's events are stored. */
+void wf_store_connect(struct reader *reader);
 void wf_capture_store(struct wf_capture *capture, uint32_t lane, const struct wf_event *event);
 /* For a CPU's events that do not come from ftrace. */
 uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu);
+
+/* drain.c */
+void wf_drain_begin(struct wf_capture *capture);
 /* Empties the ring buffers into the writer, without promising a watermark. */
 WF_MUST_CHECK struct wf_error *wf_drain_buffers(struct wf_capture *capture);
 WF_MUST_CHECK struct wf_error *wf_drain_flush(struct wf_capture *capture);
@@ -126,10 +130,10 @@ WF_MUST_CHECK struct wf_error *wf_budget_open(struct wf_capture *capture);
 void wf_budget_close(struct budget *budget);
 WF_MUST_CHECK struct wf_error *wf_budget_follow(struct budget *budget,
 						const struct wf_tracepoint *tracepoint);
-/* An event of the main instance, and then one of the plain instance, on the CPU of `stacked`. */
+/* An event of the main instance, and then some of the plain instance, on the CPU of `stacked`. */
 void wf_budget_add_twin(struct budget *budget, const struct wf_event *event);
 WF_MUST_CHECK struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
-					      struct wf_event *event);
+					      struct wf_event *events, size_t count);
 WF_MUST_CHECK struct wf_error *wf_budget_review(struct budget *budget, uint64_t now);
 void wf_budget_renumber(struct budget *budget, const struct wf_trace *old);
 

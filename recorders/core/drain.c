@@ -19,90 +19,6 @@
 /* No event takes more than this, unless it brings new definitions. */
 #define PENDING_EVENT_SIZE 8
 
-/* With --only, no switch tells the name of a waker that is not traced. */
-static wf_name waker_name(struct wf_capture *capture, int32_t tid)
-{
-	struct waker_name *known = wf_table_get(&capture->waker_names, &tid);
-	struct wf_proc_thread thread;
-
-	if (!known && (known = wf_table_put(&capture->waker_names, &tid)) &&
-	    wf_proc_thread(tid, tid, &thread))
-		known->name = wf_trace_name(&capture->trace, thread.name);
-	return known ? known->name : 0;
-}
-
-static inline void pass_on(struct wf_capture *capture, uint32_t lane, const struct wf_event *event)
-{
-	if (capture->flight)
-		wf_flight_add(capture->flight, lane, event);
-	else
-		wf_writer_add(capture->writer, lane, event);
-}
-
-static __attribute__((noinline)) void pass_on_named(struct wf_capture *capture, uint32_t lane,
-						    const struct wf_event *event)
-{
-	struct wf_event named = *event;
-
-	if (capture->kernel_ids && event->tid && event->context < WF_CONTEXT_HARDIRQ)
-		named.name = waker_name(capture, event->tid);
-	pass_on(capture, lane, &named);
-}
-
-void wf_capture_store(struct wf_capture *capture, uint32_t lane, const struct wf_event *event)
-{
-	if (capture->options.only && event->type == WF_EVENT_WAKING)
-		pass_on_named(capture, lane, event);
-	else
-		pass_on(capture, lane, event);
-}
-
-uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu)
-{
-	return LANE_FIRST_READER + (uint32_t)capture->readers.count + cpu;
-}
-
-static inline struct wf_error *store(void *context, const struct wf_event *event)
-{
-	struct reader *reader = context;
-	struct wf_capture *capture = reader->capture;
-	uint32_t lane = reader->lane;
-
-	capture->stack_walks += event->stack != 0;
-	if (capture->user.source)
-		capture->user.source->take(capture->user.state, lane, event);
-	else
-		wf_capture_store(capture, lane, event);
-	return NULL;
-}
-
-static struct wf_error *store_twin(void *context, const struct wf_event *event)
-{
-	wf_budget_add_twin(((struct reader *)context)->capture->budget, event);
-	return event->type == WF_EVENT_MARKER ? store(context, event) : NULL;
-}
-
-/* The main instance's readers come first, and the plain one's follow in the same order. */
-static struct wf_error *store_joined(void *context, const struct wf_event *event)
-{
-	struct reader *reader = context;
-	struct wf_capture *capture = reader->capture;
-	struct wf_event joined = *event;
-
-	WF_TRY(wf_budget_join(capture->budget, reader - capture->readers.count / INSTANCES,
-			      &joined));
-	return store(reader, &joined);
-}
-
-static struct wf_event_sink sink_for(struct reader *reader)
-{
-	bool is_main = reader->instance == &reader->capture->instances[INSTANCE_MAIN];
-
-	if (!reader->capture->budget)
-		return (struct wf_event_sink){ store, reader };
-	return (struct wf_event_sink){ is_main ? store_twin : store_joined, reader };
-}
-
 void wf_drain_begin(struct wf_capture *capture)
 {
 	capture->horizon = capture->start_time;
@@ -110,9 +26,8 @@ void wf_drain_begin(struct wf_capture *capture)
 	if (capture->flight)
 		wf_flight_begin(capture->flight, capture->start_time);
 	wf_vec_for_each(reader, &capture->readers) {
-		wf_reader_restart(reader, sink_for(reader));
+		wf_store_connect(reader);
 		reader->stream.whole_until = capture->start_time;
-		reader->lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
 	}
 }
 
@@ -191,7 +106,7 @@ static struct wf_error *advance_horizon(struct wf_capture *capture, uint64_t now
 
 struct wf_error *wf_drain_buffers(struct wf_capture *capture)
 {
-	uint64_t now = wf_capture_now(capture), most = 1;
+	uint64_t now = wf_capture_now(capture);
 
 	wf_vec_for_each(reader, &capture->readers)
 		reader->pages = reader->read_until = 0;
@@ -201,19 +116,25 @@ struct wf_error *wf_drain_buffers(struct wf_capture *capture)
 			if (reader->read_until < now)
 				WF_TRY(take_turn(reader, now));
 			caught_up &= reader->read_until >= now;
-			most = WF_MAX(most, reader->pages * wf_ftrace_page_size(capture->ftrace));
 		}
 		WF_TRY(advance_horizon(capture, now, caught_up));
 	}
-	if (capture->budget && !capture->stopped)
-		WF_TRY(wf_budget_review(capture->budget, now));
+	return NULL;
+}
+
+/* By the fullest buffer of the last drain. */
+static void adapt_pause(struct wf_capture *capture)
+{
+	uint64_t most = 1;
+
+	wf_vec_for_each(reader, &capture->readers)
+		most = WF_MAX(most, reader->pages * wf_ftrace_page_size(capture->ftrace));
 
 	uint64_t fitting =
 		wf_scale(capture->pause, capture->buffer_size / TARGET_FILL_DIVISOR, most);
 
 	capture->pause =
 		WF_MAX(WF_MIN(fitting, WF_MIN(2 * capture->pause, LONGEST_PAUSE)), SHORTEST_PAUSE);
-	return NULL;
 }
 
 static void poll_recorders(struct wf_capture *capture)
@@ -233,7 +154,12 @@ struct wf_error *wf_drain_flush(struct wf_capture *capture)
 
 struct wf_error *wf_capture_drain(struct wf_capture *capture)
 {
+	uint64_t now = wf_capture_now(capture);
+
 	WF_TRY(wf_drain_buffers(capture));
+	adapt_pause(capture);
+	if (capture->budget && !capture->stopped)
+		WF_TRY(wf_budget_review(capture->budget, now));
 
 	struct wf_writer_stats stats = wf_writer_stats(capture->writer);
 	/* A chunk that does not fit is dropped whole, so chunks shrink near the limit. */

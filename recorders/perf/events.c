@@ -216,10 +216,10 @@ struct wf_error *wf_perf_spare(void *state, enum wf_sparing which, const char *f
 	return NULL;
 }
 
-void wf_perf_window(void *state, bool open)
+void wf_perf_window(void *state, enum wf_sparing which, bool open)
 {
 	wf_vec_for_each(stream, &((struct perf *)state)->streams)
-		if (stream->in_windows)
+		if (stream->in_windows && stream->sparing == which)
 			turn(stream, open);
 }
 

@@ -68,7 +68,7 @@ void wf_perf_enable(struct perf *perf);
 /* Replaces every event by a new one, with no moment in which neither is on. */
 WF_MUST_CHECK struct wf_error *wf_perf_reopen(struct perf *perf);
 WF_MUST_CHECK struct wf_error *wf_perf_spare(void *perf, enum wf_sparing which, const char *filter);
-void wf_perf_window(void *perf, bool open);
+void wf_perf_window(void *perf, enum wf_sparing which, bool open);
 void wf_perf_close_events(struct perf *perf);
 
 /* records.c */

@@ -25,7 +25,7 @@ struct wf_user_source {
 	 */
 	struct wf_error *(*spare)(void *state, enum wf_sparing which, const char *filter);
 	/* While a window is open, also the others. */
-	void (*window)(void *state, bool open);
+	void (*window)(void *state, enum wf_sparing which, bool open);
 	/* Sleeps, but not past a signal or until its buffers overflow. May be NULL. */
 	void (*sleep)(void *state, uint64_t ns);
 	/* The trace's tables have moved to `old`. */

@@ -5,6 +5,8 @@ import os
 from measuring import heading, row
 from support import guest, info
 
+BUDGETS = ("budget", "--budget 5000 --user-stacks none"), ("budget-user", "--budget 5000")
+
 os.environ["PATH"] += ":/usr/sbin"
 results = guest.boot("counting", ["cost"], ["trace-cmd", "perf", "offcputime", "wakeuptime"])
 
@@ -18,6 +20,12 @@ def whole(name):
 
 def while_recording(name):
     return results.step(f"cost/{name}-long").measured("round_trip_ns")
+
+
+def events(name):
+    """A tracer that slows the pair lets one preempt the other, which saves a sleep and a waking."""
+    short, long = (info(results.step(f"cost/{name}-{size}").trace) for size in ("short", "long"))
+    return (long["events"] - short["events"]) / int(results.text(f"cost/{name}.rounds"))
 
 
 def added(name, count=whole):
@@ -52,9 +60,12 @@ for name, what in (
         "below BPF",
         ours < bpf,
     )
-for name, what in ("budget", "--budget 5000 --user-stacks none"), ("budget-user", "--budget 5000"):
+for name, what in BUDGETS:
     part = added(name) / trace_cmd_live
     row(what, f"{added(name):,.0f}, {part:.3f} of trace-cmd", "at most 0.33", part <= 0.33)
+heading("Events in a round trip")
+for name, what in ("kernel", "--user-stacks none"), ("user", "the default"), *BUDGETS:
+    row(what, f"{events(name):.1f}")
 assert not any(
     info(results.step(f"cost/{name}-long").trace)["lost_events"]
     for name in ("kernel", "user", "budget")

@@ -123,6 +123,42 @@ static void a_full_file_still_ends_well(void **state)
 	assert_int_equal(wf_trace_number(&fixture->read, "truncated"), 0);
 }
 
+static void runs_give_the_same_file_as_single_events(void **state)
+{
+	struct wf_event events[1000];
+	char *bytes[2];
+	size_t sizes[2];
+
+	/* The times are wide enough to need all the room that was set aside. */
+	for (size_t i = 0; i < WF_COUNT(events); i++)
+		events[i] = (struct wf_event){ .time = i * UINT64_C(0x9e3779b97f4a7c15),
+					       .tid = (int32_t)(i * i % 301),
+					       .type = i % 9 ? WF_EVENT_SWITCH : WF_EVENT_LOSS };
+	for (int in_runs = 0; in_runs < 2; in_runs++) {
+		FILE *file = open_memstream(&bytes[in_runs], &sizes[in_runs]);
+		struct wf_trace trace = { 0 };
+		struct wf_writer *writer;
+
+		assert_succeeds(
+			wf_writer_open(&trace, (struct wf_byte_sink){ put, file }, &writer));
+		for (size_t i = 0; i < WF_COUNT(events);) {
+			size_t count = in_runs && i % 100 == 3 ? 5 + i / 10 : 0;
+
+			wf_writer_add_run(writer, 1, events + i, count);
+			i += count;
+			wf_writer_add(writer, 1, &events[i++]);
+		}
+		assert_succeeds(wf_writer_finish(writer));
+		assert_int_equal(wf_writer_stats(writer).records, 888);
+		wf_writer_free(writer);
+		fclose(file);
+	}
+	assert_int_equal(sizes[0], sizes[1]);
+	assert_memory_equal(bytes[0], bytes[1], sizes[0]);
+	free(bytes[0]);
+	free(bytes[1]);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -132,6 +168,7 @@ int main(void)
 		TEST(a_straggler_is_clamped_and_counted),
 		TEST(an_unfinished_file_ends_at_its_watermark),
 		TEST(a_full_file_still_ends_well),
+		cmocka_unit_test(runs_give_the_same_file_as_single_events),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

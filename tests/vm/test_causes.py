@@ -27,10 +27,11 @@ def test_readers_wait_for_fsync_and_not_for_the_pool_or_a_timer(guest):
 
 
 def test_a_lock_handed_round_sixteen_threads_leads_to_the_cause(guest):
-    trace = guest.step("causes/convoy").trace
-    locked = folded("chain", trace, "--depth", "4").of("locker").under("--", "locker")
-    assert share(locked.under("locker", "locker", "do_nanosleep", "hrtimer_wakeup"), locked) > 0.8
-    assert causes(trace)[0][0] == "locker for another locker ← nanosleep"
+    step = guest.step("causes/convoy")
+    locked = folded("chain", step.trace, "--depth", "4").of("locker").under("--", "locker")
+    naps = locked.under("locker", "locker", "do_nanosleep", "hrtimer_wakeup").total()
+    assert 10e9 < 0.9 * step.measured("least_ns") < naps <= step.measured("most_ns")
+    assert causes(step.trace)[0][0] == "locker for another locker ← nanosleep"
 
 
 def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(guest):

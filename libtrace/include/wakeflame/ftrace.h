@@ -64,6 +64,8 @@ struct wf_ftrace_stream {
 	struct wf_ftrace *ftrace;
 	int32_t cpu;
 	struct wf_pairing pairing;
+	/* If set, it takes runs of switches and wakings for the sink, and may change them. */
+	struct wf_error *(*take_run)(void *context, struct wf_event *events, size_t count);
 	/* Nothing was lost before this time: the last record's, or later if the owner knows. */
 	uint64_t whole_until;
 	uint64_t last_sample;

@@ -47,5 +47,5 @@ step nobody-listens "$TOOL" mark hello
 
 record small --last 1m --memory 256K -- workload rename 100000
 
-record budget --budget 2000 -b 8M -- sh -c 'workload chain 200 & sleep 1; workload storm 5000; wait'
+record budget --budget 2000 -- sh -c 'workload chain 200 & sleep 1; workload storm 5000; wait'
 

@@ -78,12 +78,25 @@ void fsync_under_lock(long rounds)
 		pthread_join(threads[--count], NULL);
 }
 
+/* The holders' naps, and those of them that a thread waited through. */
+static _Atomic uint64_t naps, napped_ns, naps_awaited, awaited_ns;
+
 static void *sleep_while_locked(void *unused)
 {
 	become("locker");
 	for (long i = 0; i < round_count; i++) {
+		uint64_t earlier_ns = napped_ns, earlier_naps = naps;
+
 		pthread_mutex_lock(&lock);
+		/* The first may have begun before the wait. */
+		naps_awaited += naps > earlier_naps ? naps - earlier_naps - 1 : 0;
+		awaited_ns += napped_ns - earlier_ns;
+
+		uint64_t start = now(CLOCK_MONOTONIC);
+
 		usleep(WORK_US);
+		napped_ns += now(CLOCK_MONOTONIC) - start;
+		naps++;
 		pthread_mutex_unlock(&lock);
 	}
 	return NULL;
@@ -103,6 +116,8 @@ void convoy(long rounds)
 		threads[i] = start(sleep_while_locked);
 	for (int i = 0; i < CONVOY_THREADS; i++)
 		pthread_join(threads[i], NULL);
+	report("least_ns", naps_awaited * WORK_US * 1000);
+	report("most_ns", awaited_ns);
 }
 
 /* The first stage has no input, and the last no output. */

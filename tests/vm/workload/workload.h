@@ -77,7 +77,8 @@ static inline void stay_on_first_cpu(void)
 
 static inline void set_policy(int policy, int priority)
 {
-	check(sched_setscheduler(0, policy, &(struct sched_param){ .sched_priority = priority }) == 0,
+	check(sched_setscheduler(0, policy, &(struct sched_param){ .sched_priority = priority }) ==
+		      0,
 	      "sched_setscheduler");
 }
 

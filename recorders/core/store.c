@@ -1,0 +1,120 @@
+/* Takes decoded events through the budget and the user stacks to the file or the flight recorder.
+ */
+#include "core.h"
+
+/* With --only, no switch tells the name of a waker that is not traced. */
+static wf_name waker_name(struct wf_capture *capture, int32_t tid)
+{
+	struct waker_name *known = wf_table_get(&capture->waker_names, &tid);
+	struct wf_proc_thread thread;
+
+	if (!known && (known = wf_table_put(&capture->waker_names, &tid)) &&
+	    wf_proc_thread(tid, tid, &thread))
+		known->name = wf_trace_name(&capture->trace, thread.name);
+	return known ? known->name : 0;
+}
+
+static inline void pass_on(struct wf_capture *capture, uint32_t lane, const struct wf_event *event)
+{
+	if (capture->flight)
+		wf_flight_add(capture->flight, lane, event);
+	else
+		wf_writer_add(capture->writer, lane, event);
+}
+
+static __attribute__((noinline)) void pass_on_named(struct wf_capture *capture, uint32_t lane,
+						    const struct wf_event *event)
+{
+	struct wf_event named = *event;
+
+	if (capture->kernel_ids && event->tid && event->context < WF_CONTEXT_HARDIRQ)
+		named.name = waker_name(capture, event->tid);
+	pass_on(capture, lane, &named);
+}
+
+void wf_capture_store(struct wf_capture *capture, uint32_t lane, const struct wf_event *event)
+{
+	if (capture->options.only && event->type == WF_EVENT_WAKING)
+		pass_on_named(capture, lane, event);
+	else
+		pass_on(capture, lane, event);
+}
+
+uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu)
+{
+	return LANE_FIRST_READER + (uint32_t)capture->readers.count + cpu;
+}
+
+static inline struct wf_error *store(void *context, const struct wf_event *event)
+{
+	struct reader *reader = context;
+	struct wf_capture *capture = reader->capture;
+
+	capture->stack_walks += event->stack != 0;
+	if (capture->user.source)
+		capture->user.source->take(capture->user.state, reader->lane, event);
+	else
+		wf_capture_store(capture, reader->lane, event);
+	return NULL;
+}
+
+static struct wf_error *store_run(void *context, struct wf_event *events, size_t count)
+{
+	struct reader *reader = context;
+	struct wf_capture *capture = reader->capture;
+
+	if (capture->user.source || capture->options.only || capture->flight) {
+		for (size_t i = 0; i < count; i++)
+			WF_TRY(store(reader, &events[i]));
+		return NULL;
+	}
+	for (size_t i = 0; !capture->budget && i < count; i++)
+		capture->stack_walks += events[i].stack != 0;
+	wf_writer_add_run(capture->writer, reader->lane, events, count);
+	return NULL;
+}
+
+static struct wf_error *store_twin(void *context, const struct wf_event *event)
+{
+	wf_budget_add_twin(((struct reader *)context)->capture->budget, event);
+	return event->type == WF_EVENT_MARKER ? store(context, event) : NULL;
+}
+
+/* The main instance's readers come first, and the plain one's follow in the same order. */
+static struct wf_error *join_twins(struct reader *reader, struct wf_event *events, size_t count)
+{
+	struct wf_capture *capture = reader->capture;
+
+	return wf_budget_join(capture->budget, reader - capture->readers.count / INSTANCES, events,
+			      count);
+}
+
+static struct wf_error *store_joined(void *context, const struct wf_event *event)
+{
+	struct wf_event joined = *event;
+
+	WF_TRY(join_twins(context, &joined, 1));
+	return store(context, &joined);
+}
+
+static struct wf_error *store_joined_run(void *context, struct wf_event *events, size_t count)
+{
+	WF_TRY(join_twins(context, events, count));
+	return store_run(context, events, count);
+}
+
+void wf_store_connect(struct reader *reader)
+{
+	struct wf_capture *capture = reader->capture;
+
+	if (!capture->budget) {
+		wf_reader_restart(reader, (struct wf_event_sink){ store, reader });
+		reader->stream.take_run = store_run;
+	} else if (reader->instance == &capture->instances[INSTANCE_MAIN]) {
+		wf_reader_restart(reader, (struct wf_event_sink){ store_twin, reader });
+	} else {
+		wf_reader_restart(reader, (struct wf_event_sink){ store_joined, reader });
+		reader->stream.take_run = store_joined_run;
+	}
+	reader->lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
+}
