@@ -241,6 +241,8 @@ def long_recording():
         ("wall", 2, 2.3),
         ("runq", 2, 2.3),
         ("chain --comm busy", 1.5, 1.9),
+        ("critical --comm busy", 1.5, 1.9),
+        ("critical --comm slow", 2, 2.3),
     ],
 )
 def test_reading_stops_once_the_rest_can_change_nothing(command, least, most):

@@ -181,6 +181,7 @@ const struct wf_view wf_view_critical = {
 	.unit = WF_UNIT_US,
 	.activity = WF_ACTIVITY_UNKNOWN,
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
+	.reach = WF_REACH_WAITS,
 	.shows_idle_waits = true,
 	.state_size = sizeof(struct critical),
 	.begin = critical_begin,
