@@ -4,7 +4,7 @@ unit-tests := $(patsubst tests/unit/%.c,$(O)/tests/%,$(wildcard tests/unit/test_
 
 GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
-FUZZ_TARGETS ?= wft tracedat ftrace perf folded pprof elf names proc stack any
+FUZZ_TARGETS ?= $(shell sed -n 's/^TARGETS = "\(.*\)".*/\1/p' tests/support/fuzzing.py)
 FUZZ_SECONDS ?= 300
 BENCHES ?= analysis chain_scaling report recording load
 ARCHES ?= armhf s390x
@@ -89,7 +89,8 @@ fuzzer:
 	@$(MAKE) O=$(O)/fuzz CC=clang CFLAGS='$(SANITIZE)' $(O)/fuzz/tests/fuzz
 
 $(O)/tests/fuzz: $(call objects,$(wildcard tests/fuzz/*.c) tools/builtin.c $(unwinder) \
-		recorders/core/interrupt_table.c $(filter plugins/%,$(analyzer-y))) $(O)/libwakeflame.a
+		recorders/core/interrupt_table.c recorders/perf/records.c \
+		$(filter plugins/%,$(analyzer-y))) $(O)/libwakeflame.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(libraries)
 

@@ -1,45 +1,16 @@
 /* Follows mappings, forks and execs, in order of time across the CPUs. */
-#include <sys/sysmacros.h>
-
 #include "perf.h"
 
-#define WORD 8
-#define BUILD_ID_ROOM 20
 /* The kernel reports a loss only with the next record that fits, which may be long after. */
 #define LARGEST_CHANGE 4608
 
-static void read_identity(struct wf_cursor *body, bool has_build_id, struct file_identity *identity)
+static void add_mapping(struct spaces *spaces, const struct perf_change *change)
 {
-	if (has_build_id) {
-		size_t size = wf_cursor_uint(body, 1);
-		const uint8_t *padding = wf_cursor_take(body, 3 + BUILD_ID_ROOM);
+	struct space *space = wf_spaces_find(spaces, change->pid, UINT64_MAX);
 
-		if (padding)
-			identity->build_id =
-				wf_build_id_text(padding + 3, WF_MIN(size, BUILD_ID_ROOM));
+	if (!space)
 		return;
-	}
-
-	unsigned int major = (unsigned int)wf_cursor_uint(body, sizeof(uint32_t));
-
-	identity->device = makedev(major, (unsigned int)wf_cursor_uint(body, sizeof(uint32_t)));
-	identity->inode = wf_cursor_uint(body, WORD);
-	wf_cursor_take(body, WORD);
-}
-
-static void add_mapping(struct spaces *spaces, struct space *space,
-			const struct perf_event_header *record, struct wf_cursor *body)
-{
-	struct mapping mapping = { .since = wf_perf_time(record),
-				   .start = wf_cursor_uint(body, WORD) };
-	struct file_identity identity = { 0 };
-
-	mapping.end = mapping.start + wf_cursor_uint(body, WORD);
-	mapping.offset = wf_cursor_uint(body, WORD);
-	read_identity(body, record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID, &identity);
-	wf_cursor_take(body, 2 * sizeof(uint32_t));
-	identity.path = wf_cursor_string(body);
-	wf_spaces_map(spaces, space, mapping, &identity);
+	wf_spaces_map(spaces, space, change->mapping, &change->identity);
 	/* At once, since the process may end or its file be replaced. */
 	if (space->mappings.count)
 		wf_spaces_open(spaces, space, &space->mappings.items[space->mappings.count - 1]);
@@ -47,22 +18,17 @@ static void add_mapping(struct spaces *spaces, struct space *space,
 
 static void apply(struct spaces *spaces, const struct perf_event_header *record)
 {
-	struct wf_cursor body = wf_record_body(record);
-	int32_t pid = (int32_t)wf_cursor_uint(&body, sizeof(int32_t));
-	int32_t second = (int32_t)wf_cursor_uint(&body, sizeof(int32_t));
-	uint64_t time = wf_perf_time(record);
-	struct space *space;
+	struct perf_change change;
 
 	/* Outside our pid namespace, a process has no number. */
-	if (pid <= 0)
+	if (!wf_perf_parse_change(record, &change) || change.pid <= 0)
 		return;
-	if (record->type == PERF_RECORD_FORK && pid != second)
-		wf_spaces_fork(spaces, second, pid, time);
-	else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
-		wf_spaces_begin(spaces, pid, time);
-	else if (record->type == PERF_RECORD_MMAP2 &&
-		 (space = wf_spaces_find(spaces, pid, UINT64_MAX)))
-		add_mapping(spaces, space, record, &body);
+	if (change.kind == CHANGE_FORK)
+		wf_spaces_fork(spaces, change.parent, change.pid, change.time);
+	else if (change.kind == CHANGE_EXEC)
+		wf_spaces_begin(spaces, change.pid, change.time);
+	else
+		add_mapping(spaces, &change);
 }
 
 void wf_perf_look_at_all(struct perf *perf)

@@ -44,7 +44,7 @@ static bool describes(struct perf *perf, const struct perf_event_header *record,
 {
 	struct wf_event told;
 
-	return wf_perf_parse_sample(perf, record, true, sample) &&
+	return wf_perf_parse_sample(record, true, perf->max_depth, sample) &&
 	       wf_ftrace_identify(perf->capture->ftrace, sample->tracepoint.at,
 				  wf_cursor_left(&sample->tracepoint), &told) &&
 	       told.type == event->type && told.tid == event->tid && told.other == event->other;

@@ -3,7 +3,7 @@
 #define WF_PERF_PERF_H
 
 #include "../core/core.h"
-#include "../user/resolver.h"
+#include "records.h"
 #include "ring.h"
 
 enum ring_use {
@@ -49,15 +49,6 @@ struct perf {
 	WF_VEC(struct pollfd) polled;
 };
 
-/* What a PERF_RECORD_SAMPLE holds. */
-struct perf_sample {
-	int32_t tid;
-	struct wf_cursor tracepoint;
-	const uint64_t *kernel_chain;
-	size_t kernel_depth;
-	struct raw_stack user;
-};
-
 /* events.c */
 WF_MUST_CHECK struct wf_error *wf_perf_try(struct perf *perf);
 WF_MUST_CHECK struct wf_error *wf_perf_add_changes(struct perf *perf);
@@ -70,14 +61,6 @@ WF_MUST_CHECK struct wf_error *wf_perf_reopen(struct perf *perf);
 WF_MUST_CHECK struct wf_error *wf_perf_spare(void *perf, enum wf_sparing which, const char *filter);
 void wf_perf_window(void *perf, enum wf_sparing which, bool open);
 void wf_perf_close_events(struct perf *perf);
-
-/* records.c */
-/* Of a sample, or of a record of another type. */
-uint64_t wf_perf_time(const struct perf_event_header *record);
-bool wf_perf_parse_sample(const struct perf *perf, const struct perf_event_header *record,
-			  bool has_tracepoint, struct perf_sample *sample);
-/* The number that a PERF_RECORD_LOST gives; 0 for any other record. */
-uint64_t wf_perf_lost(const struct perf_event_header *record);
 
 /* changes.c */
 /* Brings the spaces up to the present. */

@@ -1,22 +1,34 @@
-/* The layout of the records that events.c asks for. */
-#include "perf.h"
+#include <sys/sysmacros.h>
+
+#include "records.h"
 
 #define WORD 8
+#define BUILD_ID_ROOM 20
+
+static struct wf_cursor body_of(const struct perf_event_header *record)
+{
+	struct wf_cursor body = wf_cursor_over(record + 1, record->size - sizeof(*record));
+
+	body.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+	return body;
+}
+
+static uint64_t word_at(const struct perf_event_header *record, size_t index)
+{
+	return index < record->size / WORD ? ((const uint64_t *)record)[index] : 0;
+}
 
 uint64_t wf_perf_time(const struct perf_event_header *record)
 {
-	const uint64_t *words = (const uint64_t *)record;
-
-	return words[record->type == PERF_RECORD_SAMPLE ? 2 : record->size / WORD - 1];
+	return word_at(record, record->type == PERF_RECORD_SAMPLE ? 2 : record->size / WORD - 1);
 }
 
 uint64_t wf_perf_lost(const struct perf_event_header *record)
 {
-	return record->type == PERF_RECORD_LOST ? ((const uint64_t *)record)[2] : 0;
+	return record->type == PERF_RECORD_LOST ? word_at(record, 2) : 0;
 }
 
-static void split_chain(const struct perf *perf, const uint64_t *chain, size_t count,
-			struct perf_sample *sample)
+static void split_chain(const uint64_t *chain, size_t count, struct perf_sample *sample)
 {
 	size_t user = 0;
 
@@ -30,47 +42,106 @@ static void split_chain(const struct perf *perf, const uint64_t *chain, size_t c
 		sample->user.chain = chain + user + 1;
 		sample->user.depth = count - user - 1;
 	}
-	sample->user.cut = sample->kernel_depth + sample->user.depth >= perf->max_depth;
 }
 
-/* The kernel wrote these records for us, so their lengths need no checks. */
-static void read_registers_and_stack(const uint64_t *at, struct raw_stack *user)
+static void read_registers_and_stack(struct wf_cursor *body, struct raw_stack *user)
 {
-	if (*at++ != PERF_SAMPLE_REGS_ABI_64)
+	if (wf_cursor_uint(body, WORD) != PERF_SAMPLE_REGS_ABI_64)
 		return;
-	user->registers.fp = *at++;
+	user->registers.fp = wf_cursor_uint(body, WORD);
 #ifdef __aarch64__
-	user->registers.link = *at++;
+	user->registers.link = wf_cursor_uint(body, WORD);
 #endif
-	user->registers.sp = *at++;
+	user->registers.sp = wf_cursor_uint(body, WORD);
 
-	uint64_t room = *at++;
+	uint64_t room = wf_cursor_uint(body, WORD);
+	const uint8_t *copy = wf_cursor_take(body, room);
+	uint64_t filled = room ? wf_cursor_uint(body, WORD) : 0;
 
-	if (room)
-		user->memory = wf_cursor_over(at, at[room / WORD]);
+	if (copy)
+		user->memory = wf_cursor_over(copy, WF_MIN(filled, room));
 }
 
-bool wf_perf_parse_sample(const struct perf *perf, const struct perf_event_header *record,
-			  bool has_tracepoint, struct perf_sample *sample)
+bool wf_perf_parse_sample(const struct perf_event_header *record, bool has_tracepoint,
+			  unsigned int max_depth, struct perf_sample *sample)
 {
+	struct wf_cursor body = body_of(record);
 	const struct {
 		int32_t pid, tid;
 		uint64_t time, count, chain[];
-	} *head = (const void *)(record + 1);
+	} *head = (const void *)wf_cursor_take(&body, sizeof(*head));
 
-	if (record->type != PERF_RECORD_SAMPLE)
+	if (record->type != PERF_RECORD_SAMPLE || !head ||
+	    head->count > wf_cursor_left(&body) / WORD)
 		return false;
 	*sample = (struct perf_sample){ .tid = head->tid,
 					.user = { .pid = head->pid, .time = head->time } };
-	split_chain(perf, head->chain, head->count, sample);
-
-	const uint8_t *at = (const uint8_t *)(head->chain + head->count);
-
+	split_chain(head->chain, head->count, sample);
+	sample->user.cut = sample->kernel_depth + sample->user.depth >= max_depth;
+	body.at += head->count * WORD;
 	if (has_tracepoint) {
-		sample->tracepoint = wf_cursor_over(at + sizeof(uint32_t), *(const uint32_t *)at);
-		at = sample->tracepoint.end;
+		uint64_t size = wf_cursor_uint(&body, sizeof(uint32_t));
+		const uint8_t *data = wf_cursor_take(&body, size);
+
+		sample->tracepoint = wf_cursor_over(data, data ? size : 0);
 	}
-	if (at < (const uint8_t *)record + record->size && sample->user.depth)
-		read_registers_and_stack((const uint64_t *)at, &sample->user);
-	return true;
+	if (wf_cursor_left(&body) && sample->user.depth)
+		read_registers_and_stack(&body, &sample->user);
+	return !body.overrun;
+}
+
+static void read_identity(struct wf_cursor *body, bool has_build_id, struct file_identity *identity)
+{
+	if (has_build_id) {
+		size_t size = wf_cursor_uint(body, 1);
+		const uint8_t *padding = wf_cursor_take(body, 3 + BUILD_ID_ROOM);
+
+		if (padding)
+			identity->build_id =
+				wf_build_id_text(padding + 3, WF_MIN(size, BUILD_ID_ROOM));
+		return;
+	}
+
+	unsigned int major = (unsigned int)wf_cursor_uint(body, sizeof(uint32_t));
+
+	identity->device = makedev(major, (unsigned int)wf_cursor_uint(body, sizeof(uint32_t)));
+	identity->inode = wf_cursor_uint(body, WORD);
+	wf_cursor_take(body, WORD);
+}
+
+static void read_mapping(struct wf_cursor *body, bool has_build_id, struct perf_change *change)
+{
+	struct mapping *mapping = &change->mapping;
+
+	mapping->since = change->time;
+	mapping->start = wf_cursor_uint(body, WORD);
+	mapping->end = mapping->start + wf_cursor_uint(body, WORD);
+	mapping->offset = wf_cursor_uint(body, WORD);
+	read_identity(body, has_build_id, &change->identity);
+	wf_cursor_take(body, 2 * sizeof(uint32_t));
+	change->identity.path = wf_cursor_string(body);
+}
+
+bool wf_perf_parse_change(const struct perf_event_header *record, struct perf_change *change)
+{
+	struct wf_cursor body = body_of(record);
+
+	*change = (struct perf_change){ .time = wf_perf_time(record) };
+	change->pid = (int32_t)wf_cursor_uint(&body, sizeof(int32_t));
+
+	int32_t parent_or_tid = (int32_t)wf_cursor_uint(&body, sizeof(int32_t));
+
+	if (record->type == PERF_RECORD_FORK && change->pid != parent_or_tid) {
+		change->kind = CHANGE_FORK;
+		change->parent = parent_or_tid;
+	} else if (record->type == PERF_RECORD_COMM &&
+		   (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
+		change->kind = CHANGE_EXEC;
+	} else if (record->type == PERF_RECORD_MMAP2) {
+		change->kind = CHANGE_MAPPING;
+		read_mapping(&body, record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID, change);
+	} else {
+		return false;
+	}
+	return !body.overrun;
 }

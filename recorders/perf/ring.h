@@ -46,12 +46,4 @@ static inline const struct perf_event_header *wf_ring_at(struct ring *ring, uint
 	return offset + header->size <= ring->size ? header : wf_ring_unwrap(ring, position);
 }
 
-static inline struct wf_cursor wf_record_body(const struct perf_event_header *header)
-{
-	struct wf_cursor body = wf_cursor_over(header + 1, header->size - sizeof(*header));
-
-	body.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-	return body;
-}
-
 #endif

@@ -161,7 +161,7 @@ static void drain_samples(struct perf *perf, int cpu)
 	wf_ring_sync(ring);
 	for (const struct perf_event_header *record; (record = wf_ring_at(ring, ring->tail));
 	     ring->tail += record->size) {
-		if (wf_perf_parse_sample(perf, record, false, &sample))
+		if (wf_perf_parse_sample(record, false, perf->max_depth, &sample))
 			store_sample(perf, cpu, &sample);
 		else if (record->type == PERF_RECORD_THROTTLE)
 			wf_notes_add(warnings,

@@ -199,6 +199,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_proc_text(data, size);
 	else if (strcmp(target, "stack") == 0)
 		read_user_stack(data, size);
+	else if (strcmp(target, "ring") == 0)
+		read_perf_record(data, size);
 	else
 		read_with(strcmp(target, "any") == 0 ? NULL : input_named(target), size);
 	wf_error_free(wf_memory_check());

@@ -3,7 +3,7 @@
 
 #include "../../recorders/core/interrupt_table.h"
 #include "../../recorders/core/procfs.h"
-#include "../../recorders/user/resolver.h"
+#include "../../recorders/perf/records.h"
 
 #define STACK_POINTER UINT64_C(0x7ffc00000000)
 #define CODE_SPAN (1 << 20)
@@ -88,4 +88,36 @@ void read_user_stack(const uint8_t *data, size_t size)
 		abort();
 	wf_resolver_forget_ids(&resolver);
 	wf_trace_free(&trace);
+}
+
+/* So that the sanitizer sees whether all of it lies in the record. */
+static void touch(const void *data, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		(void)((const volatile uint8_t *)data)[i];
+}
+
+void read_perf_record(const uint8_t *data, size_t size)
+{
+	size_t words = WF_MIN(size, UINT16_MAX) / sizeof(uint64_t);
+	WF_SCOPED(wf_drop_memory)
+	struct perf_event_header *record = wf_alloc(words, sizeof(uint64_t));
+	struct perf_sample sample;
+	struct perf_change change;
+
+	if (!words)
+		return;
+	memcpy(record, data, words * sizeof(uint64_t));
+	record->size = (uint16_t)(words * sizeof(uint64_t));
+	wf_perf_lost(record);
+	if (wf_perf_parse_change(record, &change) && change.kind == CHANGE_MAPPING)
+		touch(change.identity.path, strlen(change.identity.path));
+	for (int has_tracepoint = 0; has_tracepoint < 2; has_tracepoint++) {
+		if (!wf_perf_parse_sample(record, has_tracepoint, MAX_DEPTH, &sample))
+			continue;
+		touch(sample.kernel_chain, sample.kernel_depth * sizeof(uint64_t));
+		touch(sample.user.chain, sample.user.depth * sizeof(uint64_t));
+		touch(sample.user.memory.at, wf_cursor_left(&sample.user.memory));
+		touch(sample.tracepoint.at, wf_cursor_left(&sample.tracepoint));
+	}
 }

@@ -6,5 +6,6 @@
 
 void read_proc_text(const uint8_t *data, size_t size);
 void read_user_stack(const uint8_t *data, size_t size);
+void read_perf_record(const uint8_t *data, size_t size);
 
 #endif

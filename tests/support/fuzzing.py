@@ -15,7 +15,7 @@ from support import BUILD, ROOT, pprof, run, wft
 from support.tracedat import HARDIRQ, IDLE, SOFTIRQ, Trace
 
 FUZZ = ROOT / "tests/fuzz"
-TARGETS = "wft tracedat ftrace perf folded pprof elf names proc stack any".split()
+TARGETS = "wft tracedat ftrace perf folded pprof elf names proc stack ring any".split()
 A, B, C = ("a", 11), ("b b", 12), ("c", 13)
 PROGRAM = """
 static int step(int n)
@@ -84,6 +84,19 @@ def stack_seed(code):
     return word(0, 8) + word(3, 0) + word(0, 0) + b"".join(calls) + frames
 
 
+def perf_records():
+    """A sample with a tracepoint and a stack, a mapping, a fork, an exec and a loss."""
+
+    def record(kind, misc, layout, *fields):
+        return struct.pack(f"<IHH2i{layout}", kind, misc, 0, 7, 8, *fields)
+
+    chain = 2**64 - 128, 1, 2**64 - 512, 2, 3
+    yield record(9, 0, "2Q5QI12s4Q16sQ", 1, 5, *chain, 12, b"", 2, 1, 1, 16, b"", 8)
+    yield record(10, 1 << 14, "3Q24s2I8s2Q", 1, 2, 3, b"\x04\0\0\0abcd", 5, 2, b"/bin/a", 7, 1)
+    for kind, misc in (7, 0), (3, 1 << 13), (2, 0):
+        yield record(kind, misc, "3Q", 1, 7, 1)
+
+
 def make_seeds():
     def read(path):
         return pathlib.Path(path).read_bytes()
@@ -135,6 +148,7 @@ def make_seeds():
             b"  9:  12  0  xen-dyn  -event  blkif\n",
         ],
         stack=[stack_seed(kind) for kind in (1, 2)],
+        ring=list(perf_records()),
         any=[
             read("t.wft"),
             gzip.compress(lines),
