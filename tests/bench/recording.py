@@ -5,8 +5,6 @@ import os
 from measuring import heading, row
 from support import guest, info
 
-BUDGETS = ("budget", "--budget 5000 --user-stacks none"), ("budget-user", "--budget 5000")
-
 os.environ["PATH"] += ":/usr/sbin"
 results = guest.boot("counting", ["cost"], ["trace-cmd", "perf", "offcputime", "wakeuptime"])
 
@@ -23,20 +21,27 @@ def while_recording(name):
 
 
 def events(name):
-    """A tracer that slows the pair lets one preempt the other, which saves a sleep and a waking."""
     short, long = (info(results.step(f"cost/{name}-{size}").trace) for size in ("short", "long"))
     return (long["events"] - short["events"]) / int(results.text(f"cost/{name}.rounds"))
 
 
-def added(name, count=whole):
-    return count(name) - count("none")
+def added(name, count=whole, work=""):
+    return count(work + name) - count(work + "none")
+
+
+def budgets(work):
+    peer = added("trace-cmd", while_recording, work)
+    for name, options in ("budget", " --user-stacks none"), ("budget-user", ""):
+        cost = added(name, work=work)
+        figure = f"{cost:,.0f}, {cost / peer:.3f} of trace-cmd; {events(work + name):.1f} events"
+        row(f"--budget 5000{options}", figure, "at most 0.33", cost <= 0.33 * peer)
 
 
 heading(f"Instructions added to a ping-pong round trip of {whole('none'):,.0f}")
 floor, trace_cmd, perf, bpf = map(added, ("floor", "trace-cmd", "perf", "bpf"))
 trace_cmd_live = added("trace-cmd", while_recording)
 row("events without stacks, no reader", f"{added('events'):,.0f}")
-row("the same with a second, filtered instance", f"{added('filtered'):,.0f}")
+row("the same and a second, filtered instance", f"{added('filtered'):,.0f}")
 row("kernel stacks, no reader: the floor", f"{floor:,.0f}")
 row("trace-cmd", f"{trace_cmd:,.0f}; {trace_cmd_live:,.0f} while it records")
 row("perf record -a -g", f"{perf:,.0f}")
@@ -44,7 +49,7 @@ row("BPF: offcputime and wakeuptime", f"{bpf:,.0f}")
 ours = added("kernel")
 row(
     "--user-stacks none",
-    f"{ours:,.0f}, {ours / floor:.3f} of the floor",
+    f"{ours:,.0f}, {ours / floor:.3f} of the floor; {events('kernel'):.1f} events",
     "at most 1.10",
     ours <= 1.1 * floor,
 )
@@ -60,12 +65,12 @@ for name, what in (
         "below BPF",
         ours < bpf,
     )
-for name, what in BUDGETS:
-    part = added(name) / trace_cmd_live
-    row(what, f"{added(name):,.0f}, {part:.3f} of trace-cmd", "at most 0.33", part <= 0.33)
-heading("Events in a round trip")
-for name, what in ("kernel", "--user-stacks none"), ("user", "the default"), *BUDGETS:
-    row(what, f"{events(name):.1f}")
+budgets("")
+
+# Stack walks slow the pair so much that one preempts the other, which saves a sleep and a waking.
+heading(f"The same where both sleep in every round trip, of {whole('lockstep-none'):,.0f}")
+row("trace-cmd, while it records", f"{added('trace-cmd', while_recording, 'lockstep-'):,.0f}")
+budgets("lockstep-")
 assert not any(
     info(results.step(f"cost/{name}-long").trace)["lost_events"]
     for name in ("kernel", "user", "budget")

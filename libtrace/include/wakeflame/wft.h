@@ -25,7 +25,7 @@ void wf_writer_set_limit(struct wf_writer *writer, uint64_t bytes);
 
 /* A lane is a sequence of events of one CPU, or of none. Small lane numbers cost least. */
 void wf_writer_add(struct wf_writer *writer, uint32_t lane, const struct wf_event *event);
-/* The same for several events, at half the cost. */
+/* The same for several events, at less cost. */
 void wf_writer_add_run(struct wf_writer *writer, uint32_t lane, const struct wf_event *events,
 		       size_t count);
 

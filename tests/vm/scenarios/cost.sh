@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # One ping-pong under each tracer, at two lengths. In this guest a nanosecond is an instruction.
 
-SHORT=20000 LONG=60000
+SHORT=20000 LONG=60000 WORK=pingpong
 mount -t tracefs tracefs "$TRACEFS"
 mount -t debugfs debugfs /sys/kernel/debug
 
@@ -18,7 +18,7 @@ both() {
 	for length in short long; do
 		[ $length = short ] && rounds=$SHORT || rounds=$LONG
 		before=$(busy_ns)
-		step "$name-$length" "$@" workload pingpong $rounds
+		step "$name-$length" "$@" workload $WORK $rounds
 		echo "busy_ns $(($(busy_ns) - before))" >"$name-$length.time"
 		[ ! -e /tmp/t.wft ] || mv /tmp/t.wft "$name-$length.wft"
 		rm -f /tmp/peer*
@@ -60,6 +60,10 @@ bpf() {
 	grep -q pipe_read /tmp/peer1 && grep -q pipe_write /tmp/peer2
 }
 
+trace_cmd() {
+	trace-cmd record -o /tmp/peer.dat -b 32768 -e sched_switch -R stacktrace -e sched_waking -R stacktrace "$@"
+}
+
 ours() {
 	wakeflame record -o /tmp/t.wft "$@"
 }
@@ -72,11 +76,18 @@ both kernel ours --user-stacks none --
 both user ours --
 both no-copy ours --stack-copy 0 --
 both ftrace ours --user-stacks ftrace --
-both trace-cmd trace-cmd record -o /tmp/peer.dat -b 32768 -e sched_switch -R stacktrace -e sched_waking -R stacktrace
+both trace-cmd trace_cmd
 both perf perf record -q -B -N -o /tmp/peer.data -a -g -e sched:sched_switch -e sched:sched_waking --
 both bpf bpf
 
+WORK=lockstep
+both lockstep-none env
+both lockstep-trace-cmd trace_cmd
+
 # A budget takes a varying time to settle, which would show in a short run.
 SHORT=40000 LONG=200000
+both lockstep-budget ours --budget 5000 --user-stacks none --
+both lockstep-budget-user ours --budget 5000 --
+WORK=pingpong
 both budget ours --budget 5000 --user-stacks none --
 both budget-user ours --budget 5000 --

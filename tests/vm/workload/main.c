@@ -82,6 +82,12 @@ static void pingpong(long rounds)
 	wait_for_children();
 }
 
+static void lockstep(long rounds)
+{
+	never_preempt_a_waker();
+	pingpong(rounds);
+}
+
 static void demo(long unused)
 {
 	if (is_new_process("burner")) {
@@ -206,6 +212,7 @@ int main(int argc, char **argv)
 		{ "chain", "ROUNDS", chain },
 		{ "burn", "MILLISECONDS", burn },
 		{ "pingpong", "ROUNDS", pingpong },
+		{ "lockstep", "ROUNDS", lockstep },
 		{ "demo", "", demo },
 		{ "fsync", "ROUNDS", fsync_under_lock },
 		{ "convoy", "ROUNDS", convoy },
