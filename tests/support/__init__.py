@@ -73,6 +73,10 @@ class Lines(collections.Counter):
 
         return self.where(holds)
 
+    def calling(self, *frames):
+        """The lines in which these frames follow each other directly."""
+        return self.where(lambda line: f";{';'.join(frames)};" in f";{';'.join(line)};")
+
     def ending(self, *prefixes):
         return self.where(lambda frames: frames[-1].startswith(prefixes))
 

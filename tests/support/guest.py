@@ -40,9 +40,11 @@ MACHINES = {
     "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False),
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
     "tiny": Machine("linux-tiny", memory=128, cpus=1, arguments="tsc=reliable", has_analyzer=False),
-    "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=10000000"),
+    "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=2500000"),
     # A nanosecond of this guest's time is one instruction.
     "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off"),
+    # Eight nanoseconds are one, which takes about as long as real time.
+    "steady": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=3,sleep=off"),
     "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
 }
 

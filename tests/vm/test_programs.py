@@ -26,30 +26,6 @@ def share(part, whole):
     return part.total() / whole.total()
 
 
-def calls(lines, *frames):
-    """The lines in which these frames follow each other directly."""
-    return lines.where(lambda line: f";{';'.join(frames)};" in f";{';'.join(line)};")
-
-
-@pytest.mark.parametrize("name", ["split-perf", "split-ftrace", "frequency"])
-def test_time_in_two_functions_reads_as_75_and_25(step, name):
-    done = step(name)
-    lines = samples(done.trace).of("splitter")
-    major, minor = done.measured("major_ns"), done.measured("minor_ns")
-    assert major / (major + minor) == pytest.approx(0.75, abs=0.05)
-    for function, time in ("hot_major", major), ("hot_minor", minor):
-        found = calls(lines, "main", "split", function)
-        assert share(found, lines) == pytest.approx(time / (major + minor), abs=0.05)
-
-
-def test_the_rate_can_be_chosen(step):
-    trace = step("frequency").trace
-    seconds = folded("oncpu", trace).of("splitter").total() / 1e9
-    # The emulator drops timer interrupts whenever its host is busy. The tick would give 250.
-    assert 0.6 * 997 < samples(trace).of("splitter").total() / seconds < 1.05 * 997
-    assert info(trace)["inversions"] == 0
-
-
 def test_auto_takes_perf_or_else_ftrace_and_says_which(step):
     assert "User stacks: by perf." in step("deep-perf").err
     assert re.search("User stacks: by ftrace.*perf_event_open fails", step("forbidden").err)
@@ -62,11 +38,11 @@ def test_auto_takes_perf_or_else_ftrace_and_says_which(step):
 def test_a_stack_40_deep_is_whole_with_perf_and_marked_as_cut_with_ftrace(step):
     trace, whole = step("deep-perf").trace, ["main", "deep"] + ["descend"] * 40
     hot = samples(trace).under("hot_minor")
-    assert hot and calls(hot, *whole, "hot_minor") == hot
+    assert hot and hot.calling(*whole, "hot_minor") == hot
     naps = folded("offcpu", trace).under("do_nanosleep")
-    assert naps and calls(naps, *whole, "usleep") == naps
+    assert naps and naps.calling(*whole, "usleep") == naps
     cut = samples(step("deep-ftrace").trace).under("hot_minor")
-    assert share(calls(cut, "diver", "[truncated]", *["descend"] * 7, "hot_minor"), cut) > 0.95
+    assert share(cut.calling("diver", "[truncated]", *["descend"] * 7, "hot_minor"), cut) > 0.95
     assert "cut at ftrace's 8 frames" in run("oncpu", step("deep-ftrace").trace).stderr
     assert "perf_event_max_stack" in run("oncpu", step("too-deep").trace).stderr
 
@@ -79,15 +55,16 @@ def test_one_program_has_one_root(step):
 @pytest.mark.parametrize("name", ["lock-perf", "lock-only"])
 def test_a_wait_for_a_lock_has_both_sides_direct_callers(step, name):
     waits = folded("offwake", step(name).trace, "--state", "S").of("sleeper").under("futex_wait")
-    both = calls(waits, "wait_for_lock", "take_lock", "pthread_mutex_lock")
-    both = calls(both, "give_lock", "contend", "main").ending("holder")
+    both = waits.calling("wait_for_lock", "take_lock", "pthread_mutex_lock")
+    both = both.calling("give_lock", "contend", "main").ending("holder")
     assert waits.total() > 0.3e9 and both == waits
 
 
 def test_ftrace_says_where_it_has_skipped_a_caller(step):
     waits = folded("offwake", step("lock-ftrace").trace).of("sleeper").under("futex_wait")
     assert (
-        share(calls(waits, "wait_for_lock", "[frames missing]").under("--", "contend"), waits) > 0.5
+        share(waits.calling("wait_for_lock", "[frames missing]").under("--", "contend"), waits)
+        > 0.5
     )
 
 
@@ -103,14 +80,14 @@ def test_libraries_that_take_turns_at_one_address_keep_their_names(step, method)
         named = lines.under("enter")
         assert share(named, lines) > (0.999 if method == "perf" else 0.3), own
     if method == "perf":
-        assert calls(waits, "main", "enter", "in_second_library").under("poll")
+        assert waits.calling("main", "enter", "in_second_library").under("poll")
 
 
 @METHODS
 def test_a_process_of_5_ms_is_named_and_its_frames_are_never_wrong(step, method):
     trace = step(f"brief-{method}").trace
     naps = folded("offcpu", trace).of("brief").under("do_nanosleep")
-    named = calls(naps, "main", "brief", "usleep")
+    named = naps.calling("main", "brief", "usleep")
     assert naps.total() > 8 * 4e6
     assert method == "ftrace" or named == naps
     known = r"brief;(main;(brief;usleep;nanosleep;|\[frames missing\];)"
@@ -122,44 +99,44 @@ def test_a_process_of_5_ms_is_named_and_its_frames_are_never_wrong(step, method)
 @METHODS
 def test_jit_frames_come_from_the_perf_map(step, method):
     waits = folded("offcpu", step(f"jit-{method}").trace).under("do_nanosleep")
-    assert share(calls(waits, "jit", "JS:*compiled app.js:1"), waits) > 0.5
+    assert share(waits.calling("jit", "JS:*compiled app.js:1"), waits) > 0.5
 
 
 def test_a_perf_map_can_be_given_later(step):
     done = step("jit-unnamed")
-    assert calls(folded("offcpu", done.trace), "jit", "[anon]")
-    assert calls(
-        folded("offcpu", done.trace, "--symbols", done.folder), "jit", "JS:*compiled app.js:1"
+    assert folded("offcpu", done.trace).calling("jit", "[anon]")
+    assert folded("offcpu", done.trace, "--symbols", done.folder).calling(
+        "jit", "JS:*compiled app.js:1"
     )
 
 
 def test_cxx_and_rust_are_demangled(step):
     frames = "mangled", "shop::Basket::total", "shop::basket::weigh", "shop::basket::empty"
-    assert calls(folded("offcpu", step("mangled").trace), *frames)
+    assert folded("offcpu", step("mangled").trace).calling(*frames)
 
 
 @METHODS
 def test_a_replaced_file_keeps_its_own_names(step, method):
     lines = samples(step(f"replaced-{method}").trace)
-    assert share(calls(lines, "main", "split"), lines) > 0.9
+    assert share(lines.calling("main", "split"), lines) > 0.9
 
 
 def test_a_container_has_its_own_files(step):
     waits = folded("offcpu", step("container").trace)
-    assert calls(waits.of("brief"), "main", "brief", "usleep")
-    assert calls(waits.of("diver"), "main", "deep", "descend")
+    assert waits.of("brief").calling("main", "brief", "usleep")
+    assert waits.of("diver").calling("main", "deep", "descend")
 
 
 def test_a_damaged_file_costs_only_its_own_names(step):
     naps = folded("offcpu", step("damaged").trace).under("do_nanosleep")
-    assert naps and calls(naps, *["[damaged]"] * 5, "usleep") == naps
+    assert naps and naps.calling(*["[damaged]"] * 5, "usleep") == naps
 
 
 def test_stacks_that_stay_short_name_the_modules_without_frame_pointers(step):
     warning = run("oncpu", step("bare").trace).stderr
     assert "without frame pointers (workload-bare" in warning
     hot = samples(step("bare-copy").trace).under("hot_minor")
-    assert hot and calls(hot, "main", "deep", *["descend"] * 40, "hot_minor") == hot
+    assert hot and hot.calling("main", "deep", *["descend"] * 40, "hot_minor") == hot
     assert "frame pointers" not in run("oncpu", step("bare-copy").trace).stderr
 
 
@@ -179,7 +156,7 @@ def test_no_stack_is_joined_across_a_loss(step):
 
 def test_a_stripped_program_gets_its_names_inlines_and_lines_on_the_workstation(step, tmp_path):
     trace = step("stripped").trace
-    assert calls(samples(trace), *["[workload-stripped]"] * 6)
+    assert samples(trace).calling(*["[workload-stripped]"] * 6)
     program = PROGRAMS / "workload-dynamic"
     notes = subprocess.run(["readelf", "-n", program], capture_output=True, text=True).stdout
     id = re.search(r"Build ID: (\w+)", notes)[1]
@@ -193,7 +170,7 @@ def test_a_stripped_program_gets_its_names_inlines_and_lines_on_the_workstation(
         (tmp_path / "root" / path).parent.mkdir(parents=True)
         only_debug = ["--only-keep-debug"] * path.endswith(".debug")
         subprocess.run(["objcopy", *only_debug, program, f"root/{path}"], check=True)
-        assert calls(samples(trace, option, "root"), "descend", "hot_minor", "count_inline")
+        assert samples(trace, option, "root").calling("descend", "hot_minor", "count_inline")
     assert not samples(trace, "--sysroot", "root", "--no-inlines").under("count_inline")
     source = (guest.VM / "workload/user.c").read_text().split("\n")
     call = source.index("\tcount_inline(loops);") + 1
@@ -229,20 +206,20 @@ def test_hidden_kernel_symbols_can_be_given_later(step, tmp_path):
 def test_go_is_deep_and_named_with_or_without_symbols(step, name):
     lines = samples(step(name).trace)
     served = lines.under("main.price")
-    whole = calls(served, "runtime.main", "main.main").where(
+    whole = served.calling("runtime.main", "main.main").where(
         lambda frames: sum(frame.startswith("main.with") for frame in frames) == 30
     )
     assert share(served, lines) > 0.5 and share(whole, served) > 0.97
     assert max(line.count(";") for line in whole) > 40
     writes = lines.under("runtime/internal/syscall.Syscall6", "ksys_write")
     assert share(writes, lines.under("ksys_write")) > 0.5
-    assert calls(writes, "syscall.RawSyscall6", "runtime/internal/syscall.Syscall6") == writes
+    assert writes.calling("syscall.RawSyscall6", "runtime/internal/syscall.Syscall6") == writes
 
 
 def test_go_gives_both_pictures_with_its_inlined_wrappers(step):
     options = step("go").trace, "--symbols", PROGRAMS
-    assert calls(
-        samples(*options), "main.store", "main.appendEntry", "syscall.Write", "syscall.write"
+    assert samples(*options).calling(
+        "main.store", "main.appendEntry", "syscall.Write", "syscall.write"
     )
     assert "main.appendEntry" in run("oncpu", *options, "-f", "svg").stdout
     assert "(inline)" in run("oncpu", *options, "-f", "callgraph").stdout

@@ -52,9 +52,9 @@ def test_samples_match_the_running_time_and_the_tick_rate(guest, name):
     assert running.total() == pytest.approx(step.measured("ran_ns"), rel=0.1)
     sampled = burner.total() * info(step.trace)["tick_ns"]
     # A virtual CPU gets no tick while its host keeps it waiting, so the kernel's count is the rate.
+    # test_sampling.py has a guest that never waits.
     ticked = step.measured("ticked_ns")
     assert 0.9 * ticked < sampled < 1.1 * max(ticked, running.total())
-    assert sampled > 0.5 * running.total()
     assert burner.under("main", "burn").total() > 0.8 * burner.total()
     sampling = "hrtimer_interrupt|__sysvec_apic_timer|xen_timer_interrupt|arch_timer_handler"
     assert not [line for line in burner if re.search(sampling, line)]

@@ -92,9 +92,9 @@ def test_without_high_resolution_timers_the_vector_is_sampled_and_nohz_full_is_n
     step = guest.step("timers/burn")
     summary = info(step.trace)
     assert summary["tick"] == "local timer vector"
-    ticks = step.measured("ran_ns") / summary["tick_ns"]
-    # The emulator drops periodic ticks whenever its host is busy.
-    assert 0.5 * ticks < samples(step.trace).of("burner").total() < 1.1 * ticks
+    # The emulator drops periodic ticks whenever its host is busy, so the kernel's count is used.
+    ticks = step.measured("ticked_ns") / summary["tick_ns"]
+    assert samples(step.trace).of("burner").total() == pytest.approx(ticks, rel=0.1)
     assert "CPUs 1 stop their tick" in step.err
     assert "CPUs 1 stop their tick" in run("oncpu", step.trace).stderr
     assert "MISSING  nohz_full" in guest.step("timers/doctor").text("out")

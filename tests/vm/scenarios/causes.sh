@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# Slow programs with known causes, on a disk that is slowed to 10 MB/s.
+# Slow programs with known causes, on a disk that is slowed to 2.5 MB/s.
 
 ip link set lo up
 record fsync -- workload fsync 20
@@ -8,8 +8,8 @@ record convoy -- workload convoy 4
 record pipeline -- workload pipeline 5000
 record loopback -- workload loopback 30
 record hog -- workload hog 15
-dd if=/dev/zero of=/data/large bs=1M count=10 conv=fsync
-record disk -- dd if=/data/large of=/dev/null bs=1M iflag=direct
+dd if=/dev/zero of=/data/large bs=256k count=10 conv=fsync
+record disk -- dd if=/data/large of=/dev/null bs=256k iflag=direct
 
 step at-once wakeflame why --save at-once.wft -- sh -c 'workload chain 20; exit 3'
 step not-found wakeflame why -- no-such-command

@@ -2,7 +2,6 @@
 # User stacks of dynamically linked programs, of Go, and of files that come and go.
 
 for method in perf ftrace; do
-	record "split-$method" --user-stacks $method -- workload-dynamic split 4000
 	record "lock-$method" --user-stacks $method -- workload-dynamic contend 15
 	record "dlopen-$method" --user-stacks $method -- loader /lib/libfirst.so /lib/libsecond.so
 	record "jit-$method" --user-stacks $method -- workload-dynamic jit 1
@@ -14,7 +13,6 @@ record deep-perf -- workload-dynamic deep 40
 record deep-ftrace --user-stacks ftrace -- workload-dynamic deep 40
 record too-deep -- workload-dynamic deep 200
 record none --user-stacks none -- workload-dynamic split 300
-record frequency -F 997 -- workload-dynamic split 2000
 record mangled -- workload-dynamic mangled
 record jit-unnamed -- workload-dynamic jit 0
 record go -F 499 -- service 4000

@@ -28,7 +28,7 @@ static pthread_t start(void *(*run)(void *))
 
 static void *sync_while_locked(void *unused)
 {
-	static char block[16 * BLOCK_SIZE];
+	static char block[4 * BLOCK_SIZE];
 	int fd = open("/data/journal", O_WRONLY | O_CREAT, 0600);
 
 	become("writer");
@@ -124,14 +124,15 @@ void convoy(long rounds)
 static _Noreturn void run_stage(int stage, int in, int out, uint64_t end)
 {
 	static char block[BLOCK_SIZE];
-
+	/* With two CPUs, no stage then waits for one. */
+	stay_on_cpu(stage == SLOW_STAGE && sysconf(_SC_NPROCESSORS_ONLN) > 1);
 	for (ssize_t size = sizeof(block); size > 0;) {
 		if (stage)
 			size = read(in, block, sizeof(block));
 		else if (now(CLOCK_MONOTONIC) >= end)
 			break;
 		if (stage == SLOW_STAGE)
-			spin(UINT64_C(2000) * WORK_US);
+			spin(UINT64_C(5000) * WORK_US);
 		check(stage == STAGES - 1 || write(out, block, size) == size, "write");
 	}
 	exit(0);
@@ -191,7 +192,7 @@ void loopback(long rounds)
 /* A real-time thread takes four fifths of the one CPU that a busy thread is pinned to. */
 void hog(long rounds)
 {
-	stay_on_first_cpu();
+	stay_on_cpu(0);
 	if (is_new_process("hog")) {
 		become_real_time(1);
 		for (long i = 0; i < rounds; i++) {

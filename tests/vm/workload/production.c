@@ -10,7 +10,7 @@ void spike(long milliseconds)
 {
 	uint64_t end = now(CLOCK_MONOTONIC) + milliseconds * UINT64_C(1000000), worst = 0;
 
-	stay_on_first_cpu();
+	stay_on_cpu(0);
 	if (is_new_process("hog")) {
 		usleep(milliseconds * 800);
 		become_real_time(2);
@@ -63,7 +63,7 @@ void storm(long milliseconds)
 	struct channel there = new_channel(), back = new_channel();
 	char byte;
 
-	stay_on_first_cpu();
+	stay_on_cpu(0);
 	never_preempt_a_waker();
 	if (is_new_process("partner")) {
 		for (close(there.ends[1]); read(there.ends[0], &byte, 1) == 1; send_to(back))

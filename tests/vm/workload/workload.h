@@ -66,13 +66,13 @@ static inline bool is_new_process(const char *name)
 	return !pid;
 }
 
-static inline void stay_on_first_cpu(void)
+static inline void stay_on_cpu(int cpu)
 {
-	cpu_set_t first_cpu;
+	cpu_set_t allowed;
 
-	CPU_ZERO(&first_cpu);
-	CPU_SET(0, &first_cpu);
-	check(sched_setaffinity(0, sizeof(first_cpu), &first_cpu) == 0, "sched_setaffinity");
+	CPU_ZERO(&allowed);
+	CPU_SET(cpu, &allowed);
+	check(sched_setaffinity(0, sizeof(allowed), &allowed) == 0, "sched_setaffinity");
 }
 
 static inline void set_policy(int policy, int priority)
