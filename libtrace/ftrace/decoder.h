@@ -5,6 +5,17 @@
 
 #include "task_state.h"
 
+#define WORD 4
+#define TYPE_BITS 5
+
+/* In a record's header. The other values are sizes, in words. */
+enum record_type {
+	TYPE_LONG_DATA = 0,
+	TYPE_PADDING = 29,
+	TYPE_TIME_EXTEND = 30,
+	TYPE_TIME_STAMP = 31,
+};
+
 enum record_kind {
 	RECORD_UNKNOWN,
 	RECORD_OTHER,
@@ -74,6 +85,11 @@ struct recent_record {
 		uint32_t size, offset; /* of the record, and of the addresses in it */
 		uint8_t head[STACK_HEAD_SIZE];
 	} stack;
+
+	size_t repeatable_size;	    /* with its header, if it is a switch or a waking; or 0 */
+	struct recent_record *next; /* a guess, or NULL */
+	uint64_t run;		    /* the latest that it was in, */
+	uint8_t kind;		    /* and its kind there */
 };
 
 struct wf_ftrace {
@@ -93,6 +109,7 @@ struct wf_ftrace {
 	wf_name softirq_names[SOFTIRQ_VECTORS];
 	struct recent_record recent[1 << RECENT_RECORD_BITS];
 	struct recent_record *last_record; /* never NULL */
+	uint64_t runs;
 };
 
 struct record {
@@ -127,5 +144,9 @@ static inline struct recent_record *wf_recent_slot(struct wf_ftrace *ftrace, con
 
 struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
 					 const struct record *record);
+/* Takes the leading records of a little-endian page that repeat recent ones, and moves `time` on.
+ */
+struct wf_error *wf_ftrace_take_repeats(struct wf_ftrace_stream *stream, struct wf_cursor *data,
+					uint64_t *time);
 
 #endif

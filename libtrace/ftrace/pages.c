@@ -7,18 +7,8 @@
 #define COMMIT_LOST_COUNTED (1U << 30)
 #define COMMIT_LOST (1U << 31)
 
-#define TYPE_BITS 5
 #define DELTA_BITS 27
 #define ABSOLUTE_TIME_BITS 59
-#define WORD 4
-#define LONGEST_RUN 128
-
-enum record_type {
-	TYPE_LONG_DATA = 0,
-	TYPE_PADDING = 29,
-	TYPE_TIME_EXTEND = 30,
-	TYPE_TIME_STAMP = 31,
-};
 
 static struct wf_error *annotate(struct wf_ftrace_stream *stream, struct wf_event event)
 {
@@ -61,122 +51,13 @@ static uint64_t absolute_time(uint64_t previous, uint64_t low_bits)
 	return top && time < previous ? time + (UINT64_C(1) << ABSOLUTE_TIME_BITS) : time;
 }
 
-/* The size of the record at `at`, with its header, if it is a whole short one; otherwise 0. */
-static inline size_t short_size(const uint8_t *at, const uint8_t *end)
-{
-	size_t words = end - at > WORD ? *at % (1 << TYPE_BITS) : 0;
-
-	return words - 2 < TYPE_PADDING - 2 && (words + 1) * WORD <= (size_t)(end - at)
-		       ? (words + 1) * WORD
-		       : 0;
-}
-
-static inline uint32_t delta_at(const uint8_t *at)
-{
-	return (uint32_t)wf_load(at, WORD, false) >> TYPE_BITS;
-}
-
-/* The size of the record at `at`, with its header, if it is the slot's stack again; otherwise 0. */
-static inline size_t repeated_stack(const struct wf_ftrace *ftrace,
-				    const struct recent_record *slot, const uint8_t *at,
-				    const uint8_t *end)
-{
-	size_t size = slot->stack.size;
-	bool is_short = size < TYPE_PADDING * WORD;
-	const uint8_t *data = at + (is_short ? WORD : 2 * WORD);
-
-	if (!size || (size_t)(end - at) < 2 * WORD + size ||
-	    (is_short ? *at % (1 << TYPE_BITS) * (size_t)WORD != size
-		      : *at % (1 << TYPE_BITS) != TYPE_LONG_DATA ||
-				wf_load(at + WORD, WORD, false) != size + WORD))
-		return 0;
-
-	const struct wf_blob *frames = &ftrace->raw_stacks.blobs.items[slot->last_stack - 1];
-
-	return memcmp(data, slot->stack.head, STACK_HEAD_SIZE) == 0 &&
-			       memcmp(data + slot->stack.offset, frames->data, frames->size) == 0
-		       ? data + size - at
-		       : 0;
-}
-
-/* The slot of the switch or waking that the record repeats byte for byte, or NULL. */
-static inline const struct recent_record *repeated_event(struct wf_ftrace *ftrace,
-							 const uint8_t *data, size_t size)
-{
-	const size_t half = 32; /* a constant size is compared without a call */
-	const struct recent_record *slot = wf_recent_slot(ftrace, data, size);
-
-	if (slot->size != size ||
-	    (slot->event.type != WF_EVENT_SWITCH && slot->event.type != WF_EVENT_WAKING))
-		return NULL;
-	if (size < half || size > 2 * half)
-		return memcmp(slot->bytes, data, size) == 0 ? slot : NULL;
-	return memcmp(slot->bytes, data, half) == 0 &&
-			       memcmp(slot->bytes + size - half, data + size - half, half) == 0
-		       ? slot
-		       : NULL;
-}
-
-static struct wf_error *pass_on_run(struct wf_ftrace_stream *stream, struct wf_event *events,
-				    size_t count)
-{
-	const struct wf_event_sink sink = stream->pairing.sink;
-
-	if (stream->take_run)
-		return stream->take_run(sink.context, events, count);
-	for (size_t i = 0; i < count; i++)
-		WF_TRY(sink.event(sink.context, &events[i]));
-	return NULL;
-}
-
-/*
- * Under load nearly every switch or waking, and the stack after it, repeats a recent one. Those
- * are passed on here, in the recorder's hottest loop; it stops at anything else.
- */
-static struct wf_error *walk_repeats(struct wf_ftrace_stream *stream, struct wf_cursor *data,
-				     uint64_t *time_so_far)
-{
-	struct wf_ftrace *ftrace = stream->ftrace;
-	struct wf_event run[LONGEST_RUN], *event = run;
-	const uint8_t *at = data->at, *end = data->end;
-	uint64_t time = *time_so_far;
-
-	for (size_t size; event < run + LONGEST_RUN && (size = short_size(at, end)); event++) {
-		const struct recent_record *slot = repeated_event(ftrace, at + WORD, size - WORD);
-
-		if (!slot)
-			break;
-		*event = slot->event;
-		event->cpu = stream->cpu;
-		event->time = time + delta_at(at);
-		if (stream->pairing.no_stacks) {
-			time = event->time;
-		} else {
-			size_t stack_size = repeated_stack(ftrace, slot, at + size, end);
-
-			if (!stack_size)
-				break;
-			event->stack = ftrace->stacks.items[slot->last_stack].stack;
-			time = event->time + delta_at(at + size);
-			size += stack_size;
-		}
-		at += size;
-	}
-	if (event == run)
-		return NULL;
-	stream->whole_until = WF_MAX(stream->whole_until, time);
-	*time_so_far = time;
-	data->at = at;
-	return pass_on_run(stream, run, event - run);
-}
-
 static struct wf_error *walk_records(struct wf_ftrace_stream *stream, struct wf_cursor *data,
 				     uint64_t time)
 {
 	while (!data->overrun) {
 		if (!stream->in_gap && !data->big_endian && !stream->pairing.held.count &&
 		    !stream->pairing.user_stacks)
-			WF_TRY(walk_repeats(stream, data, &time));
+			WF_TRY(wf_ftrace_take_repeats(stream, data, &time));
 		if (!wf_cursor_left(data))
 			break;
 		uint32_t header = (uint32_t)wf_cursor_uint(data, WORD);

@@ -321,6 +321,8 @@ static __attribute__((noinline)) void decode_event(struct wf_ftrace *ftrace,
 	slot->size = record->size <= sizeof(slot->bytes) && format->kind != RECORD_HRTIMER
 			     ? (uint32_t)record->size
 			     : 0;
+	slot->repeatable_size =
+		slot->size && wf_event_is_scheduling(&event) ? slot->size + WORD : 0;
 	memcpy(slot->bytes, record->data, slot->size);
 }
 

@@ -1,5 +1,7 @@
 #include <zstd.h>
 
+#include <wakeflame/run.h>
+
 #include "definitions.h"
 
 #define COMPRESSION_LEVEL 3
@@ -190,9 +192,9 @@ void wf_writer_set_limit(struct wf_writer *writer, uint64_t bytes)
 	writer->limit = bytes;
 }
 
-/* For `count` events that start with this one, and then for those up to the next check. */
+/* For `count` events from this time on, and then for those up to the next check. */
 static __attribute__((noinline)) struct lane *make_room(struct wf_writer *writer, uint32_t number,
-							const struct wf_event *event, size_t count)
+							int32_t cpu, uint64_t time, size_t count)
 {
 	struct lane *lane = wf_vec_slot(&writer->lanes, number);
 	size_t room = (count + EVENTS_AT_ONCE) * WF_VARINT_MAX;
@@ -201,25 +203,24 @@ static __attribute__((noinline)) struct lane *make_room(struct wf_writer *writer
 		if (!wf_vec_reserve(&lane->columns[i], lane->columns[i].count + room))
 			return NULL;
 	if (lane && !lane->count) {
-		lane->cpu = event->cpu;
-		lane->first_time = lane->last_time = event->time;
+		lane->cpu = cpu;
+		lane->first_time = lane->last_time = time;
 		lane->last_shape = 0;
 	}
 	return lane;
 }
 
-static inline __attribute__((always_inline)) void
-append(struct wft_definitions *definitions, struct lane *lane, const struct wf_event *event)
+static inline void append(struct lane *lane, uint32_t shape, uint64_t time)
 {
 	struct wf_buffer *time_low = &lane->columns[COLUMN_TIME_LOW];
 	/* A time that steps back wraps around, and the reader's sum wraps with it. */
-	uint64_t delta = event->time - lane->last_time;
+	uint64_t delta = time - lane->last_time;
 
-	lane->last_time = event->time;
+	lane->last_time = time;
+	lane->last_shape = shape;
 	time_low->items[time_low->count++] = (uint8_t)delta;
 	wf_buffer_put_varint(&lane->columns[COLUMN_TIME_HIGH], delta >> 8);
-	lane->last_shape = wft_shape_id(definitions, event, lane->last_shape);
-	wf_buffer_put_varint(&lane->columns[COLUMN_SHAPES], lane->last_shape);
+	wf_buffer_put_varint(&lane->columns[COLUMN_SHAPES], shape);
 }
 
 void wf_writer_add(struct wf_writer *writer, uint32_t lane_number, const struct wf_event *event)
@@ -227,36 +228,37 @@ void wf_writer_add(struct wf_writer *writer, uint32_t lane_number, const struct 
 	struct lane *lane = lane_number < writer->lanes.count &&
 					    writer->lanes.items[lane_number].count % EVENTS_AT_ONCE
 				    ? &writer->lanes.items[lane_number]
-				    : make_room(writer, lane_number, event, 1);
+				    : make_room(writer, lane_number, event->cpu, event->time, 1);
 
 	if (!lane)
 		return;
-	append(&writer->definitions, lane, event);
+	append(lane, wft_shape_id(&writer->definitions, event, lane->last_shape), event->time);
 	lane->count++;
 	writer->stats.pending_events++;
 	writer->pending_records += wf_event_is_record(event);
 }
 
-void wf_writer_add_run(struct wf_writer *writer, uint32_t lane_number,
-		       const struct wf_event *events, size_t count)
+void wf_writer_add_run(struct wf_writer *writer, uint32_t lane_number, const struct wf_run *run)
 {
-	struct lane *lane = count ? make_room(writer, lane_number, events, count) : NULL;
-	size_t records = 0;
+	size_t count = run->count;
+	struct lane *lane = make_room(writer, lane_number, run->kinds->cpu, *run->times, count);
+	uint32_t shapes[WF_LONGEST_RUN];
 
 	if (!lane)
 		return;
+	for (size_t i = 0; i < run->kind_count; i++)
+		shapes[i] = wft_shape_id(&writer->definitions, &run->kinds[i],
+					 i ? shapes[i - 1] : lane->last_shape);
 
 	/* A copy can stay in registers. */
 	struct lane copy = *lane;
 
-	for (const struct wf_event *event = events; event < events + count; event++) {
-		append(&writer->definitions, &copy, event);
-		records += wf_event_is_record(event);
-	}
+	for (size_t i = 0; i < count; i++)
+		append(&copy, shapes[run->kind_of[i]], run->times[i]);
 	copy.count += count;
 	*lane = copy;
 	writer->stats.pending_events += count;
-	writer->pending_records += records;
+	writer->pending_records += count;
 }
 
 static void move_bytes(struct wf_buffer *to, struct wf_buffer *from)

@@ -10,8 +10,6 @@
 /* A filter must fit in a page. */
 #define MAX_STORMY 64
 
-#define LIKELY_ROWS 64
-
 struct twins {
 	WF_VEC(struct wf_event) queue;
 	size_t next;
@@ -41,7 +39,6 @@ struct budget {
 	WF_VEC(struct budgeted_event) events;
 
 	WF_TABLE(struct walker) walkers;
-	uint32_t likely_row[LIKELY_ROWS]; /* by tid; a guess, to be checked */
 	WF_VEC(struct stormy) stormy;
 	uint64_t walks; /* that were made since the last review */
 	uint64_t last_review, last_window;
@@ -49,19 +46,7 @@ struct budget {
 };
 
 /* storms.c */
-void wf_budget_count(struct budget *budget, const struct wf_event *event);
-
-/* The same for an event without a stack, which in a storm is nearly every one. */
-static inline void wf_budget_count_skipped(struct budget *budget, const struct wf_event *event)
-{
-	int32_t tid = event->type == WF_EVENT_WAKING ? event->other : event->tid;
-	uint32_t row = budget->likely_row[(uint32_t)tid % LIKELY_ROWS];
-
-	if (row < budget->walkers.count && budget->walkers.items[row].key == tid)
-		budget->walkers.items[row].walks++;
-	else
-		wf_budget_count(budget, event);
-}
+void wf_budget_count(struct budget *budget, const struct wf_event *event, uint32_t times);
 
 /* filters.c */
 /* Takes stacks from all but the stormy threads. */

@@ -26,7 +26,7 @@ static bool runs_softirqs(const char *name)
 	return wf_starts_with(name, "ksoftirqd/") || wf_starts_with(name, "ktimers/");
 }
 
-void wf_budget_count(struct budget *budget, const struct wf_event *event)
+void wf_budget_count(struct budget *budget, const struct wf_event *event, uint32_t times)
 {
 	bool is_waking = event->type == WF_EVENT_WAKING;
 	/* A waking is spared only if both sides are stormy, so then it is the waker's doing. */
@@ -35,13 +35,13 @@ void wf_budget_count(struct budget *budget, const struct wf_event *event)
 	int32_t tid = is_waking && !by_waker ? event->other : event->tid;
 	struct walker *walker = tid ? wf_table_put(&budget->walkers, &tid) : NULL;
 
-	if (walker)
-		budget->likely_row[(uint32_t)tid % LIKELY_ROWS] =
-			wf_table_id(&budget->walkers, walker) - 1;
-	if (walker && !walker->walks++)
+	if (walker && !walker->walks)
 		walker->must_keep_stacks = runs_softirqs(wf_trace_text(
 			&budget->capture->trace, is_waking ? event->other_name : event->name));
-	budget->walks += event->stack && !(walker && walker->must_keep_stacks);
+	if (walker)
+		walker->walks += times;
+	if (event->stack && !(walker && walker->must_keep_stacks))
+		budget->walks += times;
 }
 
 static int by_walks(const void *left, const void *right)

@@ -97,13 +97,18 @@ static uint64_t next_twins_time(const struct twins *twins, const struct reader *
 	return stacked->stream.pairing.held.count ? 0 : stacked->read_until;
 }
 
-/* These run with interrupts off, so no twin and its event can lie on either side of one. */
-static bool is_scheduling(const struct wf_event *event)
+/* Switches and wakings run with interrupts off, so no twin and its event can lie around one. */
+static void pass_scheduling(struct budget *budget, struct twins *twins, struct wf_event *event,
+			    uint32_t times, uint64_t last_time)
 {
-	return event->type == WF_EVENT_SWITCH || event->type == WF_EVENT_WAKING;
+	twins->not_before = WF_MAX(twins->not_before, last_time);
+	if (!event->stack)
+		event->flags |= WF_FLAG_STACK_SKIPPED;
+	wf_budget_count(budget, event, times);
 }
 
-static struct wf_error *join(struct budget *budget, struct reader *stacked, struct wf_event *event)
+struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
+				struct wf_event *event)
 {
 	if (has_twin(event))
 		WF_TRY(catch_up(stacked, event->time));
@@ -116,40 +121,20 @@ static struct wf_error *join(struct budget *budget, struct reader *stacked, stru
 		return NULL;
 	take_stacks(twins, event);
 	twins->none_before = next_twins_time(twins, stacked);
-	if (!is_scheduling(event))
-		return NULL;
-	twins->not_before = WF_MAX(twins->not_before, event->time);
-	if (!event->stack)
-		event->flags |= WF_FLAG_STACK_SKIPPED;
-	wf_budget_count(budget, event);
+	if (wf_event_is_scheduling(event))
+		pass_scheduling(budget, twins, event, 1, event->time);
 	return NULL;
 }
 
-/* Passes over the leading events that can have no twin, which in a storm is nearly all of them. */
-static struct wf_event *skip(struct budget *budget, struct wf_event *first,
-			     const struct wf_event *end)
+bool wf_budget_skip_run(struct budget *budget, struct wf_run *run)
 {
-	struct twins *twins = wf_vec_slot(&budget->twins, (size_t)first->cpu);
-	uint64_t none_before = twins ? twins->none_before : 0;
-	struct wf_event *event = first;
+	struct twins *twins = wf_vec_slot(&budget->twins, (size_t)run->kinds->cpu);
 
-	for (; event < end && event->time < none_before && is_scheduling(event); event++) {
-		event->flags |= WF_FLAG_STACK_SKIPPED;
-		wf_budget_count_skipped(budget, event);
-	}
-	if (event > first)
-		twins->not_before = WF_MAX(twins->not_before, event[-1].time);
-	return event;
-}
-
-struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
-				struct wf_event *events, size_t count)
-{
-	struct wf_event *event = events, *end = events + count;
-
-	while (event < end && (event = skip(budget, event, end)) < end)
-		WF_TRY(join(budget, stacked, event++));
-	return NULL;
+	if (!twins || wf_run_end(run) >= twins->none_before)
+		return false;
+	for (size_t i = 0; i < run->kind_count; i++)
+		pass_scheduling(budget, twins, &run->kinds[i], run->counts[i], wf_run_end(run));
+	return true;
 }
 
 void wf_budget_renumber(struct budget *budget, const struct wf_trace *old)

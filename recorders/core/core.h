@@ -72,7 +72,7 @@ struct wf_capture {
 	WF_TABLE(struct waker_name) waker_names;
 
 	uint64_t start_time, stop_time, last_flush, horizon, pause;
-	uint64_t stack_walks; /* only to suggest a budget, so not all are counted under one */
+	uint64_t stack_walks;
 	bool has_snapshot, stopped;
 };
 
@@ -130,10 +130,12 @@ WF_MUST_CHECK struct wf_error *wf_budget_open(struct wf_capture *capture);
 void wf_budget_close(struct budget *budget);
 WF_MUST_CHECK struct wf_error *wf_budget_follow(struct budget *budget,
 						const struct wf_tracepoint *tracepoint);
-/* An event of the main instance, and then some of the plain instance, on the CPU of `stacked`. */
+/* An event of the main instance, and then one of the plain instance, on the CPU of `stacked`. */
 void wf_budget_add_twin(struct budget *budget, const struct wf_event *event);
 WF_MUST_CHECK struct wf_error *wf_budget_join(struct budget *budget, struct reader *stacked,
-					      struct wf_event *events, size_t count);
+					      struct wf_event *event);
+/* Does the same for a whole run, if none of its events can have a twin. */
+bool wf_budget_skip_run(struct budget *budget, struct wf_run *run);
 WF_MUST_CHECK struct wf_error *wf_budget_review(struct budget *budget, uint64_t now);
 void wf_budget_renumber(struct budget *budget, const struct wf_trace *old);
 

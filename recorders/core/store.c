@@ -58,19 +58,19 @@ static inline struct wf_error *store(void *context, const struct wf_event *event
 	return NULL;
 }
 
-static struct wf_error *store_run(void *context, struct wf_event *events, size_t count)
+/* Whether nothing after the user stacks looks at each event. */
+static bool writes_runs(const struct wf_capture *capture)
+{
+	return !capture->options.only && !capture->flight;
+}
+
+static struct wf_error *store_run(void *context, struct wf_run *run)
 {
 	struct reader *reader = context;
-	struct wf_capture *capture = reader->capture;
 
-	if (capture->user.source || capture->options.only || capture->flight) {
-		for (size_t i = 0; i < count; i++)
-			WF_TRY(store(reader, &events[i]));
-		return NULL;
-	}
-	for (size_t i = 0; !capture->budget && i < count; i++)
-		capture->stack_walks += events[i].stack != 0;
-	wf_writer_add_run(capture->writer, reader->lane, events, count);
+	for (size_t i = 0; i < run->kind_count; i++)
+		reader->capture->stack_walks += run->kinds[i].stack ? run->counts[i] : 0;
+	wf_writer_add_run(reader->capture->writer, reader->lane, run);
 	return NULL;
 }
 
@@ -81,40 +81,44 @@ static struct wf_error *store_twin(void *context, const struct wf_event *event)
 }
 
 /* The main instance's readers come first, and the plain one's follow in the same order. */
-static struct wf_error *join_twins(struct reader *reader, struct wf_event *events, size_t count)
-{
-	struct wf_capture *capture = reader->capture;
-
-	return wf_budget_join(capture->budget, reader - capture->readers.count / INSTANCES, events,
-			      count);
-}
-
 static struct wf_error *store_joined(void *context, const struct wf_event *event)
 {
+	struct reader *reader = context;
+	struct wf_capture *capture = reader->capture;
 	struct wf_event joined = *event;
 
-	WF_TRY(join_twins(context, &joined, 1));
-	return store(context, &joined);
+	WF_TRY(wf_budget_join(capture->budget, reader - capture->readers.count / INSTANCES,
+			      &joined));
+	return store(reader, &joined);
 }
 
-static struct wf_error *store_joined_run(void *context, struct wf_event *events, size_t count)
+static struct wf_error *store_plain_run(void *context, struct wf_run *run)
 {
-	WF_TRY(join_twins(context, events, count));
-	return store_run(context, events, count);
+	struct reader *reader = context;
+	struct wf_capture *capture = reader->capture;
+
+	if (!wf_budget_skip_run(capture->budget, run))
+		return wf_run_expand(run, reader->stream.pairing.sink);
+	if (capture->user.source)
+		capture->user.source->pass_over(capture->user.state, run);
+	return store_run(reader, run);
 }
 
 void wf_store_connect(struct reader *reader)
 {
 	struct wf_capture *capture = reader->capture;
+	const struct wf_user_source *source = capture->user.source;
 
 	if (!capture->budget) {
 		wf_reader_restart(reader, (struct wf_event_sink){ store, reader });
-		reader->stream.take_run = store_run;
+		if (writes_runs(capture) && !source)
+			reader->stream.take_run = store_run;
 	} else if (reader->instance == &capture->instances[INSTANCE_MAIN]) {
 		wf_reader_restart(reader, (struct wf_event_sink){ store_twin, reader });
 	} else {
 		wf_reader_restart(reader, (struct wf_event_sink){ store_joined, reader });
-		reader->stream.take_run = store_joined_run;
+		if (writes_runs(capture) && (!source || source->pass_over))
+			reader->stream.take_run = store_plain_run;
 	}
 	reader->lane = LANE_FIRST_READER + (uint32_t)(reader - capture->readers.items);
 }

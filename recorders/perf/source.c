@@ -124,6 +124,14 @@ static void take(void *state, uint32_t lane, const struct wf_event *event)
 	wf_capture_store(perf->capture, lane, &joined);
 }
 
+static void pass_over(void *state, const struct wf_run *run)
+{
+	struct perf_cpu *cpu = wf_vec_slot(&((struct perf *)state)->cpus, (size_t)run->kinds->cpu);
+
+	if (cpu)
+		cpu->join.not_before = WF_MAX(cpu->join.not_before, wf_run_end(run));
+}
+
 static void store_sample(struct perf *perf, int cpu, const struct perf_sample *sample)
 {
 	struct wf_capture *capture = perf->capture;
@@ -262,6 +270,7 @@ const struct wf_user_source wf_user_stacks_by_perf = {
 	.follow = follow,
 	.start = start,
 	.take = take,
+	.pass_over = pass_over,
 	.drained = drained,
 	.spare = wf_perf_spare,
 	.window = wf_perf_window,

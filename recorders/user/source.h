@@ -16,6 +16,8 @@ struct wf_user_source {
 	struct wf_error *(*start)(void *state);
 	/* Passes the event on to wf_capture_store(), now or in a later call. */
 	void (*take)(void *state, uint32_t lane, const struct wf_event *event);
+	/* In place of `take`, for a run whose stacks a budget has skipped. May be NULL. */
+	void (*pass_over)(void *state, const struct wf_run *run);
 	/*
 	 * Every event before `horizon` has been taken, and if `caught_up`, every CPU has been read
 	 * up to a time after the previous such call. Returns its own horizon.

@@ -12,7 +12,7 @@ static struct wf_event switch_of(int32_t tid, uint64_t time, char state, wf_stac
 				  .stack = stack };
 }
 
-static void check_joining_in_runs_of(size_t run_length)
+static void each_event_gets_its_own_twins_stack_or_none(void **state)
 {
 	const struct wf_event twins[] = { switch_of(7, 20, 'S', 1), switch_of(8, 50, 'Z', 2),
 					  switch_of(9, 60, 'S', 3) };
@@ -25,38 +25,50 @@ static void check_joining_in_runs_of(size_t run_length)
 		switch_of(7, 61, 'S', 0),
 		switch_of(9, 70, 'S', 0), /* that twin's event is missing */
 	};
-	struct wf_event events[WF_COUNT(expected)];
 	struct wf_capture capture = { 0 };
 	struct reader stacked = { .read_until = UINT64_MAX };
 
 	assert_succeeds(wf_budget_open(&capture));
 	for (size_t i = 0; i < WF_COUNT(twins); i++)
 		wf_budget_add_twin(capture.budget, &twins[i]);
-	for (size_t i = 0; i < WF_COUNT(events); i++)
-		events[i] =
-			switch_of(expected[i].tid, expected[i].time, (char)expected[i].detail, 0);
-	for (size_t i = 0; i < WF_COUNT(events); i += run_length)
-		assert_succeeds(wf_budget_join(capture.budget, &stacked, events + i,
-					       WF_MIN(run_length, WF_COUNT(events) - i)));
-	for (size_t i = 0; i < WF_COUNT(events); i++) {
-		assert_int_equal(events[i].stack, expected[i].stack);
-		assert_int_equal(events[i].flags, events[i].stack ? 0 : WF_FLAG_STACK_SKIPPED);
+	for (size_t i = 0; i < WF_COUNT(expected); i++) {
+		struct wf_event event = expected[i];
+
+		event.stack = 0;
+		assert_succeeds(wf_budget_join(capture.budget, &stacked, &event));
+		assert_int_equal(event.stack, expected[i].stack);
+		assert_int_equal(event.flags, event.stack ? 0 : WF_FLAG_STACK_SKIPPED);
 	}
 	assert_int_equal(wf_table_get(&capture.budget->walkers, &(int32_t){ 7 })->walks, 5);
 	wf_budget_close(capture.budget);
 	wf_trace_free(&capture.trace);
 }
 
-static void each_event_gets_its_own_twins_stack_or_none(void **state)
+static void a_run_is_skipped_only_if_it_ends_before_the_next_twin(void **state)
 {
-	for (size_t run_length = 1; run_length <= 7; run_length++)
-		check_joining_in_runs_of(run_length);
+	struct wf_event twin = switch_of(7, 20, 'S', 1), first = switch_of(8, 5, 'S', 0);
+	struct wf_run run = { 3, 1, { 10, 11, 20 }, { 0 }, { switch_of(7, 0, 'S', 0) }, { 3 } };
+	struct wf_capture capture = { 0 };
+	struct reader stacked = { .read_until = UINT64_MAX };
+
+	assert_succeeds(wf_budget_open(&capture));
+	wf_budget_add_twin(capture.budget, &twin);
+	assert_succeeds(wf_budget_join(capture.budget, &stacked, &first));
+	assert_false(wf_budget_skip_run(capture.budget, &run));
+	assert_int_equal(run.kinds->flags, 0);
+	run.times[2] = 19;
+	assert_true(wf_budget_skip_run(capture.budget, &run));
+	assert_int_equal(run.kinds->flags, WF_FLAG_STACK_SKIPPED);
+	assert_int_equal(wf_table_get(&capture.budget->walkers, &(int32_t){ 7 })->walks, 3);
+	wf_budget_close(capture.budget);
+	wf_trace_free(&capture.trace);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_event_gets_its_own_twins_stack_or_none),
+		cmocka_unit_test(a_run_is_skipped_only_if_it_ends_before_the_next_twin),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

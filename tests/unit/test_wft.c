@@ -1,5 +1,5 @@
 #include <wakeflame/merge.h>
-#include <wakeflame/wft.h>
+#include <wakeflame/run.h>
 
 #include "unit.h"
 
@@ -123,33 +123,53 @@ static void a_full_file_still_ends_well(void **state)
 	assert_int_equal(wf_trace_number(&fixture->read, "truncated"), 0);
 }
 
+static struct wf_error *write_singly(void *writer, const struct wf_event *event)
+{
+	wf_writer_add(writer, 1, event);
+	return NULL;
+}
+
+/* The times are far enough apart to need all the room that is set aside. */
+static struct wf_run numbered_run(uint32_t number)
+{
+	struct wf_run run = { .count = 1 + number * 37 % WF_LONGEST_RUN };
+
+	run.kind_count = WF_MIN(run.count, 1 + number);
+	for (size_t i = 0; i < run.count; i++) {
+		run.times[i] = (i + number) * UINT64_C(0x9e3779b97f4a7c15);
+		run.kind_of[i] = (uint8_t)(i % run.kind_count);
+		run.kinds[i] = (struct wf_event){ .type = WF_EVENT_SWITCH,
+						  .cpu = 3,
+						  .tid = (int32_t)(i * number) };
+	}
+	return run;
+}
+
 static void runs_give_the_same_file_as_single_events(void **state)
 {
-	struct wf_event events[1000];
 	char *bytes[2];
 	size_t sizes[2];
 
-	/* The times are wide enough to need all the room that was set aside. */
-	for (size_t i = 0; i < WF_COUNT(events); i++)
-		events[i] = (struct wf_event){ .time = i * UINT64_C(0x9e3779b97f4a7c15),
-					       .tid = (int32_t)(i * i % 301),
-					       .type = i % 9 ? WF_EVENT_SWITCH : WF_EVENT_LOSS };
-	for (int in_runs = 0; in_runs < 2; in_runs++) {
+	for (uint32_t in_runs = 0; in_runs < 2; in_runs++) {
 		FILE *file = open_memstream(&bytes[in_runs], &sizes[in_runs]);
 		struct wf_trace trace = { 0 };
 		struct wf_writer *writer;
+		uint64_t records = 0;
 
 		assert_succeeds(
 			wf_writer_open(&trace, (struct wf_byte_sink){ put, file }, &writer));
-		for (size_t i = 0; i < WF_COUNT(events);) {
-			size_t count = in_runs && i % 100 == 3 ? 5 + i / 10 : 0;
+		for (uint32_t number = 0; number < 40; number++) {
+			struct wf_run run = numbered_run(number);
 
-			wf_writer_add_run(writer, 1, events + i, count);
-			i += count;
-			wf_writer_add(writer, 1, &events[i++]);
+			records += run.count;
+			if (in_runs && number % 3 != 2)
+				wf_writer_add_run(writer, 1, &run);
+			else
+				assert_succeeds(wf_run_expand(
+					&run, (struct wf_event_sink){ write_singly, writer }));
 		}
 		assert_succeeds(wf_writer_finish(writer));
-		assert_int_equal(wf_writer_stats(writer).records, 888);
+		assert_int_equal(wf_writer_stats(writer).records, records);
 		wf_writer_free(writer);
 		fclose(file);
 	}

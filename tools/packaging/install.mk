@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 EMULATOR ?=
 
 VERSION := $(shell sed -n 's/^.define WF_VERSION "\(.*\)"/\1/p' libtrace/include/wakeflame/base.h)
-internal-headers := binary ftrace kallsyms kernel merge perf_map
+internal-headers := binary ftrace kallsyms kernel merge perf_map run
 public-headers := $(filter-out $(internal-headers:%=libtrace/include/wakeflame/%.h), \
 	$(wildcard libtrace/include/wakeflame/*.h))
 root = $(DESTDIR)$(PREFIX)

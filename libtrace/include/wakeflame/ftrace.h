@@ -3,6 +3,7 @@
 #define WAKEFLAME_FTRACE_H
 
 #include <wakeflame/kallsyms.h>
+#include <wakeflame/run.h>
 
 /* Which records are on-CPU samples. */
 enum wf_tick_source {
@@ -64,8 +65,8 @@ struct wf_ftrace_stream {
 	struct wf_ftrace *ftrace;
 	int32_t cpu;
 	struct wf_pairing pairing;
-	/* If set, it takes runs of switches and wakings for the sink, and may change them. */
-	struct wf_error *(*take_run)(void *context, struct wf_event *events, size_t count);
+	/* If set, it gets runs in place of the sink, with the sink's context. */
+	struct wf_error *(*take_run)(void *context, struct wf_run *run);
 	/* Nothing was lost before this time: the last record's, or later if the owner knows. */
 	uint64_t whole_until;
 	uint64_t last_sample;

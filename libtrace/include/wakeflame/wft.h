@@ -25,9 +25,6 @@ void wf_writer_set_limit(struct wf_writer *writer, uint64_t bytes);
 
 /* A lane is a sequence of events of one CPU, or of none. Small lane numbers cost least. */
 void wf_writer_add(struct wf_writer *writer, uint32_t lane, const struct wf_event *event);
-/* The same for several events, at less cost. */
-void wf_writer_add_run(struct wf_writer *writer, uint32_t lane, const struct wf_event *events,
-		       size_t count);
 
 /* Writes a chunk, and promises that no later one has an event earlier than `watermark`. */
 WF_MUST_CHECK struct wf_error *wf_writer_flush(struct wf_writer *writer, uint64_t watermark);
