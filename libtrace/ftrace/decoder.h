@@ -87,7 +87,7 @@ struct recent_record {
 	} stack;
 
 	size_t repeatable_size;	    /* with its header, if it is a switch or a waking; or 0 */
-	struct recent_record *next; /* a guess, or NULL */
+	struct recent_record *next; /* what followed it last time, or NULL */
 	uint64_t run;		    /* the latest that it was in, */
 	uint8_t kind;		    /* and its kind there */
 };

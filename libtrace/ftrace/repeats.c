@@ -23,7 +23,8 @@ static inline block difference(const uint8_t *a, const uint8_t *b, size_t offset
 }
 
 /* Without a call for the usual sizes. */
-static inline bool same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
+static inline __attribute__((always_inline)) bool same_bytes(const uint8_t *a, const uint8_t *b,
+							     size_t size)
 {
 	const size_t step = sizeof(block);
 
@@ -36,21 +37,21 @@ static inline bool same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
 	return !(all[0] | all[1]);
 }
 
-static inline bool repeats(const struct recent_record *slot, const uint8_t *at, size_t size)
+static inline __attribute__((always_inline)) bool repeats(const struct recent_record *slot,
+							  const uint8_t *at, size_t size)
 {
 	return slot->repeatable_size == size && same_bytes(slot->bytes, at + WORD, size - WORD);
 }
 
-/* The slot that the whole record at `at` repeats, or NULL. It is likely what came next before. */
-static inline struct recent_record *
-find_slot(struct wf_ftrace *ftrace, struct recent_record *previous, const uint8_t *at, size_t size)
+/* The slot that the whole record at `at` repeats, or NULL. */
+static __attribute__((noinline)) struct recent_record *look_up(struct wf_ftrace *ftrace,
+							       const uint8_t *at, size_t size)
 {
-	if (previous->next && repeats(previous->next, at, size))
-		return previous->next;
-	if (size < WORD + sizeof(uint64_t))
-		return NULL;
-	previous->next = wf_recent_slot(ftrace, at + WORD, size - WORD);
-	return repeats(previous->next, at, size) ? previous->next : NULL;
+	struct recent_record *slot = size < WORD + sizeof(uint64_t)
+					     ? NULL
+					     : wf_recent_slot(ftrace, at + WORD, size - WORD);
+
+	return slot && repeats(slot, at, size) ? slot : NULL;
 }
 
 /* The size of the record at `at`, with its header, if it is the slot's stack again; otherwise 0. */
@@ -104,13 +105,17 @@ static inline __attribute__((always_inline)) uint64_t gather(const struct wf_ftr
 	for (; count < WF_LONGEST_RUN && at < end; count++) {
 		size_t size = short_size(at), stack_size = 0;
 
-		if (size > (size_t)(end - at) || !(slot = find_slot(ftrace, slot, at, size)) ||
+		if (size > (size_t)(end - at))
+			break;
+		if (!slot->next || !repeats(slot->next, at, size))
+			slot->next = look_up(ftrace, at, size);
+		slot = slot->next;
+		if (!slot ||
 		    (has_stacks && !(stack_size = repeated_stack(ftrace, slot, at + size, end))))
 			break;
 		if (slot->run != number)
 			add_kind(stream, slot, run);
-		run->counts[slot->kind]++;
-		run->kind_of[count] = slot->kind;
+		run->counts[run->kind_of[count] = slot->kind]++;
 		run->times[count] = time += delta_at(at);
 		if (has_stacks)
 			time += delta_at(at + size);
