@@ -69,10 +69,14 @@ static bool can_stand_in(const struct example *example, const struct example_kin
 	       example->shortest / LIKE_LENGTHS <= length;
 }
 
-/* Every candidate earns its share of this wait, and the one that is owed most gets all of it. */
+/*
+ * Every candidate earns its share of this wait, and the one that is owed most gets all of it. Debts
+ * are settled among waits of one length, or the heaviest stack would get all the long ones.
+ */
 static const struct example *borrow(struct thread *thread, const struct example_kind *kind,
 				    uint64_t length)
 {
+	int account = __builtin_clzll(length | 1) / 2 % DEBT_ACCOUNTS;
 	struct example *chosen = NULL;
 	double total = 0;
 
@@ -81,12 +85,12 @@ static const struct example *borrow(struct thread *thread, const struct example_
 	wf_vec_for_each(example, &thread->examples) {
 		if (!can_stand_in(example, kind, length))
 			continue;
-		example->owed += (double)length * example->weight / total;
-		if (!chosen || example->owed > chosen->owed)
+		example->owed[account] += (double)length * example->weight / total;
+		if (!chosen || example->owed[account] > chosen->owed[account])
 			chosen = example;
 	}
 	if (chosen)
-		chosen->owed -= (double)length;
+		chosen->owed[account] -= (double)length;
 	return chosen;
 }
 

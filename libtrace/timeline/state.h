@@ -7,6 +7,9 @@
 /* Handlers nest only where one demultiplexes others, as Xen's upcall does on ARM. */
 #define MAX_NESTED_HANDLERS 4
 
+/* Each is for waits four times as long as the last, and an example serves fewer than these. */
+#define DEBT_ACCOUNTS 8
+
 enum phase {
 	PHASE_UNSEEN,
 	PHASE_NEWBORN,
@@ -32,7 +35,8 @@ struct example {
 	wf_stack stack, user_stack, beyond;
 	uint32_t magnitude; /* of its lengths */
 	uint64_t shortest, longest;
-	double weight, owed; /* nanoseconds */
+	double weight;		    /* nanoseconds */
+	double owed[DEBT_ACCOUNTS]; /* the same, by the borrowers' length */
 };
 
 struct thread {

@@ -100,6 +100,14 @@ def test_one_long_sampled_wait_does_not_sway_the_shares_of_the_short_ones():
     assert lines["a;poll"] == pytest.approx(150000, rel=0.005)
 
 
+@pytest.mark.parametrize("limit", ["--min-wait", "--max-wait"])
+def test_long_and_short_waits_each_get_the_sampled_shares(limit):
+    sampled = [(site, 200, True) for site in ("read", "read", "read", "poll")]
+    skipped = [("", 100, False)] * 50 + [("", 2000, False)]
+    lines = folded("offcpu", *storm(sampled + skipped * 100), limit, "1us")
+    assert lines["a;read"] / lines.total() == pytest.approx(0.75, abs=0.01)
+
+
 def test_a_wait_unlike_any_sample_borrows_no_stack():
     trace = storm([("read", 100, True), ("read", 100, False), ("nap", 10**9, False)])
     assert folded("offcpu", *trace) == {"a;read": 200, "a;[no stack]": 10**9}
