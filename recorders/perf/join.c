@@ -56,10 +56,12 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 	struct ring *ring = &cpu->rings[RING_STACKS];
 	uint64_t not_before = cpu->join.not_before;
 	struct perf_sample candidate;
+	/* perf may have a record of it all the same, which would hold up those that tie with it. */
+	bool skipped = event->flags & WF_FLAG_STACK_SKIPPED;
 	bool found = false;
 
 	cpu->join.not_before = WF_MAX(not_before, event->time);
-	cpu->join.unanswered += event->type == WF_EVENT_SWITCH;
+	cpu->join.unanswered += event->type == WF_EVENT_SWITCH && !skipped;
 	sample->user.depth = 0;
 	/* The kernel shares that memory, so it is asked only when what is known may not reach. */
 	if (event->time >= cpu->join.known_until) {
@@ -73,14 +75,16 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 
 		if (record->type != PERF_RECORD_SAMPLE || time < not_before)
 			continue;
-		/* A tie may be a later event's stack, if this one's has been found or lost. */
-		if (time > event->time || (time == event->time && (found || cpu->join.after_loss)))
+		/* A tie may be a later event's stack, if this one's has been lost or found. */
+		if (time > event->time || (time == event->time && cpu->join.after_loss))
 			break;
 		if (!describes(perf, record, event, &candidate)) {
 			if (time == event->time)
 				break;
 			continue;
 		}
+		if (time == event->time && found && candidate.user.depth)
+			break;
 		/* With --only, a waking is told again to the woken thread's event, without a stack.
 		 */
 		if (candidate.user.depth)
@@ -88,5 +92,5 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 		found = true;
 		cpu->join.after_loss = false;
 	}
-	return sample->user.depth;
+	return sample->user.depth && !skipped;
 }

@@ -70,7 +70,7 @@ void wf_perf_look_at_all(struct perf *perf);
 wf_stack wf_perf_user_stack(struct perf *perf, const struct raw_stack *raw);
 
 /* join.c */
-/* Consumes the stacks up to this event's own, and gives that if there is one. */
+/* Consumes the stacks up to this event's own, and gives that unless a budget skipped it. */
 bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event,
 		  struct perf_sample *sample);
 /* Consumes the stacks before `time`. */

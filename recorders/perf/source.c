@@ -113,8 +113,6 @@ static void take(void *state, uint32_t lane, const struct wf_event *event)
 
 	if (cpu && event->type == WF_EVENT_GAP_END)
 		cpu->join.not_before = event->time + 1;
-	else if (cpu && (event->flags & WF_FLAG_STACK_SKIPPED))
-		cpu->join.not_before = WF_MAX(cpu->join.not_before, event->time);
 	else if (cpu &&
 		 (event->type == WF_EVENT_SWITCH || event->type == WF_EVENT_WAKING ||
 		  wf_event_is_sample(event)) &&
