@@ -83,13 +83,14 @@ def test_a_quiet_chain_beside_a_storm_has_every_stack(guest):
 
 def test_a_storm_keeps_every_switch_but_few_stacks(guest):
     step = guest.step("production/budget")
-    events = wft.Recording(step.trace.read_bytes()).events
+    recording = wft.Recording(step.trace.read_bytes())
+    events = recording.events
     sleeps = [e for e in events if e["type"] == wft.SWITCH and e["name"] == "stormy"]
     assert len(sleeps) >= step.measured("rounds") and info(step.trace)["lost_events"] == 0
     settled = sleeps[0]["time"] + 1e9, sleeps[0]["time"] + 5e9
     wanted = [e for e in events if e["type"] in (1, 2) and settled[0] < e["time"] < settled[1]]
     walks = [event for event in wanted if event["stack"]]
-    assert len(walks) < 1.2 * 4 * 2000 < len(wanted)
+    assert len(walks) < 1.2 * 4 * int(recording.facts["budget"]) < len(wanted)
     assert re.search(
         r"skipped the stacks of \d\d\S*% of the waiting",
         run("offcpu", step.trace, "--comm", "stormy").stderr,

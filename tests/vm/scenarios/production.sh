@@ -47,5 +47,8 @@ step nobody-listens "$TOOL" mark hello
 
 record small --last 1m --memory 256K -- workload rename 100000
 
-record budget --budget 2000 -- sh -c 'workload chain 200 & sleep 1; workload storm 5000; wait'
+# An emulated Xen guest can be too slow for 2,000 stack walks a second, and then has no storm.
+budget=2000
+if grep -qs xen /sys/hypervisor/type; then budget=1000; fi
+record budget --budget $budget -- sh -c 'workload chain 200 & sleep 1; workload storm 5000; wait'
 
