@@ -52,12 +52,15 @@ sleep 6
 finish abandoned TERM
 killall ping pong
 
+# The chain outlasts the stall however slow the guest is, so some of its sleeps are recorded.
 begin overrun -b 256K
-workload chain 200 &
+workload chain 100000 &
 sleep 1
 signal overrun STOP
 workload pingpong 3000
 signal overrun CONT
+sleep 2
+killall client server worker
 wait $!
 sleep 1
 overruns >overrun.overruns
