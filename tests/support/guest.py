@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import tarfile
+import threading
 
 import pytest
 
@@ -17,6 +18,7 @@ USER_CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() /
 CACHE = pathlib.Path(os.environ.get("WAKEFLAME_GUESTS", USER_CACHE / "wakeflame/guests"))
 RESULTS_SIZE = 256 << 20
 KERNEL_ARGUMENTS = "quiet loglevel=1 panic=-1"
+ONE_GUEST_AT_A_TIME = threading.Lock()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -223,7 +225,7 @@ def boot(name, scenarios, programs=(), files=None):
         f"file={fetched('disk')}/data.img,if=virtio,format=raw,snapshot=on{machine.disk_options}",
     ]
     command += ["-drive", f"file={results},if=virtio,format=raw"]
-    with (folder / "console").open("wb") as console:
+    with ONE_GUEST_AT_A_TIME, (folder / "console").open("wb") as console:
         subprocess.run(command, stdin=subprocess.DEVNULL, stdout=console, timeout=900, check=True)
     with tarfile.open(results) as archive:
         members = [member for member in archive if member.isfile()]

@@ -1,8 +1,29 @@
+import concurrent.futures
 import functools
 
 import pytest
 
 from support import guest as guests
+
+BACKGROUND = concurrent.futures.ThreadPoolExecutor(max_workers=1)
+early_boots = {}
+
+
+def pytest_collection_finish(session):
+    """A guest that a busy host does not disturb runs while the tests before its own do."""
+    for item in [] if session.config.option.collectonly else session.items:
+        if "early_guest" in item.fixturenames and item.module not in early_boots:
+            early_boots[item.module] = BACKGROUND.submit(item.module.boot_early)
+
+
+def pytest_sessionfinish():
+    BACKGROUND.shutdown(cancel_futures=True)
+
+
+@pytest.fixture(scope="module")
+def early_guest(request):
+    """The results of the module's boot_early()."""
+    return early_boots[request.module].result()
 
 
 def pytest_generate_tests(metafunc):

@@ -7,8 +7,7 @@ import pytest
 from support import ROOT, folded, guest as guests, info, samples
 
 
-@pytest.fixture(scope="module")
-def guest():
+def boot_early():
     blocks = (ROOT / "docs/inputs.md").read_text().split("```")[1::2]
     functions = ""
     for tool in "trace-cmd", "perf":
@@ -16,6 +15,11 @@ def guest():
         commands = re.sub("^sudo ", "", block, flags=re.M).replace("COMMAND", '"$@"')
         functions += f"manual_{tool.replace('-', '_')}() {{{commands}}}\n"
     return guests.boot("6.1", ["peers"], ["trace-cmd", "perf"], {"manual.sh": functions.encode()})
+
+
+@pytest.fixture(scope="module")
+def guest(early_guest):
+    return early_guest
 
 
 @pytest.mark.parametrize(

@@ -13,13 +13,16 @@ METHODS = pytest.mark.parametrize("method", ["perf", "ftrace"])
 NAMES = "workload-dynamic workload-stripped workload-bare loader service service-stripped".split()
 
 
-@pytest.fixture(scope="module")
-def step():
+def boot_early():
     files = {
         f"lib/{name}": (PROGRAMS / name).read_bytes() for name in ("libfirst.so", "libsecond.so")
     }
-    results = guest.boot("6.1", ["programs"], [PROGRAMS / name for name in NAMES], files)
-    return lambda name, status=0: results.step(f"programs/{name}", status)
+    return guest.boot("6.1", ["programs"], [PROGRAMS / name for name in NAMES], files)
+
+
+@pytest.fixture(scope="module")
+def step(early_guest):
+    return lambda name, status=0: early_guest.step(f"programs/{name}", status)
 
 
 def share(part, whole):

@@ -5,9 +5,13 @@ import pytest
 from support import BUILD, folded, guest as guests, info, samples
 
 
-@pytest.fixture(scope="module")
-def guest():
+def boot_early():
     return guests.boot("steady", ["sampling"], [BUILD / "tests/workload-dynamic"])
+
+
+@pytest.fixture(scope="module")
+def guest(early_guest):
+    return early_guest
 
 
 @pytest.mark.parametrize("name", ["hrtimer", "interrupt"])

@@ -7,9 +7,13 @@ import pytest
 from support import folded, guest as guests, info, run, samples
 
 
-@pytest.fixture(scope="module")
-def guest():
+def boot_early():
     return guests.boot("6.1", ["refusals", "surroundings"])
+
+
+@pytest.fixture(scope="module")
+def guest(early_guest):
+    return early_guest
 
 
 @pytest.mark.parametrize(
