@@ -55,8 +55,8 @@ static struct wf_error *catch_up(struct reader *stacked, uint64_t time)
 		uint64_t now = wf_capture_now(stacked->capture);
 
 		WF_TRY(wf_reader_next_page(stacked, &got_page));
-		stacked->read_until =
-			got_page ? stacked->stream.whole_until : WF_MAX(now, time + 1);
+		/* On a coarse clock, more can still come with the present time. */
+		stacked->read_until = got_page ? stacked->stream.whole_until : WF_MAX(now, time);
 	}
 	return stacked->stream.pairing.held.count
 		       ? wf_pairing_expire(&stacked->stream.pairing, time)

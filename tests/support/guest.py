@@ -48,6 +48,7 @@ MACHINES = {
     # Eight nanoseconds are one, which takes about as long as real time.
     "steady": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=3,sleep=off"),
     "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
+    "coarse": Machine("linux-6.1", cpus=1, arguments="clocksource=jiffies"),
 }
 
 
