@@ -27,10 +27,13 @@ OWN_FRAME static void hot_minor(long loops)
 	keep_frame();
 }
 
-/* The lengths vary, so that the tick cannot fall into step with them. */
+/*
+ * The lengths vary, so that the tick cannot fall into step with them. They are in CPU time, as
+ * samples are: the recorder may take the CPU in the middle of either.
+ */
 void split(long milliseconds)
 {
-	uint64_t major = 0, minor = 0, start = now(CLOCK_MONOTONIC);
+	uint64_t major = 0, minor = 0, start = now(CLOCK_THREAD_CPUTIME_ID);
 	unsigned int seed = 1;
 
 	become("splitter");
@@ -39,11 +42,11 @@ void split(long milliseconds)
 
 		hot_major(loops);
 
-		uint64_t middle = now(CLOCK_MONOTONIC);
+		uint64_t middle = now(CLOCK_THREAD_CPUTIME_ID);
 
 		hot_minor(loops);
 		major += middle - at;
-		at = now(CLOCK_MONOTONIC);
+		at = now(CLOCK_THREAD_CPUTIME_ID);
 		minor += at - middle;
 	}
 	report("major_ns", major);
