@@ -72,21 +72,21 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 	for (const struct perf_event_header *record; (record = wf_ring_at(ring, ring->tail));
 	     consume(perf, cpu, record)) {
 		uint64_t time = wf_perf_time(record);
+		/* A tie may be a later event's stack, if this one's has been lost or found. */
+		bool tied = time == event->time;
 
 		if (record->type != PERF_RECORD_SAMPLE || time < not_before)
 			continue;
-		/* A tie may be a later event's stack, if this one's has been lost or found. */
-		if (time > event->time || (time == event->time && cpu->join.after_loss))
+		if (time > event->time || (tied && cpu->join.after_loss))
 			break;
 		if (!describes(perf, record, event, &candidate)) {
-			if (time == event->time)
+			if (tied)
 				break;
 			continue;
 		}
-		if (time == event->time && found && candidate.user.depth)
+		if (tied && found && candidate.user.depth)
 			break;
-		/* With --only, a waking is told again to the woken thread's event, without a stack.
-		 */
+		/* With --only, the woken thread's event tells of a waking again, with no stack. */
 		if (candidate.user.depth)
 			*sample = candidate;
 		found = true;
