@@ -30,7 +30,7 @@ def guest(clone, built):
         files[f"checkout/build/{name}"] = (clone.folder / "build" / name).read_bytes()
         (package,) = (clone.folder / "build").glob(f"{name}_*.deb")
         files[f"packages/{name}.deb"] = package.read_bytes()
-    return guests.boot("6.1", ["readme"], files=files)
+    return guests.boot("steady", ["readme"], files=files)
 
 
 def test_ci_runs_the_test_command():

@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import tarfile
-import threading
 
 import pytest
 
@@ -18,7 +17,9 @@ USER_CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() /
 CACHE = pathlib.Path(os.environ.get("WAKEFLAME_GUESTS", USER_CACHE / "wakeflame/guests"))
 RESULTS_SIZE = 256 << 20
 KERNEL_ARGUMENTS = "quiet loglevel=1 panic=-1"
-ONE_GUEST_AT_A_TIME = threading.Lock()
+# Eight nanoseconds of such a guest's time are one instruction, and idling takes none of the host's.
+# So no load on the host can change what it does. QEMU 7.2 cannot boot two CPUs this way.
+STEADY = dict(cpus=1, qemu_options="-icount shift=3,sleep=off")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,10 +46,9 @@ MACHINES = {
     "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=2500000"),
     # A nanosecond of this guest's time is one instruction.
     "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off"),
-    # Eight nanoseconds are one, which takes about as long as real time.
-    "steady": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=3,sleep=off"),
+    "steady": Machine("linux-6.1", **STEADY),
     "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
-    "coarse": Machine("linux-6.1", cpus=1, arguments="clocksource=jiffies"),
+    "coarse": Machine("linux-6.1", arguments="clocksource=jiffies", **STEADY),
 }
 
 
@@ -226,7 +226,7 @@ def boot(name, scenarios, programs=(), files=None):
         f"file={fetched('disk')}/data.img,if=virtio,format=raw,snapshot=on{machine.disk_options}",
     ]
     command += ["-drive", f"file={results},if=virtio,format=raw"]
-    with ONE_GUEST_AT_A_TIME, (folder / "console").open("wb") as console:
+    with (folder / "console").open("wb") as console:
         subprocess.run(command, stdin=subprocess.DEVNULL, stdout=console, timeout=900, check=True)
     with tarfile.open(results) as archive:
         members = [member for member in archive if member.isfile()]

@@ -10,9 +10,9 @@ early_boots = {}
 
 
 def pytest_collection_finish(session):
-    """A guest that a busy host does not disturb runs while the tests before its own do."""
+    """A steady guest runs while the tests before its own do."""
     for item in [] if session.config.option.collectonly else session.items:
-        if "early_guest" in item.fixturenames and item.module not in early_boots:
+        if "steady" in item.fixturenames and item.module not in early_boots:
             early_boots[item.module] = BACKGROUND.submit(item.module.boot_early)
 
 
@@ -21,9 +21,16 @@ def pytest_sessionfinish():
 
 
 @pytest.fixture(scope="module")
-def early_guest(request):
+def steady(request):
     """The results of the module's boot_early()."""
     return early_boots[request.module].result()
+
+
+@pytest.fixture(scope="session")
+def boot_alone():
+    """For a guest in real time, which another guest would delay."""
+    concurrent.futures.wait(early_boots.values())
+    return guests.boot
 
 
 def pytest_generate_tests(metafunc):
@@ -32,17 +39,17 @@ def pytest_generate_tests(metafunc):
 
 
 @functools.cache
-def boot_once(kernel):
+def boot_once(boot, kernel):
     """One boot of each kernel serves all of its tests, and a failed one fails them all."""
     try:
-        return guests.boot(kernel, ["recording", "stopping", "faults", "production"])
+        return boot(kernel, ["recording", "stopping", "faults", "production"])
     except Exception as error:
         return error
 
 
 @pytest.fixture
-def guest(kernel):
-    results = boot_once(kernel)
+def guest(boot_alone, kernel):
+    results = boot_once(boot_alone, kernel)
     if isinstance(results, Exception):
         raise results
     return results

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from support import causes, folded, guest as guests, run
+from support import causes, folded, run
 
 
 @pytest.fixture(scope="module")
-def guest():
-    return guests.boot("slow-disk", ["causes"])
+def guest(boot_alone):
+    return boot_alone("slow-disk", ["causes"])
 
 
 def share(part, whole):

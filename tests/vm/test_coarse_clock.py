@@ -10,8 +10,8 @@ def boot_early():
 
 
 @pytest.mark.parametrize("name", ["budget", "only"])
-def test_events_that_tie_keep_their_user_stacks(early_guest, name):
-    step = early_guest.step(f"coarse/{name}")
+def test_events_that_tie_keep_their_user_stacks(steady, name):
+    step = steady.step(f"coarse/{name}")
     assert "clocksource is jiffies" in step.err
     waits = folded("offwake", step.trace, "--state", "S").of("client").under("pipe_read")
     assert waits.total() > 0.9e9

@@ -14,12 +14,9 @@ def boot_early():
         (block,) = (block for block in blocks if block.startswith(f"\nsudo {tool} record"))
         commands = re.sub("^sudo ", "", block, flags=re.M).replace("COMMAND", '"$@"')
         functions += f"manual_{tool.replace('-', '_')}() {{{commands}}}\n"
-    return guests.boot("6.1", ["peers"], ["trace-cmd", "perf"], {"manual.sh": functions.encode()})
-
-
-@pytest.fixture(scope="module")
-def guest(early_guest):
-    return early_guest
+    return guests.boot(
+        "steady", ["peers"], ["trace-cmd", "perf"], {"manual.sh": functions.encode()}
+    )
 
 
 @pytest.mark.parametrize(
@@ -32,8 +29,8 @@ def guest(early_guest):
         ("text", "trace_pipe.txt"),
     ],
 )
-def test_the_chain_reaches_the_timer(guest, name, file):
-    step = guest.step(f"peers/{name}")
+def test_the_chain_reaches_the_timer(steady, name, file):
+    step = steady.step(f"peers/{name}")
     client = folded("chain", step.folder / file).of("client")
     assert client.total() == pytest.approx(step.measured("waited_ns"), rel=0.1)
     timer = client.under("pipe_read", "server", "worker", "do_nanosleep", "hrtimer_wakeup")
@@ -42,15 +39,15 @@ def test_the_chain_reaches_the_timer(guest, name, file):
 
 
 @pytest.mark.parametrize("file", ["trace.dat", "perf.txt"])
-def test_the_commands_give_samples(guest, file):
-    assert samples(guest.folder / "peers" / file).of("burner").total() > 50
+def test_the_commands_give_samples(steady, file):
+    assert samples(steady.folder / "peers" / file).of("burner").total() > 50
 
 
-def test_trace_cmds_command_gives_interrupt_time(guest):
-    assert folded("irq", guest.folder / "peers/trace.dat").under("[hardirq]", "apic_timer")
+def test_trace_cmds_command_gives_interrupt_time(steady):
+    assert folded("irq", steady.folder / "peers/trace.dat").under("[hardirq]", "apic_timer")
 
 
 @pytest.mark.parametrize("file", ["option.dat", "trace.txt"])
-def test_user_frames_come_before_the_kernels(guest, file):
-    waits = folded("offcpu", guest.folder / "peers" / file).of("worker").under("do_nanosleep")
+def test_user_frames_come_before_the_kernels(steady, file):
+    waits = folded("offcpu", steady.folder / "peers" / file).of("worker").under("do_nanosleep")
     assert waits and all(line.startswith("worker;0x") for line in waits)

@@ -17,12 +17,12 @@ def boot_early():
     files = {
         f"lib/{name}": (PROGRAMS / name).read_bytes() for name in ("libfirst.so", "libsecond.so")
     }
-    return guest.boot("6.1", ["programs"], [PROGRAMS / name for name in NAMES], files)
+    return guest.boot("steady", ["programs"], [PROGRAMS / name for name in NAMES], files)
 
 
 @pytest.fixture(scope="module")
-def step(early_guest):
-    return lambda name, status=0: early_guest.step(f"programs/{name}", status)
+def step(steady):
+    return lambda name, status=0: steady.step(f"programs/{name}", status)
 
 
 def share(part, whole):

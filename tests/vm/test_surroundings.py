@@ -8,12 +8,7 @@ from support import folded, guest as guests, info, run, samples
 
 
 def boot_early():
-    return guests.boot("6.1", ["refusals", "surroundings"])
-
-
-@pytest.fixture(scope="module")
-def guest(early_guest):
-    return early_guest
+    return guests.boot("steady", ["refusals", "surroundings"])
 
 
 @pytest.mark.parametrize(
@@ -32,29 +27,29 @@ def guest(early_guest):
         ("huge-buffer", "smaller --buffer-size"),
     ],
 )
-def test_a_refusal_names_the_cause(guest, name, message):
-    step = guest.step(f"refusals/{name}", 1)
+def test_a_refusal_names_the_cause(steady, name, message):
+    step = steady.step(f"refusals/{name}", 1)
     assert re.search(message, step.err) and step.instances == []
 
 
-def test_refusals_change_nothing(guest):
-    assert guest.text("refusals/old.wft") == "precious\n"
-    assert guest.text("refusals/mounts") == "0\n"
-    assert not list((guest.folder / "refusals").glob(".wakeflame*"))
+def test_refusals_change_nothing(steady):
+    assert steady.text("refusals/old.wft") == "precious\n"
+    assert steady.text("refusals/mounts") == "0\n"
+    assert not list((steady.folder / "refusals").glob(".wakeflame*"))
 
 
-def test_doctor_gives_the_remedy(guest):
+def test_doctor_gives_the_remedy(steady):
     assert re.search(
-        "MISSING +tracefs.*run as root", guest.step("refusals/user-doctor", 1).text("out")
+        "MISSING +tracefs.*run as root", steady.step("refusals/user-doctor", 1).text("out")
     )
     assert re.search(
-        "MISSING +symbols.*kptr_restrict", guest.step("surroundings/hidden-doctor").text("out")
+        "MISSING +symbols.*kptr_restrict", steady.step("surroundings/hidden-doctor").text("out")
     )
 
 
 @pytest.mark.parametrize("name", ["namespace", "namespace-only"])
-def test_a_command_in_a_pid_namespace_is_the_target(guest, name):
-    step = guest.step(f"surroundings/{name}")
+def test_a_command_in_a_pid_namespace_is_the_target(steady, name):
+    step = steady.step(f"surroundings/{name}")
     lines = folded("offcpu", step.trace)
     assert {line.split(";")[0] for line in lines} - {"workload", "wakeflame"} == {
         "client",
@@ -64,26 +59,26 @@ def test_a_command_in_a_pid_namespace_is_the_target(guest, name):
     assert lines.of("client").total() == pytest.approx(step.measured("waited_ns"), rel=0.2)
 
 
-def test_a_terminal_shows_progress_and_never_gets_the_stream(guest):
-    shown = guest.step("surroundings/terminal").text("out")
+def test_a_terminal_shows_progress_and_never_gets_the_stream(steady):
+    shown = steady.step("surroundings/terminal").text("out")
     assert len(re.findall(r"recording: .*? events, 0 lost", shown)) >= 3 and "Recorded" in shown
-    assert "is a terminal" in guest.step("surroundings/terminal-stream").text("out")
+    assert "is a terminal" in steady.step("surroundings/terminal-stream").text("out")
 
 
-def test_a_recording_is_private_and_belongs_to_whoever_ran_sudo(guest):
-    assert guest.step("surroundings/sudo").text("owner") == "600 1234 567\n"
+def test_a_recording_is_private_and_belongs_to_whoever_ran_sudo(steady):
+    assert steady.step("surroundings/sudo").text("owner") == "600 1234 567\n"
 
 
 @pytest.mark.parametrize("view", ["oncpu", "offcpu", "chain"])
-def test_the_guest_draws_the_same_graph_as_the_workstation(guest, view):
-    step = guest.step(f"surroundings/{view}")
+def test_the_guest_draws_the_same_graph_as_the_workstation(steady, view):
+    step = steady.step(f"surroundings/{view}")
     without_debug_files = "--sysroot", "."
     drawn = run(view, step.folder / "sudo.wft", "-f", "svg", *without_debug_files)
     assert step.text("svg") == drawn.stdout
 
 
-def test_hidden_symbols_give_addresses_and_the_remedy(guest):
-    step = guest.step("surroundings/hidden")
+def test_hidden_symbols_give_addresses_and_the_remedy(steady):
+    step = steady.step("surroundings/hidden")
     assert "kptr_restrict" in step.err and "kptr_restrict" in run("offcpu", step.trace).stderr
     assert all(
         re.fullmatch(r"client(;0xffff[0-9a-f]+)+", line)
@@ -91,8 +86,8 @@ def test_hidden_symbols_give_addresses_and_the_remedy(guest):
     )
 
 
-def test_without_high_resolution_timers_the_vector_is_sampled_and_nohz_full_is_named():
-    guest = guests.boot("low-resolution", ["timers"])
+def test_without_high_resolution_timers_the_vector_is_sampled_and_nohz_full_is_named(boot_alone):
+    guest = boot_alone("low-resolution", ["timers"])
     step = guest.step("timers/burn")
     summary = info(step.trace)
     assert summary["tick"] == "local timer vector"

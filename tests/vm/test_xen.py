@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from support import folded, guest as guests, info, samples
+from support import folded, info, samples
 
 
 @pytest.fixture(scope="module")
-def guest():
-    return guests.boot("domu", ["xen"])
+def guest(boot_alone):
+    return boot_alone("domu", ["xen"])
 
 
 def test_the_guest_knows_what_it_is(guest):
