@@ -33,6 +33,7 @@ class Machine:
     has_analyzer: bool = True
     disk_options: str = ""
     qemu_options: str = ""
+    minutes: int = 15
 
 
 MACHINES = {
@@ -45,7 +46,7 @@ MACHINES = {
     "tiny": Machine("linux-tiny", memory=128, cpus=1, arguments="tsc=reliable", has_analyzer=False),
     "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=2500000"),
     # A nanosecond of this guest's time is one instruction.
-    "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off"),
+    "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off", minutes=60),
     "steady": Machine("linux-6.1", **STEADY),
     "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
     "coarse": Machine("linux-6.1", arguments="clocksource=jiffies", **STEADY),
@@ -227,7 +228,8 @@ def boot(name, scenarios, programs=(), files=None):
     ]
     command += ["-drive", f"file={results},if=virtio,format=raw"]
     with (folder / "console").open("wb") as console:
-        subprocess.run(command, stdin=subprocess.DEVNULL, stdout=console, timeout=900, check=True)
+        limit = 60 * machine.minutes
+        subprocess.run(command, stdin=subprocess.DEVNULL, stdout=console, timeout=limit, check=True)
     with tarfile.open(results) as archive:
         members = [member for member in archive if member.isfile()]
         assert members, (folder / "console").read_text(errors="replace")
