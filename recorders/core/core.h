@@ -146,6 +146,8 @@ void wf_flight_close(struct flight *flight);
 void wf_flight_add(struct flight *flight, uint32_t lane, const struct wf_event *event);
 /* No event before `horizon` is still to come. */
 WF_MUST_CHECK struct wf_error *wf_flight_advance(struct flight *flight, uint64_t horizon);
+/* Whether the trace's tables may hold names and stacks of events that have been dropped. */
+bool wf_flight_tables_are_stale(const struct flight *flight);
 void wf_flight_renumber(struct flight *flight, const struct wf_trace *old);
 
 /* target.c */

@@ -59,12 +59,14 @@ static struct wf_error *limit_memory(struct wf_capture *capture)
 	bool tables_full = stats.table_memory + wf_trace_memory(&capture->trace) + user_memory +
 				   wf_ftrace_memory(capture->ftrace) >
 			   MAX_TABLE_MEMORY;
+	bool resets =
+		tables_full || (capture->flight && wf_flight_tables_are_stale(capture->flight));
 
-	if (tables_full || stats.pending_events >= MAX_PENDING_EVENTS)
+	if (resets || stats.pending_events >= MAX_PENDING_EVENTS)
 		WF_TRY(wf_writer_flush(capture->writer, capture->has_snapshot && !capture->flight
 								? capture->horizon
 								: 0));
-	return tables_full ? reset_tables(capture) : NULL;
+	return resets ? reset_tables(capture) : NULL;
 }
 
 /* A busy CPU may never run dry, so it is read only as far as `now`. */

@@ -4,6 +4,8 @@
 
 #define SEGMENTS 8
 #define MAX_PENDING_EVENTS 32768
+/* Fresh tables mean that every stack is looked up again. */
+#define SHORTEST_TABLE_LIFE WF_SECOND
 
 static struct wf_error *keep_chunk(void *context, const void *data, size_t size)
 {
@@ -39,7 +41,7 @@ struct wf_error *wf_flight_open(struct wf_capture *capture)
 
 void wf_flight_begin(struct flight *flight, uint64_t time)
 {
-	flight->now = flight->segment_start = time;
+	flight->now = flight->segment_start = flight->tables_since = time;
 	flight->starts_segment = true;
 }
 
@@ -138,10 +140,17 @@ struct wf_error *wf_flight_advance(struct flight *flight, uint64_t horizon)
 	return NULL;
 }
 
+bool wf_flight_tables_are_stale(const struct flight *flight)
+{
+	return flight->now - flight->tables_since >
+	       WF_MAX(flight->options.span, SHORTEST_TABLE_LIFE);
+}
+
 void wf_flight_renumber(struct flight *flight, const struct wf_trace *old)
 {
 	struct wf_trace *trace = &flight->capture->trace;
 
+	flight->tables_since = flight->now;
 	wf_vec_for_each(lane, &flight->merge.lanes)
 		for (size_t i = lane->next; i < lane->events.count; i++)
 			wf_trace_adopt_event(trace, old, &lane->events.items[i]);

@@ -39,6 +39,7 @@ struct flight {
 	WF_VEC(struct kept_chunk) chunks;
 	uint64_t bytes, segment_start, segment_bytes;
 	bool starts_segment; /* the next chunk does */
+	uint64_t tables_since;
 
 	struct {
 		uint64_t due; /* 0 if none is wanted */

@@ -76,6 +76,16 @@ finish() {
 	ended "$1" $?
 }
 
+# flying NAME: waits until a flight recorder has begun
+flying() {
+	eventually grep -q Keeping "$1.err"
+}
+
+# anonymous_memory NAME: in kB
+anonymous_memory() {
+	awk '$1 == "RssAnon:" { print $2 }' "/proc/$(cat "$1.pid")/status"
+}
+
 no_instances() {
 	[ -z "$(instances)" ]
 }
