@@ -4,7 +4,11 @@ import re
 
 import pytest
 
-from support import causes, folded, run
+from support import causes, folded, guest as guests, run
+
+
+def boot_early():
+    return guests.boot("steady", ["pipeline"])
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +38,8 @@ def test_a_lock_handed_round_sixteen_threads_leads_to_the_cause(guest):
     assert causes(step.trace)[0][0] == "locker for another locker ← nanosleep"
 
 
-def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(guest):
-    step = guest.step("causes/pipeline")
+def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(steady):
+    step = steady.step("pipeline/pipeline")
     lines = folded("critical", step.trace)
     assert lines.total() == pytest.approx(step.measured("elapsed_ns"), rel=0.03)
     assert lines.total() > 5e9

@@ -1,5 +1,6 @@
 """The flight recorder and the budget."""
 
+import collections
 import re
 
 import pytest
@@ -54,8 +55,11 @@ def test_a_dump_that_fails_loses_neither_the_others_nor_the_recording(guest):
 
 def test_markers_bound_a_window_and_show_in_the_report(guest):
     dump = guest.step("production/dumps", 1).folder / "t-1.wft"
-    between = folded("offcpu", dump, "--from", "before", "--to", "after").of("worker")
-    assert 0.19e9 < between.under("do_nanosleep").total() < 0.35e9
+    workers = dump, "--comm", "worker", "--by", "thread"
+    naps = folded("offcpu", *workers).under("do_nanosleep")
+    between = folded("offcpu", *workers, "--from", "before", "--to", "after").under("do_nanosleep")
+    last = max((line.split(";")[0] for line in naps), key=lambda name: int(name.split("-")[1]))
+    assert between == naps.of(last) != naps and between.total() > 0.19e9
     assert re.search(r'"markers":\[\[\d+,"before"\],\[\d+,"after"\]\]', run("report", dump).stdout)
     assert "no recording is running" in guest.step("production/nobody-listens", 1).err
 
@@ -97,11 +101,20 @@ def test_a_storm_keeps_every_switch_but_few_stacks(guest):
     )
 
 
-def test_a_storms_two_call_sites_read_three_to_one(guest):
-    waits = folded("offwake", guest.step("production/budget").trace).of("stormy").under("pipe_read")
-    often, seldom = waits.under("wait_often", "ksys_read"), waits.under("wait_seldom", "do_readv")
-    assert often.total() / waits.total() == pytest.approx(0.75, abs=0.05)
-    assert seldom.total() / waits.total() == pytest.approx(0.25, abs=0.05)
+def test_a_storms_samples_come_from_its_two_call_sites_three_to_one(guest):
+    """A delay of the host can weigh down either, so test_sampling.py judges their time."""
+    trace = guest.step("production/budget").trace
+    calls = collections.Counter(
+        name
+        for event in wft.Recording(trace.read_bytes()).events
+        if event["type"] == wft.SWITCH and event["name"] == "stormy"
+        for _, name in event["stack"]
+    )
+    assert calls["ksys_read"] / calls["pipe_read"] == pytest.approx(0.75, abs=0.05)
+    assert calls["do_readv"] / calls["pipe_read"] == pytest.approx(0.25, abs=0.05)
+    waits = folded("offwake", trace).of("stormy").under("pipe_read")
+    assert waits.under("wait_often", "ksys_read") and waits.under("wait_seldom", "do_readv")
+    assert not waits.under("wait_often", "do_readv") and not waits.under("wait_seldom", "ksys_read")
     assert waits.under("--", "pipe_write", "partner").total() > 0.95 * waits.total()
 
 

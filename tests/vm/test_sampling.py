@@ -1,8 +1,10 @@
 """The number and the shares of samples, in a guest that its host cannot delay."""
 
+import re
+
 import pytest
 
-from support import BUILD, folded, guest as guests, info, samples
+from support import BUILD, folded, guest as guests, info, run, samples
 
 
 def boot_early():
@@ -32,3 +34,13 @@ def test_time_in_two_functions_reads_as_75_and_25(steady, name):
     for function, share in ("hot_major", 0.75), ("hot_minor", 0.25):
         found = lines.calling("main", "split", function)
         assert found.total() / lines.total() == pytest.approx(share, abs=0.05)
+
+
+def test_under_a_budget_a_storms_two_call_sites_read_three_to_one(steady):
+    trace = steady.step("sampling/storm").trace
+    assert re.search(r"skipped the stacks of \d\d\S*% of the waiting", run("offcpu", trace).stderr)
+    waits = folded("offwake", trace).of("stormy").under("pipe_read")
+    often, seldom = waits.under("wait_often", "ksys_read"), waits.under("wait_seldom", "do_readv")
+    assert often.total() / waits.total() == pytest.approx(0.75, abs=0.05)
+    assert seldom.total() / waits.total() == pytest.approx(0.25, abs=0.05)
+    assert waits.under("--", "pipe_write", "partner").total() > 0.95 * waits.total()

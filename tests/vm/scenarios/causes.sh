@@ -5,7 +5,6 @@ ip link set lo up
 record fsync -- workload fsync 20
 rm /data/journal
 record convoy -- workload convoy 4
-record pipeline -- workload pipeline 5000
 record loopback -- workload loopback 30
 record hog -- workload hog 15
 dd if=/dev/zero of=/data/large bs=256k count=10 conv=fsync

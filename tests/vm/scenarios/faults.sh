@@ -12,7 +12,7 @@ workload pingpong 100000000 &
 eventually pidof pong
 record limited --max-size 64K
 
-dd if=/dev/zero of=/data/spare bs=1k count=400
+dd if=/dev/zero of=/data/spare bs=1k count=200
 dd if=/dev/zero of=/data/filler bs=64k
 dd if=/dev/zero of=/data/crumbs bs=1k
 sync

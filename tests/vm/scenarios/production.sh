@@ -1,14 +1,6 @@
 # shellcheck shell=dash
 # The flight recorder, markers and the budget.
 
-anonymous_memory() {
-	awk '$1 == "RssAnon:" { print $2 }' "/proc/$(cat "$1.pid")/status"
-}
-
-flying() {
-	eventually grep -q Keeping "$1.err"
-}
-
 mkfifo never
 cat never &
 start spike --last 2s --dump-on-wait runnable:400ms -- workload spike 16000
@@ -47,8 +39,8 @@ step nobody-listens "$TOOL" mark hello
 
 record small --last 1m --memory 256K -- workload rename 100000
 
-# An emulated Xen guest can be too slow for 2,000 stack walks a second, and then has no storm.
-budget=2000
-if grep -qs xen /sys/hypervisor/type; then budget=1000; fi
-record budget --budget $budget -- sh -c 'workload chain 200 & sleep 1; workload storm 5000; wait'
-
+# A storm must pass the budget, so that is a third of the stack walks that this guest can do in a
+# second. Below 1,000 the chain would count as a storm too.
+record pace -- taskset 1 workload lockstep 1000
+budget=$(awk '{ third = 4e9 / $2 / 3; print int(third < 1000 ? 1000 : third > 2000 ? 2000 : third) }' pace.out)
+record budget --budget "$budget" -- sh -c 'workload chain 200 & sleep 1; workload storm 5000; wait'

@@ -7,3 +7,4 @@ record frequency -F 997 -- workload-dynamic split 2000
 for method in perf ftrace; do
 	record "$method" --user-stacks $method -- workload-dynamic split 8000
 done
+record storm --budget 2000 -- workload storm 5000

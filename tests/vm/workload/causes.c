@@ -124,8 +124,10 @@ void convoy(long rounds)
 static _Noreturn void run_stage(int stage, int in, int out, uint64_t end)
 {
 	static char block[BLOCK_SIZE];
-	/* With two CPUs, no stage then waits for one. */
-	stay_on_cpu(stage == SLOW_STAGE && sysconf(_SC_NPROCESSORS_ONLN) > 1);
+
+	/* Then the quick stages never wait for a CPU. */
+	if (stage != SLOW_STAGE)
+		become_real_time(1);
 	for (ssize_t size = sizeof(block); size > 0;) {
 		if (stage)
 			size = read(in, block, sizeof(block));

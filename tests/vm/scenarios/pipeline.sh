@@ -1,0 +1,4 @@
+# shellcheck shell=dash
+# Four stages, of which one is slow.
+
+record pipeline -- workload pipeline 5000
