@@ -43,7 +43,10 @@ MACHINES = {
     "dom0": Machine("linux-6.1", xen="dom0"),
     "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False),
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
-    "tiny": Machine("linux-tiny", memory=128, cpus=1, arguments="tsc=reliable", has_analyzer=False),
+    # In real time a busy host spoils the calibration of its one good clock.
+    "tiny": Machine(
+        "linux-tiny", memory=128, arguments="tsc=reliable", has_analyzer=False, **STEADY
+    ),
     "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=2500000"),
     # A nanosecond of this guest's time is one instruction.
     "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off", minutes=60),
