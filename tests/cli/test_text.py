@@ -4,8 +4,8 @@ import gzip
 import os
 import pathlib
 import pty
+import select
 import subprocess
-import time
 
 import pytest
 
@@ -302,7 +302,8 @@ def test_a_long_read_shows_progress_on_a_terminal():
     ours, theirs = pty.openpty()
     pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=theirs)
     with subprocess.Popen([WAKEFLAME, "info", "-"], **pipes) as process:
-        for _ in range(4):
+        for _ in range(100):
             process.stdin.write((one_wait("trace") * 500).encode())
-            time.sleep(0.3)
-    assert b"reading standard input: " in os.read(ours, 4096)
+            if shown := select.select([ours], [], [], 0.3)[0]:
+                break
+    assert shown and b"reading standard input: " in os.read(ours, 4096)
