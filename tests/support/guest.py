@@ -17,8 +17,10 @@ USER_CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() /
 CACHE = pathlib.Path(os.environ.get("WAKEFLAME_GUESTS", USER_CACHE / "wakeflame/guests"))
 RESULTS_SIZE = 256 << 20
 KERNEL_ARGUMENTS = "quiet loglevel=1 panic=-1"
+# A wait of the client in `workload chain`, with user and kernel frames on both sides.
+CLIENTS_WAIT = "chain", "pipe_read", "--", "pipe_write", "chain", "server"
 # Eight nanoseconds of such a guest's time are one instruction, and idling takes none of the host's.
-# So no load on the host can change what it does. QEMU 7.2 cannot boot two CPUs this way.
+# So a busy host can delay only its disks. QEMU 7.2 cannot boot two CPUs this way.
 STEADY = dict(cpus=1, qemu_options="-icount shift=3,sleep=off")
 
 

@@ -15,4 +15,4 @@ def test_events_that_tie_keep_their_user_stacks(steady, name):
     assert "clocksource is jiffies" in step.err
     waits = folded("offwake", step.trace, "--state", "S").of("client").under("pipe_read")
     assert waits.total() > 0.9e9
-    assert waits.under("chain", "pipe_read", "--", "pipe_write", "chain", "server") == waits
+    assert waits.under(*guests.CLIENTS_WAIT) == waits

@@ -16,5 +16,4 @@ def test_the_last_dump_has_every_name_and_stack(steady):
     trace = steady.step("lasting/flight", 128 + 15).trace
     assert info(trace)["warnings"] == []
     waits = folded("offwake", trace, "--state", "S", "--complete").of("client")
-    named = waits.under("main", "chain", "pipe_read", "--", "pipe_write", "chain", "server")
-    assert named == waits and waits.total() > 1.5e9
+    assert waits.under("main", *guests.CLIENTS_WAIT) == waits and waits.total() > 1.5e9

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import causes, folded, info, run, wft
+from support import causes, folded, guest as guests, info, run, wft
 
 
 def test_a_rare_delay_is_dumped_and_why_names_the_hog(guest):
@@ -82,7 +82,7 @@ def test_a_quiet_chain_beside_a_storm_has_every_stack(guest):
     assert len(own) > 600 and all(event["stack"] for event in own)
     assert "of the waiting shown" not in run("offwake", trace, *quiet).stderr
     waits = folded("offwake", trace, *quiet, "--state", "S").of("client").under("pipe_read")
-    assert waits.under("chain", "pipe_read", "--", "pipe_write", "chain", "server") == waits
+    assert waits.under(*guests.CLIENTS_WAIT) == waits
 
 
 def test_a_storm_keeps_every_switch_but_few_stacks(guest):
