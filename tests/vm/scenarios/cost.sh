@@ -50,9 +50,10 @@ filtered() {
 	rmdir "$second"
 }
 
+# They drop a stack whose place in their table is taken, so the table is large.
 bpf() {
-	offcputime >/tmp/peer1 &
-	wakeuptime >/tmp/peer2 &
+	offcputime --stack-storage-size 16384 >/tmp/peer1 &
+	wakeuptime --stack-storage-size 16384 >/tmp/peer2 &
 	sleep 5
 	"$@"
 	killall -INT offcputime wakeuptime
