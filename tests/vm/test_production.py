@@ -120,9 +120,11 @@ def test_a_storms_samples_come_from_its_two_call_sites_three_to_one(guest):
 
 def test_full_stacks_come_back_when_the_storm_ends(guest):
     trace = guest.step("production/budget").trace
-    sleeps = trace, "--comm", "stormy", "--state", "S", "--min-wait"
-    waits, longest = folded("offcpu", *sleeps, "90ms"), folded("offcpu", *sleeps, "990ms")
-    assert waits.under("storm", "rest", "do_nanosleep").total() > 0.99e9
+    events = wft.Recording(trace.read_bytes()).events
+    switches = [e for e in events if e["type"] == wft.SWITCH and e["name"] == "stormy"]
+    rests = [e for e in switches if any(name == "rest" for _, name in e["user_stack"])]
+    assert len(rests) >= 10 and all(e["stack"] for e in switches if e["time"] >= rests[-10]["time"])
+    longest = folded("offcpu", trace, "--comm", "stormy", "--state", "S", "--min-wait", "990ms")
     assert longest and longest.under("hrtimer_nanosleep") == longest
 
 

@@ -44,3 +44,8 @@ def test_under_a_budget_a_storms_two_call_sites_read_three_to_one(steady):
     assert often.total() / waits.total() == pytest.approx(0.75, abs=0.05)
     assert seldom.total() / waits.total() == pytest.approx(0.25, abs=0.05)
     assert waits.under("--", "pipe_write", "partner").total() > 0.95 * waits.total()
+
+
+def test_full_stacks_come_back_within_a_second_of_a_storms_end(steady):
+    waits = folded("offcpu", steady.step("sampling/storm").trace, "--min-wait", "90ms")
+    assert waits.of("stormy").under("storm", "rest", "do_nanosleep").total() > 1.99e9

@@ -39,8 +39,8 @@ step nobody-listens "$TOOL" mark hello
 
 record small --last 1m --memory 256K -- workload rename 100000
 
-# A storm must pass the budget, so that is a third of the stack walks that this guest can do in a
-# second. Below 1,000 the chain would count as a storm too.
+# The storm must pass the budget, so that is below the stack walks that this guest can do in a
+# second. But the chain and the kernel's threads, at some 700 a second, must fit in half of it.
 record pace -- taskset 1 workload lockstep 1000
-budget=$(awk '{ third = 4e9 / $2 / 3; print int(third < 1000 ? 1000 : third > 2000 ? 2000 : third) }' pace.out)
+budget=$(awk '{ rate = 0.8 * 4e9 / $2; print int(rate < 1500 ? 1500 : rate > 2000 ? 2000 : rate) }' pace.out)
 record budget --budget "$budget" -- sh -c 'workload chain 200 & sleep 1; workload storm 5000; wait'

@@ -84,7 +84,7 @@ void storm(long milliseconds)
 	}
 	report("rounds", rounds);
 	sleep(1);
-	for (int i = 0; i < 10; i++)
+	for (int i = 0; i < 20; i++)
 		rest();
 	close(there.ends[1]);
 	wait_for_children();
