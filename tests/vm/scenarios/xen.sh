@@ -2,7 +2,8 @@
 # In a PV guest with more vCPUs than the machine has CPUs.
 
 echo 3 >/proc/sys/vm/drop_caches
-record tar -- sh -c 'tar -cf - /data/netfilter /data/nl80211.h 2>/dev/null | gzip >/dev/null'
+# gzip waits while tar reads small files from the disk, and tar waits on a large one from memory.
+record tar -- sh -c 'tar -cf - /data/netfilter /bin/busybox 2>/dev/null | gzip >/dev/null'
 record demo -- workload demo
 # shellcheck disable=SC2016 # for the inner shell
 record steal --user-stacks none -- sh -c 'grep ^cpu /proc/stat >steal.before; workload clock >steal.start
