@@ -10,6 +10,7 @@
 #define NOBODY 65534
 /* The calling thread's CPUCLOCK_PROF, which advances by a period at each tick that it gets. */
 #define THREAD_TICK_CLOCK (-4)
+#define LEAST_TICKED_NS 400000000
 
 static char **rest_of_arguments;
 
@@ -55,6 +56,9 @@ static void burn(long milliseconds)
 
 	become("burner");
 	spin(milliseconds * UINT64_C(1000000));
+	/* A virtual CPU gets no tick while its host keeps it waiting. */
+	while (now(THREAD_TICK_CLOCK) - ticked < LEAST_TICKED_NS)
+		spin(LEAST_TICKED_NS / 10);
 	report("ran_ns", now(CLOCK_THREAD_CPUTIME_ID) - start);
 	report("ticked_ns", now(THREAD_TICK_CLOCK) - ticked);
 }
