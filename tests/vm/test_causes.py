@@ -8,7 +8,7 @@ from support import causes, folded, guest as guests, run
 
 
 def boot_early():
-    return guests.boot("steady", ["pipeline"])
+    return guests.boot("steady", ["pipeline", "loopback"])
 
 
 @pytest.fixture(scope="module")
@@ -51,12 +51,12 @@ def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(steady)
     assert all(cause.endswith("compress, which was running") for cause in causes(step.trace)[0][:3])
 
 
-def test_over_loopback_the_waker_is_the_server(guest):
-    trace = guest.step("causes/loopback").trace
+def test_over_loopback_the_waker_is_the_server(steady):
+    trace = steady.step("loopback/loopback").trace
     waits = folded("chain", trace).of("client").under("tcp_recvmsg")
     naps = waits.under("process_backlog", "tcp_sendmsg", "server", "do_nanosleep")
     assert naps.total() > 0.8 * 30 * 20e6
-    # The kernel may put off a packet until an interrupt ends.
+    # The kernel may put off a packet until an interrupt ends, or leave it to ksoftirqd.
     assert waits.under("[softirq NET_RX]").total() < 0.1 * waits.total()
     assert causes(trace)[0][0] == "client for server ← nanosleep"
 
