@@ -85,6 +85,11 @@ def test_a_quiet_chain_beside_a_storm_has_every_stack(guest):
     assert waits.under(*guests.CLIENTS_WAIT) == waits
 
 
+def counts_against_the_budget(event):
+    thread = event["name" if event["type"] == wft.SWITCH else "other_name"]
+    return event["stack"] and not thread.startswith(("ksoftirqd/", "ktimers/"))
+
+
 def test_a_storm_keeps_every_switch_but_few_stacks(guest):
     step = guest.step("production/budget")
     recording = wft.Recording(step.trace.read_bytes())
@@ -93,7 +98,7 @@ def test_a_storm_keeps_every_switch_but_few_stacks(guest):
     assert len(sleeps) >= step.measured("rounds") and info(step.trace)["lost_events"] == 0
     settled = sleeps[0]["time"] + 1e9, sleeps[0]["time"] + 5e9
     wanted = [e for e in events if e["type"] in (1, 2) and settled[0] < e["time"] < settled[1]]
-    walks = [event for event in wanted if event["stack"]]
+    walks = [event for event in wanted if counts_against_the_budget(event)]
     assert len(walks) < 1.2 * 4 * int(recording.facts["budget"]) < len(wanted)
     assert re.search(
         r"skipped the stacks of \d\d\S*% of the waiting",
@@ -112,7 +117,8 @@ def test_a_storms_samples_come_from_its_two_call_sites_three_to_one(guest):
     )
     assert calls["ksys_read"] / calls["pipe_read"] == pytest.approx(0.75, abs=0.05)
     assert calls["do_readv"] / calls["pipe_read"] == pytest.approx(0.25, abs=0.05)
-    waits = folded("offwake", trace).of("stormy").under("pipe_read")
+    # It can also be preempted in pipe_read, and then has no waker.
+    waits = folded("offwake", trace, "--state", "S").of("stormy").under("pipe_read")
     assert waits.under("wait_often", "ksys_read") and waits.under("wait_seldom", "do_readv")
     assert not waits.under("wait_often", "do_readv") and not waits.under("wait_seldom", "ksys_read")
     assert waits.under("--", "pipe_write", "partner").total() > 0.95 * waits.total()
