@@ -96,8 +96,8 @@ def test_a_storm_keeps_every_switch_but_few_stacks(guest):
     events = recording.events
     sleeps = [e for e in events if e["type"] == wft.SWITCH and e["name"] == "stormy"]
     assert len(sleeps) >= step.measured("rounds") and info(step.trace)["lost_events"] == 0
-    settled = sleeps[0]["time"] + 1e9, sleeps[0]["time"] + 5e9
-    wanted = [e for e in events if e["type"] in (1, 2) and settled[0] < e["time"] < settled[1]]
+    end = sleeps[step.measured("rounds") - 1]["time"]
+    wanted = [e for e in events if e["type"] in (1, 2) and end - 4e9 < e["time"] < end]
     walks = [event for event in wanted if counts_against_the_budget(event)]
     assert len(walks) < 1.2 * 4 * int(recording.facts["budget"]) < len(wanted)
     assert re.search(

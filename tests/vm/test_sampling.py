@@ -39,7 +39,7 @@ def test_time_in_two_functions_reads_as_75_and_25(steady, name):
 def test_under_a_budget_a_storms_two_call_sites_read_three_to_one(steady):
     trace = steady.step("sampling/storm").trace
     assert re.search(r"skipped the stacks of \d\d\S*% of the waiting", run("offcpu", trace).stderr)
-    waits = folded("offwake", trace).of("stormy").under("pipe_read")
+    waits = folded("offwake", trace, "--state", "S").of("stormy").under("pipe_read")
     often, seldom = waits.under("wait_often", "ksys_read"), waits.under("wait_seldom", "do_readv")
     assert often.total() / waits.total() == pytest.approx(0.75, abs=0.05)
     assert seldom.total() / waits.total() == pytest.approx(0.25, abs=0.05)

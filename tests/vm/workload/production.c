@@ -4,6 +4,8 @@
 #define PERIOD_US 10000
 #define SPIKE_NS UINT64_C(600000000)
 #define SITE_WORK_NS UINT64_C(20000)
+/* A slow guest takes some seconds to get a storm going. */
+#define LEAST_STORM_ROUNDS 8000
 
 /* A periodic thread runs for this long. Near the end, a real-time thread takes its CPU once. */
 void spike(long milliseconds)
@@ -77,7 +79,7 @@ void storm(long milliseconds)
 	uint64_t rounds = 0;
 
 	for (uint64_t end = now(CLOCK_MONOTONIC) + milliseconds * UINT64_C(1000000);
-	     now(CLOCK_MONOTONIC) < end; rounds += 4) {
+	     now(CLOCK_MONOTONIC) < end || rounds < LEAST_STORM_ROUNDS; rounds += 4) {
 		for (int i = 0; i < 3; i++)
 			wait_often(there, back);
 		wait_seldom(there, back);
