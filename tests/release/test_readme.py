@@ -47,7 +47,8 @@ def test_the_commands_record_and_draw(guest):
     step = guest.step("readme/readme")
     assert "client waited" in step.text("out")
     for name in re.findall(r"-o (\S+\.(?:svg|html))", " ".join(USING)):
-        assert "client" in (step.folder / name).read_text()
+        thread = "burner" if name == "on.svg" else "client"
+        assert thread in (step.folder / name).read_text()
     assert info(step.folder / "guest.wft")["switches"] > 0
 
 

@@ -3,7 +3,8 @@
 
 mv /bin/wakeflame /bin/wakeflame-record /tmp
 ln -s /checkout/build build
-printf '#!/bin/sh\nworkload chain 20\n' >your-program
+# The chain runs so little that the tick may miss it.
+printf '#!/bin/sh\nworkload chain 20\nworkload burn 100\n' >your-program
 printf '#!/bin/sh\nexec "$@"\n' >/bin/sudo
 # shellcheck disable=SC2016 # for the script
 printf '#!/bin/sh\ncp "$1" /tmp\n' >/bin/scp
