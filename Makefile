@@ -45,15 +45,15 @@ cli-y := tools/messages.c tools/options.c
 
 analyzer-y := $(cli-y) $(addprefix tools/,wakeflame.c builtin.c trace_file.c drawing.c filters.c \
 	view.c text_view.c sources.c render.c symbols.c info.c dump.c convert.c plugins.c \
-	load_plugins.c)
+	load_plugins.c output_file.c)
 analyzer-$(CONFIG_RECORD) += $(recorder-y)
 analyzer-$(CONFIG_INPUT_WFT) += plugins/input/wft.c
 analyzer-$(CONFIG_INPUT_TRACEDAT) += $(wildcard plugins/input/tracedat/*.c)
-text-input := $(addprefix plugins/input/text/,collector.c match.c tracepoints.c)
+text-input := $(addprefix plugins/input/text/,collector.c match.c perf_ids.c tracepoints.c)
 analyzer-$(CONFIG_INPUT_FTRACE) += $(text-input) plugins/input/text/ftrace.c
 analyzer-$(CONFIG_INPUT_PERF) += $(text-input) $(wildcard plugins/input/text/perf*.c)
 analyzer-$(CONFIG_INPUT_FOLDED) += plugins/input/folded.c
-analyzer-$(CONFIG_INPUT_PPROF) += plugins/input/pprof/pprof.c
+analyzer-$(CONFIG_INPUT_PPROF) += $(wildcard plugins/input/pprof/*.c)
 analyzer-$(CONFIG_VIEW_ONCPU) += plugins/view/oncpu.c
 analyzer-$(CONFIG_VIEW_OFFCPU) += plugins/view/offcpu.c
 analyzer-$(CONFIG_VIEW_OFFWAKE) += plugins/view/offwake.c
@@ -82,7 +82,7 @@ packages-$(CONFIG_ZLIB) += zlib
 packages-$(CONFIG_LZMA) += liblzma
 packages-$(CONFIG_LIBELF) += libelf
 packages-$(CONFIG_LIBDW) += libdw
-libraries = $(shell $(PKG_CONFIG) --libs $(packages-y)) $(if $(CONFIG_LIBIBERTY),-liberty) -lm -ldl
+libraries = $(shell $(PKG_CONFIG) --libs $(packages-y)) $(if $(CONFIG_LIBIBERTY),-liberty) -lm -ldl -pthread
 static-packages := libtracefs libtraceevent libzstd $(if $(CONFIG_USER_STACKS),libelf)
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wvla $(WERROR)
@@ -134,7 +134,7 @@ $(O)/wakeflame-record: $(call objects,tools/wakeflame-record.c $(cli-y) $(record
 		$(O)/libwakeflame.a
 	$(if $(CONFIG_RECORD),,$(error The static recorder needs CONFIG_RECORD))
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections $(NO_DLOPEN) -o $@ $^ \
-		$(shell $(PKG_CONFIG) --static --libs $(static-packages))
+		$(shell $(PKG_CONFIG) --static --libs $(static-packages)) -pthread
 
 menuconfig:
 	KCONFIG_CONFIG=$(KCONFIG_CONFIG) kconfig-mconf Kconfig

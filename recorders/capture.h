@@ -60,6 +60,7 @@ struct wf_capture_options {
 
 struct wf_capture_status {
 	uint64_t elapsed, events, lost, lost_user_stacks, stack_walks, bytes;
+	uint64_t untraced; /* for this long, someone else had stopped or changed the tracing */
 	uint64_t buffer_size;
 	bool stopped, full;
 	uint64_t pause; /* how long to sleep before the next drain */
@@ -78,6 +79,10 @@ WF_MUST_CHECK struct wf_error *wf_capture_open(const struct wf_capture_options *
  * does not use `out`. */
 WF_MUST_CHECK struct wf_error *wf_capture_start(struct wf_capture *capture,
 						struct wf_byte_sink out);
+/* Lets the command run. */
+WF_MUST_CHECK struct wf_error *wf_capture_release_command(struct wf_capture *capture);
+/* Notes, in the recording, any processes of the command that have outlived it. */
+void wf_capture_note_survivors(struct wf_capture *capture);
 /* WF_ERR_LIMIT when the file is full. It can still be finished then. */
 WF_MUST_CHECK struct wf_error *wf_capture_drain(struct wf_capture *capture);
 /* Stops tracing and nothing else, so the byte sink may call it. */

@@ -51,6 +51,8 @@ const struct wf_capture_options *wf_capture_options(const struct wf_capture *cap
 struct wf_trace *wf_capture_trace(struct wf_capture *capture);
 struct wf_ftrace *wf_capture_decoder(struct wf_capture *capture);
 const struct wf_kallsyms *wf_capture_kallsyms(const struct wf_capture *capture);
+/* Whether perf's clock stands in for the tick on nohz_full CPUs. */
+bool wf_capture_samples_tickless_cpus(const struct wf_capture *capture);
 
 void wf_report(const struct wf_findings *findings, const char *topic, bool works,
 	       const char *format, ...) WF_PRINTF(4, 5);

@@ -12,8 +12,9 @@
 	"no timer interrupt is known here; needs CONFIG_HIGH_RES_TIMERS and visible kernel " \
 	"symbols"
 #define NOHZ_FULL                                                                              \
-	"CPUs %s stop their tick while one thread runs, so they give almost no samples; boot " \
-	"without nohz_full"
+	"CPUs %s stop their tick while one thread runs, so they give almost no samples; that " \
+	"needs "                                                                               \
+	"perf's clock, outside any pid namespace and without --user-stacks ftrace"
 
 struct tick {
 	enum wf_tick_source source;
@@ -78,16 +79,10 @@ static void choose(struct wf_capture *capture, struct tick *tick)
 				       "" };
 }
 
-static bool tickless_cpus(char *list, size_t size)
-{
-	return wf_read_text(list, size, "/sys/devices/system/cpu/nohz_full") && *list >= '0' &&
-	       *list <= '9';
-}
-
 static struct wf_error *arm(struct wf_capture *capture, void *state)
 {
 	struct wf_trace *trace = wf_capture_trace(capture);
-	uint64_t period = resolution(CLOCK_MONOTONIC_COARSE);
+	uint64_t period = wf_machine_tick_period();
 	bool other_timers_fire = resolution(CLOCK_MONOTONIC) == 1;
 	struct tick tick;
 	char cpus[128];
@@ -103,7 +98,8 @@ static struct wf_error *arm(struct wf_capture *capture, void *state)
 		wf_notes_add(&trace->warnings, "there are no on-CPU samples: " NO_SOURCE);
 		return NULL;
 	}
-	if (tickless_cpus(cpus, sizeof(cpus)))
+	if (wf_machine_tickless_cpus(cpus, sizeof(cpus)) &&
+	    !wf_capture_samples_tickless_cpus(capture))
 		wf_notes_add(&trace->warnings, NOHZ_FULL, cpus);
 	wf_trace_set_fact(trace, "tick", tick.description);
 	wf_trace_set_number(trace, "tick_ns", period);
@@ -122,8 +118,13 @@ static void diagnose(struct wf_capture *capture, const struct wf_findings *findi
 		wf_report(findings, "tick", false, NO_SOURCE);
 	else
 		wf_report(findings, "tick", true, "%s, %.0f Hz", tick.description,
-			  (double)WF_SECOND / (double)resolution(CLOCK_MONOTONIC_COARSE));
-	if (tickless_cpus(cpus, sizeof(cpus)))
+			  (double)WF_SECOND / (double)wf_machine_tick_period());
+	if (!wf_machine_tickless_cpus(cpus, sizeof(cpus)))
+		return;
+	if (wf_capture_samples_tickless_cpus(capture))
+		wf_report(findings, "nohz_full", true, "CPUs %s are sampled with perf's clock",
+			  cpus);
+	else
 		wf_report(findings, "nohz_full", false, NOHZ_FULL, cpus);
 }
 

@@ -53,7 +53,8 @@ $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(libraries) -pthread \
 		$(shell $(PKG_CONFIG) --libs cmocka)
 
-unwinder := $(wildcard recorders/core/proc*.c) $(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
+unwinder := recorders/core/errand.c $(wildcard recorders/core/proc*.c) \
+	$(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
 
 $(O)/tests/test_unwind: $(call objects,$(unwinder))
 $(addprefix $(O)/tests/test_,flight budget join): $(call objects,$(filter recorders/%,$(recorder-y)))

@@ -76,20 +76,36 @@ WF_MUST_CHECK struct wf_error *drawing_write(const struct drawing_settings *sett
 /* A setter for an enum wf_unit. */
 struct wf_error *set_unit(void *target, const char *value);
 
-/* Exits if writing `output` would destroy one of the inputs. */
+/* output_file.c */
+/* From now on, a signal that ends the program first removes its unfinished output. */
+void output_guard_against_signals(void);
+/* As wf_outfile_open() and wf_outfile_drop(), but a public output never replaces a trace. */
+WF_MUST_CHECK struct wf_error *output_open(struct wf_outfile *file, const char *path,
+					   enum wf_outfile_kind kind);
+void output_drop(struct wf_outfile *file);
+/* Exits if `output` is the same file as `input`, which may be NULL. Either may be "-". */
+void refuse_to_overwrite_input(const struct cli_command *command, const char *output,
+			       const char *input);
+/* Exits if a graph or text written to `output` would destroy an input or any other trace. */
 void refuse_to_overwrite(const struct cli_command *command, const char *output,
-			 struct cli_operands inputs);
+			 struct cli_operands inputs, const struct reading_settings *reading);
+/* The file need not exist yet. */
+bool is_same_path(const char *a, const char *b);
+/* Whether it goes where standard error does, so that a warning on both would show twice. */
+bool output_is_seen_with_messages(const char *path);
 
-/* For a struct reading_settings, and for a struct wf_filter. */
+/* For a struct reading_settings, a struct wf_view_options and a struct wf_filter. */
 extern const struct cli_option input_options[], kallsyms_options[], symbol_options[];
+extern const struct cli_option argument_options[];
 extern const struct cli_option filter_options[], frame_filter_options[];
 
 /* The groups of options that every command takes if it analyses events. */
 /* clang-format off */
-#define NAME_AND_FILTER_GROUPS(input, filter)  \
-	{ "Names", symbol_options, input },    \
-	{ NULL, kallsyms_options, input },     \
-	{ "Filters", filter_options, filter }, \
+#define NAME_AND_FILTER_GROUPS(input, view, filter) \
+	{ "Names", symbol_options, input },         \
+	{ NULL, kallsyms_options, input },          \
+	{ NULL, argument_options, view },           \
+	{ "Filters", filter_options, filter },      \
 	{ NULL, frame_filter_options, filter }
 /* clang-format on */
 
@@ -116,7 +132,8 @@ typedef struct wf_error *(*source_reader)(void *context, const struct source *so
 
 extern const struct cli_option comparison_options[];
 /* Exits on wrong usage. */
-void sources_check(const struct cli_command *command, struct sources *sources, const char *output);
+void sources_check(const struct cli_command *command, struct sources *sources, const char *output,
+		   const struct reading_settings *reading);
 WF_MUST_CHECK struct wf_error *sources_sum(const struct sources *sources, source_reader read,
 					   void *context, struct wf_profile *profile);
 

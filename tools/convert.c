@@ -16,7 +16,7 @@ struct conversion {
 static void end_conversion(struct conversion *conversion)
 {
 	wf_writer_free(conversion->writer);
-	wf_outfile_drop(&conversion->out);
+	output_drop(&conversion->out);
 	trace_file_close(&conversion->file);
 }
 
@@ -62,7 +62,7 @@ static struct wf_error *convert(const char *from, const char *to,
 
 	WF_TRY(trace_file_open(file, from, input));
 	WF_TRY(survey(from, input, &file->trace));
-	WF_TRY(wf_outfile_open(&conversion.out, to, WF_OUTFILE_PRIVATE));
+	WF_TRY(output_open(&conversion.out, to, WF_OUTFILE_PRIVATE));
 	WF_TRY(wf_writer_open(&file->trace, (struct wf_byte_sink){ write_bytes, &conversion.out },
 			      &conversion.writer));
 	WF_TRY(trace_file_read(file, &(struct wf_event_sink){ add_event, &conversion }));
@@ -98,6 +98,7 @@ int run_convert(int argc, char **argv)
 		cli_usage_error(&command, "name the file to write with -o");
 	if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
 		cli_usage_error(&command, "standard output is a terminal; redirect it");
-	refuse_to_overwrite(&command, output, files);
+	refuse_to_overwrite_input(&command, output, files.items[0]);
+	refuse_to_overwrite_input(&command, output, input.kallsyms);
 	return cli_finish(convert(files.items[0], output, &input));
 }

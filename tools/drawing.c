@@ -110,7 +110,7 @@ void drawing_resolve(const struct cli_command *command, struct drawing_settings 
 struct wf_error *drawing_write(const struct drawing_settings *settings, struct wf_profile *profile,
 			       uint64_t divisor)
 {
-	WF_SCOPED(wf_outfile_drop) struct wf_outfile out = { 0 };
+	WF_SCOPED(output_drop) struct wf_outfile out = { 0 };
 	bool had_lines = profile->branches.count;
 
 	if (profile->filter->focus.text && !profile->focus_found) {
@@ -124,8 +124,11 @@ struct wf_error *drawing_write(const struct drawing_settings *settings, struct w
 			     had_lines && divisor > 1
 				     ? "it rounds to zero; choose a smaller --unit"
 				     : "no such time is in the trace, or the filters leave none");
-	cli_warn_all(&profile->warnings);
-	WF_TRY(wf_outfile_open(&out, settings->path, WF_OUTFILE_PUBLIC));
+	/* The top table has them under its title. */
+	if (strcmp(settings->output->name, "top") != 0 ||
+	    !output_is_seen_with_messages(settings->path))
+		cli_warn_all(&profile->warnings);
+	WF_TRY(output_open(&out, settings->path, WF_OUTFILE_PUBLIC));
 	WF_TRY(settings->output->write(profile, &settings->options, out.stream));
 	return wf_outfile_commit(&out);
 }

@@ -37,7 +37,8 @@ static struct wf_error *start(struct recording *recording)
 		recording->deadline = wf_monotonic_time() + recording->duration -
 				      wf_capture_status(recording->capture).elapsed;
 	if (recording->options.command)
-		WF_TRY(wf_command_release(&recording->command));
+		WF_TRY(wf_capture_release_command(recording->capture));
+	WF_TRY(recording_keep_previous(recording));
 	WF_TRY(wf_outfile_publish(&recording->out));
 	recording->started = true;
 	return NULL;
@@ -82,7 +83,8 @@ static void summarise(const struct recording *recording)
 {
 	struct wf_capture_status status = wf_capture_status(recording->capture);
 
-	cli_warn_all(status.warnings);
+	if (!recording->view_follows)
+		cli_warn_all(status.warnings);
 	if (status.lost)
 		cli_say("wakeflame: warning: events were lost, and the time around them counts as "
 			"unknown; "
@@ -98,21 +100,28 @@ static void summarise(const struct recording *recording)
 		cli_say("It took %s stacks a second, which is most of the cost; --budget 5000 "
 			"would sample the busiest threads.",
 			wf_count_text(walk_rate).text);
-	if (status.lost_user_stacks)
+	if (status.lost_user_stacks && !recording->view_follows)
 		cli_say("wakeflame: warning: " WF_LOST_USER_STACKS_WARNING,
 			wf_count_text(status.lost_user_stacks).text);
 	if (recording->options.user_stacks == WF_USER_STACKS_AUTO)
 		cli_say("User stacks: %s.", wf_capture_user_stacks(recording->capture).text);
 	if (status.full)
 		cli_say("Stopped at --max-size.");
-	if (recording->options.flight.span)
-		cli_say("Recorded %s events in %s, %s lost.", wf_count_text(status.events).text,
-			wf_duration_text(status.elapsed).text, wf_count_text(status.lost).text);
+
+	char lost[128];
+
+	if (status.untraced)
+		snprintf(lost, sizeof(lost), "%s lost and %s not traced",
+			 wf_count_text(status.lost).text, wf_duration_text(status.untraced).text);
 	else
-		cli_say("Recorded %s events in %s, %s lost; wrote %s to %s.",
+		snprintf(lost, sizeof(lost), "%s lost", wf_count_text(status.lost).text);
+	if (recording->options.flight.span)
+		cli_say("Recorded %s events in %s, %s.", wf_count_text(status.events).text,
+			wf_duration_text(status.elapsed).text, lost);
+	else
+		cli_say("Recorded %s events in %s, %s; wrote %s to %s.",
 			wf_count_text(status.events).text, wf_duration_text(status.elapsed).text,
-			wf_count_text(status.lost).text, wf_size_text(status.bytes).text,
-			recording->out.name);
+			lost, wf_size_text(status.bytes).text, recording->out.name);
 
 	const char *file = strcmp(recording->path, "-") == 0 ? "FILE" : recording->path;
 	const char *quote = strpbrk(file, " \"$&()*;<>?[]`|") ? "'" : "";
@@ -129,6 +138,11 @@ static struct wf_error *record(struct recording *recording)
 	if (error && !wf_capture_status(recording->capture).full)
 		return error;
 	wf_error_free(error);
+	wf_capture_stop(recording->capture);
+	recording_enforce_time_limit(recording);
+	recording->named_survivors = recording->options.command && !recording->command.pid;
+	if (recording->named_survivors)
+		wf_capture_note_survivors(recording->capture);
 	WF_TRY(wf_capture_finish(recording->capture));
 	WF_TRY(recording->options.flight.span ? recording_dump(recording, recording->path)
 					      : wf_outfile_commit(&recording->out));
@@ -137,17 +151,29 @@ static struct wf_error *record(struct recording *recording)
 				      : NULL;
 }
 
+static void name_survivors(const struct wf_command *command)
+{
+	/* Those that got the same signal as the command need a moment to end. */
+	if (wf_command_survivors(command).count)
+		usleep(COMMAND_CHECK_INTERVAL / WF_US);
+
+	struct wf_survivors survivors = wf_command_survivors(command);
+
+	if (survivors.count)
+		cli_say("wakeflame: warning: the command has ended, but %zu of its processes still "
+			"run%s: %s",
+			survivors.count, survivors.count == 1 ? "s" : "", survivors.list);
+}
+
 /* The command outlives a recording that failed or filled its file, but not a time limit. */
 static int wait_for_command(struct recording *recording)
 {
 	struct wf_command *command = &recording->command;
 	int first_requests = WF_MAX(signals_stop_requests(), 1);
-	bool terminated = false;
 
 	while (!wf_command_has_ended(command)) {
 		signals_forward(command);
-		if (!terminated && recording_has_timed_out(recording))
-			terminated = kill(command->pid, SIGTERM) == 0;
+		recording_enforce_time_limit(recording);
 		if (signals_stop_requests() > first_requests) {
 			cli_say("wakeflame: the command is still running, as process %d",
 				command->pid);
@@ -155,7 +181,9 @@ static int wait_for_command(struct recording *recording)
 		}
 		signals_sleep(COMMAND_CHECK_INTERVAL);
 	}
-	return terminated && wf_command_was_killed_by(command, SIGTERM)
+	if (recording->started && !recording->named_survivors)
+		name_survivors(command);
+	return recording->terminated_command && wf_command_was_killed_by(command, SIGTERM)
 		       ? STATUS_DONE
 		       : wf_command_exit_status(command);
 }
@@ -168,6 +196,43 @@ static void return_large_blocks_when_freed(void)
 #endif
 }
 
+static int run(struct recording *recording, char **command)
+{
+	bool streams = strcmp(recording->path, "-") == 0;
+	struct wf_error *error = NULL;
+
+	return_large_blocks_when_freed();
+	signals_catch();
+	if (*command) {
+		recording->options.command = &recording->command;
+		recording->command.output_to_stderr = streams;
+		error = wf_command_find(&recording->command, command);
+	}
+	if (!error)
+		error = record(recording);
+	error = wf_error_first(error, wf_capture_close(recording->capture));
+	wf_outfile_drop(&recording->out);
+	/* The reader of a stream need not wait for the command. */
+	if (streams)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+
+	int status = cli_finish(error);
+	int command_status =
+		recording->command.pid || recording->started ? wait_for_command(recording) : 0;
+
+	wf_command_free(&recording->command);
+	return status ? status : command_status;
+}
+
+int record_for_view(const char *path, bool only, char **command)
+{
+	return run(&(struct recording){ .path = path,
+					.view_follows = true,
+					.options = { .only = only,
+						     .stack_copy = WF_DEFAULT_STACK_COPY } },
+		   command);
+}
+
 int run_record(const char *name, int argc, char **argv)
 {
 	const struct cli_command usage = {
@@ -177,35 +242,13 @@ int run_record(const char *name, int argc, char **argv)
 		"See also the commands doctor, mark and reset.",
 		"-o build.wft -- make -j8", true
 	};
-	struct recording recording = { .path = "trace.wft",
+	struct recording recording = { .path = DEFAULT_RECORDING,
 				       .options.stack_copy = WF_DEFAULT_STACK_COPY };
 	const struct cli_group groups[] = { { "Options", record_options, &recording },
 					    { "Flight recorder", flight_options, &recording },
 					    { 0 } };
 	struct cli_operands words = cli_parse(&usage, groups, argc, argv);
-	bool streams = strcmp(recording.path, "-") == 0;
-	struct wf_error *error = NULL;
 
 	record_options_check(&usage, &recording, words.count);
-	return_large_blocks_when_freed();
-	signals_catch();
-	if (words.count) {
-		recording.options.command = &recording.command;
-		recording.command.output_to_stderr = streams;
-		error = wf_command_find(&recording.command, words.items);
-	}
-	if (!error)
-		error = record(&recording);
-	error = wf_error_first(error, wf_capture_close(recording.capture));
-	wf_outfile_drop(&recording.out);
-	/* The reader of a stream need not wait for the command. */
-	if (streams)
-		dup2(STDERR_FILENO, STDOUT_FILENO);
-
-	int status = cli_finish(error);
-	int command_status =
-		recording.command.pid || recording.started ? wait_for_command(&recording) : 0;
-
-	wf_command_free(&recording.command);
-	return status ? status : command_status;
+	return run(&recording, words.items);
 }

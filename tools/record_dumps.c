@@ -28,6 +28,8 @@ struct wf_error *recording_dump(struct recording *recording, const char *path)
 	if (!error)
 		error = wf_capture_dump(recording->capture, recording_sink(recording), &dump);
 	if (!error)
+		error = recording_keep_previous(recording);
+	if (!error)
 		error = wf_outfile_commit(&recording->out);
 	if (!error)
 		cli_say("Wrote %s (%s): %s.", recording->out.name, wf_size_text(dump.bytes).text,

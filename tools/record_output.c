@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
 
 #include "recording.h"
 
@@ -18,6 +20,27 @@ bool recording_is_over(const struct recording *recording)
 	return recording_has_timed_out(recording) || signals_stop_requests();
 }
 
+void recording_enforce_time_limit(struct recording *recording)
+{
+	const struct wf_command *command = &recording->command;
+
+	if (command->pid && !command->held && !recording->terminated_command &&
+	    recording_has_timed_out(recording))
+		recording->terminated_command = kill(command->pid, SIGTERM) == 0;
+}
+
+struct wf_error *recording_keep_previous(const struct recording *recording)
+{
+	const char *path = recording->out.path;
+	struct stat status;
+
+	if (!path || strcmp(path, DEFAULT_RECORDING) != 0 || lstat(path, &status) < 0 ||
+	    !status.st_size || rename(path, DEFAULT_RECORDING ".old") == 0)
+		return NULL;
+	return wf_fail(WF_ERR_OS, "cannot keep the last recording as " DEFAULT_RECORDING
+				  ".old: %m; give -o another name");
+}
+
 static struct wf_error *wait_for_room(struct recording *recording, int fd)
 {
 	struct pollfd request = { .fd = fd, .events = POLLOUT };
@@ -25,6 +48,8 @@ static struct wf_error *wait_for_room(struct recording *recording, int fd)
 	for (int checks = 0; poll(&request, 1, STALL_CHECK_MS) <= 0;) {
 		if (recording_is_over(recording))
 			wf_capture_stop(recording->capture);
+		recording_enforce_time_limit(recording);
+		signals_forward(&recording->command);
 		if (signals_stop_requests() && ++checks > CHECKS_BEFORE_GIVING_UP)
 			return wf_fail(WF_ERR_OS, "cannot finish %s: its reader has stalled",
 				       recording->out.name);

@@ -7,6 +7,8 @@
 #include "../recorders/capture.h"
 #include "commands.h"
 
+#define DEFAULT_RECORDING "trace.wft"
+
 struct recording {
 	const char *path;
 	uint64_t duration; /* 0: no limit */
@@ -15,7 +17,8 @@ struct recording {
 	struct wf_outfile out;
 	struct wf_capture *capture;
 	uint64_t deadline; /* on the monotonic clock; 0 for none */
-	bool started, dump_failed;
+	bool view_follows; /* and gives the recording's warnings */
+	bool started, dump_failed, terminated_command, named_survivors;
 	unsigned int dumps;
 };
 
@@ -45,6 +48,10 @@ void signals_sleep(uint64_t ns);
 bool recording_has_timed_out(const struct recording *recording);
 /* Whether a signal or the duration has ended the recording. */
 bool recording_is_over(const struct recording *recording);
+/* Sends the command SIGTERM, once, if the time is up. */
+void recording_enforce_time_limit(struct recording *recording);
+/* Call it just before the file gets its name. Under the default name, the last recording stays. */
+WF_MUST_CHECK struct wf_error *recording_keep_previous(const struct recording *recording);
 struct wf_byte_sink recording_sink(struct recording *recording);
 
 /* reset.c */

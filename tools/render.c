@@ -54,6 +54,7 @@ static struct wf_error *render(struct render_settings *settings)
 	uint64_t divisor;
 
 	WF_TRY(sources_sum(&settings->sources, add_profile, settings, &profile));
+	wf_notes_add_filters(&profile.remarks, &settings->filter);
 	WF_TRY(apply_unit(&profile, settings->unit, &divisor));
 	return drawing_write(&settings->drawing, &profile, divisor);
 }
@@ -81,7 +82,7 @@ int run_render(int argc, char **argv)
 	};
 
 	settings.sources.files = cli_parse(&command, groups, argc, argv);
-	sources_check(&command, &settings.sources, settings.drawing.path);
+	sources_check(&command, &settings.sources, settings.drawing.path, &settings.input);
 	drawing_resolve(&command, &settings.drawing);
 
 	int status = cli_finish(render(&settings));

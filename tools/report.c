@@ -10,7 +10,7 @@ static const char *const leading_views[] = { "chain",  "critical", "offwake",
 
 struct report_settings {
 	const char *output, *title;
-	unsigned int depth;
+	struct wf_view_options options;
 	struct reading_settings input;
 	struct wf_filter filter;
 };
@@ -61,16 +61,17 @@ static void add_job(struct report *report, const struct wf_view *view)
 	wf_vec_for_each(job, &report->jobs)
 		if (job->view == view)
 			return;
-	wf_vec_push(
-		&report->jobs,
-		(struct wf_job){ .view = view,
-				 .optional = true,
-				 .options = { .unit = view->unit == WF_UNIT_SAMPLES ? view->unit
-										    : WF_UNIT_NS,
-					      .depth = view->write_text ? WF_MAX_CHAIN_DEPTH
-									: report->settings->depth,
-					      .grouping = view->grouping,
-					      .json = view->has_json } });
+
+	struct wf_view_options options = report->settings->options;
+
+	options.unit = view->unit == WF_UNIT_SAMPLES ? view->unit : WF_UNIT_NS;
+	options.weighs_samples = true;
+	options.grouping = view->grouping;
+	options.json = view->has_json;
+	if (view->write_text)
+		options.depth = WF_MAX_CHAIN_DEPTH;
+	wf_vec_push(&report->jobs,
+		    (struct wf_job){ .view = view, .optional = true, .options = options });
 }
 
 static struct wf_error *prepare_jobs(struct report *report)
@@ -121,6 +122,8 @@ static void describe_machine(struct report *report)
 	const struct wf_trace *trace = &report->file.trace;
 	const struct wf_summary *summary = &report->file.summary;
 	uint64_t duration = summary->end - summary->start;
+	WF_SCOPED(wf_drop_memory)
+	char *command = wf_trace_command(trace, report->settings->options.shows_arguments);
 	char steal[96];
 
 	snprintf(steal, sizeof(steal), "%s (%.1f%% of the CPUs' time)",
@@ -141,7 +144,7 @@ static void describe_machine(struct report *report)
 		 : summary->gaps      ? "some"
 				      : "none");
 	add_fact(report, "Recorded", wf_trace_fact(trace, "recorded"));
-	add_fact(report, "Command", wf_trace_fact(trace, "command"));
+	add_fact(report, "Command", command);
 	add_fact(report, "Dump", wf_trace_fact(trace, "dump"));
 }
 
@@ -179,6 +182,7 @@ static struct wf_error *gather(struct report *report)
 	else if (!report->file.summary.samples)
 		wf_notes_add(&report->warnings,
 			     "the trace has no samples, so running time has no stacks");
+	wf_notes_add_filters(&report->remarks, &report->settings->filter);
 	if (report->markers > MAX_MARKERS)
 		wf_notes_add(&report->remarks, "Only the first %d markers are shown.", MAX_MARKERS);
 	return wf_memory_check();
@@ -187,7 +191,7 @@ static struct wf_error *gather(struct report *report)
 static struct wf_error *write_report(const struct report_settings *settings, const char *path)
 {
 	WF_SCOPED(free_report) struct report report = { .settings = settings };
-	WF_SCOPED(wf_outfile_drop) struct wf_outfile out = { 0 };
+	WF_SCOPED(output_drop) struct wf_outfile out = { 0 };
 	struct html_page *page = &report.page;
 
 	WF_TRY(wf_filter_check(&settings->filter));
@@ -210,7 +214,7 @@ static struct wf_error *write_report(const struct report_settings *settings, con
 	page->root_on_top = true;
 	page->trace_start = report.file.summary.start;
 	page->end = report.scale.end;
-	WF_TRY(wf_outfile_open(&out, settings->output, WF_OUTFILE_PUBLIC));
+	WF_TRY(output_open(&out, settings->output, WF_OUTFILE_PUBLIC));
 	WF_TRY(html_write_page(page, out.stream));
 	return wf_outfile_commit(&out);
 }
@@ -229,21 +233,21 @@ int run_report(int argc, char **argv)
 		{ "title", 0, "TEXT", "replace the title", cli_set_text,
 		  offsetof(struct report_settings, title) },
 		{ "depth", 0, "N", "the most hops in a chain (default 16)", set_depth,
-		  offsetof(struct report_settings, depth) },
+		  offsetof(struct report_settings, options.depth) },
 		{ 0 },
 	};
 	struct report_settings settings = { .output = isatty(STDOUT_FILENO) ? "report.html" : "-",
-					    .depth = WF_DEFAULT_CHAIN_DEPTH };
+					    .options.depth = WF_DEFAULT_CHAIN_DEPTH };
 	const struct cli_group groups[] = {
 		{ "Options", options, &settings },
 		{ NULL, input_options, &settings.input },
-		NAME_AND_FILTER_GROUPS(&settings.input, &settings.filter),
+		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },
 	};
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
 
 	cli_expect_operands(&command, files, 1);
-	refuse_to_overwrite(&command, settings.output, files);
+	refuse_to_overwrite(&command, settings.output, files, &settings.input);
 
 	int status = cli_finish(write_report(&settings, files.items[0]));
 

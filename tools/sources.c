@@ -18,7 +18,8 @@ const struct cli_option comparison_options[] = {
 	{ 0 },
 };
 
-void sources_check(const struct cli_command *command, struct sources *sources, const char *output)
+void sources_check(const struct cli_command *command, struct sources *sources, const char *output,
+		   const struct reading_settings *reading)
 {
 	if (!sources->files.count)
 		cli_expect_operands(command, sources->files, 1);
@@ -26,9 +27,9 @@ void sources_check(const struct cli_command *command, struct sources *sources, c
 		cli_usage_error(
 			command,
 			"under --by-file no line would meet its base; leave one of them out");
-	refuse_to_overwrite(command, output, sources->files);
-	refuse_to_overwrite(command, output,
-			    (struct cli_operands){ sources->bases, sources->base_count });
+	for (int i = 0; i < sources->base_count; i++)
+		refuse_to_overwrite_input(command, output, sources->bases[i]);
+	refuse_to_overwrite(command, output, sources->files, reading);
 }
 
 struct wf_error *sources_sum(const struct sources *sources, source_reader read, void *context,

@@ -55,3 +55,9 @@ const struct cli_option symbol_options[] = {
 	  AT(symbols.no_inlines) },
 	{ 0 },
 };
+
+const struct cli_option argument_options[] = {
+	{ "arguments", 0, NULL, "show the command's arguments, which may hold secrets",
+	  cli_set_true, offsetof(struct wf_view_options, shows_arguments) },
+	{ 0 },
+};

@@ -1,5 +1,4 @@
 /* The command of a view that writes text of its own, such as why and threads. */
-#include <signal.h>
 #include <sys/stat.h>
 
 #include "analyzer.h"
@@ -37,19 +36,20 @@ static struct wf_error *write_text(const struct wf_view *view, const struct text
 				   const char *path)
 {
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
-	WF_SCOPED(wf_outfile_drop) struct wf_outfile out = { 0 };
+	WF_SCOPED(output_drop) struct wf_outfile out = { 0 };
 	WF_SCOPED(wf_profile_free) struct wf_profile notes = { .filter = &settings->filter.frames };
 
 	WF_TRY(trace_file_open(&file, path, &settings->input));
-	WF_TRY(wf_outfile_open(&out, settings->output, WF_OUTFILE_PUBLIC));
+	WF_TRY(output_open(&out, settings->output, WF_OUTFILE_PUBLIC));
 
 	struct wf_job job = {
 		.view = view, .options = settings->options, .profile = &notes, .text = out.stream
 	};
 
 	WF_TRY(trace_file_analyse(&file, &settings->filter, &job, 1));
-	/* On a terminal, the text has just shown them. */
-	if (settings->options.json || !isatty(fileno(out.stream)))
+	/* The text starts with them, so they are repeated only if it goes into a file of its own.
+	 */
+	if (settings->options.json || out.path)
 		cli_warn_all(&notes.warnings);
 	return wf_outfile_commit(&out);
 }
@@ -66,31 +66,21 @@ static int record_first(const struct wf_view *view, const struct text_settings *
 			struct cli_operands command)
 {
 	const char *directory = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
-	WF_SCOPED(wf_drop_memory) char **words = wf_alloc(command.count + 6, sizeof(*words));
 	WF_SCOPED(wf_drop_memory)
 	char *path = settings->recording ? wf_strdup(settings->recording)
 					 : wf_format("%s/wakeflame-%d.wft", directory, getpid());
 	struct stat before = { 0 };
-	int count = 0;
 
-	if (!words || !path)
+	if (!path)
 		return cli_finish(wf_memory_check());
-	words[count++] = "record";
-	words[count++] = "-o";
-	words[count++] = path;
-	if (settings->only)
-		words[count++] = "--only";
-	words[count++] = "--";
-	memcpy(words + count, command.items, command.count * sizeof(*words));
 	stat(path, &before);
 
-	int command_status = run_record("wakeflame record", count + command.count, words);
+	int command_status = record_for_view(path, settings->only, command.items);
 
 	/* The recorder has said why. */
 	if (is_same_file(&before, path))
 		return command_status;
-	signal(SIGINT, SIG_DFL);
-	signal(SIGTERM, SIG_DFL);
+	output_guard_against_signals();
 
 	int status = cli_finish(write_text(view, settings, path));
 
@@ -116,7 +106,7 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "Options", common_options, &settings },
 		{ NULL, view->has_json ? table_options : no_options, &settings },
-		NAME_AND_FILTER_GROUPS(&settings.input, &settings.filter),
+		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },
 	};
 	int own = 1;
@@ -133,7 +123,12 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 	int status;
 
 	cli_expect_operands(&command, files, words.count ? 0 : 1);
-	refuse_to_overwrite(&command, settings.output, files);
+	refuse_to_overwrite(&command, settings.output, files, &settings.input);
+	if (settings.recording && strcmp(settings.recording, "-") == 0)
+		cli_usage_error(&command, "--save needs a file");
+	if (settings.recording && is_same_path(settings.recording, settings.output))
+		cli_usage_error(&command,
+				"-o would replace the recording of --save; give it another name");
 	if (!words.count && (settings.only || settings.recording))
 		cli_usage_error(&command, "--only and --save need a command after --");
 	if (words.count && !error)

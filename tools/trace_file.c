@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include <wakeflame/text.h>
 
 #include "analyzer.h"
@@ -103,17 +101,4 @@ void trace_file_close(struct trace_file *file)
 	wf_trace_free(&file->trace);
 	wf_kallsyms_free(&file->kallsyms);
 	*file = (struct trace_file){ 0 };
-}
-
-void refuse_to_overwrite(const struct cli_command *command, const char *output,
-			 struct cli_operands inputs)
-{
-	struct stat written, read;
-
-	if (strcmp(output, "-") == 0 || stat(output, &written) < 0 || !S_ISREG(written.st_mode))
-		return;
-	for (int i = 0; i < inputs.count; i++)
-		if (stat(inputs.items[i], &read) == 0 && read.st_dev == written.st_dev &&
-		    read.st_ino == written.st_ino)
-			cli_usage_error(command, "%s is the input; give -o another name", output);
 }

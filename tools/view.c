@@ -26,7 +26,8 @@ struct wf_error *set_grouping(void *target, const char *value)
 #define AT(member) offsetof(struct view_settings, member)
 
 static const struct cli_option view_options[] = {
-	{ "unit", 0, "UNIT", "ns, us, ms or samples (default: us; samples for oncpu)", set_unit,
+	{ "unit", 0, "UNIT",
+	  "ns, us, ms or samples (default: us; for oncpu, samples by their periods)", set_unit,
 	  AT(options.unit) },
 	{ "by", 0, "GROUP", "name (default), thread, process, cpu or executable", set_grouping,
 	  AT(options.grouping) },
@@ -77,23 +78,25 @@ int run_view(const struct wf_view *view, int argc, char **argv)
 	const struct cli_command command = { name, "FILE...", summary, "trace.wft -o graph.svg",
 					     false };
 	struct view_settings settings = { .drawing = default_drawing,
-					  .options = { .unit = view->unit,
-						       .depth = WF_DEFAULT_CHAIN_DEPTH } };
+					  .options.depth = WF_DEFAULT_CHAIN_DEPTH };
 	const struct cli_group groups[] = {
 		{ "Output", drawing_options, &settings.drawing },
 		{ "View", view_options, &settings },
 		{ NULL, comparison_options, &settings.sources },
 		{ NULL, input_options, &settings.input },
-		NAME_AND_FILTER_GROUPS(&settings.input, &settings.filter),
+		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },
 	};
 
 	snprintf(name, sizeof(name), "wakeflame %s", view->name);
 	snprintf(summary, sizeof(summary), "Shows %s.\nSeveral files are summed.", view->summary);
 	settings.sources.files = cli_parse(&command, groups, argc, argv);
+	settings.options.weighs_samples = !settings.options.unit;
+	if (!settings.options.unit)
+		settings.options.unit = view->unit;
 	if (settings.options.unit == WF_UNIT_SAMPLES && view->unit != WF_UNIT_SAMPLES)
 		cli_usage_error(&command, "this view measures time; use --unit ns, us or ms");
-	sources_check(&command, &settings.sources, settings.drawing.path);
+	sources_check(&command, &settings.sources, settings.drawing.path, &settings.input);
 	drawing_resolve(&command, &settings.drawing);
 
 	int status = cli_finish(draw(view, &settings));

@@ -128,6 +128,8 @@ int main(int argc, char **argv)
 		return STATUS_USAGE;
 	}
 
+	output_guard_against_signals();
+
 	struct wf_error *error = load_plugins(&argc, argv, is_command);
 
 	if (error)

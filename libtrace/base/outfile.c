@@ -20,19 +20,36 @@ static void give_to_sudo_user(int fd)
 		return;
 }
 
+/* In this order, so that a signal handler never reads freed memory. */
+static void forget_temporary(struct wf_outfile *file)
+{
+	free(__atomic_exchange_n(&file->temporary, NULL, __ATOMIC_SEQ_CST));
+}
+
+/* A shell makes the file of a redirection readable by all. */
+static void make_private(int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+		fchmod(fd, status.st_mode & S_IRWXU);
+}
+
 static int create_beside(struct wf_outfile *file, enum wf_outfile_kind kind, const struct stat *old)
 {
 	const char *slash = file->path ? strrchr(file->path, '/') : NULL;
 	int directory = slash ? (int)(slash + 1 - file->path) : 0;
-	char *temporary =
+
+	/* It is named before it exists, so that a signal handler can always remove it. */
+	file->temporary =
 		file->path ? wf_format("%.*s.wakeflame-XXXXXX", directory, file->path) : NULL;
-	int fd = temporary ? mkostemp(temporary, O_CLOEXEC) : -1;
+
+	int fd = file->temporary ? mkostemp(file->temporary, O_CLOEXEC) : -1;
 
 	if (fd < 0) {
-		free(temporary);
+		forget_temporary(file);
 		return -1;
 	}
-	file->temporary = temporary;
 	if (kind == WF_OUTFILE_PRIVATE) {
 		give_to_sudo_user(fd);
 	} else {
@@ -77,6 +94,8 @@ struct wf_error *wf_outfile_open(struct wf_outfile *file, const char *path,
 	*file = (struct wf_outfile){ .name = path };
 	if (strcmp(path, "-") == 0) {
 		*file = (struct wf_outfile){ .name = "standard output", .stream = stdout };
+		if (kind == WF_OUTFILE_PRIVATE)
+			make_private(STDOUT_FILENO);
 		return NULL;
 	}
 	if (kind == WF_OUTFILE_PRIVATE && lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
@@ -117,8 +136,7 @@ struct wf_error *wf_outfile_publish(struct wf_outfile *file)
 {
 	if (file->temporary && rename(file->temporary, file->path) < 0)
 		return cannot_write(file);
-	free(file->temporary);
-	file->temporary = NULL;
+	forget_temporary(file);
 	return NULL;
 }
 
@@ -141,7 +159,7 @@ void wf_outfile_drop(struct wf_outfile *file)
 		fclose(file->stream);
 	if (file->temporary)
 		unlink(file->temporary);
-	free(file->temporary);
+	forget_temporary(file);
 	free(file->path);
 	*file = (struct wf_outfile){ 0 };
 }

@@ -1,3 +1,4 @@
+#include <wakeflame/kallsyms.h>
 #include <wakeflame/kernel.h>
 
 #include "debuginfo.h"
@@ -48,17 +49,52 @@ static size_t tracing_frames(const struct wf_trace *trace, const struct wf_sourc
 	return 0;
 }
 
+static bool is_from_perf_map(const struct wf_trace *trace, const struct wf_location *location)
+{
+	const char *module = wf_trace_text(trace, location->module);
+
+	return location->address_kind == WF_ADDRESS_JIT ||
+	       (wf_starts_with(module, "perf-") && wf_ends_with(module, ".map"));
+}
+
+/* Java's agents write a method and those inlined into it as "outer->inner->innermost". */
+static void split_inlined_methods(struct wf_trace *trace, struct frame_list *frames)
+{
+	const char *name = wf_trace_text(trace, frames->items[--frames->count].name);
+	size_t length = strlen(name);
+
+	for (size_t at = strstr(name, "operator") || strstr(name, " -> ") ? 0 : length; at-- > 1;) {
+		if (at + strlen("->") >= length || !wf_starts_with(name + at, "->"))
+			continue;
+		wf_vec_push(frames,
+			    (struct wf_source_frame){
+				    .name = wf_trace_name_bytes(trace, name + at + strlen("->"),
+								length - at - strlen("->")) });
+		length = at;
+	}
+	wf_vec_push(frames,
+		    (struct wf_source_frame){ .name = wf_trace_name_bytes(trace, name, length) });
+}
+
 static void expand(struct wf_symbolizer *symbolizer, wf_stack stack, struct expansion *expansion)
 {
 	struct wf_trace *trace = symbolizer->trace;
 	struct frame_list *frames = &symbolizer->frames;
+	struct wf_location location = wf_stack_top(trace, stack)->key;
 	size_t first = frames->count;
 
-	wf_modules_look_up(symbolizer, wf_stack_top(trace, stack)->key, expansion->key.side);
+	/* Only here is it known which of the addresses that --kallsyms named are return addresses.
+	 */
+	if (trace->kallsyms && expansion->key.side == WF_SIDE_KERNEL && location.address)
+		wf_kallsyms_name(trace->kallsyms, trace, &location, true);
+	wf_modules_look_up(symbolizer, location, expansion->key.side);
 	if (frames->count == first && !wf_vec_push(frames, (struct wf_source_frame){ 0 }))
 		return;
 	if (!frames->items[frames->count - 1].name)
-		frames->items[frames->count - 1].name = wf_stack_label(trace, stack);
+		frames->items[frames->count - 1].name =
+			location.function ? location.function : wf_stack_label(trace, stack);
+	if (is_from_perf_map(trace, &location))
+		split_inlined_methods(trace, frames);
 	if (symbolizer->options.no_inlines)
 		first = frames->count - 1;
 	else if (expansion->key.side != WF_SIDE_USER)

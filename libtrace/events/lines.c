@@ -29,9 +29,40 @@ static struct wf_error *too_long(uint64_t number)
 		       number, WF_MAX_LINE >> 20);
 }
 
+static bool ends_a_line_in(struct wf_cursor text, const char *word, size_t length)
+{
+	for (const uint8_t *at; (at = memmem(text.at, wf_cursor_left(&text), word, length));) {
+		bool starts_word = at > text.at && (at[-1] == ' ' || at[-1] == '\t');
+
+		for (text.at = at + length; wf_cursor_starts_with(text, " ");)
+			text.at++;
+		if (starts_word &&
+		    (wf_cursor_starts_with(text, "\n") || wf_cursor_starts_with(text, "\r")))
+			return true;
+	}
+	return false;
+}
+
+static bool looks_whole(const struct wf_line *line, struct wf_cursor head)
+{
+	const char *end = line->text + line->length, *word = end;
+
+	while (word > line->text && word[-1] != ' ' && word[-1] != '\t')
+		word--;
+	return word < end && (strchr(")]>", end[-1]) || wf_line_is_chatter(line->text) ||
+			      ends_a_line_in(head, word, end - word));
+}
+
 struct wf_error *wf_lines_read(struct wf_source *source,
 			       struct wf_error *(*take)(void *context, struct wf_line *line),
 			       void *context)
+{
+	return wf_lines_read_trace(source, take, context, NULL);
+}
+
+struct wf_error *wf_lines_read_trace(struct wf_source *source,
+				     struct wf_error *(*take)(void *context, struct wf_line *line),
+				     void *context, struct wf_notes *warnings)
 {
 	WF_SCOPED(wf_buffer_free) struct wf_buffer buffer = { 0 };
 	char line_end = line_end_of(wf_source_head(source));
@@ -51,6 +82,12 @@ struct wf_error *wf_lines_read(struct wf_source *source,
 		for (char *stop; (stop = memchr(start, line_end, end - start)); start = stop + 1) {
 			struct wf_line line = trimmed(start, stop, ++number);
 
+			if (!got && warnings && !looks_whole(&line, wf_source_head(source)))
+				wf_notes_add(warnings,
+					     "it ends inside line %" PRIu64
+					     ", so it seems to be cut short; "
+					     "its last record may be wrong",
+					     number);
 			WF_TRY(line.length > WF_MAX_LINE ? too_long(number) : take(context, &line));
 		}
 		buffer.count = end - start;

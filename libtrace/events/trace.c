@@ -78,7 +78,7 @@ uint32_t wf_trace_location(struct wf_trace *trace, const struct wf_location *loc
 	size_t known = trace->locations.count;
 
 	if (trace->kallsyms && !named.function && named.address_kind == WF_ADDRESS_RAW)
-		wf_kallsyms_name(trace->kallsyms, trace, &named);
+		wf_kallsyms_name(trace->kallsyms, trace, &named, false);
 
 	struct wf_location_row *row = wf_table_put(&trace->locations, &named);
 
@@ -158,6 +158,24 @@ uint64_t wf_trace_number(const struct wf_trace *trace, const char *key)
 	const char *value = wf_trace_fact(trace, key);
 
 	return value ? strtoull(value, NULL, 10) : 0;
+}
+
+char *wf_trace_command(const struct wf_trace *trace, bool with_arguments)
+{
+	const char *command = wf_trace_fact(trace, "command");
+	const char *program = wf_trace_fact(trace, "program");
+
+	if (!command)
+		return NULL;
+	if (with_arguments || program)
+		return wf_strdup(with_arguments ? command : program);
+
+	/* A space may be part of the program's path, but only the first word is surely no argument.
+	 */
+	size_t length = strcspn(command, " ");
+	const char *slash = memrchr(command, '/', length), *name = slash ? slash + 1 : command;
+
+	return wf_format("%.*s", (int)(command + length - name), name);
 }
 
 void wf_trace_damaged(struct wf_trace *trace, struct wf_error *cause, const char *consequence)

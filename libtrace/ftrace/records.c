@@ -72,25 +72,19 @@ static struct decoded_stack decode_addresses(struct wf_ftrace *ftrace, const uin
 	static const struct wf_kallsyms no_symbols;
 	size_t width = ftrace->long_size, depth = 0;
 	uint64_t end_mark = width == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX;
-	struct decoded_stack decoded = { 0 };
+	uint64_t addresses[WF_MAX_STACK_DEPTH];
+	struct decoded_stack decoded;
 
-	for (; depth < WF_MIN(count, WF_MAX_STACK_DEPTH); depth++) {
-		uint64_t address = wf_load(data + depth * width, width, ftrace->big_endian);
+	for (size_t i = 0; i < WF_MIN(count, WF_MAX_STACK_DEPTH); i++) {
+		uint64_t address = wf_load(data + i * width, width, ftrace->big_endian);
 
 		if (!address || address == end_mark)
 			break;
+		if (!kernel || address != TRAMPOLINE_MARK)
+			addresses[depth++] = address;
 	}
-	while (depth--) {
-		uint64_t address = wf_load(data + depth * width, width, ftrace->big_endian);
-
-		if (kernel && address == TRAMPOLINE_MARK)
-			continue;
-
-		uint32_t location = wf_kallsyms_locate(kernel ? ftrace->kallsyms : &no_symbols,
-						       ftrace->trace, address);
-
-		decoded.stack = wf_trace_call(ftrace->trace, decoded.stack, location);
-	}
+	decoded.stack = wf_kallsyms_stack(kernel ? ftrace->kallsyms : &no_symbols, ftrace->trace,
+					  addresses, depth);
 	decoded.roles = decoded.stack ? wf_stack_top(ftrace->trace, decoded.stack)->roles : 0;
 	return decoded;
 }
@@ -232,10 +226,6 @@ static void read_fields(const struct reading *reading, struct wf_event *event)
 	case RECORD_FORK:
 		if (number(reading, FIELD_FLAGS) & CLONE_THREAD)
 			event->flags = WF_FLAG_SAME_PROCESS;
-		break;
-	case RECORD_RENAME:
-		if (!format->fields[FIELD_OTHER].present)
-			event->other = event->tid;
 		break;
 	case RECORD_HRTIMER:
 		if (ftrace->tick_function &&

@@ -151,12 +151,35 @@ static void free_pass(struct pass *pass)
 	wf_symbolizer_free(pass->symbolizer);
 }
 
+/* Samples that are weighed by their periods add up to cycles, or whatever else was sampled. */
+static struct wf_error *settle_unit(struct wf_host *host)
+{
+	struct wf_profile *profile = host->job.profile;
+	const char *weighed = wf_trace_fact(host->trace, "sample_unit");
+	char earlier[sizeof(profile->unit)];
+
+	if (host->job.options.unit != WF_UNIT_SAMPLES || !host->job.options.weighs_samples)
+		return NULL;
+	memcpy(earlier, profile->unit, sizeof(earlier));
+	wf_profile_set_unit(profile, weighed ? weighed : wf_unit_name(WF_UNIT_SAMPLES));
+	if (profile->branches.count && strcmp(earlier, profile->unit) != 0)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "it is in %s, and the files before it are in %s; '--unit samples' "
+			       "counts the samples of all",
+			       profile->unit, earlier);
+	if (weighed)
+		wf_notes_add(&profile->remarks,
+			     "samples weighed by their periods (--unit samples counts them)");
+	return NULL;
+}
+
 static struct wf_error *end_view(struct wf_host *host)
 {
 	const struct wf_view *view = host->job.view;
 
 	WF_TRY(wf_host_check_needs(host));
 	WF_TRY(wf_host_check_matches(host));
+	WF_TRY(settle_unit(host));
 	if (view->end)
 		WF_TRY(view->end(host, host->state));
 	WF_TRY(wf_memory_check());

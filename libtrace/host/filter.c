@@ -113,13 +113,11 @@ void wf_host_note_marker(struct wf_host *host, const struct wf_event *marker)
 		host->marked.to = marker->time;
 }
 
-static bool clip_to_filter(struct wf_host *host, struct wf_slice *slice)
+static bool clip_to_window(struct wf_host *host, struct wf_slice *slice)
 {
 	struct wf_window window = wf_host_window(host);
 	uint64_t start = slice->start, length = slice->end - start, weight = slice->weight;
 
-	if (!wf_ranges_allow(&host->filter->cpus, slice->cpu))
-		return false;
 	if (!length)
 		return start >= window.from && start < window.to;
 	if (start >= window.from && slice->end <= window.to)
@@ -134,12 +132,15 @@ static bool clip_to_filter(struct wf_host *host, struct wf_slice *slice)
 	return true;
 }
 
+static inline bool is_in_window(struct wf_host *host, struct wf_slice *slice)
+{
+	return (!host->filter->from.given && !host->filter->to.given) ||
+	       clip_to_window(host, slice);
+}
+
 static inline bool clip(struct wf_host *host, struct wf_slice *slice)
 {
-	const struct wf_filter *filter = host->filter;
-
-	return (!filter->from.given && !filter->to.given && !filter->cpus.count) ||
-	       clip_to_filter(host, slice);
+	return wf_ranges_allow(&host->filter->cpus, slice->cpu) && is_in_window(host, slice);
 }
 
 bool wf_host_shows_time(struct wf_host *host, int32_t cpu, uint64_t start, uint64_t end,
@@ -163,7 +164,8 @@ bool wf_host_shows_handler(struct wf_host *host, const struct wf_handler *handle
 	return clip(host, slice);
 }
 
-bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct wf_slice *slice)
+enum wf_showing wf_host_judge_span(struct wf_host *host, const struct wf_span *span,
+				   struct wf_slice *slice)
 {
 	*slice = (struct wf_slice){ .thread = span->thread,
 				    .name = span->name,
@@ -172,34 +174,59 @@ bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct
 				    .start = span->start,
 				    .end = span->end,
 				    .weight = span->end - span->start };
-	if (!shows_thread(host, span->thread, span->name, span->target) || !clip(host, slice))
-		return false;
+	if (!shows_thread(host, span->thread, span->name, span->target) ||
+	    !is_in_window(host, slice))
+		return WF_OUT_OF_SCOPE;
+	if (!wf_ranges_allow(&host->filter->cpus, slice->cpu))
+		return WF_ON_OTHER_CPU;
 	if (!span->wait)
-		return span->kind != WF_RUNNABLE || shows_first_run(host->filter, span);
+		return span->kind != WF_RUNNABLE || shows_first_run(host->filter, span)
+			       ? WF_SHOWN
+			       : WF_FILTERED_OUT;
 	if (!shows_wait(host, span->thread, span->wait))
-		return false;
+		return WF_FILTERED_OUT;
 	host->waited_ns += slice->weight;
 	host->estimated_ns += span->wait->estimated ? slice->weight : 0;
 	if (span->wait->user_stack)
 		wf_host_weigh_user_stack(host, span->wait->user_stack, false, slice->weight);
-	return true;
+	return WF_SHOWN;
+}
+
+bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct wf_slice *slice)
+{
+	return wf_host_judge_span(host, span, slice) == WF_SHOWN;
+}
+
+/* An interrupt's work uses the CPU, even if it is done on the idle task. */
+static bool shows_sampled_thread(struct wf_host *host, const struct wf_sample *sample)
+{
+	if (!sample->thread->idle)
+		return shows_thread(host, sample->thread, sample->name, sample->thread->target);
+
+	bool shown = sample->in_interrupt && is_picked(host, sample->thread, sample->name) &&
+		     (host->filter->all_threads || !host->summary->target);
+
+	host->showed_thread |= shown;
+	return shown;
 }
 
 bool wf_host_shows_sample(struct wf_host *host, const struct wf_sample *sample,
 			  struct wf_slice *slice)
 {
+	bool counts =
+		host->job.options.unit == WF_UNIT_SAMPLES && !host->job.options.weighs_samples;
+
 	*slice = (struct wf_slice){ .thread = sample->thread,
 				    .name = sample->name,
 				    .cpu = sample->cpu,
 				    .tid = sample->thread->tid,
 				    .start = sample->time,
 				    .end = sample->time,
-				    .weight = 1 };
-	if (!shows_thread(host, sample->thread, sample->name, sample->thread->target) ||
-	    !clip(host, slice))
+				    .weight = counts ? 1 : sample->weight };
+	if (!shows_sampled_thread(host, sample) || !clip(host, slice))
 		return false;
 	if (sample->user_stack)
-		wf_host_weigh_user_stack(host, sample->user_stack, true, 1);
+		wf_host_weigh_user_stack(host, sample->user_stack, true, slice->weight);
 	return true;
 }
 

@@ -38,10 +38,12 @@ static void describe_scope(struct wf_host *host)
 {
 	const struct wf_summary *summary = host->summary;
 	const char *kernel = wf_trace_fact(host->trace, "kernel");
-	const char *command = wf_trace_fact(host->trace, "command");
+	WF_SCOPED(wf_drop_memory)
+	char *command = wf_trace_command(host->trace, host->job.options.shows_arguments);
 	struct wf_notes *remarks = &host->job.profile->remarks;
 	bool has_threads = host->job.view->span || host->job.view->sample;
 
+	wf_notes_add_filters(remarks, host->filter);
 	if (host->left_out_idle_waits)
 		wf_notes_add(remarks, "idle kernel threads left out (--state all shows them)");
 	if (host->job.label)
@@ -112,6 +114,11 @@ void wf_host_add_notes(struct wf_host *host)
 	warn_of_missing_data(host);
 	if (!host->job.view->write_text)
 		wf_host_warn_of_short_stacks(host);
+}
+
+char *wf_host_filters(const struct wf_host *host)
+{
+	return wf_filter_text(host->filter);
 }
 
 void wf_host_write_notes(struct wf_host *host, FILE *out)

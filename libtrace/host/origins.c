@@ -39,9 +39,8 @@ void wf_host_list_frames(struct wf_host *host, wf_stack stack, wf_stack beyond,
 								 frames.items[i - 1].name }));
 		}
 		if (side != WF_SIDE_USER)
-			side = top->roles & (WF_ROLE_ENTRY_STUB | WF_ROLE_ANY_ENTRY)
-				       ? WF_SIDE_KERNEL_INTERRUPTED
-				       : WF_SIDE_KERNEL;
+			side = top->roles & WF_ROLES_OF_ENTRIES ? WF_SIDE_KERNEL_INTERRUPTED
+								: WF_SIDE_KERNEL;
 	}
 }
 

@@ -1,4 +1,6 @@
 /* Builds the lines of views out of interned frames. Everything here is remembered by its inputs. */
+#include <wakeflame/kernel.h>
+
 #include "host.h"
 
 enum how {
@@ -73,6 +75,8 @@ static wf_path add_path(struct wf_host *host, wf_path path, wf_path tail)
 static wf_path add_wait(struct wf_host *host, wf_path path, wf_stack user_stack, wf_stack stack,
 			bool before_trace)
 {
+	if (wf_stack_dissect(host->trace, stack).roles & WF_ROLE_TRACING_COST)
+		path = wf_path_note(host, path, "[tracing]", WF_ACTIVITY_BLOCKED);
 	if (before_trace)
 		path = wf_path_note(host, path, "[before trace]", WF_ACTIVITY_BLOCKED);
 	else if (!stack && !user_stack)

@@ -37,10 +37,36 @@ const struct wf_output *wf_find_output_for(const struct wf_plugins *plugins, con
 	return NULL;
 }
 
+static bool is_perf_data(struct wf_cursor head)
+{
+	return wf_cursor_starts_with(head, "PERFILE2") || wf_cursor_starts_with(head, "2ELIFREP");
+}
+
+/* Nothing but length-prefixed packets in field 1. pprof has other fields after a few of those. */
+static bool is_perfetto(struct wf_cursor head)
+{
+	const uint64_t packet_tag = 1 << 3 | 2;
+	bool is_whole_file = wf_cursor_left(&head) < WF_SOURCE_HEAD, is_binary = false;
+
+	for (const uint8_t *at = head.at; at < head.end && !is_binary; at++)
+		is_binary = *at < '\t';
+	while (is_binary && wf_cursor_left(&head)) {
+		if (wf_cursor_varint(&head) != packet_tag)
+			return false;
+		wf_cursor_counted(&head);
+	}
+	return is_binary && !(is_whole_file && head.overrun);
+}
+
+bool wf_is_unread_trace(struct wf_cursor head)
+{
+	return is_perf_data(head) || is_perfetto(head) || wf_cursor_starts_with(head, "TRACE:\n");
+}
+
 /* Files that are often tried, and what to do with them instead. */
 static struct wf_error *explain_if_foreign(struct wf_cursor head)
 {
-	if (wf_cursor_starts_with(head, "PERFILE2") || wf_cursor_starts_with(head, "2ELIFREP"))
+	if (is_perf_data(head))
 		return wf_fail(
 			WF_ERR_UNSUPPORTED,
 			"it is a perf.data file; on the machine that recorded it, run 'perf script "

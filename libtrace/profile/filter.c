@@ -1,7 +1,7 @@
 #include <wakeflame/filter.h>
 #include <wakeflame/text.h>
 
-static void free_pattern(struct wf_pattern *pattern)
+void wf_pattern_free(struct wf_pattern *pattern)
 {
 	if (pattern->text)
 		regfree(&pattern->compiled);
@@ -78,8 +78,8 @@ void wf_filter_free(struct wf_filter *filter)
 	wf_vec_free(&filter->pids);
 	wf_vec_free(&filter->tids);
 	wf_vec_free(&filter->cpus);
-	free_pattern(&filter->name);
-	free_pattern(&filter->frames.focus);
-	free_pattern(&filter->frames.ignore);
-	free_pattern(&filter->frames.hide);
+	wf_pattern_free(&filter->name);
+	wf_pattern_free(&filter->frames.focus);
+	wf_pattern_free(&filter->frames.ignore);
+	wf_pattern_free(&filter->frames.hide);
 }

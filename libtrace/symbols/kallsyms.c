@@ -9,6 +9,7 @@
 #define MAX_FUNCTION_SIZE (1 << 20)
 /* stdio would read /proc 1 KiB at a time, and system calls are dear in a Xen PV guest. */
 #define READ_SIZE 16384
+#define SMALLEST_PAGE 4096
 
 static int hex_digit(char c)
 {
@@ -104,7 +105,7 @@ void wf_kallsyms_parse(struct wf_kallsyms *kallsyms, const char *text, size_t si
 	finish(kallsyms);
 }
 
-struct wf_error *wf_kallsyms_load(struct wf_kallsyms *kallsyms, const char *path)
+static struct wf_error *load(struct wf_kallsyms *kallsyms, const char *path, bool modules_only)
 {
 	char line[1024], buffer[READ_SIZE];
 	WF_SCOPED(wf_drop_stream) FILE *file = fopen(path, "re");
@@ -113,9 +114,33 @@ struct wf_error *wf_kallsyms_load(struct wf_kallsyms *kallsyms, const char *path
 		return wf_fail(WF_ERR_OS, "cannot read %s: %m", path);
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	while (fgets(line, sizeof(line), file))
-		add_line(kallsyms, line, line + strcspn(line, "\r\n"));
+		if (!modules_only || strchr(line, '['))
+			add_line(kallsyms, line, line + strcspn(line, "\r\n"));
 	finish(kallsyms);
 	return ferror(file) ? wf_fail(WF_ERR_OS, "cannot read %s: %m", path) : wf_memory_check();
+}
+
+struct wf_error *wf_kallsyms_load(struct wf_kallsyms *kallsyms, const char *path)
+{
+	return load(kallsyms, path, false);
+}
+
+struct wf_error *wf_kallsyms_reload_modules(struct wf_kallsyms *kallsyms, const char *path)
+{
+	uint32_t last_name = 0;
+	size_t kept = 0;
+
+	wf_vec_for_each(symbol, &kallsyms->symbols) {
+		if (symbol->module)
+			continue;
+		last_name = WF_MAX(last_name, symbol->name);
+		kallsyms->symbols.items[kept++] = *symbol;
+	}
+	kallsyms->symbols.count = kept;
+	if (last_name)
+		kallsyms->text.count =
+			last_name + strlen((const char *)kallsyms->text.items + last_name) + 1;
+	return load(kallsyms, path, true);
 }
 
 void wf_kallsyms_free(struct wf_kallsyms *kallsyms)
@@ -146,9 +171,9 @@ static const struct wf_symbol *holder(const struct wf_kallsyms *kallsyms, uint64
 }
 
 void wf_kallsyms_name(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
-		      struct wf_location *location)
+		      struct wf_location *location, bool is_return_address)
 {
-	const struct wf_symbol *symbol = holder(kallsyms, location->address);
+	const struct wf_symbol *symbol = holder(kallsyms, location->address - is_return_address);
 
 	if (!symbol)
 		return;
@@ -156,13 +181,26 @@ void wf_kallsyms_name(const struct wf_kallsyms *kallsyms, struct wf_trace *trace
 	location->module = wf_trace_name(trace, wf_pool_text(&kallsyms->modules, symbol->module));
 }
 
-uint32_t wf_kallsyms_locate(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
-			    uint64_t address)
+wf_stack wf_kallsyms_stack(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
+			   const uint64_t *addresses, size_t count)
 {
-	struct wf_location location = { .address = address };
+	uint32_t locations[WF_MAX_STACK_DEPTH];
+	bool is_return_address = false;
+	wf_stack stack = 0;
+	size_t depth = 0;
 
-	wf_kallsyms_name(kallsyms, trace, &location);
-	return wf_trace_location(trace, &location);
+	for (; depth < WF_MIN(count, WF_MAX_STACK_DEPTH); depth++) {
+		struct wf_location location = { .address = addresses[depth] };
+
+		wf_kallsyms_name(kallsyms, trace, &location, is_return_address);
+		if (!(locations[depth] = wf_trace_location(trace, &location)))
+			return 0;
+		is_return_address =
+			!(trace->locations.items[locations[depth] - 1].roles & WF_ROLES_OF_ENTRIES);
+	}
+	while (depth)
+		stack = wf_trace_call(trace, stack, locations[--depth]);
+	return stack;
 }
 
 uint64_t wf_kallsyms_find(const struct wf_kallsyms *kallsyms, const char *function)
@@ -181,4 +219,59 @@ uint64_t wf_kallsyms_tick(const struct wf_kallsyms *kallsyms)
 	     function++)
 		address = wf_kallsyms_find(kallsyms, *function);
 	return address;
+}
+
+struct module_move {
+	uint64_t present_base, earlier_base;
+};
+
+/* A line is "ADDRESS\t[kernel]" or "ADDRESS\tMODULE". Linux 6.12 to 6.14 give "text delta:\tN". */
+static void read_base(struct wf_kallsyms *kallsyms, const char *line, struct module_move *moves,
+		      size_t count)
+{
+	char *name;
+	uint64_t base = strtoull(line, &name, 16);
+
+	if (wf_starts_with(line, "text delta:")) {
+		moves->present_base = kallsyms->symbols.items->address;
+		moves->earlier_base = moves->present_base -
+				      (uint64_t)strtoll(line + strlen("text delta:"), NULL, 10);
+		return;
+	}
+	name += strspn(name, " \t");
+
+	size_t module = wf_starts_with(name, "[kernel]")
+				? 0
+				: wf_pool_intern(&kallsyms->modules, name, strcspn(name, "\n"));
+
+	if (module < count && (module || *name == '['))
+		moves[module].earlier_base = base;
+}
+
+void wf_kallsyms_rebase(struct wf_kallsyms *kallsyms, const char *bases)
+{
+	size_t count = kallsyms->modules.blobs.count + 1, kept = 0;
+	WF_SCOPED(wf_drop_memory) struct module_move *moves = wf_alloc(count, sizeof(*moves));
+
+	if (!moves || !kallsyms->symbols.count)
+		return;
+	/* A module's code starts on the page of its first function. */
+	wf_vec_for_each(symbol, &kallsyms->symbols)
+		if (symbol->module && !moves[symbol->module].present_base)
+			moves[symbol->module].present_base =
+				symbol->address / SMALLEST_PAGE * SMALLEST_PAGE;
+	moves->present_base = wf_kallsyms_find(kallsyms, "_text");
+	for (const char *line = bases; *line; line += strspn(line, "\n")) {
+		read_base(kallsyms, line, moves, count);
+		line += strcspn(line, "\n");
+	}
+	wf_vec_for_each(symbol, &kallsyms->symbols) {
+		const struct module_move *move = &moves[symbol->module];
+
+		symbol->address += move->earlier_base - move->present_base;
+		if (move->earlier_base && move->present_base)
+			kallsyms->symbols.items[kept++] = *symbol;
+	}
+	kallsyms->symbols.count = kept;
+	finish(kallsyms);
 }

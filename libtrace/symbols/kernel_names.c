@@ -13,6 +13,19 @@ static const struct rule {
 	uint32_t roles;
 	const char *interrupt; /* what a stub calls its interrupt; NULL: nothing */
 } rules[] = {
+	/* x86 before 4.14 enters through these while the irq_vectors events are on */
+	{ "trace_apic_timer_interrupt", STUB, "apic_timer" },
+	{ "trace_reschedule_interrupt", STUB, "reschedule" },
+	{ "trace_call_function_interrupt", STUB, "call_function" },
+	{ "trace_call_function_single_interrupt", STUB, "call_function_single" },
+	{ "trace_irq_work_interrupt", STUB, "irq_work" },
+	{ "trace_x86_platform_ipi", STUB, "x86_platform" },
+	{ "trace_thermal_interrupt", STUB, "thermal" },
+
+	{ "perf_event_init_task", WF_ROLE_TRACING_COST, NULL },
+	{ "perf_event_exit_task*", WF_ROLE_TRACING_COST, NULL },
+	{ "perf_event_exit_event", WF_ROLE_TRACING_COST, NULL },
+	{ "inherit_event", WF_ROLE_TRACING_COST, NULL },
 	{ "trace_event_raw_event_sched_switch", PROBE | WF_ROLE_SWITCH_PROBE, NULL },
 	{ "trace_event_raw_event_sched_wakeup_template", PROBE | WF_ROLE_WAKING_PROBE, NULL },
 	{ "trace_event_raw_event_hrtimer_expire_entry", PROBE | WF_ROLE_TIMER_PROBE, NULL },
@@ -44,7 +57,7 @@ static const struct rule {
 	{ "xen_hvm_callback_vector", STUB | XEN | SHARED, "xen_upcall" },
 	{ "asm_sysvec_xen_hvm_callback", STUB | XEN | SHARED, "xen_upcall" },
 	{ "fred_sysvec_xen_hvm_callback", STUB | XEN | SHARED, "xen_upcall" },
-	{ "sysvec_xen_hvm_callback", XEN, NULL },
+	{ "sysvec_xen_hvm_callback", STUB | XEN | SHARED, "xen_upcall" },
 	{ "__sysvec_xen_hvm_callback", XEN, NULL },
 	{ "do_hvm_evtchn_intr", XEN, NULL },
 	/* Xen on ARM, and what all kinds of guest share */
@@ -62,6 +75,7 @@ static const struct rule {
 	{ "asm_common_interrupt", STUB | SHARED, NULL },
 	{ "asm_spurious_interrupt", STUB, "spurious" },
 	{ "fred_sysvec_*", STUB, NULL },
+	{ "sysvec_*", STUB, NULL }, /* on i386, the stub before it leaves no frame */
 	{ "fred_extint", WF_ROLE_ANY_ENTRY, NULL },
 	{ "fred_entry_from_*", WF_ROLE_ANY_ENTRY, NULL },
 	{ "asm_fred_*", WF_ROLE_ANY_ENTRY, NULL },
@@ -73,6 +87,7 @@ static const struct rule {
 	{ "call_function_single_interrupt", STUB, "call_function_single" },
 	{ "irq_work_interrupt", STUB, "irq_work" },
 	{ "x86_platform_ipi", STUB, "x86_platform" },
+	{ "thermal_interrupt", STUB, "thermal" },
 	/* arm64 and ARM */
 	{ "el1h_64_irq", STUB | SHARED, NULL },
 	{ "el1h_64_fiq", STUB | SHARED, NULL },
@@ -84,6 +99,46 @@ static const struct rule {
 	{ "el0_irq_naked", STUB | SHARED, NULL },
 	{ "__irq_svc", STUB | SHARED, NULL },
 	{ "__irq_usr", STUB | SHARED, NULL },
+	{ "el0_irq_compat", STUB | SHARED, NULL },
+	{ "call_with_stack", WF_ROLE_ANY_ENTRY, NULL },
+	/* RISC-V, and the entry that it shares with i386 */
+	{ "riscv_intc_*", STUB | SHARED, NULL },
+	{ "generic_handle_arch_irq", STUB | SHARED, NULL },
+	{ "handle_riscv_irq", STUB | SHARED, NULL },
+	{ "do_irq", STUB | SHARED, NULL },
+	{ "call_on_irq_stack", WF_ROLE_ANY_ENTRY, NULL },
+	{ "handle_exception", WF_ROLE_ANY_ENTRY, NULL },
+	{ "handle_exception_return", WF_ROLE_ANY_ENTRY, NULL },
+	{ "ret_from_exception", WF_ROLE_ANY_ENTRY, NULL },
+	/* s390 */
+	{ "ext_int_handler", STUB | SHARED, NULL },
+	{ "io_int_handler", STUB | SHARED, NULL },
+	/* PowerPC: 64-bit, with interrupts that were put off, then 32-bit */
+	{ "decrementer_common*", STUB, "decrementer" },
+	{ "doorbell_super_common*", STUB, "doorbell" },
+	{ "h_doorbell_common*", STUB, "doorbell" },
+	{ "hardware_interrupt_common*", STUB | SHARED, NULL },
+	{ "h_virt_irq_common*", STUB | SHARED, NULL },
+	{ "replay_soft_interrupts*", STUB | SHARED, NULL },
+	{ "__replay_soft_interrupts", STUB | SHARED, NULL },
+	{ "Decrementer*", STUB, "decrementer" },
+	{ "HardwareInterrupt*", STUB | SHARED, NULL },
+	{ "ExternalInput*", STUB | SHARED, NULL },
+	/* LoongArch and MIPS */
+	{ "handle_vint", STUB | SHARED, NULL },
+	{ "handle_int", STUB | SHARED, NULL },
+	{ "except_vec_vi_end", STUB | SHARED, NULL },
+	/* For an entry that is none of the above */
+	{ "hrtimer_interrupt", WF_ROLE_HANDLER, NULL },
+	{ "tick_handle_periodic", WF_ROLE_HANDLER, NULL },
+	{ "handle_irq_event_percpu", WF_ROLE_HANDLER, NULL },
+	{ "__handle_irq_event_percpu", WF_ROLE_HANDLER, NULL },
+	{ "handle_percpu_devid_irq", WF_ROLE_HANDLER, NULL },
+
+	{ "asm_exc_*", WF_ROLE_FAULT_ENTRY, NULL },
+	{ "page_fault", WF_ROLE_FAULT_ENTRY, NULL },
+	{ "el1h_64_sync", WF_ROLE_FAULT_ENTRY, NULL },
+	{ "__dabt_svc", WF_ROLE_FAULT_ENTRY, NULL },
 
 	{ "irq_exit", WF_ROLE_IRQ_EXIT, NULL },
 	{ "irq_exit_rcu", WF_ROLE_IRQ_EXIT, NULL },
@@ -99,6 +154,7 @@ static const struct rule {
 	{ "exit_to_user_mode_*", WF_ROLE_BACK_IN_TASK, NULL },
 	{ "exit_to_usermode_loop", WF_ROLE_BACK_IN_TASK, NULL },
 	{ "prepare_exit_to_usermode", WF_ROLE_BACK_IN_TASK, NULL },
+	{ "interrupt_exit_user_prepare*", WF_ROLE_BACK_IN_TASK, NULL },
 	{ "do_notify_resume", WF_ROLE_BACK_IN_TASK, NULL },
 	{ "arch_do_signal_or_restart", WF_ROLE_BACK_IN_TASK, NULL },
 	{ "__schedule", WF_ROLE_BACK_IN_TASK, NULL },

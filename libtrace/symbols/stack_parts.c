@@ -34,7 +34,8 @@ static uint32_t roles_between(const struct wf_trace *trace, wf_stack stack, wf_s
 
 static void find_softirq(const struct wf_trace *trace, struct wf_stack_parts *parts)
 {
-	wf_stack loop = find(trace, parts->code, WF_ROLE_SOFTIRQ | WF_ROLE_ENTRY_STUB);
+	wf_stack loop =
+		find(trace, parts->code, WF_ROLE_SOFTIRQ | WF_ROLE_ENTRY_STUB | WF_ROLE_HANDLER);
 
 	parts->beyond_softirq = parts->beyond_hardirq;
 	if (!(top_roles(trace, loop) & WF_ROLE_SOFTIRQ))
@@ -63,8 +64,11 @@ struct wf_stack_parts wf_stack_dissect(const struct wf_trace *trace, wf_stack st
 	parts.roles = roles_between(trace, stack, 0);
 	parts.code = skip(trace, stack, WF_ROLE_TRACING);
 	parts.stub = find(trace, parts.code, WF_ROLE_ENTRY_STUB);
+	if (!parts.stub)
+		parts.stub = find(trace, parts.code, WF_ROLE_HANDLER);
 	/* Some kernels enter through two stubs, such as asm_common_interrupt, common_interrupt. */
-	parts.beyond_hardirq = skip(trace, parts.stub, WF_ROLE_ENTRY_STUB | WF_ROLE_ANY_ENTRY);
+	parts.beyond_hardirq =
+		skip(trace, parts.stub, WF_ROLE_ENTRY_STUB | WF_ROLE_ANY_ENTRY | WF_ROLE_HANDLER);
 	parts.sampled =
 		parts.stub ? without_interrupted_tracing(trace, parts.beyond_hardirq) : parts.code;
 	if (parts.stub && !(roles_between(trace, parts.code, parts.stub) & WF_ROLE_BACK_IN_TASK))

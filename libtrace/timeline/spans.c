@@ -167,9 +167,64 @@ static void note_if_kernel_thread(struct wf_timeline *timeline, struct thread *t
 /* The thread's span, whatever it was, lacks the switch that ended it. */
 static void lose_track(struct wf_timeline *timeline, struct thread *thread)
 {
+	struct wf_wait *wait = &thread->wait;
+
+	/* Up to its waking, the wait is known all the same. */
+	if (thread->phase == PHASE_WAITING && thread->woken && !wait->before_trace &&
+	    !thread->public.idle) {
+		thread->since = wait->end = wait->woken;
+		emit_wait(timeline, thread, wait, thread->cpu, WF_NO_CPU, thread->public.target);
+	}
 	timeline->summary.missing_switches++;
 	thread->phase = PHASE_UNKNOWN;
 	thread->softirq.open = false;
+}
+
+/* Starts a running span at `since`, after the unknown time before it. */
+static void resume(struct wf_timeline *timeline, struct cpu *cpu, struct thread *thread,
+		   uint64_t since)
+{
+	uint64_t now = timeline->now;
+
+	timeline->now = WF_MAX(since, thread->since);
+	change_phase(timeline, thread, PHASE_RUNNING, WF_NO_CPU);
+	timeline->now = now;
+	thread->cpu = (int32_t)(cpu - timeline->cpus.items);
+	thread->early_waker = (struct wf_waker){ 0 };
+	cpu->current = thread;
+	cpu->current_moved = false;
+	cpu->history_known = true;
+}
+
+void wf_spans_seen_running(struct wf_timeline *timeline, struct cpu *cpu, struct thread *thread)
+{
+	if ((thread->phase != PHASE_WAITING && thread->phase != PHASE_NEWBORN) ||
+	    thread->public.idle || timeline->open_gaps || !is_traced(timeline, thread))
+		return;
+	/* One time proves nothing: an event can tie with the switch-in, or trail the switch-out. */
+	if (thread->seen_running <= thread->since)
+		thread->seen_running = timeline->now;
+	if (thread->seen_running == timeline->now)
+		return;
+
+	struct thread *displaced = cpu->current;
+
+	if (displaced && displaced->phase == PHASE_RUNNING && !cpu->current_moved)
+		displaced->phase = PHASE_UNKNOWN;
+	lose_track(timeline, thread);
+	resume(timeline, cpu, thread, thread->seen_running);
+}
+
+void wf_spans_become_target(struct wf_timeline *timeline, struct cpu *cpu, struct thread *thread)
+{
+	/* What it did before is not the target's, so that is reported first. */
+	if (cpu && !timeline->open_gaps && thread->phase != PHASE_RUNNING)
+		resume(timeline, cpu, thread, timeline->now);
+	thread->target_from_exec = false;
+	thread->public.target = true;
+	thread->public.born = thread->since = timeline->now;
+	if (thread->phase != PHASE_RUNNING)
+		thread->phase = PHASE_UNKNOWN;
 }
 
 static void switch_out(struct wf_timeline *timeline, struct thread *thread,
@@ -213,7 +268,8 @@ static void switch_in(struct wf_timeline *timeline, struct cpu *cpu, struct thre
 	if (thread->phase == PHASE_RUNNING && thread->cpu != cpu_number)
 		timeline->cpus.items[thread->cpu].current_moved = true;
 	assume_waiting(timeline, thread);
-	change_phase(timeline, thread, cpu->in_gap ? PHASE_UNKNOWN : PHASE_RUNNING, cpu_number);
+	change_phase(timeline, thread, is_in_gap(timeline, cpu) ? PHASE_UNKNOWN : PHASE_RUNNING,
+		     cpu_number);
 	if (thread->target_from_next_run && !thread->public.target) {
 		thread->public.target = true;
 		thread->public.born = thread->since = timeline->now;
@@ -279,6 +335,18 @@ void wf_spans_split(struct wf_timeline *timeline, struct thread *thread)
 		change_phase(timeline, thread, PHASE_RUNNING, WF_NO_CPU);
 }
 
+static void forget_cpu(struct wf_timeline *timeline, struct cpu *cpu)
+{
+	wf_interrupts_forget(cpu);
+	if (cpu->current && !cpu->current_moved)
+		change_phase(timeline, cpu->current, PHASE_UNKNOWN, WF_NO_CPU);
+	if (cpu->idle)
+		change_phase(timeline, cpu->idle, PHASE_UNKNOWN, WF_NO_CPU);
+	cpu->current = NULL;
+	cpu->current_moved = false;
+	cpu->history_known = true;
+}
+
 /* Any waiting thread may have run on this CPU in the gap. */
 void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu)
 {
@@ -292,13 +360,15 @@ void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu)
 		if (thread->phase == PHASE_WAITING || thread->phase == PHASE_NEWBORN)
 			change_phase(timeline, thread, PHASE_UNKNOWN, WF_NO_CPU);
 	}
-	if (cpu->current && !cpu->current_moved)
-		change_phase(timeline, cpu->current, PHASE_UNKNOWN, WF_NO_CPU);
-	if (cpu->idle)
-		change_phase(timeline, cpu->idle, PHASE_UNKNOWN, WF_NO_CPU);
-	cpu->current = NULL;
-	cpu->current_moved = false;
-	cpu->history_known = true;
+	wf_vec_for_each(each, &timeline->cpus)
+		if (!cpu || each == cpu)
+			forget_cpu(timeline, each);
+	/* Its exec may be among the lost events. */
+	wf_vec_for_each(row, &timeline->by_tid)
+		if (row->thread && row->thread->target_from_exec) {
+			wf_spans_split(timeline, row->thread);
+			wf_spans_become_target(timeline, NULL, row->thread);
+		}
 }
 
 void wf_spans_end(struct wf_timeline *timeline, struct thread *thread)

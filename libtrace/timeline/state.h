@@ -47,8 +47,11 @@ struct thread {
 	struct wf_wait wait; /* while unseen: what /proc said, if `state` is set */
 	bool woken;
 	struct wf_waker early_waker; /* came while the thread still ran */
-	bool exiting, target_from_next_run;
-	wf_name judged_name; /* is no kernel thread's */
+	bool exiting, target_from_next_run, target_from_exec;
+	bool names_only_itself; /* it is known to have started no thread */
+	wf_name unsure_name;	/* it gave this name to itself or to another thread */
+	uint64_t seen_running;	/* when an event first showed it on a CPU, with no switch to it */
+	wf_name judged_name;	/* is no kernel thread's */
 
 	struct held_wait { /* from before the trace; waits to learn its state */
 		struct wf_wait wait;
@@ -92,8 +95,9 @@ struct wf_timeline {
 	struct wf_summary summary;
 	uint64_t now;
 	unsigned int open_gaps;
+	bool all_in_gap, had_full_gap; /* a gap of every CPU is open, or has been */
 	uint32_t execs;
-	bool has_budget;
+	bool has_budget, has_periods;
 	WF_VEC(struct cpu) cpus;
 	WF_VEC(struct thread *) threads;
 	WF_TABLE(struct tid_row) by_tid;
@@ -105,6 +109,11 @@ struct wf_timeline {
 static inline struct wf_stack_parts stack_parts(struct wf_timeline *timeline, wf_stack stack)
 {
 	return wf_stack_parts(&timeline->stacks, timeline->trace, stack);
+}
+
+static inline bool is_in_gap(const struct wf_timeline *timeline, const struct cpu *cpu)
+{
+	return cpu->in_gap || timeline->all_in_gap;
 }
 
 static inline bool is_traced(const struct wf_timeline *timeline, const struct thread *thread)
@@ -121,7 +130,9 @@ struct thread *wf_thread_on_cpu(struct wf_timeline *timeline, struct cpu *cpu,
 wf_name wf_thread_name(struct wf_timeline *timeline, const struct thread *thread);
 void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
 		    const struct wf_event *event);
-void wf_thread_exec(struct wf_timeline *timeline, const struct wf_event *event);
+void wf_thread_exec(struct wf_timeline *timeline, struct cpu *cpu, const struct wf_event *event);
+void wf_thread_rename(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
+		      const struct wf_event *event);
 void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *event);
 void wf_thread_mark_target(struct wf_timeline *timeline, const struct wf_event *event);
 
@@ -133,6 +144,11 @@ void wf_spans_wake(struct wf_timeline *timeline, struct thread *thread,
 		   const struct wf_waker *waker);
 /* Ends a running span and starts another, since the thread is about to change. */
 void wf_spans_split(struct wf_timeline *timeline, struct thread *thread);
+/* An event shows that the thread runs on this CPU, though no switch has said so. */
+void wf_spans_seen_running(struct wf_timeline *timeline, struct cpu *cpu, struct thread *thread);
+/* The thread is the target from now on. `cpu` is where it is known to run, or NULL. */
+void wf_spans_become_target(struct wf_timeline *timeline, struct cpu *cpu, struct thread *thread);
+/* A NULL `cpu` is all of them. */
 void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu);
 void wf_spans_end(struct wf_timeline *timeline, struct thread *thread);
 

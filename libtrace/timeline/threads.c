@@ -90,11 +90,14 @@ struct thread *wf_thread_on_cpu(struct wf_timeline *timeline, struct cpu *cpu,
 		exchange_tids(timeline, current, named);
 		return current;
 	}
-	if (!current && !cpu->history_known && is_traced(timeline, named)) {
+	if (!current && !cpu->history_known && !timeline->had_full_gap &&
+	    is_traced(timeline, named)) {
 		wf_spans_running_since_start(timeline, named, event->cpu);
 		if (named->phase == PHASE_RUNNING && named->cpu == event->cpu)
 			cpu->current = named;
 	}
+	if (timeline->summary.has_scheduler)
+		wf_spans_seen_running(timeline, cpu, named);
 	return named;
 }
 
@@ -142,6 +145,7 @@ void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
 	if (event->flags & WF_FLAG_SAME_PROCESS) {
 		child->public.pid = parent->public.pid;
 		child->public.leader = parent->public.leader;
+		parent->names_only_itself = false;
 	}
 	if (child->public.parent)
 		return;
@@ -152,6 +156,7 @@ void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
 	child->public.run = parent->public.run;
 	child->public.target |= parent->public.target;
 	child->public.kernel = parent->public.tid == KTHREADD_TID && parent->public.kernel;
+	child->names_only_itself = !parent->public.kernel;
 	if (child->phase != PHASE_UNSEEN)
 		return;
 	child->public.name = event->other_name;
@@ -159,7 +164,21 @@ void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
 	child->phase = timeline->open_gaps ? PHASE_UNKNOWN : PHASE_NEWBORN;
 }
 
-void wf_thread_exec(struct wf_timeline *timeline, const struct wf_event *event)
+/*
+ * From Linux 6.14 a renaming does not say whose it is. A thread that may have named another one
+ * keeps its name until its exec or its next switch, which have the right one.
+ */
+void wf_thread_rename(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
+		      const struct wf_event *event)
+{
+	if (event->other)
+		wf_thread_get(timeline, cpu, event->other)->public.name = event->other_name;
+	else if (current->names_only_itself)
+		current->public.name = event->other_name;
+	current->unsure_name = event->other ? 0 : event->other_name;
+}
+
+void wf_thread_exec(struct wf_timeline *timeline, struct cpu *cpu, const struct wf_event *event)
 {
 	struct thread *thread = wf_thread_get(timeline, NULL, event->tid);
 	struct thread *caller = wf_thread_find(timeline, event->other);
@@ -170,7 +189,12 @@ void wf_thread_exec(struct wf_timeline *timeline, const struct wf_event *event)
 		exchange_tids(timeline, caller, thread);
 		thread = caller;
 	}
+	if (thread->unsure_name)
+		thread->public.name = thread->unsure_name;
 	wf_spans_split(timeline, thread);
+	if (thread->target_from_exec)
+		wf_spans_become_target(timeline, cpu, thread);
+	thread->names_only_itself = true;
 	thread->public.pid = event->tid;
 	thread->public.leader = &thread->public;
 	thread->public.run = ++timeline->execs;
@@ -209,6 +233,8 @@ void wf_thread_mark_target(struct wf_timeline *timeline, const struct wf_event *
 
 	if (event->flags & WF_FLAG_FROM_NEXT_RUN)
 		thread->target_from_next_run = true;
+	else if (event->flags & WF_FLAG_FROM_EXEC)
+		thread->target_from_exec = true;
 	else
 		thread->public.target = true;
 	if (!timeline->summary.target)

@@ -53,8 +53,10 @@ static void sample(struct wf_timeline *timeline, struct thread *current,
 		.user_stack = event->user_stack,
 		.has_stack = event->stack || event->user_stack,
 		.in_running_span = current->phase == PHASE_RUNNING,
+		.weight = timeline->has_periods && event->value ? event->value : 1,
 	};
 
+	taken.in_interrupt = stack_parts(timeline, taken.stack).context != WF_CONTEXT_TASK;
 	timeline->observer.sample(timeline->observer.context, &taken);
 }
 
@@ -132,11 +134,10 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 		break;
 	case WF_EVENT_EXEC:
 		if (event->tid)
-			wf_thread_exec(timeline, event);
+			wf_thread_exec(timeline, cpu, event);
 		break;
 	case WF_EVENT_RENAME:
-		if (event->other)
-			wf_thread_get(timeline, cpu, event->other)->public.name = event->other_name;
+		wf_thread_rename(timeline, cpu, current, event);
 		break;
 	case WF_EVENT_EXIT:
 		current->exiting = true;
@@ -150,24 +151,21 @@ static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
 			      const struct wf_event *event)
 {
 	struct wf_summary *summary = &timeline->summary;
+	bool *in_gap = cpu ? &cpu->in_gap : &timeline->all_in_gap;
 
 	switch (event->type) {
 	case WF_EVENT_GAP_START:
 		summary->lost_events += event->value;
 		summary->uncounted_gaps += !!(event->flags & WF_FLAG_UNCOUNTED);
-		if (!cpu)
-			break;
-		wf_interrupts_forget(cpu);
 		wf_spans_gap(timeline, cpu);
 		summary->gaps++;
-		timeline->open_gaps += !cpu->in_gap;
-		cpu->in_gap = true;
+		timeline->open_gaps += !*in_gap;
+		timeline->had_full_gap |= !cpu;
+		*in_gap = true;
 		break;
 	case WF_EVENT_GAP_END:
-		if (cpu) {
-			timeline->open_gaps -= cpu->in_gap;
-			cpu->in_gap = false;
-		}
+		timeline->open_gaps -= *in_gap;
+		*in_gap = false;
 		break;
 	case WF_EVENT_LOSS:
 		summary->lost_events += event->value;
@@ -200,6 +198,7 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 		summary->start = event->time;
 		summary->target_only = wf_trace_number(timeline->trace, "target_only");
 		summary->has_scheduler = wf_trace_number(timeline->trace, "sched");
+		timeline->has_periods = wf_trace_fact(timeline->trace, "sample_unit");
 		timeline->has_budget = wf_trace_number(timeline->trace, "budget");
 	}
 	summary->end = timeline->now = WF_MAX(timeline->now, event->time);
@@ -274,9 +273,12 @@ void wf_timeline_finish(struct wf_timeline *timeline)
 			     wf_count_text(summary->inversions).text,
 			     summary->inversions == 1 ? " was" : "s were");
 	if (summary->missing_switches)
-		wf_notes_add(warnings,
-			     "switches are missing in %s place%s, as in a filtered trace; the time "
-			     "around them is unknown",
-			     wf_count_text(summary->missing_switches).text,
-			     summary->missing_switches == 1 ? "" : "s");
+		wf_notes_add(
+			warnings,
+			"switches are missing in %s place%s, %s; the time around them is unknown",
+			wf_count_text(summary->missing_switches).text,
+			summary->missing_switches == 1 ? "" : "s",
+			wf_trace_fact(timeline->trace, "recorder")
+				? "as on a kernel that keeps some threads out of all traces"
+				: "as in a filtered trace");
 }

@@ -9,6 +9,7 @@
 #define MAX_DECIMALS 9
 #define LEAST_FRAMES_OF_CUT_LINE 16
 #define MAX_NUMBER_LENGTH 40
+#define LARGEST_WITH_EXPONENT 1e25L
 
 struct stack_line {
 	char *text; /* the stack, and after its NUL the value */
@@ -60,9 +61,54 @@ static bool is_chatter(const char *text)
 	       (!semicolon || semicolon[1] == ' ' || wf_starts_with(text, "# "));
 }
 
+/* The start of a number such as 1.5e+06, as awk and R print them, that ends at `end`; or NULL. */
+static char *number_with_exponent(const char *text, char *end)
+{
+	char *start = end, *parsed;
+
+	while (start > text && strchr("0123456789.eE+-", start[-1]))
+		start--;
+	if (start <= text + 1 || !isblank((uint8_t)start[-1]) || !isdigit((uint8_t)*start) ||
+	    strcspn(start, "eE") >= (size_t)(end - start))
+		return NULL;
+	return strtold(start, &parsed) < LARGEST_WITH_EXPONENT && parsed == end ? start : NULL;
+}
+
+/* A copy of the line whose counts are plain decimals. */
+static char *without_exponents(const char *text)
+{
+	char *line = wf_strdup(text);
+	size_t after = 0; /* the length of what follows the count */
+
+	for (int count = 0; line && count < WF_COLUMNS; count++) {
+		char *end = line + strlen(line) - after, *start = number_with_exponent(line, end);
+
+		if (start) {
+			char *plain = wf_format("%.*s%.*Lf%s", (int)(start - line), line,
+						MAX_DECIMALS, strtold(start, NULL), end);
+
+			free(line);
+			if (!(line = plain))
+				break;
+			end = line + strlen(line) - after;
+		}
+		while (end > line && !isblank((uint8_t)end[-1]))
+			end--;
+		while (end > line && isblank((uint8_t)end[-1]))
+			end--;
+		after = strlen(end);
+	}
+	return line;
+}
+
+static char *last_count(char *text)
+{
+	return last_number(text) ?: number_with_exponent(text, text + strlen(text));
+}
+
 static bool is_stack_line(char *text)
 {
-	return !is_chatter(text) && last_number(text);
+	return !is_chatter(text) && last_count(text);
 }
 
 static struct wf_error *take_line(void *context, struct wf_line *line)
@@ -72,21 +118,21 @@ static struct wf_error *take_line(void *context, struct wf_line *line)
 
 	if (!*text || is_chatter(text))
 		return NULL;
-	if (!last_number(text) || strlen(line->text) < line->length) {
+	if (!last_count(text) || strlen(line->text) < line->length) {
 		/* Prose before the first stack is a tool's banner. */
 		if (parser->lines.count || strchr(text, ';'))
 			wf_bad_line(&parser->bad_lines, line);
 		return NULL;
 	}
 
-	struct stack_line kept = { wf_strdup(text), line->number };
+	struct stack_line kept = { without_exponents(text), line->number };
 
 	if (!kept.text || !wf_vec_push(&parser->lines, kept)) {
 		free(kept.text);
 		return wf_memory_check();
 	}
-	cut_before(text, last_number(text));
-	parser->some_have_one_count |= !last_number(text);
+	cut_before(text, last_count(text));
+	parser->some_have_one_count |= !last_count(text);
 	parser->some_run |= !strstr(text, "schedule") && !strstr(text, ";--");
 	return NULL;
 }

@@ -19,7 +19,7 @@ static void oncpu_sample(struct wf_host *host, void *state, const struct wf_samp
 	slice.path = wf_path_sample(host, 0, sample);
 	if (counts_samples(host))
 		wf_host_emit(host, &slice);
-	else if (sample->in_running_span)
+	else if (sample->in_running_span && !sample->thread->idle)
 		wf_sharing_add_sample(host, &oncpu->running, &slice);
 }
 

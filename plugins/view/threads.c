@@ -176,13 +176,20 @@ static void write_json_row(struct wf_host *host, const struct row *row, FILE *ou
 static void write_json(struct wf_host *host, const struct table *table, FILE *out)
 {
 	const struct wf_notes *warnings = wf_host_warnings(host);
+	WF_SCOPED(wf_drop_memory) char *filters = wf_host_filters(host);
 
 	fputs("{\n  \"threads\": [", out);
 	wf_vec_for_each(row, &table->rows) {
 		fputs(row == table->rows.items ? "\n    " : ",\n    ", out);
 		write_json_row(host, row, out);
 	}
-	fputs("\n  ],\n  \"warnings\": ", out);
+	fputs("\n  ],\n", out);
+	if (filters) {
+		fputs("  \"filters\": ", out);
+		wf_write_json(out, filters);
+		fputs(",\n", out);
+	}
+	fputs("  \"warnings\": ", out);
 	wf_notes_write_json(warnings, out);
 	fputs("\n}\n", out);
 }

@@ -19,8 +19,14 @@ static void wall_span(struct wf_host *host, void *state, const struct wf_span *s
 {
 	struct wall *wall = state;
 	struct wf_slice slice;
+	enum wf_showing showing = wf_host_judge_span(host, span, &slice);
 
-	if (!wf_host_shows_span(host, span, &slice))
+	if (showing == WF_FILTERED_OUT) {
+		slice.path = wf_path_note(host, wall->states[span->kind], "[filtered out]",
+					  WF_ACTIVITY_UNKNOWN);
+		wf_host_emit(host, &slice);
+	}
+	if (showing != WF_SHOWN)
 		return;
 	if (span->kind == WF_RUNNING) {
 		wf_sharing_emit_ended(host, &wall->running, wall->states[WF_RUNNING]);
@@ -36,7 +42,8 @@ static void wall_sample(struct wf_host *host, void *state, const struct wf_sampl
 {
 	struct wf_slice slice;
 
-	if (!sample->in_running_span || !wf_host_shows_sample(host, sample, &slice))
+	if (!sample->in_running_span || sample->thread->idle ||
+	    !wf_host_shows_sample(host, sample, &slice))
 		return;
 	slice.path = wf_path_sample(host, 0, sample);
 	wf_sharing_add_sample(host, &((struct wall *)state)->running, &slice);

@@ -75,16 +75,26 @@ struct wf_error *wf_capture_check(const struct wf_capture_options *options)
 	return NULL;
 }
 
-static struct wf_error *size_buffers(struct wf_capture *capture)
+static uint64_t buffer_count(const struct wf_capture *capture)
 {
-	uint64_t buffers = sysconf(_SC_NPROCESSORS_ONLN) * (capture->stacks_by_option ? 2 : 1);
-	uint64_t memory = wf_machine_memory(), share = memory / MEMORY_SHARE_DIVISOR / buffers;
-	char kilobytes[24];
+	return sysconf(_SC_NPROCESSORS_ONLN) * (capture->stacks_by_option ? 2 : 1);
+}
+
+static void choose_buffer_size(struct wf_capture *capture)
+{
+	uint64_t share = wf_machine_memory() / MEMORY_SHARE_DIVISOR / buffer_count(capture);
 
 	capture->buffer_size = capture->options.buffer_size;
 	if (!capture->buffer_size)
 		capture->buffer_size =
 			WF_MAX(WF_MIN(share, LARGEST_DEFAULT_BUFFER), SMALLEST_DEFAULT_BUFFER);
+}
+
+static struct wf_error *size_buffers(struct wf_capture *capture)
+{
+	uint64_t buffers = buffer_count(capture), memory = wf_machine_memory();
+	char kilobytes[24];
+
 	/* The kernel would try, and call the OOM killer. */
 	if (capture->buffer_size > memory / 2 / buffers)
 		return wf_fail(WF_ERR_LIMIT,
@@ -97,17 +107,15 @@ static struct wf_error *size_buffers(struct wf_capture *capture)
 			   "choose a smaller --buffer-size");
 }
 
-static void load_symbols(struct wf_capture *capture)
+struct wf_capture *wf_capture_new(const struct wf_capture_options *options)
 {
-	struct wf_error *error = wf_kallsyms_load(&capture->kallsyms, "/proc/kallsyms");
+	struct wf_capture *capture = wf_alloc(1, sizeof(*capture));
 
-	if (error)
-		wf_notes_add(&capture->trace.warnings,
-			     "%s, so frames are addresses; the kernel needs CONFIG_KALLSYMS",
-			     error->message);
-	else if (capture->kallsyms.hidden)
-		wf_notes_add(&capture->trace.warnings, WF_HIDDEN_SYMBOLS_WARNING);
-	wf_error_free(error);
+	if (capture) {
+		capture->options = *options;
+		capture->name_lock = -1;
+	}
+	return capture;
 }
 
 struct wf_error *wf_capture_prepare(struct wf_capture *capture)
@@ -117,6 +125,7 @@ struct wf_error *wf_capture_prepare(struct wf_capture *capture)
 
 	capture->name = wf_instance_new_name();
 	WF_TRY(wf_watchdog_start(&capture->watchdog, capture->name));
+	capture->name_lock = wf_instance_lock_name(capture->name);
 	WF_TRY(wf_instance_create(stacked, capture->name.text));
 	if (!tracefs_file_exists(stacked->handle, "options/stacktrace"))
 		return wf_fail(WF_ERR_UNSUPPORTED,
@@ -124,9 +133,8 @@ struct wf_error *wf_capture_prepare(struct wf_capture *capture)
 	WF_TRY(wf_events_open_decoder(capture));
 	WF_TRY(wf_readers_open(capture, stacked));
 	WF_TRY(wf_probe_kernel(capture));
-	/* The probe's stacks were decoded without names. */
-	load_symbols(capture);
-	wf_ftrace_forget_ids(capture->ftrace);
+	wf_symbols_load(capture);
+	choose_buffer_size(capture);
 	if (!capture->stacks_by_option)
 		return NULL;
 	WF_TRY(wf_instance_write(stacked, "options/stacktrace", "1"));
@@ -171,6 +179,7 @@ static void describe(struct wf_capture *capture)
 		snprintf(line + strlen(line), sizeof(line) - strlen(line), "%s%s", *line ? " " : "",
 			 *word);
 	wf_trace_set_fact(&capture->trace, "command", line);
+	wf_trace_set_fact(&capture->trace, "program", basename(command->argv[0]));
 }
 
 static struct wf_error *arm_recorders(struct wf_capture *capture)
@@ -195,11 +204,10 @@ static struct wf_error *arm_recorders(struct wf_capture *capture)
 struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 				 struct wf_capture **result)
 {
-	struct wf_capture *capture = *result = wf_alloc(1, sizeof(*capture));
+	struct wf_capture *capture = *result = wf_capture_new(options);
 
 	if (!capture)
 		return wf_memory_check();
-	capture->options = *options;
 	if (options->pid && !(capture->options.pid = wf_proc_process_of(options->pid)))
 		return wf_fail(WF_ERR_OS, "process %d has ended", options->pid);
 	WF_TRY(wf_capture_prepare(capture));
@@ -237,7 +245,8 @@ struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sin
 	WF_TRY(open_writer(capture, out));
 	if (capture->user.source)
 		WF_TRY(capture->user.source->start(capture->user.state));
-	capture->start_time = wf_capture_now(capture);
+	wf_interference_begin(capture);
+	capture->start_time = capture->interference.intact_until = wf_capture_now(capture);
 	wf_drain_begin(capture);
 	WF_TRY(wf_capture_write_all(capture, "tracing_on", "1"));
 
@@ -258,6 +267,8 @@ void wf_capture_stop(struct wf_capture *capture)
 		return;
 	capture->stop_time = wf_capture_now(capture);
 	capture->stopped = true;
+	if (capture->start_time)
+		wf_interference_look(capture, capture->stop_time, true);
 	/* If this fails, removing the instance stops it all the same. */
 	wf_error_free(wf_capture_write_all(capture, "tracing_on", "0"));
 }
@@ -266,17 +277,21 @@ struct wf_capture_status wf_capture_status(const struct wf_capture *capture)
 {
 	struct wf_writer_stats stats = wf_writer_stats(capture->writer);
 	uint64_t end = capture->stopped ? capture->stop_time : wf_capture_now(capture);
-	struct wf_capture_status status = { .elapsed = end - capture->start_time,
-					    .events = stats.records,
-					    .bytes = stats.bytes,
-					    .stack_walks = capture->stack_walks,
-					    .lost_user_stacks = wf_trace_number(&capture->trace,
-										"lost_user_stacks"),
-					    .buffer_size = capture->buffer_size,
-					    .stopped = capture->stopped,
-					    .full = stats.full,
-					    .pause = capture->pause,
-					    .warnings = &capture->trace.warnings };
+	struct wf_capture_status status = {
+		.elapsed = end - capture->start_time,
+		.events = stats.records,
+		.bytes = stats.bytes,
+		.stack_walks = capture->stack_walks,
+		.lost_user_stacks = wf_trace_number(&capture->trace, "lost_user_stacks"),
+		.buffer_size = capture->buffer_size,
+		.untraced = capture->interference.untraced +
+			    (capture->interference.gap_start ? end - capture->interference.gap_start
+							     : 0),
+		.stopped = capture->stopped,
+		.full = stats.full,
+		.pause = capture->pause,
+		.warnings = &capture->trace.warnings
+	};
 
 	wf_vec_for_each(reader, &capture->readers)
 		if (!capture->budget || reader->instance == &capture->instances[INSTANCE_PLAIN])
@@ -306,7 +321,10 @@ struct wf_error *wf_capture_close(struct wf_capture *capture)
 	wf_readers_close(capture);
 	for (int i = 0; i < INSTANCES; i++)
 		error = wf_error_first(error, wf_instance_destroy(&capture->instances[i]));
+	wf_drop_fd(&capture->name_lock);
 	wf_watchdog_stop(&capture->watchdog);
+	wf_interference_free(&capture->interference);
+	wf_pool_free(&capture->modules);
 	wf_vec_for_each(active, &capture->recorders) {
 		if (active->recorder->destroy)
 			active->recorder->destroy(active->state);

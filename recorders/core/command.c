@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -11,6 +12,7 @@
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 #define STATUS_CANNOT_RUN 127
 #define STATUS_SIGNAL_BASE 128
+#define SURVIVORS_NAMED 5
 
 static bool is_program(const char *path)
 {
@@ -70,6 +72,11 @@ struct wf_error *wf_command_fork(struct wf_command *command, int marker_fd, cons
 {
 	/* Two pipes, since a small kernel may have no sockets. */
 	int orders[2] = { -1, -1 }, reports[2] = { -1, -1 }, ready;
+
+	/* Its orphans become our children, so that they can still be found. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	wf_proc_family(getpid(), &command->bystanders);
+
 	pid_t pid = pipe2(orders, O_CLOEXEC) < 0 || pipe2(reports, O_CLOEXEC) < 0 ? -1 : fork();
 
 	if (pid == 0) {
@@ -126,9 +133,59 @@ struct wf_error *wf_command_release(struct wf_command *command)
 
 bool wf_command_has_ended(struct wf_command *command)
 {
-	if (command->pid && waitpid(command->pid, &command->wait_status, WNOHANG) != 0)
-		command->pid = 0;
+	int status;
+
+	/* This also reaps its orphans. */
+	for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) != 0;) {
+		if (ended == command->pid)
+			command->wait_status = status;
+		if (ended == command->pid || ended < 0)
+			command->pid = 0;
+		if (ended < 0)
+			break;
+	}
 	return !command->pid;
+}
+
+static bool is_bystander(const struct wf_command *command, int32_t pid)
+{
+	wf_vec_for_each(bystander, &command->bystanders)
+		if (*bystander == pid)
+			return true;
+	return false;
+}
+
+void wf_command_family(const struct wf_command *command, struct wf_pids *pids)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids ours = { 0 };
+
+	if (wf_proc_is_ours())
+		wf_proc_family(getpid(), &ours);
+	wf_vec_for_each(pid, &ours)
+		if (!is_bystander(command, *pid))
+			wf_vec_push(pids, *pid);
+}
+
+struct wf_survivors wf_command_survivors(const struct wf_command *command)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids family = { 0 };
+	struct wf_survivors survivors = { 0 };
+	struct wf_proc_thread process;
+
+	wf_command_family(command, &family);
+	wf_vec_for_each(pid, &family) {
+		size_t length = strlen(survivors.list), room = sizeof(survivors.list) - length;
+
+		if (!wf_proc_is_alive(*pid) || !wf_proc_thread(*pid, *pid, &process))
+			continue;
+		if (survivors.count < SURVIVORS_NAMED)
+			snprintf(survivors.list + length, room, "%s%.15s (%d)", length ? ", " : "",
+				 process.name, *pid);
+		else if (survivors.count == SURVIVORS_NAMED)
+			snprintf(survivors.list + length, room, " and others");
+		survivors.count++;
+	}
+	return survivors;
 }
 
 int wf_command_exit_status(const struct wf_command *command)
@@ -154,6 +211,8 @@ void wf_command_cancel(struct wf_command *command)
 void wf_command_free(struct wf_command *command)
 {
 	wf_command_cancel(command);
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	wf_pids_free(&command->bystanders);
 	free(command->path);
 	command->path = NULL;
 }

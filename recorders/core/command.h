@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include <wakeflame/error.h>
+#include "procfs.h"
 
 /* All zeros, then wf_command_find(). */
 struct wf_command {
@@ -14,6 +14,7 @@ struct wf_command {
 	pid_t pid;	     /* 0 before the fork and after the end */
 	int orders, reports; /* pipes to and from the held process */
 	bool held;
+	struct wf_pids bystanders; /* the recorder, and the descendants that it had before */
 	int wait_status;
 };
 
@@ -23,6 +24,16 @@ WF_MUST_CHECK struct wf_error *wf_command_fork(struct wf_command *command, int m
 					       const char *marker);
 WF_MUST_CHECK struct wf_error *wf_command_release(struct wf_command *command);
 bool wf_command_has_ended(struct wf_command *command);
+/* Appends the command's process and its descendants, whether or not their parents still live. */
+void wf_command_family(const struct wf_command *command, struct wf_pids *pids);
+
+struct wf_survivors {
+	size_t count;
+	char list[160]; /* the names and pids of the first few */
+};
+
+/* Those that are still alive. */
+struct wf_survivors wf_command_survivors(const struct wf_command *command);
 /* As a shell reports it. */
 int wf_command_exit_status(const struct wf_command *command);
 bool wf_command_was_killed_by(const struct wf_command *command, int signal_number);

@@ -14,6 +14,7 @@ enum instance_use {
 enum lane {
 	LANE_AT_START,
 	LANE_ANNOTATIONS,
+	LANE_INTERFERENCE,
 	LANE_FIRST_READER,
 };
 
@@ -39,9 +40,28 @@ struct waker_name {
 	wf_name name;
 };
 
+/* In the order in which they are checked. */
+enum watched_file {
+	WATCHED_CLOCK,
+	WATCHED_SWITCH,
+	WATCHED_CPUS,
+	WATCHED_EVENTS,
+	WATCHED_FILES,
+};
+
+struct interference {
+	char *expected[INSTANCES][WATCHED_FILES];
+	enum watched_file changed; /* at the last look; WATCHED_FILES if none was */
+	uint64_t last_look, intact_until;
+	uint64_t last_switch, last_waking;
+	uint64_t gap_start; /* 0 outside a gap */
+	uint64_t untraced;  /* the length of the gaps that have ended */
+};
+
 struct wf_capture {
 	struct wf_capture_options options;
 	struct wf_instance_name name;
+	int name_lock;
 	struct wf_watchdog watchdog;
 	struct wf_instance instances[INSTANCES];
 	bool stacks_by_option;
@@ -54,12 +74,15 @@ struct wf_capture {
 		size_t tried;
 		char refusals[512]; /* why the better ones do not work */
 	} user;
-	bool ftrace_takes_user_stacks;
+	bool ftrace_takes_user_stacks, perf_samples_tickless_cpus;
+	struct interference interference;
 	struct budget *budget; /* or NULL */
 	struct flight *flight; /* or NULL */
 
 	struct wf_trace trace;
 	struct wf_kallsyms kallsyms;
+	struct wf_pool modules; /* that `kallsyms` has */
+	uint64_t uevents;	/* when they were listed */
 	struct wf_ftrace *ftrace;
 	struct wf_writer *writer;
 	WF_VEC(struct reader) readers;
@@ -84,6 +107,8 @@ bool wf_capture_uses(const struct wf_capture *capture, const char *recorder);
 uint64_t wf_capture_now(const struct wf_capture *capture);
 WF_MUST_CHECK struct wf_error *wf_capture_write_all(struct wf_capture *capture, const char *file,
 						    const char *text);
+/* NULL without memory. */
+struct wf_capture *wf_capture_new(const struct wf_capture_options *options);
 /* Creates the instances and finds out how this kernel behaves. */
 WF_MUST_CHECK struct wf_error *wf_capture_prepare(struct wf_capture *capture);
 
@@ -91,6 +116,19 @@ WF_MUST_CHECK struct wf_error *wf_capture_prepare(struct wf_capture *capture);
 WF_MUST_CHECK struct wf_error *wf_events_load_format(struct wf_capture *capture, const char *system,
 						     const char *event);
 WF_MUST_CHECK struct wf_error *wf_events_open_decoder(struct wf_capture *capture);
+
+/* kernel_symbols.c */
+void wf_symbols_load(struct wf_capture *capture);
+void wf_symbols_refresh(struct wf_capture *capture);
+
+/* interference.c */
+/* Takes the instances' settings as the right ones. */
+void wf_interference_begin(struct wf_capture *capture);
+/* Checks them, and changes nothing but its own state. */
+void wf_interference_look(struct wf_capture *capture, uint64_t now, bool is_last);
+/* Starts or ends a gap, by the last look. */
+void wf_interference_report(struct wf_capture *capture);
+void wf_interference_free(struct interference *watch);
 
 /* probe.c */
 WF_MUST_CHECK struct wf_error *wf_probe_kernel(struct wf_capture *capture);
@@ -104,7 +142,8 @@ WF_MUST_CHECK struct wf_error *wf_user_stacks_arm(struct wf_capture *capture);
 void wf_user_stacks_close(struct wf_capture *capture);
 
 /* readers.c */
-void wf_raise_file_limit(void);
+/* Raises the soft limit to the hard one. */
+void wf_raise_limit(int resource);
 WF_MUST_CHECK struct wf_error *wf_readers_open(struct wf_capture *capture,
 					       const struct wf_instance *instance);
 void wf_readers_close(struct wf_capture *capture);
@@ -154,6 +193,8 @@ void wf_flight_renumber(struct flight *flight, const struct wf_trace *old);
 /* The processes that are traced, as /proc numbers them. */
 void wf_capture_processes(const struct wf_capture *capture, struct wf_pids *pids);
 WF_MUST_CHECK struct wf_error *wf_target_restrict(struct wf_capture *capture);
+/* After a gap, in which its forks went unseen. */
+void wf_target_mark_again(struct wf_capture *capture);
 /* Marks the target, and notes what the threads that already exist are doing. */
 WF_MUST_CHECK struct wf_error *wf_target_snapshot(struct wf_capture *capture);
 

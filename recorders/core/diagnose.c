@@ -60,12 +60,11 @@ static void diagnose_core(const struct wf_capture *capture, const struct wf_find
 
 struct wf_error *wf_capture_diagnose(const struct wf_findings *findings)
 {
-	struct wf_capture *capture = wf_alloc(1, sizeof(*capture));
+	struct wf_capture *capture =
+		wf_capture_new(&(struct wf_capture_options){ .stack_copy = WF_DEFAULT_STACK_COPY });
 
 	if (!capture)
 		return wf_memory_check();
-
-	capture->options.stack_copy = WF_DEFAULT_STACK_COPY;
 
 	struct wf_error *error = wf_capture_prepare(capture);
 

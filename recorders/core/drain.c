@@ -98,6 +98,11 @@ static struct wf_error *advance_horizon(struct wf_capture *capture, uint64_t now
 		    reader->stream.pairing.held.count)
 			capture->horizon =
 				WF_MIN(capture->horizon, wf_ftrace_horizon(&reader->stream));
+	/* A gap may yet have to start there. */
+	if (!capture->interference.gap_start)
+		capture->horizon = WF_MIN(capture->horizon, capture->interference.intact_until);
+	else
+		capture->horizon = WF_MIN(capture->horizon, capture->interference.last_look);
 	if (capture->user.source)
 		capture->horizon = capture->user.source->drained(capture->user.state,
 								 capture->horizon, caught_up);
@@ -110,6 +115,11 @@ struct wf_error *wf_drain_buffers(struct wf_capture *capture)
 {
 	uint64_t now = wf_capture_now(capture);
 
+	if (!capture->stopped)
+		wf_interference_look(capture, now, false);
+	wf_interference_report(capture);
+	if (capture->stopped || capture->interference.last_look == now)
+		wf_symbols_refresh(capture);
 	wf_vec_for_each(reader, &capture->readers)
 		reader->pages = reader->read_until = 0;
 	for (bool caught_up = false; !caught_up;) {

@@ -8,20 +8,59 @@
 
 #include "procfs.h"
 
-bool wf_machine_cpu_is_online(int cpu)
+/* A list reads "0,2-5". */
+static bool lists_cpu(char *list, int cpu)
 {
-	char list[1024], *at = list;
-
-	if (!wf_read_text(list, sizeof(list), "/sys/devices/system/cpu/online"))
-		return true;
 	do {
-		long first = strtol(at, &at, 10),
-		     last = *at == '-' ? strtol(at + 1, &at, 10) : first;
+		long first = strtol(list, &list, 10),
+		     last = *list == '-' ? strtol(list + 1, &list, 10) : first;
 
 		if (cpu >= first && cpu <= last)
 			return true;
-	} while (*at++ == ',');
+	} while (*list++ == ',');
 	return false;
+}
+
+bool wf_machine_cpu_is_online(int cpu)
+{
+	char list[1024];
+
+	return !wf_read_text(list, sizeof(list), "/sys/devices/system/cpu/online") ||
+	       lists_cpu(list, cpu);
+}
+
+bool wf_machine_tickless_cpus(char *list, size_t size)
+{
+	return wf_read_text(list, size, "/sys/devices/system/cpu/nohz_full") && *list >= '0' &&
+	       *list <= '9';
+}
+
+bool wf_machine_cpu_is_tickless(int cpu)
+{
+	char list[1024];
+
+	return wf_machine_tickless_cpus(list, sizeof(list)) && lists_cpu(list, cpu);
+}
+
+uint64_t wf_machine_tick_period(void)
+{
+	struct timespec period = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &period);
+	return period.tv_sec * WF_SECOND + period.tv_nsec;
+}
+
+bool wf_kernel_version_is_realtime(const char *version)
+{
+	return strstr(version, " PREEMPT_RT ") || strstr(version, " PREEMPT RT ");
+}
+
+/* Only the out-of-tree patches add /sys/kernel/realtime. */
+bool wf_machine_is_realtime(void)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && wf_kernel_version_is_realtime(system.version);
 }
 
 uint64_t wf_machine_memory(void)

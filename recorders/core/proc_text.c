@@ -1,37 +1,63 @@
 /* Parses what /proc says of a thread. */
 #include "procfs.h"
 
-#define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD */
+#define KTHREADD_PID 2
 #define MAX_PROC_STACK 64
 
 /* Of /proc/PID/stat, as proc(5) numbers them. */
 enum stat_field {
-	STAT_PARENT = 4,
-	STAT_FLAGS = 9,
+	STAT_FIRST_NUMBER = 4,
 	STAT_START_TIME = 22,
 	STAT_START_CODE = 26,
 };
 
-bool wf_parse_thread(char *text, struct wf_proc_thread *thread)
+bool wf_parse_program(const char *text, struct wf_proc_program *program)
 {
 	/* The name may hold anything, brackets too. */
-	const char *name = strchr(text, '(');
 	char *at = strrchr(text, ')');
-
-	if (!name || !at || at < name || strlen(at) < strlen(") S "))
-		return false;
-	snprintf(thread->name, sizeof(thread->name), "%.*s", (int)(at - name - 1), name + 1);
-	thread->state = at[2];
-	at += strlen(") S");
-
 	uint64_t fields[STAT_START_CODE + 1];
 
-	for (int i = STAT_PARENT; i <= STAT_START_CODE; i++)
+	if (!at || strlen(at) < strlen(") S "))
+		return false;
+	at += strlen(") S");
+	for (int i = STAT_FIRST_NUMBER; i <= STAT_START_CODE; i++)
 		fields[i] = strtoull(at, &at, 10);
-	thread->parent = (int32_t)fields[STAT_PARENT];
-	thread->kernel = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG;
-	thread->has_program = fields[STAT_START_CODE] != 0;
-	thread->started = wf_scale(fields[STAT_START_TIME], WF_SECOND, sysconf(_SC_CLK_TCK));
+	program->is_loaded = fields[STAT_START_CODE] != 0;
+	program->started = wf_scale(fields[STAT_START_TIME], WF_SECOND, sysconf(_SC_CLK_TCK));
+	return true;
+}
+
+static const char *after(const char *text, const char *label)
+{
+	const char *at = strstr(text, label);
+
+	return at ? at + strlen(label) : "";
+}
+
+/* The kernel writes a newline and a backslash as two characters each. */
+static void read_name(const char *at, char *name, size_t size)
+{
+	size_t length = 0;
+
+	for (; *at && *at != '\n' && length + 1 < size; at++) {
+		bool escaped = *at == '\\' && (at[1] == 'n' || at[1] == '\\');
+
+		at += escaped;
+		name[length++] = (char)(escaped && *at == 'n' ? '\n' : *at);
+	}
+	name[length] = '\0';
+}
+
+bool wf_parse_thread(const char *text, struct wf_proc_thread *thread)
+{
+	thread->state = *after(text, "\nState:\t");
+	if (!wf_starts_with(text, "Name:\t") || !thread->state)
+		return false;
+	read_name(text + strlen("Name:\t"), thread->name, sizeof(thread->name));
+	thread->parent = (int32_t)strtol(after(text, "\nPPid:\t"), NULL, 10);
+	/* kthreadd also starts the kernel's helper programs, which have memory of their own. */
+	thread->kernel = (!thread->parent || thread->parent == KTHREADD_PID) &&
+			 thread->state != 'Z' && !strstr(text, "\nVmSize:");
 
 	/* Events have at most 15 bytes of a name, and not the work that /proc adds to a kworker's.
 	 */

@@ -6,7 +6,6 @@
 
 #include "procfs.h"
 
-#define READ_SIZE 16384
 #define INITIAL_PID_NAMESPACE_INODE 0xEFFFFFFCU
 
 bool wf_read_text(char *text, size_t size, const char *path_format, ...)
@@ -57,9 +56,10 @@ void wf_proc_threads(int32_t pid, struct wf_pids *tids)
 
 bool wf_proc_thread(int32_t pid, int32_t tid, struct wf_proc_thread *thread)
 {
-	char text[512];
+	char text[2048];
 
-	wf_read_text(text, sizeof(text), "/proc/%d/task/%d/stat", pid, tid);
+	/* Unlike stat, this file takes none of the process's locks. */
+	wf_read_text(text, sizeof(text), "/proc/%d/task/%d/status", pid, tid);
 	return wf_parse_thread(text, thread);
 }
 
@@ -83,14 +83,6 @@ void wf_proc_family(int32_t ancestor, struct wf_pids *pids)
 			if (child->parent == pids->items[next])
 				wf_vec_push(pids, child->pid);
 	wf_vec_free(&children);
-}
-
-wf_stack wf_proc_stack(int32_t pid, int32_t tid, struct wf_trace *trace)
-{
-	char text[8192];
-
-	wf_read_text(text, sizeof(text), "/proc/%d/task/%d/stack", pid, tid);
-	return wf_parse_stack(text, trace);
 }
 
 int32_t wf_proc_process_of(int32_t tid)
@@ -147,36 +139,4 @@ int32_t wf_proc_own_pid(int32_t pid)
 	for (at = at ? at + strlen("\nNSpid:") : ""; *at == '\t';)
 		pid = (int32_t)strtol(at, &at, 10);
 	return pid;
-}
-
-/* A leader that has exited has no mappings, but its other threads do. */
-static int32_t living_thread(int32_t pid, struct wf_proc_thread *thread)
-{
-	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
-
-	if (!wf_proc_thread(pid, pid, thread) || thread->state != 'Z')
-		return pid;
-	wf_proc_threads(pid, &tids);
-	return tids.count > 1 && wf_proc_thread(pid, tids.items[1], thread) ? tids.items[1] : pid;
-}
-
-bool wf_proc_mappings(int32_t pid, struct wf_buffer *text, struct wf_proc_thread *process)
-{
-	char path[32];
-
-	*process = (struct wf_proc_thread){ 0 };
-
-	int32_t tid = living_thread(pid, process);
-
-	snprintf(path, sizeof(path), "/proc/%d/maps", tid);
-
-	WF_SCOPED(wf_drop_fd) int fd = process->has_program ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-
-	for (ssize_t got = 1;
-	     fd >= 0 && got > 0 && wf_vec_reserve(text, text->count + READ_SIZE);) {
-		got = TEMP_FAILURE_RETRY(read(fd, text->items + text->count, READ_SIZE));
-		text->count += WF_MAX(got, 0);
-	}
-	return text->count && wf_vec_push(text, '\0') && wf_proc_thread(pid, tid, process) &&
-	       process->has_program;
 }

@@ -15,7 +15,10 @@ struct wf_proc_thread {
 	char state;
 	int32_t parent;
 	bool kernel;
-	bool has_program; /* not so for a kernel thread, a zombie, or one halfway through an exec */
+};
+
+struct wf_proc_program {
+	bool is_loaded;	  /* not so for a kernel thread, a zombie, or one halfway through an exec */
 	uint64_t started; /* nanoseconds after boot */
 };
 
@@ -29,7 +32,6 @@ void wf_proc_family(int32_t ancestor, struct wf_pids *pids);
 void wf_proc_threads(int32_t pid, struct wf_pids *tids);
 
 bool wf_proc_thread(int32_t pid, int32_t tid, struct wf_proc_thread *thread);
-wf_stack wf_proc_stack(int32_t pid, int32_t tid, struct wf_trace *trace);
 /* The process that a thread belongs to, or 0 if there is no such thread. */
 int32_t wf_proc_process_of(int32_t tid);
 bool wf_proc_is_alive(int32_t pid);
@@ -40,17 +42,32 @@ bool wf_proc_has_kernel_ids(void);
 bool wf_proc_is_ours(void);
 /* The number that a process has in its own pid namespace. */
 int32_t wf_proc_own_pid(int32_t pid);
+
+/* proc_locked.c: these need the process's locks, and give up on one that holds them for long. */
+bool wf_proc_is_stuck(int32_t pid);
+bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program);
+/* Of a stuck process, just the function that the thread waits in. */
+wf_stack wf_proc_stack(int32_t pid, int32_t tid, struct wf_trace *trace);
 /* The text of its maps file. False if it has no program just now. */
 bool wf_proc_mappings(int32_t pid, struct wf_buffer *text, struct wf_proc_thread *process);
 
 bool wf_machine_cpu_is_online(int cpu);
+/* A nohz_full CPU stops its tick while just one thread runs on it. */
+bool wf_machine_cpu_is_tickless(int cpu);
+/* Their list, such as "1-3". False if there are none. */
+bool wf_machine_tickless_cpus(char *list, size_t size);
+uint64_t wf_machine_tick_period(void);
+/* `version` is that of uname(). */
+bool wf_kernel_version_is_realtime(const char *version);
+bool wf_machine_is_realtime(void);
 uint64_t wf_machine_memory(void);
 /* "xen", "kvm" and so on, "none", or "unknown". */
 const char *wf_machine_hypervisor(void);
 void wf_machine_describe(struct wf_trace *trace);
 
-/* proc_text.c: the text of a thread's stat and stack files. */
-bool wf_parse_thread(char *text, struct wf_proc_thread *thread);
+/* proc_text.c: the text of a thread's status, stat and stack files. */
+bool wf_parse_thread(const char *text, struct wf_proc_thread *thread);
+bool wf_parse_program(const char *text, struct wf_proc_program *program);
 wf_stack wf_parse_stack(char *text, struct wf_trace *trace);
 
 #endif

@@ -5,13 +5,13 @@
 
 #include "core.h"
 
-void wf_raise_file_limit(void)
+void wf_raise_limit(int resource)
 {
 	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+	if (getrlimit(resource, &limit) == 0) {
 		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
+		setrlimit(resource, &limit);
 	}
 }
 
@@ -23,7 +23,7 @@ static int open_buffer(const struct wf_instance *instance, const char *path)
 
 	if (fd >= 0 || errno != EMFILE)
 		return fd;
-	wf_raise_file_limit();
+	wf_raise_limit(RLIMIT_NOFILE);
 	return tracefs_instance_file_open(instance->handle, path, flags);
 }
 
@@ -94,7 +94,10 @@ struct wf_error *wf_reader_next_page(struct reader *reader, bool *got_page)
 		return wf_fail(WF_ERR_OS, "cannot read the ring buffer of CPU %d: %m",
 			       reader->stream.cpu);
 
-	struct wf_error *error = size > 0 ? wf_ftrace_decode(&reader->stream, page, size) : NULL;
+	/* Times on another clock would put the whole trace out of order. */
+	bool is_usable = size > 0 &&
+			 !(capture->start_time && capture->interference.changed == WATCHED_CLOCK);
+	struct wf_error *error = is_usable ? wf_ftrace_decode(&reader->stream, page, size) : NULL;
 
 	if (!error || error->code != WF_ERR_DAMAGED)
 		return error;

@@ -40,6 +40,11 @@ const struct wf_kallsyms *wf_capture_kallsyms(const struct wf_capture *capture)
 	return &capture->kallsyms;
 }
 
+bool wf_capture_samples_tickless_cpus(const struct wf_capture *capture)
+{
+	return capture->perf_samples_tickless_cpus;
+}
+
 void wf_capture_annotate(struct wf_capture *capture, struct wf_event event)
 {
 	event.time = capture->stopped ? capture->stop_time : wf_capture_now(capture);

@@ -45,12 +45,21 @@ uint32_t wf_capture_spare_lane(const struct wf_capture *capture, int cpu)
 	return LANE_FIRST_READER + (uint32_t)capture->readers.count + cpu;
 }
 
+static inline void note_arrival(struct wf_capture *capture, uint8_t type, uint64_t time)
+{
+	if (type == WF_EVENT_SWITCH)
+		capture->interference.last_switch = time;
+	else if (type == WF_EVENT_WAKING)
+		capture->interference.last_waking = time;
+}
+
 static inline struct wf_error *store(void *context, const struct wf_event *event)
 {
 	struct reader *reader = context;
 	struct wf_capture *capture = reader->capture;
 
 	capture->stack_walks += event->stack != 0;
+	note_arrival(capture, event->type, event->time);
 	if (capture->user.source)
 		capture->user.source->take(capture->user.state, reader->lane, event);
 	else
@@ -68,8 +77,10 @@ static struct wf_error *store_run(void *context, struct wf_run *run)
 {
 	struct reader *reader = context;
 
-	for (size_t i = 0; i < run->kind_count; i++)
+	for (size_t i = 0; i < run->kind_count; i++) {
 		reader->capture->stack_walks += run->kinds[i].stack ? run->counts[i] : 0;
+		note_arrival(reader->capture, run->kinds[i].type, run->times[0]);
+	}
 	wf_writer_add_run(reader->capture->writer, reader->lane, run);
 	return NULL;
 }

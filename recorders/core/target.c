@@ -18,14 +18,55 @@ static void free_set(struct thread_set *set)
 	wf_table_free(&set->tids);
 }
 
+static void list_target(const struct wf_capture *capture, struct wf_pids *pids)
+{
+	if (capture->options.command)
+		wf_command_family(capture->options.command, pids);
+	else if (capture->options.pid)
+		wf_proc_family(capture->options.pid, pids);
+}
+
 void wf_capture_processes(const struct wf_capture *capture, struct wf_pids *pids)
 {
-	const struct wf_capture_options *options = &capture->options;
-
-	if (options->only)
-		wf_proc_family(options->command ? options->command->pid : options->pid, pids);
+	if (capture->options.only)
+		list_target(capture, pids);
 	else
 		wf_proc_processes(pids);
+}
+
+void wf_target_mark_again(struct wf_capture *capture)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
+	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
+
+	if (capture->kernel_ids)
+		list_target(capture, &pids);
+	wf_vec_for_each(pid, &pids)
+		wf_proc_threads(*pid, &tids);
+	wf_vec_for_each(tid, &tids)
+		wf_capture_annotate(capture,
+				    (struct wf_event){ .type = WF_EVENT_TARGET, .tid = *tid });
+}
+
+struct wf_error *wf_capture_release_command(struct wf_capture *capture)
+{
+	WF_TRY(wf_command_release(capture->options.command));
+	/* No event will tell of its exec. */
+	if (!wf_capture_uses(capture, "sched"))
+		wf_capture_annotate(capture, (struct wf_event){ .type = WF_EVENT_TARGET,
+								.tid = capture->command_tid });
+	return NULL;
+}
+
+void wf_capture_note_survivors(struct wf_capture *capture)
+{
+	struct wf_survivors survivors = wf_command_survivors(capture->options.command);
+
+	if (survivors.count)
+		wf_notes_add(&capture->trace.warnings,
+			     "the recording ended with the command, though %zu of its processes "
+			     "still ran: %s",
+			     survivors.count, survivors.list);
 }
 
 static struct wf_error *trace_thread(struct wf_capture *capture, int32_t tid)
@@ -140,7 +181,7 @@ struct wf_error *wf_target_snapshot(struct wf_capture *capture)
 	if (capture->command_tid)
 		add_at_start(capture, (struct wf_event){ .type = WF_EVENT_TARGET,
 							 .tid = capture->command_tid,
-							 .flags = WF_FLAG_FROM_NEXT_RUN });
+							 .flags = WF_FLAG_FROM_EXEC });
 	if (pid) {
 		/* Even if it has just ended, the views must not show everyone else instead. */
 		add_at_start(capture, (struct wf_event){ .type = WF_EVENT_TARGET, .tid = pid });

@@ -40,6 +40,33 @@ static bool is_our_kind_of_name(const char *name)
 	return !*name || strcmp(name, COMPANION_SUFFIX) == 0;
 }
 
+/* A name's lock is on one byte of the folder of instances, chosen by the name's number. */
+static int lock_byte(const char *name, int command, struct flock *lock)
+{
+	const char *number = strchr(name + strlen(NAME_PREFIX), '-') + 1;
+	WF_SCOPED(wf_drop_memory) char *folder = wf_format("%s/instances", tracefs_tracing_dir());
+	int fd = folder ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+
+	lock->l_start = (off_t)strtoul(number, NULL, 16);
+	lock->l_len = 1;
+	if (fd >= 0 && fcntl(fd, command, lock) < 0)
+		wf_drop_fd(&fd);
+	return fd;
+}
+
+int wf_instance_lock_name(struct wf_instance_name name)
+{
+	return lock_byte(name.text, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK });
+}
+
+static bool is_locked(const char *name)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+	WF_SCOPED(wf_drop_fd) int fd = lock_byte(name, F_OFD_GETLK, &lock);
+
+	return fd >= 0 && lock.l_type != F_UNLCK;
+}
+
 int wf_instance_remove(const char *name)
 {
 	if (!tracefs_instance_exists(name))
@@ -52,7 +79,7 @@ int wf_instance_remove(const char *name)
 	if (result < 0 && !tracefs_instance_exists(name))
 		return 0;
 	errno = cause;
-	return result;
+	return result < 0 ? -1 : 1;
 }
 
 /* The kernel refuses to remove an instance that has an open file, so live ones are safe. */
@@ -62,13 +89,15 @@ struct wf_error *wf_instances_remove_stale(struct wf_notes *removed)
 	struct wf_error *error = NULL;
 
 	for (char **name = names; name && *name; name++) {
-		if (!is_our_kind_of_name(*name))
-			continue;
-		if (wf_instance_remove(*name) == 0)
+		int result = is_our_kind_of_name(*name) && !is_locked(*name)
+				     ? wf_instance_remove(*name)
+				     : 0;
+
+		if (result > 0)
 			wf_notes_add(removed,
 				     "removed the instance %s, which a killed recorder left",
 				     *name);
-		else if (errno != EBUSY && !error)
+		else if (result < 0 && errno != EBUSY && !error)
 			error = wf_fail(WF_ERR_OS, "cannot remove the instance %s: %m", *name);
 	}
 	tracefs_list_free(names);
@@ -143,7 +172,8 @@ static struct wf_error *set_options(const struct wf_instance *instance)
 
 struct wf_error *wf_instance_create(struct wf_instance *instance, const char *name)
 {
-	/* Until it is claimed, another recorder may take it for a stale one. */
+	/* On a kernel without file locks, another recorder may take it for stale until it is
+	 * claimed. */
 	for (int attempt = 1;; attempt++) {
 		instance->handle = tracefs_instance_create(name);
 		instance->claim =

@@ -23,7 +23,13 @@ struct wf_instance_name {
 struct wf_instance_name wf_instance_new_name(void);
 /* The name of the second instance that goes with it. */
 struct wf_instance_name wf_instance_companion_name(struct wf_instance_name name);
-/* 0 if it is gone; otherwise -1 and errno, which is EBUSY while it is in use. */
+/*
+ * Tells other recorders that the instances of this name are not stale, even just before they are
+ * claimed and just after. That lasts until the descriptor is closed. -1 if it cannot be done.
+ */
+int wf_instance_lock_name(struct wf_instance_name name);
+/* 1 if this removed it, and 0 if it was gone; otherwise -1 and errno, which is EBUSY while it is in
+ * use. */
 int wf_instance_remove(const char *name);
 
 /* All zeros is no instance. */

@@ -19,13 +19,25 @@ void wf_user_stacks_close(struct wf_capture *capture)
 	if (capture->user.state)
 		capture->user.source->destroy(capture->user.state);
 	free(capture->user.state);
+	capture->perf_samples_tickless_cpus = false;
 	capture->user.source = NULL;
 	capture->user.state = NULL;
 }
 
+/* Without user stacks, perf is still tried for the CPUs that give no ticks. */
+static bool is_just_for_samples(const struct wf_capture *capture)
+{
+	char cpus[8];
+
+	return capture->options.user_stacks == WF_USER_STACKS_NONE && !capture->options.frequency &&
+	       wf_capture_uses(capture, "tick") && wf_machine_tickless_cpus(cpus, sizeof(cpus));
+}
+
 static enum wf_user_method wanted(const struct wf_capture *capture)
 {
-	return capture->options.frequency ? WF_USER_STACKS_PERF : capture->options.user_stacks;
+	bool needs_perf = capture->options.frequency || is_just_for_samples(capture);
+
+	return needs_perf ? WF_USER_STACKS_PERF : capture->options.user_stacks;
 }
 
 static struct wf_error *give_up_source(struct wf_capture *capture, struct wf_error *cause)
@@ -33,7 +45,7 @@ static struct wf_error *give_up_source(struct wf_capture *capture, struct wf_err
 	char *list = capture->user.refusals;
 
 	wf_user_stacks_close(capture);
-	if (wanted(capture) != WF_USER_STACKS_AUTO)
+	if (wanted(capture) != WF_USER_STACKS_AUTO && !is_just_for_samples(capture))
 		return wf_error_in(cause, capture->options.frequency ? "-F" : "--user-stacks");
 	snprintf(list + strlen(list), sizeof(capture->user.refusals) - strlen(list), "%s%s",
 		 *list ? "; " : "", cause->message);
@@ -62,7 +74,8 @@ struct wf_error *wf_user_stacks_open(struct wf_capture *capture)
 			return NULL;
 		WF_TRY(give_up_source(capture, error));
 	}
-	if (method == WF_USER_STACKS_AUTO || method == WF_USER_STACKS_NONE)
+	if (method == WF_USER_STACKS_AUTO || method == WF_USER_STACKS_NONE ||
+	    is_just_for_samples(capture))
 		return NULL;
 	return wf_fail(WF_ERR_UNSUPPORTED, "this build cannot take user stacks in that way");
 }
@@ -75,7 +88,10 @@ struct wf_error *wf_user_stacks_arm(struct wf_capture *capture)
 		WF_TRY(wf_user_stacks_open(capture));
 	}
 	wf_trace_set_fact(&capture->trace, "user_stacks",
-			  capture->user.source ? capture->user.source->name : "none");
+			  capture->user.source &&
+					  capture->options.user_stacks != WF_USER_STACKS_NONE
+				  ? capture->user.source->name
+				  : "none");
 	return NULL;
 }
 
@@ -85,7 +101,8 @@ struct wf_user_stacks_report wf_capture_user_stacks(const struct wf_capture *cap
 	const char *refusals = capture->user.refusals;
 	struct wf_user_stacks_report report = { .taken = source };
 
-	snprintf(report.text, sizeof(report.text), "%s%s%s%s", source ? source->summary : "none",
-		 *refusals ? " (" : "", refusals, *refusals ? ")" : "");
+	snprintf(report.text, sizeof(report.text), "%s%s%s%s",
+		 source ? source->summary(capture->user.state) : "none", *refusals ? " (" : "",
+		 refusals, *refusals ? ")" : "");
 	return report;
 }

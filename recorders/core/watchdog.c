@@ -41,7 +41,8 @@ static _Noreturn void watch(int lifeline, struct wf_instance_name name)
 	while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
 		continue;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		int failures = wf_instance_remove(name.text) + wf_instance_remove(companion.text);
+		int failures = (wf_instance_remove(name.text) < 0) +
+			       (wf_instance_remove(companion.text) < 0);
 
 		if (!failures)
 			break;
@@ -79,8 +80,10 @@ void wf_watchdog_stop(struct wf_watchdog *watchdog)
 {
 	if (!watchdog->pid)
 		return;
+	/* If it has been reaped already, its pid may be another's. */
+	if (waitpid(watchdog->pid, NULL, WNOHANG) == 0)
+		kill(watchdog->pid, SIGKILL);
 	close(watchdog->lifeline);
-	kill(watchdog->pid, SIGKILL);
 	while (waitpid(watchdog->pid, NULL, 0) < 0 && errno == EINTR)
 		continue;
 	watchdog->pid = 0;

@@ -29,7 +29,7 @@ struct flight {
 	struct wf_flight_options options;
 	struct wf_merge merge;
 	uint64_t now;	     /* all earlier events have been written */
-	WF_VEC(bool) in_gap; /* by CPU */
+	WF_VEC(bool) in_gap; /* by CPU plus one; the first is for a gap of them all */
 	unsigned int open_gaps;
 
 	WF_TABLE(struct flight_thread) threads;

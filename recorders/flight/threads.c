@@ -67,7 +67,7 @@ static void follow_description(struct flight_thread *thread, const struct wf_eve
 
 static void set_in_gap(struct flight *flight, int32_t cpu, bool open)
 {
-	bool *in_gap = wf_vec_slot(&flight->in_gap, (size_t)cpu);
+	bool *in_gap = wf_vec_slot(&flight->in_gap, (size_t)(cpu + 1));
 
 	if (in_gap) {
 		flight->open_gaps += open - *in_gap;
@@ -148,12 +148,12 @@ static void write_now(struct flight *flight, struct wf_event event)
 /* Their counts went with their starts. */
 static void restate_open_gaps(struct flight *flight)
 {
-	for (uint32_t cpu = 0; cpu < flight->in_gap.count; cpu++)
-		if (flight->in_gap.items[cpu])
-			wf_writer_add(flight->capture->writer, cpu + 1,
+	for (uint32_t lane = 0; lane < flight->in_gap.count; lane++)
+		if (flight->in_gap.items[lane])
+			wf_writer_add(flight->capture->writer, lane,
 				      &(struct wf_event){ .type = WF_EVENT_GAP_START,
 							  .time = flight->now,
-							  .cpu = (int32_t)cpu,
+							  .cpu = (int32_t)lane - 1,
 							  .flags = WF_FLAG_UNCOUNTED });
 }
 

@@ -83,6 +83,7 @@ void wf_perf_read_changes(struct perf *perf)
 	perf->changes_known_until = now;
 	if (overflowed) {
 		wf_spaces_forget(&perf->resolver.spaces);
+		perf->forgot_for_new_cpu = false;
 		wf_perf_look_at_all(perf);
 	}
 }
@@ -91,6 +92,7 @@ wf_stack wf_perf_user_stack(struct perf *perf, const struct raw_stack *raw)
 {
 	if (raw->time >= perf->changes_known_until)
 		wf_perf_read_changes(perf);
-	perf->lost += raw->depth && raw->time < perf->resolver.spaces.known_since;
+	perf->lost += raw->depth && !perf->forgot_for_new_cpu &&
+		      raw->time < perf->resolver.spaces.known_since;
 	return wf_resolver_stack(&perf->resolver, raw);
 }

@@ -1,10 +1,13 @@
 /* Opens perf's events. */
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #if defined(__x86_64__) || defined(__aarch64__)
 #include <asm/perf_regs.h>
 #endif
+
+#include <wakeflame/text.h>
 
 #include "perf.h"
 
@@ -17,6 +20,14 @@
 #else
 #define UNWINDING_REGISTERS 0
 #endif
+
+#define ALL_CPUS (-1)
+/* Changes, switches, wakings, and ticks or samples. */
+#define USUAL_STREAMS 4
+/* For the mapped files, and for threads that are started meanwhile. */
+#define SPARE_DESCRIPTORS 256
+/* The scheduler's clock may move only once in a jiffy. */
+#define LONGEST_JIFFY_US 11000
 
 static struct wf_error *refusal(void)
 {
@@ -38,7 +49,8 @@ static struct perf_event_attr with_stacks(const struct perf *perf, uint32_t type
 	attributes.sample_period = 1;
 	attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
 	attributes.sample_id_all = 1;
-	if (UNWINDING_REGISTERS != 0 && perf->capture->options.stack_copy) {
+	if (UNWINDING_REGISTERS != 0 && perf->capture->options.stack_copy &&
+	    perf->capture->options.user_stacks != WF_USER_STACKS_NONE) {
 		attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attributes.sample_regs_user = UNWINDING_REGISTERS;
 		attributes.sample_stack_user = (uint32_t)perf->capture->options.stack_copy & ~7U;
@@ -78,15 +90,10 @@ static struct wf_error *open_one(struct perf *perf, struct perf_stream *stream, 
 
 	int fd = wf_perf_open(&stream->attributes, tid, cpu);
 
-	/* Build ids came in Linux 5.12. */
-	if (fd < 0 && errno == EINVAL && stream->attributes.build_id) {
-		stream->attributes.build_id = 0;
-		fd = wf_perf_open(&stream->attributes, tid, cpu);
-	}
 	/* The CPU is offline, or the thread has ended. */
 	if (fd < 0)
 		return errno == ENODEV || errno == ESRCH ? NULL : refusal();
-	if (!wf_vec_push(&stream->fds, fd)) {
+	if (!wf_vec_push(&stream->fds, (struct perf_fd){ fd, cpu })) {
 		close(fd);
 		return wf_memory_check();
 	}
@@ -96,30 +103,58 @@ static struct wf_error *open_one(struct perf *perf, struct perf_stream *stream, 
 	return NULL;
 }
 
-static struct wf_error *open_stream(struct perf *perf, struct perf_stream *stream)
+/* Each thread needs events of its own; -1 stands for all threads. */
+static void list_threads(const struct perf *perf, struct wf_pids *tids)
 {
 	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
-	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
 
-	if (stream->in_windows && !stream->filter)
-		return NULL;
-	stream->attributes.inherit = perf->capture->options.only;
-	if (stream->attributes.inherit)
+	if (perf->capture->options.only)
 		wf_capture_processes(perf->capture, &pids);
 	else
-		wf_vec_push(&tids, -1);
+		wf_vec_push(tids, -1);
 	wf_vec_for_each(pid, &pids)
-		wf_proc_threads(*pid, &tids);
+		wf_proc_threads(*pid, tids);
+}
+
+struct wf_error *wf_perf_check_descriptors(const struct perf *perf)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
+	/* A budget adds two streams for its windows, and one more while it replaces one. */
+	uint64_t streams = USUAL_STREAMS + (perf->capture->options.budget ? 3 : 0);
+	struct rlimit limit;
+
+	list_threads(perf, &tids);
+
+	uint64_t needed = (tids.count * streams + RINGS) * sysconf(_SC_NPROCESSORS_ONLN) +
+			  perf->capture->readers.count;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
+	    needed + WF_MIN(limit.rlim_cur / 2, SPARE_DESCRIPTORS) <= limit.rlim_cur)
+		return NULL;
+	return wf_fail(WF_ERR_LIMIT, "perf would need %s descriptors; raise 'ulimit -n'%s",
+		       wf_count_text(needed + SPARE_DESCRIPTORS).text,
+		       perf->capture->options.only ? ", or record without --only" : "");
+}
+
+static struct wf_error *open_stream(struct perf *perf, struct perf_stream *stream, int only_cpu)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
+
+	if ((stream->in_windows && !stream->filter) || stream->is_replaced)
+		return NULL;
+	stream->attributes.inherit = perf->capture->options.only;
+	list_threads(perf, &tids);
 	wf_vec_for_each(tid, &tids)
-		for (size_t cpu = 0; cpu < perf->cpus.count; cpu++)
-			WF_TRY(open_one(perf, stream, *tid, (int)cpu));
+		for (int cpu = 0; cpu < (int)perf->cpus.count; cpu++)
+			if (only_cpu == ALL_CPUS || cpu == only_cpu)
+				WF_TRY(open_one(perf, stream, *tid, cpu));
 	return wf_memory_check();
 }
 
 static struct wf_error *add_stream(struct perf *perf, struct perf_stream stream)
 {
 	if (wf_vec_push(&perf->streams, stream))
-		return open_stream(perf, &perf->streams.items[perf->streams.count - 1]);
+		return open_stream(perf, &perf->streams.items[perf->streams.count - 1], ALL_CPUS);
 	free(stream.filter);
 	return wf_memory_check();
 }
@@ -131,7 +166,9 @@ struct wf_error *wf_perf_add_changes(struct perf *perf)
 
 	attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	attributes.sample_id_all = 1;
-	attributes.mmap = attributes.mmap2 = attributes.build_id = 1;
+	attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	/* No build ids: asking for them makes Linux 5.12 and on mislabel other tracers' records. */
+	attributes.mmap = attributes.mmap2 = 1;
 	attributes.comm = attributes.comm_exec = attributes.task = 1;
 	return add_stream(perf, (struct perf_stream){ attributes, .ring = RING_CHANGES });
 }
@@ -141,8 +178,7 @@ struct wf_error *wf_perf_add_samples(struct perf *perf)
 	struct perf_event_attr attributes =
 		with_stacks(perf, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 
-	attributes.sample_period = WF_SECOND / perf->capture->options.frequency;
-	attributes.exclude_idle = 1;
+	attributes.sample_period = perf->sample_period;
 	return add_stream(perf, (struct perf_stream){ attributes, .ring = RING_SAMPLES });
 }
 
@@ -151,6 +187,7 @@ struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_trace
 	struct perf_stream stream = {
 		tracepoint_attributes(perf, tracepoint->system, tracepoint->event),
 		.ring = RING_STACKS, .sparing = tracepoint->sparing,
+		.tracepoint = tracepoint->event,
 		.filter = tracepoint->filter ? wf_strdup(tracepoint->filter) : NULL
 	};
 
@@ -162,14 +199,14 @@ struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_trace
 
 static void turn(const struct perf_stream *stream, bool on)
 {
-	wf_vec_for_each(fd, &stream->fds)
-		ioctl(*fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	wf_vec_for_each(event, &stream->fds)
+		ioctl(event->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static void close_stream(struct perf_stream *stream)
 {
-	wf_vec_for_each(fd, &stream->fds)
-		close(*fd);
+	wf_vec_for_each(event, &stream->fds)
+		close(event->fd);
 	wf_vec_free(&stream->fds);
 }
 
@@ -179,13 +216,30 @@ void wf_perf_enable(struct perf *perf)
 		turn(stream, !stream->in_windows);
 }
 
+struct wf_error *wf_perf_add_switches(struct perf *perf)
+{
+	struct perf_event_attr attributes =
+		with_stacks(perf, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+
+	attributes.exclude_callchain_kernel = attributes.exclude_idle = 1;
+	WF_TRY(add_stream(perf, (struct perf_stream){ attributes, .ring = RING_SWITCHES }));
+	turn(&perf->streams.items[perf->streams.count - 1], true);
+	wf_vec_for_each(stream, &perf->streams) {
+		stream->is_replaced = stream->sparing == WF_SPARE_SWITCH;
+		if (stream->is_replaced)
+			close_stream(stream);
+	}
+	return NULL;
+}
+
+/* There is no moment in which neither the old events nor the new ones are on. */
 static struct wf_error *reopen_stream(struct perf *perf, struct perf_stream *stream)
 {
 	struct perf_stream old = *stream;
 
 	memset(&stream->fds, 0, sizeof(stream->fds));
 
-	struct wf_error *error = open_stream(perf, stream);
+	struct wf_error *error = open_stream(perf, stream, ALL_CPUS);
 
 	if (!error)
 		turn(stream, !stream->in_windows);
@@ -193,11 +247,57 @@ static struct wf_error *reopen_stream(struct perf *perf, struct perf_stream *str
 	return error;
 }
 
-struct wf_error *wf_perf_reopen(struct perf *perf)
+struct wf_error *wf_perf_reopen_cpu(struct perf *perf, int cpu)
 {
-	wf_vec_for_each(stream, &perf->streams)
-		WF_TRY(reopen_stream(perf, stream));
+	wf_vec_for_each(stream, &perf->streams) {
+		size_t kept = 0;
+
+		wf_vec_for_each(event, &stream->fds) {
+			if (event->cpu == cpu)
+				close(event->fd);
+			else
+				stream->fds.items[kept++] = *event;
+		}
+		stream->fds.count = kept;
+		WF_TRY(open_stream(perf, stream, cpu));
+		if (!stream->in_windows)
+			turn(stream, true);
+	}
 	return NULL;
+}
+
+static uint64_t time_enabled(int fd)
+{
+	struct {
+		uint64_t count, time_enabled;
+	} values;
+
+	return read(fd, &values, sizeof(values)) == sizeof(values) ? values.time_enabled : 0;
+}
+
+/* The first stream is that of the changes. Its time stands still once the kernel has ended it. */
+bool wf_perf_cpu_has_events(const struct perf *perf, int cpu)
+{
+	wf_vec_for_each(event, &perf->streams.items->fds) {
+		if (event->cpu != cpu)
+			continue;
+
+		uint64_t before = time_enabled(event->fd);
+
+		if (time_enabled(event->fd) == before)
+			usleep(LONGEST_JIFFY_US);
+		return time_enabled(event->fd) != before;
+	}
+	return false;
+}
+
+bool wf_perf_has_bpf_program(const struct perf_stream *stream)
+{
+	struct perf_event_query_bpf query = { 0 };
+
+	if (stream->fds.count)
+		ioctl(stream->fds.items->fd, PERF_EVENT_IOC_QUERY_BPF, &query);
+	return query.prog_cnt;
 }
 
 /* An event's filter can be set only once. */

@@ -24,8 +24,48 @@ static void consume(struct perf *perf, struct perf_cpu *cpu, const struct perf_e
 	perf->lost += wf_perf_lost(record);
 	cpu->join.after_loss |= record->type == PERF_RECORD_LOST;
 	cpu->join.overflowed &= record->type != PERF_RECORD_LOST;
-	cpu->join.unanswered = 0;
 	cpu->rings[RING_STACKS].tail += record->size;
+}
+
+/* Returns the first sample from `time` on, or NULL. */
+static const struct perf_event_header *skip_switches(struct perf *perf, struct perf_cpu *cpu,
+						     uint64_t time)
+{
+	struct ring *ring = &cpu->rings[RING_SWITCHES];
+	const struct perf_event_header *record;
+
+	if (ring->tail == ring->head)
+		wf_ring_sync(ring);
+	while ((record = wf_ring_at(ring, ring->tail))) {
+		bool is_sample = record->type == PERF_RECORD_SAMPLE;
+
+		/* The kernel tells of a loss with the first record after it. */
+		if (is_sample && cpu->join.switches_from == UINT64_MAX)
+			cpu->join.switches_from = wf_perf_time(record) + 1;
+		if (is_sample && wf_perf_time(record) >= time)
+			break;
+		if (record->type == PERF_RECORD_LOST)
+			cpu->join.switches_from = UINT64_MAX;
+		perf->lost += wf_perf_lost(record);
+		ring->tail += record->size;
+		if (ring->tail == ring->head)
+			wf_ring_sync(ring);
+	}
+	return record;
+}
+
+/* These stacks are taken just after ftrace's event, and before any other thread runs there. */
+bool wf_perf_join_switch(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event,
+			 struct perf_sample *sample)
+{
+	const struct perf_event_header *record = skip_switches(perf, cpu, event->time);
+
+	if (!record || event->time < cpu->join.switches_from ||
+	    !wf_perf_parse_sample(record, false, perf->max_depth, sample) ||
+	    sample->tid != event->tid)
+		return false;
+	cpu->rings[RING_SWITCHES].tail += record->size;
+	return sample->user.depth;
 }
 
 void wf_perf_skip(struct perf *perf, struct perf_cpu *cpu, uint64_t time)
@@ -37,6 +77,8 @@ void wf_perf_skip(struct perf *perf, struct perf_cpu *cpu, uint64_t time)
 	     (record = wf_ring_at(ring, ring->tail)) && wf_perf_time(record) < time;)
 		consume(perf, cpu, record);
 	refresh(perf, cpu);
+	skip_switches(perf, cpu, time);
+	wf_ring_sync(&cpu->rings[RING_SWITCHES]);
 }
 
 static bool describes(struct perf *perf, const struct perf_event_header *record,
@@ -61,7 +103,6 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 	bool found = false;
 
 	cpu->join.not_before = WF_MAX(not_before, event->time);
-	cpu->join.unanswered += event->type == WF_EVENT_SWITCH && !skipped;
 	sample->user.depth = 0;
 	/* The kernel shares that memory, so it is asked only when what is known may not reach. */
 	if (event->time >= cpu->join.known_until) {

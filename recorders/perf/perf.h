@@ -7,9 +7,10 @@
 #include "ring.h"
 
 enum ring_use {
-	RING_STACKS,  /* one for each ftrace event that is followed */
-	RING_CHANGES, /* mappings, forks and execs */
-	RING_SAMPLES, /* with -F */
+	RING_STACKS,   /* one for each ftrace event that is followed */
+	RING_CHANGES,  /* mappings, forks and execs */
+	RING_SAMPLES,  /* with -F, and on nohz_full CPUs */
+	RING_SWITCHES, /* stands in for sched_switch while a BPF program is attached to that */
 	RINGS,
 };
 
@@ -19,12 +20,19 @@ struct join {
 	uint64_t known_until; /* the ring's head was read after this time */
 	bool after_loss;      /* of stacks */
 	bool overflowed; /* the ring was full, and the kernel has not said since what it lost */
-	unsigned int unanswered; /* switches since the last stack */
+	uint64_t switches_from; /* in RING_SWITCHES, an earlier switch may have lost its stack */
 };
 
 struct perf_cpu {
 	struct ring rings[RINGS];
 	struct join join;
+	bool had_events;  /* of a kind that perf follows, since the last check of its events */
+	bool is_given_up; /* it came online, and its events could not be opened */
+	uint64_t written; /* to its rings, by that check */
+};
+
+struct perf_fd {
+	int fd, cpu;
 };
 
 /* One kind of event, opened on every CPU, and with --only for every thread. */
@@ -33,8 +41,11 @@ struct perf_stream {
 	enum ring_use ring;
 	enum wf_sparing sparing;
 	bool in_windows; /* it takes what the stream before it spares, and is on only in a window */
-	char *filter;	 /* or NULL */
-	WF_VEC(int) fds;
+	bool has_bpf;	 /* a BPF program has been seen on its tracepoint */
+	bool is_replaced;	/* by another stream, and so off */
+	const char *tracepoint; /* or NULL */
+	char *filter;		/* or NULL */
+	WF_VEC(struct perf_fd) fds;
 };
 
 struct perf {
@@ -42,6 +53,13 @@ struct perf {
 	struct resolver resolver;
 	int anchor;
 	unsigned int max_depth;
+	uint64_t
+		ring_size; /* of RING_STACKS; less than the capture's buffers if more was refused */
+	uint64_t sample_period;	 /* or 0 */
+	uint64_t switches_since; /* when RING_SWITCHES came on; or 0 */
+	uint64_t last_check;
+	bool forgot_for_new_cpu; /* and not for want of room, when the spaces were last forgotten */
+	char summary[160];
 	WF_VEC(struct perf_cpu) cpus;
 	WF_VEC(struct perf_stream) streams;
 	uint64_t changes_known_until;
@@ -56,11 +74,29 @@ WF_MUST_CHECK struct wf_error *wf_perf_add_samples(struct perf *perf);
 WF_MUST_CHECK struct wf_error *wf_perf_add_tracepoint(struct perf *perf,
 						      const struct wf_tracepoint *tracepoint);
 void wf_perf_enable(struct perf *perf);
-/* Replaces every event by a new one, with no moment in which neither is on. */
-WF_MUST_CHECK struct wf_error *wf_perf_reopen(struct perf *perf);
+WF_MUST_CHECK struct wf_error *wf_perf_add_switches(struct perf *perf);
+/* Whether there are descriptors enough for all the events that will be opened. */
+WF_MUST_CHECK struct wf_error *wf_perf_check_descriptors(const struct perf *perf);
+/* Replaces one CPU's events by new ones. */
+WF_MUST_CHECK struct wf_error *wf_perf_reopen_cpu(struct perf *perf, int cpu);
+/* False once the CPU has been offline, which ends the events that are not a thread's. */
+bool wf_perf_cpu_has_events(const struct perf *perf, int cpu);
+bool wf_perf_has_bpf_program(const struct perf_stream *stream);
 WF_MUST_CHECK struct wf_error *wf_perf_spare(void *perf, enum wf_sparing which, const char *filter);
 void wf_perf_window(void *perf, enum wf_sparing which, bool open);
 void wf_perf_close_events(struct perf *perf);
+
+/* rings.c */
+/* For all online CPUs, and as large as the kernel allows. */
+WF_MUST_CHECK struct wf_error *wf_perf_open_rings(struct perf *perf);
+WF_MUST_CHECK struct wf_error *wf_perf_add_rings_of(struct perf *perf, int cpu);
+void wf_perf_close_rings(struct perf *perf);
+
+/* upkeep.c: mends what a CPU's return or a BPF program has broken */
+void wf_perf_keep_up(struct perf *perf);
+
+/* samples.c */
+void wf_perf_store_samples(struct perf *perf, int cpu);
 
 /* changes.c */
 /* Brings the spaces up to the present. */
@@ -73,6 +109,9 @@ wf_stack wf_perf_user_stack(struct perf *perf, const struct raw_stack *raw);
 /* Consumes the stacks up to this event's own, and gives that unless a budget skipped it. */
 bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event,
 		  struct perf_sample *sample);
+/* The same for a switch, from RING_SWITCHES. */
+bool wf_perf_join_switch(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event,
+			 struct perf_sample *sample);
 /* Consumes the stacks before `time`. */
 void wf_perf_skip(struct perf *perf, struct perf_cpu *cpu, uint64_t time);
 

@@ -3,7 +3,6 @@
 #include "records.h"
 
 #define WORD 8
-#define BUILD_ID_ROOM 20
 
 static struct wf_cursor body_of(const struct perf_event_header *record)
 {
@@ -90,18 +89,9 @@ bool wf_perf_parse_sample(const struct perf_event_header *record, bool has_trace
 	return !body.overrun;
 }
 
-static void read_identity(struct wf_cursor *body, bool has_build_id, struct file_identity *identity)
+/* Linux may flag this as a build id because another tracer asked for those. It still is none. */
+static void read_identity(struct wf_cursor *body, struct file_identity *identity)
 {
-	if (has_build_id) {
-		size_t size = wf_cursor_uint(body, 1);
-		const uint8_t *padding = wf_cursor_take(body, 3 + BUILD_ID_ROOM);
-
-		if (padding)
-			identity->build_id =
-				wf_build_id_text(padding + 3, WF_MIN(size, BUILD_ID_ROOM));
-		return;
-	}
-
 	unsigned int major = (unsigned int)wf_cursor_uint(body, sizeof(uint32_t));
 
 	identity->device = makedev(major, (unsigned int)wf_cursor_uint(body, sizeof(uint32_t)));
@@ -109,7 +99,7 @@ static void read_identity(struct wf_cursor *body, bool has_build_id, struct file
 	wf_cursor_take(body, WORD);
 }
 
-static void read_mapping(struct wf_cursor *body, bool has_build_id, struct perf_change *change)
+static void read_mapping(struct wf_cursor *body, struct perf_change *change)
 {
 	struct mapping *mapping = &change->mapping;
 
@@ -117,7 +107,7 @@ static void read_mapping(struct wf_cursor *body, bool has_build_id, struct perf_
 	mapping->start = wf_cursor_uint(body, WORD);
 	mapping->end = mapping->start + wf_cursor_uint(body, WORD);
 	mapping->offset = wf_cursor_uint(body, WORD);
-	read_identity(body, has_build_id, &change->identity);
+	read_identity(body, &change->identity);
 	wf_cursor_take(body, 2 * sizeof(uint32_t));
 	change->identity.path = wf_cursor_string(body);
 }
@@ -139,7 +129,7 @@ bool wf_perf_parse_change(const struct perf_event_header *record, struct perf_ch
 		change->kind = CHANGE_EXEC;
 	} else if (record->type == PERF_RECORD_MMAP2) {
 		change->kind = CHANGE_MAPPING;
-		read_mapping(&body, record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID, change);
+		read_mapping(&body, change);
 	} else {
 		return false;
 	}

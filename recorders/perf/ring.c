@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -38,8 +39,10 @@ struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size)
 					 MAP_SHARED, ring->fd, 0);
 
 	if (area == MAP_FAILED) {
-		struct wf_error *error = wf_fail(WF_ERR_OS, "perf gives no buffer of %s: %m",
-						 wf_size_text(ring->size).text);
+		struct wf_error *error = wf_fail(
+			WF_ERR_OS, "perf gives no buffer of %s: %m%s",
+			wf_size_text(ring->size).text,
+			errno == EPERM ? "; it needs CAP_IPC_LOCK, or a higher 'ulimit -l'" : "");
 
 		wf_drop_fd(&ring->fd);
 		return error;

@@ -9,6 +9,8 @@
 
 #define FTRACE_USER_FRAMES 8
 #define LOOK_INTERVAL (20 * WF_MS)
+/* Looking at processes with many mappings may take no more than this part of the time. */
+#define LOOK_SHARE_DIVISOR 16
 #define MAX_HELD_EVENTS 32768
 
 struct held_event {
@@ -21,7 +23,7 @@ struct by_ftrace {
 	struct resolver resolver;
 	WF_VEC(struct held_event) held;
 	size_t looked_at; /* this many of them are due at the next drain */
-	uint64_t last_look, lost;
+	uint64_t next_look, lost;
 	bool saw_gap;
 };
 
@@ -117,9 +119,18 @@ static void take(void *state, uint32_t lane, const struct wf_event *event)
 	wf_vec_push(&source->held, held);
 }
 
+static uint64_t cpu_time(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return used.tv_sec * WF_SECOND + used.tv_nsec;
+}
+
 static void look_at_processes(struct by_ftrace *source, uint64_t now)
 {
 	WF_TABLE(struct process) seen = { 0 };
+	uint64_t cpu_before = cpu_time();
 
 	wf_vec_for_each(held, &source->held) {
 		int32_t pid = (int32_t)held->event.value;
@@ -133,7 +144,8 @@ static void look_at_processes(struct by_ftrace *source, uint64_t now)
 	}
 	wf_table_free(&seen);
 	source->looked_at = source->held.count;
-	source->last_look = now;
+	source->next_look =
+		now + WF_MAX(LOOK_INTERVAL, LOOK_SHARE_DIVISOR * (cpu_time() - cpu_before));
 }
 
 static void release_and_look(struct by_ftrace *source)
@@ -152,7 +164,7 @@ static void release_and_look(struct by_ftrace *source)
 	size_t due = source->capture->stopped ? source->held.count : source->looked_at;
 
 	release(source, due, due);
-	if (now - source->last_look >= LOOK_INTERVAL || source->held.count > MAX_HELD_EVENTS / 8)
+	if (now >= source->next_look || source->held.count > MAX_HELD_EVENTS / 8)
 		look_at_processes(source, now);
 }
 
@@ -177,6 +189,11 @@ static void renumber(void *state, const struct wf_trace *old)
 		wf_trace_adopt_event(source->resolver.trace, old, &held->event);
 }
 
+static const char *summary(void *state)
+{
+	return "by ftrace, at most 8 frames deep";
+}
+
 static size_t memory(const void *state)
 {
 	return wf_resolver_memory(&((const struct by_ftrace *)state)->resolver);
@@ -192,7 +209,7 @@ static void destroy(void *state)
 
 const struct wf_user_source wf_user_stacks_by_ftrace = {
 	.name = "ftrace",
-	.summary = "by ftrace, at most 8 frames deep",
+	.summary = summary,
 	.state_size = sizeof(struct by_ftrace),
 	.open = open_source,
 	.arm = arm,

@@ -4,11 +4,16 @@
 
 #include <wakeflame/source.h>
 
+#include "../core/errand.h"
 #include "files.h"
 
 #define MAX_TABLES_MEMORY (1 << 20)
 /* The next short-lived process is likely to need the same ones. */
 #define FILES_KEPT_UNUSED 256
+/* A cold disk is slow, but a file system that takes longer than this is taken to hang. */
+#define OPENING_PATIENCE WF_SECOND
+/* Keeps the subjects of these errands apart from pids. */
+#define DEVICE_SUBJECT (UINT64_C(1) << 63)
 
 static struct mapped_file **slot_for(struct mapped_files *files, const char *key)
 {
@@ -28,13 +33,14 @@ static void free_file(struct mapped_file *file)
 struct mapped_file *wf_files_get(struct mapped_files *files, const struct file_identity *identity)
 {
 	WF_SCOPED(wf_drop_memory)
-	char *key = wf_format("%s %" PRIx64 " %" PRIx64 " %s", identity->build_id.text,
-			      identity->device, identity->inode, identity->path);
+	char *key = wf_format("%" PRIx64 " %" PRIx64 " %s", identity->device, identity->inode,
+			      identity->path);
 	struct mapped_file **slot = key ? slot_for(files, key) : NULL;
 
 	if (!slot)
 		return NULL;
-	if (*slot && !((*slot)->binary && wf_binary_has_changed((*slot)->binary)))
+	if (*slot && !(*slot)->is_missing &&
+	    !((*slot)->binary && wf_binary_has_changed((*slot)->binary)))
 		return *slot;
 
 	struct mapped_file *file = wf_alloc(1, sizeof(*file));
@@ -54,40 +60,73 @@ struct mapped_file *wf_files_get(struct mapped_files *files, const struct file_i
 	return *slot = file;
 }
 
+struct opening {
+	struct wf_errand errand;
+	char *path;
+	uint64_t inode;
+	uint64_t age; /* 0 for the mapping itself, which keeps its inode from being reused */
+	bool found;
+	struct wf_binary *binary;
+};
+
 /* Overlays and subvolumes give stat() another device, and a new file can reuse an inode. */
-static bool is_same_inode(int fd, const struct mapped_file *file, uint64_t age)
+static bool is_same_file(int fd, const struct opening *opening, struct timespec now)
 {
-	struct timespec now;
 	struct stat status;
+
+	return fstat(fd, &status) == 0 && status.st_ino == opening->inode &&
+	       (!opening->age ||
+		status.st_ctim.tv_sec * WF_SECOND + status.st_ctim.tv_nsec + opening->age <=
+			now.tv_sec * WF_SECOND + now.tv_nsec);
+}
+
+static void open_binary(struct wf_errand *errand)
+{
+	struct opening *opening = (struct opening *)errand;
+	int fd = wf_open_regular(opening->path, 0);
+	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	return fstat(fd, &status) == 0 && status.st_ino == file->identity.inode &&
-	       status.st_ctim.tv_sec * WF_SECOND + status.st_ctim.tv_nsec + age <=
-		       now.tv_sec * WF_SECOND + now.tv_nsec;
-}
-
-static bool has_inode(int fd, const struct mapped_file *file)
-{
-	struct stat status;
-
-	return fstat(fd, &status) == 0 && status.st_ino == file->identity.inode;
-}
-
-/* `age` is 0 for the mapping itself, which keeps its inode from being reused. */
-static bool try_path(struct mapped_file *file, const char *path, uint64_t age)
-{
-	const char *wanted = file->identity.build_id.text;
-	int fd = path ? wf_open_regular(path, 0) : -1;
-
-	if (fd >= 0 && !*wanted && !(age ? is_same_inode(fd, file, age) : has_inode(fd, file)))
+	opening->found = fd >= 0 && is_same_file(fd, opening, now);
+	if (opening->found)
+		wf_error_free(wf_binary_open(fd, &opening->binary));
+	else
 		wf_drop_fd(&fd);
-	if (fd >= 0)
-		wf_error_free(wf_binary_open(fd, &file->binary));
-	if (file->binary && *wanted && strcmp(wanted, wf_binary_id(file->binary)) != 0) {
-		wf_binary_free(file->binary);
-		file->binary = NULL;
+}
+
+static void discard_opening(struct wf_errand *errand)
+{
+	struct opening *opening = (struct opening *)errand;
+
+	wf_binary_free(opening->binary);
+	free(opening->path);
+	free(opening);
+}
+
+/* Takes over `path`. Returns whether that is the file, even if it is no binary. */
+static bool try_path(struct mapped_file *file, char *path, uint64_t age, uint64_t subject)
+{
+	struct opening *opening = path ? wf_alloc(1, sizeof(*opening)) : NULL;
+
+	if (!opening) {
+		free(path);
+		return false;
 	}
-	return file->binary;
+	*opening = (struct opening){ { open_binary, discard_opening, subject, OPENING_PATIENCE },
+				     path,
+				     file->identity.inode,
+				     age,
+				     false,
+				     NULL };
+	if (!wf_errand_run(&opening->errand))
+		return false;
+
+	bool found = opening->found;
+
+	file->binary = opening->binary;
+	opening->binary = NULL;
+	discard_opening(&opening->errand);
+	return found;
 }
 
 /* Every process of our own word size has the same image as we do. */
@@ -103,19 +142,20 @@ static bool open_vdso(struct mapped_file *file, const struct file_sighting *sigh
 
 bool wf_files_open(struct mapped_file *file, const struct file_sighting *sighting, int32_t relative)
 {
-	char mapping[96];
+	uint64_t device = file->identity.device | DEVICE_SUBJECT;
 
 	if (file->binary)
 		return true;
 	if (*file->path != '/')
 		return strcmp(file->path, "[vdso]") == 0 && open_vdso(file, sighting);
-	snprintf(mapping, sizeof(mapping), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, sighting->pid,
-		 sighting->start, sighting->end);
-
-	WF_SCOPED(wf_drop_memory) char *path = wf_format("/proc/%d/root%s", relative, file->path);
-
-	return (relative == sighting->pid && try_path(file, mapping, 0)) ||
-	       try_path(file, path, WF_MAX(sighting->age, 1));
+	file->is_missing = wf_errand_is_stuck(device) ||
+			   (!try_path(file,
+				      wf_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, relative,
+						sighting->start, sighting->end),
+				      0, (uint64_t)relative) &&
+			    !try_path(file, wf_format("/proc/%d/root%s", relative, file->path),
+				      WF_MAX(sighting->age, 1), device));
+	return !file->is_missing;
 }
 
 struct wf_binary *wf_files_read(struct mapped_files *files, struct mapped_file *wanted)

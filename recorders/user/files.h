@@ -5,10 +5,9 @@
 #include <wakeflame/binary.h>
 #include <wakeflame/table.h>
 
-/* What the kernel says of a mapping's file: its build id, or else its device and inode. */
+/* What the kernel says of a mapping's file. */
 struct file_identity {
 	const char *path;
-	struct wf_build_id build_id;
 	uint64_t device, inode;
 };
 
@@ -17,6 +16,7 @@ struct mapped_file {
 	char *key, *path;
 	struct file_identity identity;
 	struct wf_binary *binary; /* NULL until it has been opened */
+	bool is_missing; /* the last search found nothing; a later file may reuse its inode */
 	bool in_use;
 	uint64_t last_read;
 };
@@ -32,14 +32,13 @@ struct mapped_files {
 
 /* Where a file was seen. */
 struct file_sighting {
-	int32_t pid;
 	uint64_t start, end;
 	uint64_t age; /* how long ago, in nanoseconds */
 };
 
 /* NULL without memory. */
 struct mapped_file *wf_files_get(struct mapped_files *files, const struct file_identity *identity);
-/* Tries the mapping itself, then its path under the root of `relative`, a process. */
+/* Tries the same mapping in `relative`, a process, then the path under the root of that. */
 bool wf_files_open(struct mapped_file *file, const struct file_sighting *sighting,
 		   int32_t relative);
 /* The binary, or NULL if it is not open or has been overwritten. Bounds the tables' memory. */

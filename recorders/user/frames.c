@@ -17,8 +17,7 @@ static void describe_file_frame(const struct view *view, struct mapping *mapping
 	struct wf_location location = {
 		.address = frame->key.offset,
 		.module = wf_trace_name(trace, file->path),
-		.build_id = wf_trace_name(trace, file->binary ? wf_binary_id(file->binary)
-							      : file->identity.build_id.text),
+		.build_id = file->binary ? wf_trace_name(trace, wf_binary_id(file->binary)) : 0,
 		.address_kind = WF_ADDRESS_OFFSET,
 	};
 
@@ -69,8 +68,9 @@ static struct code_frame *frame_in(const struct view *view, struct mapping *mapp
 	} else {
 		if (!view->space->own_pid)
 			wf_space_update_jit(&resolver->spaces, view->space);
-		key = (struct code_key){ (uint64_t)mapping->serial << 32 | view->space->jit_updates,
-					 address };
+		key = (struct code_key){
+			(uint64_t)view->space->serial << 32 | view->space->jit_updates, address
+		};
 	}
 
 	struct code_frame *frame = wf_table_put(&resolver->frames, &key);
@@ -84,7 +84,7 @@ static struct code_frame *frame_in(const struct view *view, struct mapping *mapp
 
 bool wf_view_frame(const struct view *view, uint64_t address, struct code_frame *frame)
 {
-	struct mapping *mapping = wf_space_mapping(view->space, view->mappings, address);
+	struct mapping *mapping = wf_space_mapping(view->space, view->number, address);
 	const struct code_frame *found = mapping ? frame_in(view, mapping, address) : NULL;
 
 	if (found)
@@ -94,7 +94,7 @@ bool wf_view_frame(const struct view *view, uint64_t address, struct code_frame 
 
 bool wf_view_follows_call(const struct view *view, uint64_t address)
 {
-	struct mapping *mapping = wf_space_mapping(view->space, view->mappings, address);
+	struct mapping *mapping = wf_space_mapping(view->space, view->number, address);
 	struct code_frame *frame = mapping ? frame_in(view, mapping, address) : NULL;
 	uint64_t linked;
 

@@ -10,7 +10,7 @@
 /* A file of an earlier process with this pid, or another user's, would give wrong names. */
 static bool is_its_own(int fd, const struct space *space)
 {
-	struct wf_proc_thread process;
+	struct wf_proc_program program;
 	struct timespec real, boot;
 	struct stat map, owner;
 	char path[32];
@@ -20,9 +20,9 @@ static bool is_its_own(int fd, const struct space *space)
 	clock_gettime(CLOCK_BOOTTIME, &boot);
 	return fstat(fd, &map) == 0 && stat(path, &owner) == 0 &&
 	       (!map.st_uid || !owner.st_uid || map.st_uid == owner.st_uid) &&
-	       wf_proc_thread(space->pid, space->pid, &process) &&
+	       wf_proc_program(space->pid, space->pid, &program) &&
 	       map.st_mtime + 1 >=
-		       real.tv_sec - boot.tv_sec + (time_t)(process.started / WF_SECOND);
+		       real.tv_sec - boot.tv_sec + (time_t)(program.started / WF_SECOND);
 }
 
 void wf_space_update_jit(const struct spaces *spaces, struct space *space)

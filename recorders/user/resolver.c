@@ -118,15 +118,14 @@ wf_stack wf_resolver_stack(struct resolver *resolver, const struct raw_stack *ra
 	struct space *space = wf_spaces_find(&resolver->spaces, raw->pid, raw->time);
 	struct view view = { resolver, space, space ? wf_space_view(space, raw->time) : 0 };
 
-	if (!view.mappings || !raw->depth)
+	if (!space || !raw->depth)
 		return 0;
 	if (space->own_pid && space->jit_round != resolver->round) {
 		space->jit_round = resolver->round;
 		wf_space_update_jit(&resolver->spaces, space);
 	}
 
-	uint64_t id = (uint64_t)space->mappings.items[view.mappings - 1].serial << 32 |
-		      space->jit_updates;
+	uint64_t id = (uint64_t)view.number << 32 | space->jit_updates;
 	uint64_t mix =
 		raw->chain[0] + raw->chain[raw->depth > 1] * 3 + raw->registers.sp + (id >> 32);
 	struct recent_stack *recent =

@@ -66,7 +66,7 @@ struct resolver {
 struct view {
 	struct resolver *resolver;
 	struct space *space;
-	size_t mappings;
+	uint32_t number; /* of wf_space_view() */
 };
 
 /* Whether any view would show this event's user stack, and the registers can be believed. */

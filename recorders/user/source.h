@@ -5,8 +5,9 @@
 #include "../recorder.h"
 
 struct wf_user_source {
-	const char *name, *summary;
+	const char *name;
 	size_t state_size;
+	const char *(*summary)(void *state);
 	/* Before any event is enabled. An error says why this kernel cannot do it. */
 	struct wf_error *(*open)(struct wf_capture *capture, void *state);
 	/* Once the buffers' size is known. It may still fail in that way. */

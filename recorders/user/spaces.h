@@ -8,6 +8,7 @@
 #include <wakeflame/perf_map.h>
 
 #include "files.h"
+#include "ranges.h"
 
 enum mapping_kind {
 	MAPPING_FILE,
@@ -21,6 +22,7 @@ struct mapping {
 	uint64_t seen; /* when /proc showed it; or 0 */
 	struct mapped_file *file;
 	uint32_t serial; /* stands for this mapping and all before it in its space */
+	uint32_t heirs;	 /* the children that were forked while it was the latest */
 	uint8_t kind;
 	bool tried; /* to open its file */
 };
@@ -29,9 +31,17 @@ struct mapping {
 struct space {
 	int32_t pid, parent;
 	uint64_t since, last_look, gone;
+	uint32_t serial; /* stands for it before any mapping of its own */
 	WF_VEC(struct mapping) mappings;
+	struct range_index index;
 	size_t count_when_pruned;
 	struct space *older;
+
+	/* What it inherited is not copied: it is that view of its parent's space. */
+	struct space *base;
+	uint32_t base_view, base_count;
+	uint32_t holders; /* its process, and the spaces whose base it is */
+	uint32_t last_collection;
 
 	struct wf_perf_map *jit_names;
 	int32_t own_pid;    /* as it knows itself; 0 until JIT code has been met */
@@ -48,7 +58,8 @@ struct process {
 struct spaces {
 	WF_TABLE(struct process) processes;
 	struct mapped_files files;
-	uint32_t last_serial;
+	WF_VEC(int32_t) stuck; /* processes that could not be looked at yet */
+	uint32_t last_serial, collections;
 	uint64_t known_since; /* changes before this time may have been missed */
 	uint64_t clock_offset;
 };
@@ -65,6 +76,8 @@ void wf_spaces_map(struct spaces *spaces, struct space *space, struct mapping ma
 void wf_spaces_open(struct spaces *spaces, const struct space *space, struct mapping *mapping);
 /* Adds what /proc shows now. What is new there counts from the previous look. */
 void wf_spaces_look(struct spaces *spaces, int32_t pid);
+/* Looks at those that were stuck before, if they no longer are. */
+void wf_spaces_look_again(struct spaces *spaces);
 /* Frees what no event after `horizon` can need. */
 void wf_spaces_collect(struct spaces *spaces, uint64_t horizon);
 /* For when a change may have been missed: nothing is known of the time up to now. */
@@ -76,25 +89,22 @@ static inline uint64_t wf_spaces_now(const struct spaces *spaces)
 	return wf_monotonic_time() + spaces->clock_offset;
 }
 
-/* How many of the space's mappings had been made by `time`. */
-static inline size_t wf_space_view(const struct space *space, uint64_t time)
-{
-	size_t count = space->mappings.count;
-
-	while (count && space->mappings.items[count - 1].since > time)
-		count--;
-	return count;
-}
-
-/* The mapping, among the first `view`, that holds the address; or NULL. */
-static inline struct mapping *wf_space_mapping(const struct space *space, size_t view,
-					       uint64_t address)
-{
-	for (struct mapping *mapping = space->mappings.items + view; view--;)
-		if (--mapping, address - mapping->start < mapping->end - mapping->start)
-			return mapping->kind == MAPPING_UNSURE ? NULL : mapping;
-	return NULL;
-}
+/* space.c */
+/* NULL without memory. */
+struct space *wf_space_new(struct spaces *spaces, int32_t pid, uint64_t time);
+/* It is freed once no child needs it either. */
+void wf_space_release(struct space *space);
+/* A new space starts with what its parent had mapped just then. */
+void wf_space_inherit(struct spaces *spaces, struct space *space, struct space *parent);
+void wf_space_append(struct spaces *spaces, struct space *space, struct mapping mapping);
+/* After mappings have been taken out of the list. */
+void wf_space_reindex(struct space *space);
+/* Now and then drops the mappings that nothing after `horizon` can see. */
+void wf_space_prune(struct space *space, uint64_t horizon);
+/* A view is the space at one time. Its number is the serial of the latest change by then. */
+uint32_t wf_space_view(const struct space *space, uint64_t time);
+/* The mapping that holds the address in that view; or NULL. */
+struct mapping *wf_space_mapping(const struct space *space, uint32_t view, uint64_t address);
 
 /* maps_line.c: false unless the line of /proc/PID/maps is of code. The path points into the line.
  */

@@ -88,8 +88,9 @@ def test_skipped_time_is_shared_as_the_sampled_time_is_not_as_its_count():
         300000, rel=0.005
     )
     assert folded("chain", *trace).total() == 400000
-    for command in "offcpu", "chain", "why", "report":
+    for command in "offcpu", "chain", "report":
         assert "skipped the stacks of 99% of the waiting shown" in run(command, *trace).stderr
+    assert "skipped the stacks of 99% of the waiting shown" in run("why", *trace).stdout
 
 
 def test_one_long_sampled_wait_does_not_sway_the_shares_of_the_short_ones():

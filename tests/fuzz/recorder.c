@@ -33,6 +33,7 @@ void read_proc_text(const uint8_t *data, size_t size)
 		copies[i] = wf_format("%.*s", (int)size, (const char *)data);
 	wf_parse_mapping(copies[0], &(struct mapping){ 0 }, &(struct file_identity){ 0 });
 	wf_parse_thread(copies[1], &(struct wf_proc_thread){ 0 });
+	wf_parse_program(copies[1], &(struct wf_proc_program){ 0 });
 	wf_parse_stack(copies[2], &trace);
 	wf_parse_interrupt_row(copies[3], &(struct wf_interrupt_row){ 0 });
 	for (size_t i = 0; i < WF_COUNT(copies); i++)

@@ -144,6 +144,7 @@ def make_seeds():
         proc=[
             b"400000-401000 r-xp 00001000 fe:01 12   /bin/a b",
             b"7 (kworker/0:1-ev) S 2 0 0 0 -1 69238880" + b" 0" * 12 + b" 5 0 0 0 0",
+            b"Name:\tkworker/0:1-a\\n\nState:\tI (idle)\nPPid:\t2\nThreads:\t1\n",
             b"[<0>] pipe_read+0x1c/0x40\n[<0>] ext4_sync+0x1/0x4 [ext4]\n",
             b"  9:  12  0  xen-dyn  -event  blkif\n",
         ],

@@ -71,6 +71,7 @@ enum wf_event_flag {
 	WF_FLAG_FROM_NEXT_RUN = 1 << 3, /* TARGET: it is still waiting to be started */
 	WF_FLAG_UNCOUNTED = 1 << 4,	/* GAP_START: the kernel did not say how many were lost */
 	WF_FLAG_STACK_SKIPPED = 1 << 5, /* SWITCH, WAKING: to keep within a budget */
+	WF_FLAG_FROM_EXEC = 1 << 6,	/* TARGET: until its exec, it runs the recorder's code */
 };
 
 /* Has no padding, so that it can be a table's key. */

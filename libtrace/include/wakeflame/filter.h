@@ -15,6 +15,7 @@ struct wf_pattern {
 /* An extended regular expression. `text` must outlive the pattern. */
 WF_MUST_CHECK struct wf_error *wf_pattern_set(struct wf_pattern *pattern, const char *text);
 bool wf_pattern_matches(const struct wf_pattern *pattern, const char *text);
+void wf_pattern_free(struct wf_pattern *pattern);
 
 struct wf_range {
 	int32_t first, last;
@@ -63,6 +64,8 @@ struct wf_filter {
 
 /* Whether the filters contradict each other. */
 WF_MUST_CHECK struct wf_error *wf_filter_check(const struct wf_filter *filter);
+/* The options that narrow a result, as they are typed; or NULL for none. The caller frees it. */
+char *wf_filter_text(const struct wf_filter *filter);
 void wf_filter_free(struct wf_filter *filter);
 
 #endif

@@ -26,14 +26,25 @@ struct wf_kallsyms {
 
 void wf_kallsyms_parse(struct wf_kallsyms *kallsyms, const char *text, size_t size);
 WF_MUST_CHECK struct wf_error *wf_kallsyms_load(struct wf_kallsyms *kallsyms, const char *path);
+/* Keeps the kernel's own symbols, and replaces those of modules. */
+WF_MUST_CHECK struct wf_error *wf_kallsyms_reload_modules(struct wf_kallsyms *kallsyms,
+							  const char *path);
 void wf_kallsyms_free(struct wf_kallsyms *kallsyms);
 
-/* Sets the function and the module of a location, if a function is known to hold its address. */
+/*
+ * Sets the function and the module of a location, if a function is known to hold its address. A
+ * call that never returns can end its function, so a return address is looked up one byte earlier.
+ */
 void wf_kallsyms_name(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
-		      struct wf_location *location);
-/* The location of `address` in the trace, named in that way. */
-uint32_t wf_kallsyms_locate(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
-			    uint64_t address);
+		      struct wf_location *location, bool is_return_address);
+/* The stack of these addresses, which come innermost first, named in that way. */
+wf_stack wf_kallsyms_stack(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
+			   const uint64_t *addresses, size_t count);
+/*
+ * Moves the symbols to where an earlier boot had them. `bases` is the text of tracefs's
+ * last_boot_info. Symbols whose place it does not give are dropped.
+ */
+void wf_kallsyms_rebase(struct wf_kallsyms *kallsyms, const char *bases);
 /* The address of a function, or 0. */
 uint64_t wf_kallsyms_find(const struct wf_kallsyms *kallsyms, const char *function);
 

@@ -22,7 +22,14 @@ enum wf_role {
 	WF_ROLE_SHARED_STUB = 1 << 14,	 /* handlers with names of their own run under it */
 	WF_ROLE_EXEC = 1 << 15, /* the new program is mapped, but the registers are the old one's */
 	WF_ROLE_ANY_ENTRY = 1 << 16, /* calls a stub, but also system calls and faults */
+	WF_ROLE_FAULT_ENTRY = 1 << 17,
+	WF_ROLE_HANDLER = 1 << 18, /* runs only inside a hard interrupt, on every architecture */
+	WF_ROLE_TRACING_COST =
+		1 << 19, /* a fork or exit does this only for inherited perf events */
 };
+
+/* The frame outside one of these is an instruction that was stopped, not a return address. */
+#define WF_ROLES_OF_ENTRIES (WF_ROLE_ENTRY_STUB | WF_ROLE_ANY_ENTRY | WF_ROLE_FAULT_ENTRY)
 
 /* The roles of a function, in any spelling: foo.isra.0, __pfx_foo, "foo+0x1c/0x40 [mod]". */
 uint32_t wf_kernel_roles(const char *function);

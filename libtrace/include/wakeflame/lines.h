@@ -23,6 +23,15 @@ WF_MUST_CHECK struct wf_error *
 wf_lines_read(struct wf_source *source,
 	      struct wf_error *(*take)(void *context, struct wf_line *line), void *context);
 
+/*
+ * The same for a trace, whose lines end in few different words. If the last line has no line end,
+ * and no such word to show that it is whole, `warnings` gets a note that the text may be cut.
+ */
+WF_MUST_CHECK struct wf_error *wf_lines_read_trace(struct wf_source *source,
+						   struct wf_error *(*take)(void *context,
+									    struct wf_line *line),
+						   void *context, struct wf_notes *warnings);
+
 /* Whether any line of the first bytes of an input passes `test`. */
 bool wf_lines_any(struct wf_cursor head, bool (*test)(char *text));
 

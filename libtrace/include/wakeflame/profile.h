@@ -105,6 +105,9 @@ struct wf_profile {
 	WF_VEC(struct wf_node) nodes; /* once it is finished */
 };
 
+/* Says which filters are in use, if any are. */
+void wf_notes_add_filters(struct wf_notes *remarks, const struct wf_filter *filter);
+
 void wf_profile_free(struct wf_profile *profile);
 
 void wf_profile_set_unit(struct wf_profile *profile, const char *unit);

@@ -15,6 +15,8 @@ struct wf_plugins {
 const struct wf_view *wf_find_view(const struct wf_plugins *plugins, const char *name);
 const struct wf_output *wf_find_output(const struct wf_plugins *plugins, const char *name);
 const struct wf_output *wf_find_output_for(const struct wf_plugins *plugins, const char *path);
+/* Whether these are the first bytes of a kind of trace that no built-in input reads. */
+bool wf_is_unread_trace(struct wf_cursor head);
 WF_MUST_CHECK struct wf_error *wf_find_input(const struct wf_plugins *plugins,
 					     const struct wf_source *source,
 					     const struct wf_input **input);

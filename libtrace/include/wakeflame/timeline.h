@@ -72,6 +72,8 @@ struct wf_sample {
 	wf_stack stack, user_stack; /* of the interrupted code */
 	bool has_stack;		    /* if so and both are empty, it was in user mode */
 	bool in_running_span;
+	bool in_interrupt; /* the interrupted code was itself a handler or a softirq */
+	uint64_t weight;   /* its period, where those differ; otherwise 1 */
 };
 
 /* One run of an interrupt handler. */

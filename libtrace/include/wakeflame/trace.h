@@ -130,6 +130,12 @@ void wf_trace_set_number(struct wf_trace *trace, const char *key, uint64_t value
 const char *wf_trace_fact(const struct wf_trace *trace, const char *key);
 uint64_t wf_trace_number(const struct wf_trace *trace, const char *key);
 
+/*
+ * The recorded command as a result may show it: its program alone, unless `with_arguments`.
+ * NULL if there was none. The caller frees it.
+ */
+char *wf_trace_command(const struct wf_trace *trace, bool with_arguments);
+
 /* Notes that the input ends early or has a hole because of `cause`, and frees that. */
 void wf_trace_damaged(struct wf_trace *trace, struct wf_error *cause, const char *consequence);
 

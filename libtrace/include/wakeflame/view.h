@@ -24,6 +24,8 @@ struct wf_view_options {
 	unsigned int depth; /* the most hops in a chain */
 	enum wf_grouping grouping;
 	bool json;
+	bool weighs_samples;  /* by their periods, where those differ, instead of counting them */
+	bool shows_arguments; /* of the recorded command */
 };
 
 struct wf_trace *wf_host_trace(struct wf_host *host);
@@ -77,6 +79,22 @@ bool wf_host_shows_handler(struct wf_host *host, const struct wf_handler *handle
 /* For time that is a CPU's and no thread's: `weight` is spread evenly from `start` to `end`. */
 bool wf_host_shows_time(struct wf_host *host, int32_t cpu, uint64_t start, uint64_t end,
 			uint64_t weight, struct wf_slice *slice);
+
+enum wf_showing {
+	WF_OUT_OF_SCOPE, /* another thread's, or outside the window */
+	WF_ON_OTHER_CPU, /* than those of --cpu */
+	WF_FILTERED_OUT, /* by a filter on waits */
+	WF_SHOWN,
+};
+
+/*
+ * As wf_host_shows_span(), but says why a span is not shown. Unless it is out of scope, `slice` is
+ * filled in all the same: a share of a thread's time must count what the filters leave out.
+ */
+enum wf_showing wf_host_judge_span(struct wf_host *host, const struct wf_span *span,
+				   struct wf_slice *slice);
+/* The filters that are in use, as wf_filter_text() gives them. */
+char *wf_host_filters(const struct wf_host *host);
 
 /* Whether the user has named threads, by id or by name. */
 bool wf_host_picks_threads(const struct wf_host *host);

@@ -6,6 +6,7 @@
 
 #include "fields.h"
 #include "protobuf.h"
+#include "pruning.h"
 
 #define READ_SIZE 65536
 #define MAX_SIZE (1U << 30)
@@ -28,6 +29,7 @@ struct reader {
 	WF_VEC(struct wf_cursor) types;
 	struct entries mappings, locations, functions;
 	WF_VEC(uint32_t) location_frames, frames;
+	struct pruning pruning;
 	uint64_t default_type, negative_samples;
 	bool dangling; /* something refers to what the file does not have */
 };
@@ -43,6 +45,7 @@ static void free_reader(struct reader *reader)
 	wf_table_free(&reader->functions.by_id);
 	wf_vec_free(&reader->location_frames);
 	wf_vec_free(&reader->frames);
+	pruning_free(&reader->pruning);
 }
 
 static const char *string_at(struct reader *reader, uint64_t index)
@@ -220,7 +223,9 @@ static void add_sample(struct reader *reader, struct wf_cursor sample, size_t ty
 	if ((int64_t)value < 0)
 		reader->negative_samples++;
 	else
-		wf_profile_add(reader->profile, reader->frames.items, reader->frames.count,
+		wf_profile_add(reader->profile, reader->frames.items,
+			       pruning_depth(&reader->pruning, reader->profile,
+					     reader->frames.items, reader->frames.count),
 			       WF_VALUE, value);
 }
 
@@ -236,6 +241,8 @@ static struct wf_error *read_profile(struct wf_source *source,
 
 	struct wf_cursor message = wf_cursor_over(reader.data.items, reader.data.count);
 
+	pruning_set(&reader.pruning, string_at(&reader, field_value(message, PROFILE_DROP_FRAMES)),
+		    string_at(&reader, field_value(message, PROFILE_KEEP_FRAMES)), profile);
 	for (struct field field; next_field(&message, &field);) {
 		if (field.number != PROFILE_SAMPLE)
 			continue;

@@ -5,6 +5,8 @@
 #define NAMES_LANE 0
 #define LOSS_LANE 1
 #define FIRST_CPU_LANE 2
+/* No thread has it, and it is not the idle task's. */
+#define UNKNOWN_TID INT32_MAX
 
 void collector_free(struct collector *collector)
 {
@@ -14,6 +16,7 @@ void collector_free(struct collector *collector)
 	wf_table_free(&collector->threads);
 	wf_pool_free(&collector->stacks);
 	wf_merge_free(&collector->merge);
+	perf_ids_free(&collector->ids);
 }
 
 static struct wf_error *gather(void *context, const struct wf_event *event)
@@ -127,7 +130,8 @@ struct wf_error *collector_event(struct collector *collector, struct wf_event *e
 	WF_TRY(note_record(collector, event, &cpu));
 	/* perf no longer knows the tid of a thread that is dying. */
 	if (event->tid < 0)
-		event->tid = cpu->current;
+		event->tid =
+			cpu->current || event->type != WF_EVENT_SAMPLE ? cpu->current : UNKNOWN_TID;
 	if (event->type == WF_EVENT_SWITCH) {
 		cpu->current = event->other;
 		complete_hint(collector, wf_table_get(&collector->threads, &event->tid),
@@ -181,25 +185,32 @@ void collector_bad_line(struct collector *collector, const struct wf_line *line)
 }
 
 struct sending {
-	const struct wf_trace *trace;
+	struct collector *collector;
 	const struct wf_event_sink *sink;
 };
 
-static struct wf_error *sample_timer_interrupts(void *context, const struct wf_event *event)
+/* Does to an event what only the whole text can decide. */
+static struct wf_error *settle_and_send(void *context, const struct wf_event *collected)
 {
 	const struct sending *sending = context;
-	struct wf_event marked = *event;
+	struct collector *collector = sending->collector;
+	struct wf_event event = *collected;
+	struct text_cpu *cpu = event.cpu == WF_NO_CPU ? NULL : &collector->cpus.items[event.cpu];
 
-	if (event->type == WF_EVENT_IRQ_ENTRY && event->stack &&
-	    wf_kernel_is_timer(wf_trace_text(sending->trace, event->other_name)))
-		marked.flags |= WF_FLAG_TICK;
-	return sending->sink->event(sending->sink->context, &marked);
+	perf_ids_translate(&collector->ids, &event, cpu ? cpu->current : 0);
+	if (cpu && event.type == WF_EVENT_SWITCH)
+		cpu->current = event.other;
+	if (event.type == WF_EVENT_SAMPLE && !collector->has_periods)
+		event.value = 0;
+	if (!collector->has_samples && event.type == WF_EVENT_IRQ_ENTRY && event.stack &&
+	    wf_kernel_is_timer(wf_trace_text(collector->trace, event.other_name)))
+		event.flags |= WF_FLAG_TICK;
+	return sending->sink->event(sending->sink->context, &event);
 }
 
 struct wf_error *collector_send(struct collector *collector, const struct wf_event_sink *sink)
 {
-	struct sending sending = { collector->trace, sink };
-	struct wf_event_sink with_samples = { sample_timer_interrupts, &sending };
+	struct sending sending = { collector, sink };
 
 	wf_bad_lines_report(&collector->bad_lines, &collector->trace->warnings);
 	if (!collector->records)
@@ -208,10 +219,11 @@ struct wf_error *collector_send(struct collector *collector, const struct wf_eve
 		if (cpu->has_gap)
 			WF_TRY(start_gap(collector, cpu));
 		WF_TRY(wf_pairing_expire(&cpu->pairing, UINT64_MAX));
+		cpu->current = 0;
 	}
 	wf_merge_report(&collector->merge, collector->trace);
 	return wf_merge_release(&collector->merge, UINT64_MAX,
-				collector->has_samples ? sink : &with_samples);
+				&(struct wf_event_sink){ settle_and_send, &sending });
 }
 
 wf_stack frames_to_stack(struct collector *collector, const uint32_t *locations, size_t count)

@@ -8,7 +8,6 @@
 #define LONGEST_NAME 15
 #define SHORTEST_FLAGS 4
 #define SHORTEST_BARE_ADDRESS 8
-#define CONTEXT_FLAG 2
 
 /* "NAME-TID (TGID) [CPU] FLAGS TIME: ", where TGID and FLAGS are optional. */
 struct header {
@@ -29,16 +28,25 @@ struct parser {
 	} reading;
 	bool stack_ended;
 	struct frames frames;
+	unsigned int files;	    /* that trace-cmd has reported together */
 	uint64_t promised, written; /* records, by the file's heading */
 };
 
-static uint8_t context_of(char flag)
+/*
+ * Kernels differ in the number of columns, but only one column can have these letters. Converters
+ * print dots where they have no flags; a real waking has at least its interrupts off.
+ */
+static uint8_t context_of(const char *flags, size_t count)
 {
-	if (flag == 'z' || flag == 'Z')
-		return WF_CONTEXT_NMI;
-	if (flag == 'h' || flag == 'H')
-		return WF_CONTEXT_HARDIRQ;
-	return flag == 's' ? WF_CONTEXT_SOFTIRQ : WF_CONTEXT_TASK;
+	for (size_t i = 1; i < count; i++) {
+		if (flags[i] == 'z' || flags[i] == 'Z')
+			return WF_CONTEXT_NMI;
+		if (flags[i] == 'h' || flags[i] == 'H')
+			return WF_CONTEXT_HARDIRQ;
+		if (flags[i] == 's')
+			return WF_CONTEXT_SOFTIRQ;
+	}
+	return *flags == '.' ? WF_CONTEXT_UNKNOWN : WF_CONTEXT_TASK;
 }
 
 /* Reads "[CPU] FLAGS", "[CPU]" or the latency form's "CPUFLAGS" before `end`; returns its start. */
@@ -50,9 +58,9 @@ static char *parse_cpu(char *line, char *end, struct wf_event *event)
 
 	event->context = WF_CONTEXT_UNKNOWN;
 	if (*word != '[') {
-		if (length < digits + SHORTEST_FLAGS)
+		if (length < digits + SHORTEST_FLAGS || memchr(word, ':', length))
 			return NULL;
-		event->context = context_of(word[digits + CONTEXT_FLAG]);
+		event->context = context_of(word + digits, length - digits);
 		if (digits)
 			return word_as_id(word, digits, &event->cpu) ? word : NULL;
 		word = word_before(line, word, &length);
@@ -105,7 +113,12 @@ static bool parse_header(char *line, struct header *header)
 		char *cpu = header->rest ? parse_cpu(line, space, &header->event) : NULL;
 
 		if (cpu && header->event.cpu >= 0 && parse_thread(line, cpu, header)) {
+			struct match since_last; /* of trace-cmd report --ts-diff */
+
 			header->rest += strspn(header->rest, " \t");
+			if (match_at(header->rest, "(+%d)", &since_last))
+				header->rest += since_last.end - header->rest +
+						strspn(since_last.end, " \t");
 			return true;
 		}
 	}
@@ -233,6 +246,8 @@ static bool take_notice(struct parser *parser, const char *text)
 			wf_trace_set_number(collector->trace, "cpus", match.numbers[0]);
 	} else if (match_at(text, "cpus=%d", &match)) {
 		wf_trace_set_number(collector->trace, "cpus", match.numbers[0]);
+	} else if (match_first(text, ": cpus=%d", &match) && !*match.end) {
+		parser->files++;
 	} else {
 		return false;
 	}
@@ -259,6 +274,11 @@ static struct wf_error *take_line(void *context, struct wf_line *line)
 		return take_record(parser, &header, line);
 	if (!take_notice(parser, text))
 		collector_bad_line(&parser->collector, line);
+	if (parser->files > 1)
+		return wf_fail(
+			WF_ERR_UNSUPPORTED,
+			"it is a report of several trace files, as of a host and its guest, whose "
+			"CPUs and threads would be mixed up; use each trace.dat by itself");
 	return NULL;
 }
 
@@ -274,7 +294,7 @@ static struct wf_error *read_events(struct wf_source *source,
 {
 	WF_SCOPED(free_parser) struct parser parser = { .collector.trace = trace };
 
-	WF_TRY(wf_lines_read(source, take_line, &parser));
+	WF_TRY(wf_lines_read_trace(source, take_line, &parser, &trace->warnings));
 	WF_TRY(end_stack(&parser));
 	if (parser.written > parser.promised)
 		collector_loss(&parser.collector, parser.written - parser.promised);
@@ -292,7 +312,9 @@ static bool is_ftrace_line(char *text)
 {
 	struct header header;
 
-	return wf_starts_with(text, "# tracer: ") || parse_header(text, &header);
+	/* perf shows a dying thread as ":-1 -1", which reads like a name and a tid. */
+	return wf_starts_with(text, "# tracer: ") ||
+	       (parse_header(text, &header) && !wf_starts_with(header.name, ":-1 "));
 }
 
 static bool recognises(struct wf_cursor head)

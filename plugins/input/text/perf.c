@@ -3,6 +3,9 @@
 
 #include "perf_lines.h"
 
+/* Above the kernel's limit for thread ids. */
+#define FIRST_MADE_UP_TID (1 << 23)
+
 struct parser {
 	struct collector collector;
 	struct wf_event event;
@@ -14,6 +17,7 @@ struct parser {
 	WF_VEC(struct frame) known_frames; /* by id in `frame_lines` */
 	uint64_t latest;
 	char sampled[128]; /* the one kind of sample that counts */
+	uint64_t first_period;
 };
 
 static void add_frame(struct parser *parser, struct frame frame)
@@ -99,24 +103,48 @@ static const char *tracepoint_name(const char *event)
 {
 	const char *colon = strchr(event, ':');
 
+	if (!colon && is_tracepoint_name(event))
+		return event;
 	if (!colon || !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")] || strchr(event, '/'))
 		return NULL;
 	return colon + 1;
 }
 
+/* A CPU with two kinds of core has a counter for each: "cpu_core/cycles/", "cpu_atom/cycles/". */
+static const char *without_counter(const char *event)
+{
+	const char *slash = strchr(event, '/');
+
+	return slash && slash[1 + strcspn(slash + 1, "=,/:")] == '/' && slash[1] != '/' &&
+			       (wf_starts_with(event, "cpu_") || wf_starts_with(event, "cpu/") ||
+				wf_starts_with(event, "armv") || wf_starts_with(event, "apple_"))
+		       ? slash + 1
+		       : event;
+}
+
+static bool is_named(const char *event, const char *name)
+{
+	return wf_starts_with(event, name) && strchr(":/", event[strlen(name)]);
+}
+
 static bool is_chosen_sample(struct parser *parser, const char *event)
 {
-	if (!*parser->sampled)
-		snprintf(parser->sampled, sizeof(parser->sampled), "%s", event);
+	/* The samples of 'perf record --off-cpu' are of waiting, so they are never the default. */
+	bool is_waiting = is_named(event, "offcpu-time");
 
-	size_t length = strlen(parser->sampled);
-
-	if (wf_starts_with(event, parser->sampled) && strchr(":/", event[length]))
+	if (!*parser->sampled && !is_waiting)
+		snprintf(parser->sampled, sizeof(parser->sampled), "%s", without_counter(event));
+	if (is_named(event, parser->sampled) || is_named(without_counter(event), parser->sampled))
 		return true;
-	wf_notes_add(&parser->collector.trace->warnings,
-		     "it also has samples of '%s', which are left out; only '%s' is shown, and "
-		     "--event chooses",
-		     event, parser->sampled);
+	if (is_waiting)
+		wf_notes_add(&parser->collector.trace->warnings,
+			     "its samples of 'offcpu-time' are left out; --event chooses them");
+	else
+		wf_notes_add(
+			&parser->collector.trace->warnings,
+			"it also has samples of '%s', which are left out; only '%s' is shown, and "
+			"--event chooses",
+			event, parser->sampled);
 	return false;
 }
 
@@ -150,6 +178,36 @@ static bool parse_event(struct parser *parser, struct header *header)
 	return true;
 }
 
+static void note_period(struct parser *parser, uint64_t period)
+{
+	parser->event.value = period;
+	if (!parser->first_period)
+		parser->first_period = period;
+	parser->collector.has_periods |= period && period != parser->first_period;
+}
+
+static void name_sample_unit(struct parser *parser)
+{
+	char *event = parser->sampled + (without_counter(parser->sampled) - parser->sampled);
+
+	event[strcspn(event, ":/")] = '\0';
+	if (parser->collector.has_periods)
+		wf_trace_set_fact(parser->collector.trace, "sample_unit",
+				  wf_ends_with(event, "-clock") || wf_ends_with(event, "-time")
+					  ? "ns"
+					  : event);
+}
+
+/* Without ids, all that can be said is that threads of different names differ. */
+static int32_t made_up_tid(struct wf_trace *trace, const struct header *header)
+{
+	wf_name name = wf_trace_name_bytes(trace, header->name, header->name_length);
+
+	return strcmp(wf_trace_text(trace, name), "swapper") == 0
+		       ? 0
+		       : FIRST_MADE_UP_TID + (int32_t)(name % FIRST_MADE_UP_TID);
+}
+
 static struct wf_error *begin_record(struct parser *parser, struct header *header,
 				     const struct wf_line *line)
 {
@@ -161,6 +219,8 @@ static struct wf_error *begin_record(struct parser *parser, struct header *heade
 
 	if (header->event.cpu >= WF_MAX_CPUS)
 		return wf_too_many_cpus();
+	if (!header->has_tid)
+		header->event.tid = made_up_tid(parser->collector.trace, header);
 	parser->event = header->event;
 	parser->in_record = true;
 	parser->wanted = false;
@@ -173,14 +233,28 @@ static struct wf_error *begin_record(struct parser *parser, struct header *heade
 	if (parser->event.type == WF_EVENT_SWITCH && !header->has_cpu)
 		return wf_fail(WF_ERR_NO_DATA,
 			       "its switches do not say on which CPU; run 'perf script -F +cpu'");
-	if (parser->event.type == WF_EVENT_SAMPLE)
+	if (parser->event.type == WF_EVENT_SWITCH)
+		perf_ids_learn(&parser->collector.ids, header->event.tid, parser->event.tid);
+	if (parser->event.type == WF_EVENT_SAMPLE) {
 		parser->event.name =
 			wf_trace_name_bytes(parser->collector.trace, header->name, name_length);
+		note_period(parser, header->period);
+	}
 	/* Samples of all CPUs in one lane may well be out of order, which is no fault. */
 	if (!header->has_cpu)
 		parser->event.time = parser->latest = WF_MAX(parser->latest, parser->event.time);
-	collector_hint(&parser->collector, &parser->event, header->name, name_length, header->pid);
+	header->event.time = parser->event.time;
+	collector_hint(&parser->collector, &header->event, header->name, name_length, header->pid);
 	return NULL;
+}
+
+/* Words such as "add" or "face" are no addresses. */
+static bool starts_with_address(const char *text)
+{
+	size_t length = strspn(text, "0123456789abcdef");
+
+	return (text[length] == ' ' || text[length] == '\t') &&
+	       (strcspn(text, "0123456789") < length || length >= 8);
 }
 
 static struct wf_error *take_line(void *context, struct wf_line *line)
@@ -201,8 +275,11 @@ static struct wf_error *take_line(void *context, struct wf_line *line)
 		WF_TRY(end_record(parser));
 		return begin_record(parser, &header, line);
 	}
-	/* An editor or a terminal may have turned the tab into spaces. */
-	if (text > line->text && parser->in_record && take_frame(parser, text, length))
+	if (text > line->text && parser->in_record && perf_is_source_line(text))
+		return NULL;
+	/* An editor or a terminal may have turned the tab into spaces, or dropped it. */
+	if (parser->in_record && (text > line->text || starts_with_address(text)) &&
+	    take_frame(parser, text, length))
 		return check_depth(parser->frames.count);
 	WF_TRY(end_record(parser));
 	collector_bad_line(&parser->collector, line);
@@ -225,8 +302,9 @@ static struct wf_error *read_events(struct wf_source *source,
 
 	if (options->event)
 		snprintf(parser.sampled, sizeof(parser.sampled), "%s", options->event);
-	WF_TRY(wf_lines_read(source, take_line, &parser));
+	WF_TRY(wf_lines_read_trace(source, take_line, &parser, &trace->warnings));
 	WF_TRY(end_record(&parser));
+	name_sample_unit(&parser);
 	return collector_send(&parser.collector, sink);
 }
 

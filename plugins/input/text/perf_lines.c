@@ -2,6 +2,11 @@
 
 #include "perf_lines.h"
 
+#define DIGITS "0123456789"
+/* Of 'perf script -F +misc': the mode, and traits of the record. */
+#define MISC_LETTERS "KUHGgMESp"
+#define PERIOD_WIDTH 10
+
 char *perf_skip_blanks(char *text)
 {
 	while (*text == ' ' || *text == '\t')
@@ -9,60 +14,131 @@ char *perf_skip_blanks(char *text)
 	return text;
 }
 
-static bool parse_thread(char *line, char *end, struct header *header)
+static bool consists_of(const char *word, size_t length, const char *bytes)
+{
+	return length && strspn(word, bytes) >= length;
+}
+
+/* Reads as much of "PID/TID [CPU]" as stands before `end`, and returns its start. */
+static char *parse_ids(char *line, char *end, struct header *header)
 {
 	size_t length;
 	char *word = word_before(line, end, &length);
 
+	header->event.cpu = header->pid = 0;
 	header->has_cpu = length > 2 && *word == '[' && word[length - 1] == ']' &&
 			  word_as_id(word + 1, length - 2, &header->event.cpu);
 	if (header->has_cpu)
-		word = word_before(line, word, &length);
+		word = word_before(line, end = word, &length);
 	if (header->event.cpu < 0)
 		header->event.cpu = header->has_cpu = 0;
 
 	const char *slash = memchr(word, '/', length), *tid = slash ? slash + 1 : word;
 
-	header->pid = 0;
-	if (!word_as_id(tid, word + length - tid, &header->event.tid) ||
-	    (slash && !word_as_id(word, slash - word, &header->pid)))
-		return false;
-	header->name = perf_skip_blanks(line);
-	word = word_before(header->name, word, &length);
-	header->name_length = word + length - header->name;
-	return true;
+	header->has_tid = word_as_id(tid, word + length - tid, &header->event.tid) &&
+			  (!slash || word_as_id(word, slash - word, &header->pid));
+	return header->has_tid ? word : end;
 }
 
-/* Without a time, the event's name is the first word that ends in a colon and follows an id. */
-static bool parse_header_at(char *line, char *word, bool timed, struct header *header)
+/* The start of "2024-03-09 14:07:31.200000", if that comes before `end`. */
+static char *skip_time_of_day(char *line, char *end)
 {
-	header->event = (struct wf_event){ .context = WF_CONTEXT_UNKNOWN };
-	header->has_time = timed;
-	if (!timed) {
-		header->rest = word;
-		return isalpha((uint8_t)*word) && word[strcspn(word, " \t") - 1] == ':' &&
-		       parse_thread(line, word, header);
-	}
-	header->rest = match_time(word, &header->event.time);
-	if (!header->rest || !parse_thread(line, word, header))
+	size_t length;
+	char *clock = word_before(line, end, &length);
+
+	if (!memchr(clock, ':', length) || !consists_of(clock, length, DIGITS ":."))
+		return end;
+
+	char *date = word_before(line, clock, &length);
+
+	return length == strlen("2024-03-09") && consists_of(date, length, DIGITS "-") ? date : end;
+}
+
+/* Reads the columns from the name up to `end`. */
+static void parse_thread(char *line, char *end, struct header *header)
+{
+	size_t length;
+
+	end = skip_time_of_day(line, end);
+
+	char *misc = word_before(line, end, &length);
+	char *ids = consists_of(misc, length, MISC_LETTERS) ? parse_ids(line, misc, header) : misc;
+
+	if (ids == misc)
+		ids = parse_ids(line, end, header);
+	header->name = perf_skip_blanks(line);
+	ids = word_before(header->name, WF_MAX(ids, perf_skip_blanks(line)), &length);
+	header->name_length = ids + length - header->name;
+}
+
+static bool is_event_name(const char *word)
+{
+	return isalpha((uint8_t)*word) && word[strcspn(word, " \t") - 1] == ':';
+}
+
+static bool parse_timed_header(char *line, char *time, struct header *header)
+{
+	header->rest = match_time(time, &header->event.time);
+	if (!header->rest)
 		return false;
+	parse_thread(line, time, header);
 	header->rest = perf_skip_blanks(header->rest);
 
-	size_t period = strspn(header->rest, "0123456789");
+	size_t digits = strspn(header->rest, DIGITS);
 
-	if (isblank((uint8_t)header->rest[period]) || !header->rest[period])
-		header->rest = perf_skip_blanks(header->rest + period);
-	return true;
+	if (digits && (isblank((uint8_t)header->rest[digits]) || !header->rest[digits])) {
+		header->period = strtoull(header->rest, NULL, 10);
+		header->rest = perf_skip_blanks(header->rest + digits);
+	}
+	return header->has_tid || (header->name_length && is_event_name(header->rest));
+}
+
+/* Without a time between them, a period differs from a tid only in the width of its column. */
+static bool parse_untimed_header(char *line, char *event, struct header *header)
+{
+	size_t length, before_length;
+
+	if (!is_event_name(event))
+		return false;
+
+	char *number = word_before(line, event, &length);
+	char *before = word_before(line, number, &before_length);
+	bool is_period = before_length && consists_of(number, length, DIGITS) &&
+			 (number + length - (before + before_length) > PERIOD_WIDTH ||
+			  (*before == '[' && before[before_length - 1] == ']' && before > line));
+
+	header->period = is_period ? strtoull(number, NULL, 10) : 0;
+	header->rest = event;
+	parse_thread(line, is_period ? number : event, header);
+	return header->has_tid || is_period;
 }
 
 bool perf_parse_header(char *line, struct header *header)
 {
-	for (int timed = 1; timed >= 0; timed--)
-		for (char *at = line; *at && at[1]; at++)
-			if (isblank((uint8_t)*at) && !isblank((uint8_t)at[1]) &&
-			    parse_header_at(line, at + 1, timed, header))
+	for (int timed = 1; timed >= 0; timed--) {
+		for (char *at = line; *at && at[1]; at++) {
+			if (!isblank((uint8_t)*at) || isblank((uint8_t)at[1]))
+				continue;
+			*header = (struct header){ .event.context = WF_CONTEXT_UNKNOWN,
+						   .has_time = timed };
+			if ((timed ? parse_timed_header : parse_untimed_header)(line, at + 1,
+										header))
 				return true;
+		}
+	}
 	return false;
+}
+
+/* "FILE:LINE" or "MODULE[ADDRESS]", perhaps with " (inlined)". */
+bool perf_is_source_line(const char *text)
+{
+	size_t length =
+		strlen(text) - (wf_ends_with(text, " (inlined)") ? strlen(" (inlined)") : 0);
+	const char *colon = memrchr(text, ':', length), *bracket = memrchr(text, '[', length);
+
+	if (bracket && text[length - 1] == ']')
+		return consists_of(bracket + 1, text + length - bracket - 2, DIGITS "abcdef");
+	return colon && consists_of(colon + 1, text + length - colon - 1, DIGITS "?");
 }
 
 const char *perf_module_bracket(const char *text, const char *end)
@@ -110,7 +186,7 @@ static wf_name module_name(struct wf_trace *trace, const char *module, size_t le
 struct frame perf_parse_frame(struct wf_trace *trace, const char *text)
 {
 	const char *end = text + strlen(text), *bracket = perf_module_bracket(text, end);
-	const char *symbol = text + strcspn(text, " "), *module = bracket ? bracket + 1 : end;
+	const char *symbol = text + strcspn(text, " \t"), *module = bracket ? bracket + 1 : end;
 	size_t module_length = bracket ? (size_t)(end - module - 1) : 0;
 	char *digits_end;
 	struct wf_location location = { .address = strtoull(text, &digits_end, 16) };
@@ -118,7 +194,7 @@ struct frame perf_parse_frame(struct wf_trace *trace, const char *text)
 
 	if (!bracket && (digits_end != symbol || strstr(symbol, " (")))
 		return (struct frame){ 0 };
-	symbol += strspn(symbol, " ");
+	symbol += strspn(symbol, " \t");
 	for (end = bracket ? bracket : end; end > symbol && end[-1] == ' ';)
 		end--;
 	if (end > symbol && !wf_starts_with(symbol, "[unknown]"))

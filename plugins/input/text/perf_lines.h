@@ -4,14 +4,16 @@
 
 #include "text.h"
 
-/* "NAME PID/TID [CPU] TIME: PERIOD EVENT: ", where only the name, an id and a colon are sure. */
+/* "NAME PID/TID [CPU] MISC DATE CLOCK TIME: PERIOD EVENT: ". 'perf script -F' can leave out most.
+ */
 struct header {
 	const char *name;
 	size_t name_length;
 	int32_t pid;
 	struct wf_event event;
-	bool has_cpu, has_time;
-	char *rest; /* from the event's name on */
+	bool has_tid, has_cpu, has_time;
+	uint64_t period; /* or 0 */
+	char *rest;	 /* from the event's name on */
 };
 
 enum side {
@@ -27,6 +29,8 @@ struct frame {
 
 char *perf_skip_blanks(char *text);
 bool perf_parse_header(char *line, struct header *header);
+/* Whether it is what 'perf script -F +srcline' prints under a frame. */
+bool perf_is_source_line(const char *text);
 /* The opening bracket that the text's last character closes, or NULL. */
 const char *perf_module_bracket(const char *text, const char *end);
 /* Reads "ADDRESS FUNCTION+OFFSET (MODULE)". The location is 0 if the text is no frame. */

@@ -31,9 +31,28 @@ bool word_as_id(const char *word, size_t length, int32_t *id);
 
 /* tracepoints.c */
 
+bool is_tracepoint_name(const char *name);
 /* Fills in `event` from what the kernel printed for it. False if that is malformed. */
 bool parse_tracepoint(struct wf_trace *trace, const char *name, const char *fields,
 		      struct wf_event *event);
+
+/* perf_ids.c */
+
+struct id_pair {
+	int32_t key, other;
+};
+
+/* perf in a pid namespace prints that one's ids in a record's header, and the host's in its fields.
+ */
+struct perf_ids {
+	WF_TABLE(struct id_pair) host_of_own, own_of_host;
+};
+
+/* From a switch, which has both. */
+void perf_ids_learn(struct perf_ids *ids, int32_t in_header, int32_t in_fields);
+/* Gives an event the host's ids. `running` is whom its CPU's last switch brought in, or 0. */
+void perf_ids_translate(const struct perf_ids *ids, struct wf_event *event, int32_t running);
+void perf_ids_free(struct perf_ids *ids);
 
 /* collector.c */
 
@@ -66,6 +85,8 @@ struct collector {
 	struct wf_bad_lines bad_lines;
 	uint64_t records, first_time;
 	bool has_samples;
+	bool has_periods; /* they differ, so samples keep them as their values */
+	struct perf_ids ids;
 };
 
 void collector_free(struct collector *collector);

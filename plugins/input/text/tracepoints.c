@@ -137,7 +137,7 @@ static bool parse_rename(struct fields *fields)
 	fields->text = fields->match.end;
 	if (!take_other(fields, " oom_score_adj=%d"))
 		return false;
-	fields->event->other = has_tid ? (int32_t)renamed.numbers[0] : fields->event->tid;
+	fields->event->other = has_tid ? (int32_t)renamed.numbers[0] : 0;
 	return true;
 }
 
@@ -257,14 +257,26 @@ static void parse_vector(struct fields *fields, const char *name)
 			wf_kernel_vector_name(fields->trace, name, strlen(name) - strlen("_entry"));
 }
 
-bool parse_tracepoint(struct wf_trace *trace, const char *name, const char *text,
-		      struct wf_event *event)
+static size_t find_tracepoint(const char *name)
 {
-	struct fields fields = { .trace = trace, .text = text, .event = event };
 	size_t i = 0;
 
 	while (i < WF_COUNT(tracepoints) && strcmp(name, tracepoints[i].name) != 0)
 		i++;
+	return i;
+}
+
+bool is_tracepoint_name(const char *name)
+{
+	return wf_starts_with(name, "sched_") || find_tracepoint(name) < WF_COUNT(tracepoints);
+}
+
+bool parse_tracepoint(struct wf_trace *trace, const char *name, const char *text,
+		      struct wf_event *event)
+{
+	struct fields fields = { .trace = trace, .text = text, .event = event };
+	size_t i = find_tracepoint(name);
+
 	if (i == WF_COUNT(tracepoints)) {
 		parse_vector(&fields, name);
 	} else {

@@ -22,6 +22,8 @@ struct lane {
 	struct reading *reading;
 	struct dat_extent *extent;
 	struct wf_ftrace_stream stream;
+	uint64_t first_time; /* as the file has it; UINT64_MAX if the survey met no event */
+	uint64_t horizon;    /* in nanoseconds; it has passed on every earlier event */
 	bool finished;
 };
 
@@ -30,7 +32,7 @@ struct reading {
 	WF_VEC(struct lane) lanes;
 	struct wf_merge merge;
 	struct owner owners[WF_EVENT_FIRST_ANNOTATION][WF_HANDLER_SOFTIRQ + 1];
-	uint64_t first_time;
+	uint64_t start;			  /* in nanoseconds */
 	uint64_t ticks, timer_interrupts; /* seen by the survey */
 };
 
@@ -42,11 +44,9 @@ static void free_reading(struct reading *reading)
 	wf_merge_free(&reading->merge);
 }
 
-static uint64_t to_nanoseconds(const struct dat_file *file, uint64_t time)
+static uint64_t to_nanoseconds(const struct lane *lane, uint64_t time)
 {
-	if (file->cycles_multiplier)
-		time = wf_scale(time, file->cycles_multiplier, UINT64_C(1) << file->cycles_shift);
-	return time + file->time_offset;
+	return dat_nanoseconds(&lane->reading->file->conversion, lane->extent->cpu, time);
 }
 
 static struct owner *owner_of(struct reading *reading, const struct wf_event *event)
@@ -63,7 +63,7 @@ static struct wf_error *survey_event(void *context, const struct wf_event *event
 
 	if (event->type == WF_EVENT_GAP_START)
 		return NULL;
-	reading->first_time = WF_MIN(reading->first_time, event->time);
+	lane->first_time = WF_MIN(lane->first_time, event->time);
 	if (!wf_event_is_record(event))
 		return NULL;
 
@@ -109,7 +109,8 @@ static struct wf_error *merge_event(void *context, const struct wf_event *decode
 
 	if (is_duplicate(lane, &event))
 		return NULL;
-	event.time = to_nanoseconds(reading->file, event.time);
+	/* A gap before a CPU's first event starts with the trace. */
+	event.time = event.time ? to_nanoseconds(lane, event.time) : reading->start;
 	wf_merge_push(&reading->merge, NAMES_LANE + 1 + (uint32_t)(lane - reading->lanes.items),
 		      &event);
 	return NULL;
@@ -152,9 +153,9 @@ static struct wf_error *survey(struct reading *reading)
 {
 	struct dat_file *file = reading->file;
 
-	reading->first_time = UINT64_MAX;
 	wf_ftrace_set_tick(file->ftrace, WF_TICK_HRTIMER, 0);
 	wf_vec_for_each(lane, &reading->lanes) {
+		lane->first_time = UINT64_MAX;
 		start_lane(lane, survey_event);
 		for (int page = 0; page < SURVEY_PAGES && !lane->finished; page++) {
 			/* Damage is reported when the page is read for good. */
@@ -180,30 +181,26 @@ static const char *clock_of(const struct dat_file *file, uint32_t instance)
 
 static struct wf_error *check_clocks(struct reading *reading)
 {
-	static const char *const tick_clocks[] = { "counter", "uptime", "x86-tsc", "ppc-tb" };
 	struct dat_file *file = reading->file;
 	const struct owner *switches = &reading->owners[WF_EVENT_SWITCH][0];
 	const char *clock = clock_of(file, switches->chosen ? switches->instance
 							    : file->extents.items[0].instance);
 
-	for (size_t i = 0; i < WF_COUNT(tick_clocks) && !file->cycles_multiplier; i++)
-		if (strcmp(clock, tick_clocks[i]) == 0)
-			return wf_fail(
-				WF_ERR_UNSUPPORTED,
-				"its clock '%s' does not count nanoseconds; record with '-C mono'",
-				clock);
+	WF_TRY(dat_choose_clock(&file->conversion, clock));
 	if (*clock)
 		wf_trace_set_fact(file->trace, "clock", clock);
 	wf_vec_for_each(lane, &reading->lanes) {
 		uint32_t instance = lane->extent->instance;
 
 		start_lane(lane, merge_event);
-		lane->stream.whole_until = reading->first_time;
 		lane->finished = strcmp(clock_of(file, instance), clock) != 0;
 		if (lane->finished)
 			wf_notes_add(&file->trace->warnings,
 				     "the instance '%s' has another clock and is left out",
 				     file->instances.items[instance].name);
+		else if (lane->first_time != UINT64_MAX)
+			reading->start =
+				WF_MIN(reading->start, to_nanoseconds(lane, lane->first_time));
 	}
 	return NULL;
 }
@@ -215,7 +212,7 @@ static void push_thread_names(struct reading *reading)
 
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		struct wf_event event = { .type = WF_EVENT_THREAD,
-					  .time = to_nanoseconds(file, reading->first_time),
+					  .time = reading->start,
 					  .cpu = WF_NO_CPU,
 					  .tid = (int32_t)strtol(line, &line, 10) };
 
@@ -253,20 +250,22 @@ static struct lane *furthest_behind(struct reading *reading)
 	struct lane *last = NULL;
 
 	wf_vec_for_each(lane, &reading->lanes)
-		if (!lane->finished &&
-		    (!last || wf_ftrace_horizon(&lane->stream) < wf_ftrace_horizon(&last->stream)))
+		if (!lane->finished && (!last || lane->horizon < last->horizon))
 			last = lane;
 	return last;
 }
 
 struct wf_error *dat_send_events(struct dat_file *file, const struct wf_event_sink *sink)
 {
-	WF_SCOPED(free_reading) struct reading reading = { .file = file };
+	WF_SCOPED(free_reading) struct reading reading = { .file = file, .start = UINT64_MAX };
+	bool has_events = false;
 
 	wf_vec_for_each(extent, &file->extents)
 		wf_vec_push(&reading.lanes, (struct lane){ .reading = &reading, .extent = extent });
 	WF_TRY(survey(&reading));
-	if (reading.first_time == UINT64_MAX) {
+	wf_vec_for_each(lane, &reading.lanes)
+		has_events |= lane->first_time != UINT64_MAX;
+	if (!has_events) {
 		wf_vec_for_each(lane, &reading.lanes) {
 			start_lane(lane, survey_event);
 			WF_TRY(decode_page(lane));
@@ -276,10 +275,10 @@ struct wf_error *dat_send_events(struct dat_file *file, const struct wf_event_si
 	WF_TRY(check_clocks(&reading));
 	push_thread_names(&reading);
 	for (struct lane *lane; (lane = furthest_behind(&reading));) {
-		WF_TRY(wf_merge_release(&reading.merge,
-					to_nanoseconds(file, wf_ftrace_horizon(&lane->stream)),
-					sink));
+		WF_TRY(wf_merge_release(&reading.merge, lane->horizon, sink));
 		WF_TRY(advance(lane));
+		if (wf_ftrace_horizon(&lane->stream))
+			lane->horizon = to_nanoseconds(lane, wf_ftrace_horizon(&lane->stream));
 	}
 	WF_TRY(wf_merge_release(&reading.merge, UINT64_MAX, sink));
 	wf_merge_report(&reading.merge, file->trace);

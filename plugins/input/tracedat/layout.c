@@ -104,7 +104,7 @@ static struct wf_error *parse_v6_metadata(struct dat_file *file, struct wf_curso
 
 			WF_TRY(read_v6_instance(file, offset, wf_cursor_string(&data), *cpus));
 		} else if (file) {
-			dat_parse_option(file, id, data);
+			WF_TRY(dat_parse_option(file, id, data));
 		}
 	}
 	return NULL;
@@ -189,10 +189,8 @@ static struct wf_error *read_v7_option(struct dat_file *file, unsigned int id,
 
 	if (id == OPTION_BUFFER)
 		return read_v7_instance(file, data);
-	if (id - OPTION_FIRST_SECTION >= WF_COUNT(section_parsers)) {
-		dat_parse_option(file, id, *data);
-		return NULL;
-	}
+	if (id - OPTION_FIRST_SECTION >= WF_COUNT(section_parsers))
+		return dat_parse_option(file, id, *data);
 
 	uint64_t offset = wf_cursor_uint(data, sizeof(offset));
 

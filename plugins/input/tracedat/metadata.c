@@ -7,7 +7,9 @@ enum option {
 	OPTION_UNAME = 5,
 	OPTION_OFFSET = 7,
 	OPTION_CPU_COUNT = 8,
+	OPTION_TIME_SHIFT = 12,
 	OPTION_CYCLES = 14,
+	OPTION_LAST_BOOT_INFO = 24,
 };
 
 static struct wf_cursor sized(struct wf_cursor *in, size_t size_of_size)
@@ -128,16 +130,16 @@ static void parse_statistics(struct dat_file *file, const char *text)
 		free(statistics.text);
 }
 
-void dat_parse_option(struct dat_file *file, unsigned int id, struct wf_cursor data)
+struct wf_error *dat_parse_option(struct dat_file *file, unsigned int id, struct wf_cursor data)
 {
 	WF_SCOPED(wf_drop_memory) char *text = copy_text(data);
 
 	switch (text ? id : 0) {
 	case OPTION_DATE:
-		file->time_offset += (uint64_t)strtoll(text, NULL, 0) * WF_US;
+		file->conversion.offset += (uint64_t)strtoll(text, NULL, 0) * WF_US;
 		break;
 	case OPTION_OFFSET:
-		file->time_offset += (uint64_t)strtoll(text, NULL, 0);
+		file->conversion.offset += (uint64_t)strtoll(text, NULL, 0);
 		break;
 	case OPTION_CPU_STATISTICS:
 		parse_statistics(file, text);
@@ -155,10 +157,17 @@ void dat_parse_option(struct dat_file *file, unsigned int id, struct wf_cursor d
 					    wf_cursor_uint(&data, sizeof(uint32_t)));
 		break;
 	case OPTION_CYCLES:
-		file->cycles_multiplier = (uint32_t)wf_cursor_uint(&data, sizeof(uint32_t));
-		file->cycles_shift = (uint32_t)wf_cursor_uint(&data, sizeof(uint32_t)) % 64;
+		file->conversion.multiplier = (uint32_t)wf_cursor_uint(&data, sizeof(uint32_t));
+		file->conversion.shift = (uint32_t)wf_cursor_uint(&data, sizeof(uint32_t)) % 64;
+		break;
+	case OPTION_TIME_SHIFT:
+		return dat_parse_time_shift(&file->conversion, data);
+	case OPTION_LAST_BOOT_INFO:
+		if (!file->last_boot && strchr(text, ':') && !strstr(text, ":# Current"))
+			file->last_boot = wf_strdup(text);
 		break;
 	default:
 		break;
 	}
+	return NULL;
 }

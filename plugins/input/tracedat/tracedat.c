@@ -16,9 +16,42 @@ static void free_file(struct dat_file *file)
 	wf_vec_free(&file->instances);
 	wf_vec_free(&file->packed);
 	free(file->thread_names);
+	free(file->last_boot);
+	dat_clock_free(&file->conversion);
 	wf_ftrace_free(file->ftrace);
 	wf_kallsyms_free(&file->kallsyms);
 	ZSTD_freeDCtx(file->zstd);
+}
+
+static bool is_from_last_boot(const struct dat_file *file, const struct dat_extent *extent)
+{
+	const char *name = file->instances.items[extent->instance].name;
+
+	return wf_starts_with(file->last_boot, name) && file->last_boot[strlen(name)] == ':';
+}
+
+/*
+ * A persistent buffer holds the events of the boot before the one that saved it. The file's
+ * symbols, thread names and other instances are those of the later boot.
+ */
+static void go_back_to_last_boot(struct dat_file *file)
+{
+	size_t kept = 0;
+
+	wf_vec_for_each(extent, &file->extents)
+		if (is_from_last_boot(file, extent))
+			file->extents.items[kept++] = *extent;
+	if (!kept)
+		return;
+	if (kept < file->extents.count)
+		wf_notes_add(
+			&file->trace->warnings,
+			"the instance '%s' is from the boot before the others', which are left out",
+			file->instances.items[file->extents.items->instance].name);
+	file->extents.count = kept;
+	free(file->thread_names);
+	file->thread_names = NULL;
+	wf_kallsyms_rebase(&file->kallsyms, strchr(file->last_boot, ':') + 1);
 }
 
 static struct wf_error *read_events(struct wf_source *source,
@@ -31,6 +64,9 @@ static struct wf_error *read_events(struct wf_source *source,
 	WF_TRY(dat_read_layout(&file));
 	if (!wf_ftrace_page_size(file.ftrace))
 		return wf_fail(WF_ERR_DAMAGED, "it does not describe the ring buffer's pages");
+	if (file.last_boot)
+		go_back_to_last_boot(&file);
+
 	uint64_t text = wf_kallsyms_find(&file.kallsyms, "_stext");
 
 	if (text)

@@ -44,6 +44,24 @@ struct dat_statistics {
 	char *text;
 };
 
+/* From this time on a guest's clock, its host's reads time * scale + offset. */
+struct dat_correction {
+	uint64_t time, offset, scale, fraction_bits;
+};
+
+struct dat_corrections {
+	struct dat_correction *items;
+	size_t count, capacity;
+};
+
+/* Applied in this order. */
+struct dat_clock {
+	WF_VEC(struct dat_corrections) cpus;
+	bool interpolates;
+	uint32_t multiplier, shift;
+	uint64_t offset;
+};
+
 struct dat_file {
 	struct wf_source *source;
 	struct wf_trace *trace;
@@ -59,8 +77,8 @@ struct dat_file {
 	struct wf_ftrace *ftrace;
 	char *thread_names; /* the text of saved_cmdlines */
 	char clock[DAT_NAME_SIZE];
-	uint64_t time_offset;
-	uint32_t cycles_multiplier, cycles_shift;
+	struct dat_clock conversion;
+	char *last_boot; /* "INSTANCE:" and its last_boot_info, if its events survived a reboot */
 	WF_VEC(struct dat_instance) instances;
 	WF_VEC(struct dat_extent) extents;
 	WF_VEC(struct dat_statistics) statistics;
@@ -78,9 +96,17 @@ WF_MUST_CHECK struct wf_error *dat_parse_event_formats(struct dat_file *file, st
 WF_MUST_CHECK struct wf_error *dat_parse_kallsyms(struct dat_file *file, struct wf_cursor *in);
 WF_MUST_CHECK struct wf_error *dat_parse_printk(struct dat_file *file, struct wf_cursor *in);
 WF_MUST_CHECK struct wf_error *dat_parse_thread_names(struct dat_file *file, struct wf_cursor *in);
-void dat_parse_option(struct dat_file *file, unsigned int id, struct wf_cursor data);
+WF_MUST_CHECK struct wf_error *dat_parse_option(struct dat_file *file, unsigned int id,
+						struct wf_cursor data);
 /* Copies the bracketed word of a trace_clock file. */
 void dat_parse_clock(struct wf_cursor text, char clock[DAT_NAME_SIZE]);
+
+/* clock.c */
+WF_MUST_CHECK struct wf_error *dat_parse_time_shift(struct dat_clock *clock, struct wf_cursor in);
+/* Refuses a clock whose unit is not known. */
+WF_MUST_CHECK struct wf_error *dat_choose_clock(struct dat_clock *clock, const char *name);
+uint64_t dat_nanoseconds(const struct dat_clock *clock, int32_t cpu, uint64_t time);
+void dat_clock_free(struct dat_clock *clock);
 
 /* blocks.c: reads and decompresses */
 WF_MUST_CHECK struct wf_error *dat_read(struct dat_file *file, uint64_t offset, uint64_t size,

@@ -8,7 +8,7 @@ struct shown_span {
 };
 
 struct timed_sample {
-	uint64_t time;
+	uint64_t time, weight;
 	wf_path path;
 };
 
@@ -45,18 +45,26 @@ static void critical_begin(struct wf_host *host, void *state)
 static void critical_span(struct wf_host *host, void *state, const struct wf_span *span)
 {
 	struct critical *view = state;
-	struct shown_span shown = { .running = span->kind == WF_RUNNING };
+	struct shown_span shown = { 0 };
 
 	chains_remember(&view->chains, span);
-	if ((!wf_host_picks_threads(host) && span->thread != wf_host_summary(host)->target) ||
-	    !wf_host_shows_span(host, span, &shown.slice))
+	if (!wf_host_picks_threads(host) && span->thread != wf_host_summary(host)->target)
+		return;
+
+	enum wf_showing showing = wf_host_judge_span(host, span, &shown.slice);
+
+	if (showing == WF_OUT_OF_SCOPE)
 		return;
 
 	uint64_t *elapsed = wf_vec_slot(&view->elapsed, span->thread->id);
 
 	if (elapsed)
 		*elapsed += shown.slice.weight;
-	shown.slice.path = chains_start(&view->chains, span, &shown.hop);
+	/* The whole width stays the elapsed time. */
+	shown.running = showing == WF_SHOWN && span->kind == WF_RUNNING;
+	shown.slice.path = showing == WF_SHOWN
+				   ? chains_start(&view->chains, span, &shown.hop)
+				   : wf_path_note(host, 0, "[filtered out]", WF_ACTIVITY_UNKNOWN);
 	wf_vec_push(&view->spans, shown);
 }
 
@@ -66,8 +74,8 @@ static void critical_sample(struct wf_host *host, void *state, const struct wf_s
 		wf_vec_slot(&((struct critical *)state)->samples, sample->thread->id);
 
 	if (list && sample->in_running_span && !sample->thread->idle)
-		wf_vec_push(list,
-			    (struct timed_sample){ sample->time, wf_path_sample(host, 0, sample) });
+		wf_vec_push(list, (struct timed_sample){ sample->time, sample->weight,
+							 wf_path_sample(host, 0, sample) });
 }
 
 static void add_running(struct critical *view, struct wf_slice slice, uint32_t runner)
@@ -81,11 +89,11 @@ static void add_running(struct critical *view, struct wf_slice slice, uint32_t r
 	if (!line || !list)
 		return;
 	wf_sharing_add_time(host, &line->sharing, &slice);
-	slice.weight = 1;
 	for (uint64_t end = slice.end,
 		      i = WF_FIRST_WHERE(list->count, at, list->items[at].time >= slice.start);
 	     i < list->count && list->items[i].time < end; i++) {
 		slice.path = list->items[i].path;
+		slice.weight = list->items[i].weight;
 		slice.start = slice.end = list->items[i].time;
 		wf_sharing_add_sample(host, &line->sharing, &slice);
 	}

@@ -1,4 +1,6 @@
 /* Names a kernel stack by the call that a programmer made. */
+#include <wakeflame/kernel.h>
+
 #include "why.h"
 
 static const char *label_at(struct wf_trace *trace, wf_stack stack)
@@ -31,7 +33,9 @@ struct call why_describe_call(struct wf_trace *trace, const struct wf_wait *wait
 					      "sigsuspend",   "do_sigtimedwait",
 					      "msleep",	      NULL };
 	static const char *const faults[] = { "handle_mm_fault", NULL };
-	struct call call = { .interruptible = wait->state != 'D' };
+	struct call call = { .interruptible = wait->state != 'D',
+			     .tracing = wf_stack_dissect(trace, wait->stack).roles &
+					WF_ROLE_TRACING_COST };
 	wf_name innermost = 0;
 	size_t length;
 

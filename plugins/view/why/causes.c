@@ -111,6 +111,18 @@ static bool is_resting(const struct call_row *call)
 	       (call->call.sleep || call->no_waker || call->times_out);
 }
 
+static bool passes_tracing(const struct why *why, uint32_t line)
+{
+	for (; line; line = why->chains.lines.items[line - 1].key.before) {
+		const struct call_row *row =
+			call_of(why, why->chains.lines.items[line - 1].key.doing);
+
+		if (row && row->call.tracing)
+			return true;
+	}
+	return false;
+}
+
 static void judge_line(struct why *why, uint32_t line, const struct shown_wait *wait,
 		       struct verdict *verdict)
 {
@@ -119,7 +131,12 @@ static void judge_line(struct why *why, uint32_t line, const struct shown_wait *
 	wf_name waiter = wait->slice.name;
 	char sentence[SENTENCE_SIZE] = "";
 
-	*verdict = (struct verdict){ .waiter = waiter };
+	*verdict = (struct verdict){ .waiter = waiter, .tracing = passes_tracing(why, line) };
+	if (verdict->tracing) {
+		verdict->sentence = wf_trace_name(wf_host_trace(why->host),
+						  "for a fork or exit that perf's events held up");
+		return;
+	}
 	if (!count) {
 		append(sentence, "in ");
 		append_call(why, sentence, call_of(why, wait->slice.path));
@@ -217,11 +234,17 @@ static void judge_wait(struct why *why, const struct shown_wait *wait, struct sh
 		slice.path = chains_path(&why->chains, share->line);
 		if (!verdict || !wf_host_keeps_line(why->host, &slice))
 			continue;
-		why_add_finding(why, (struct finding_key){ slice.name, verdict->sentence, idle },
+
+		enum finding_class class = verdict->tracing ? FINDING_TRACING
+					   : idle	    ? FINDING_IDLE
+							    : FINDING_HELD;
+
+		why_add_finding(why, (struct finding_key){ slice.name, verdict->sentence, class },
 				share->ns);
 		if (share->ns > largest) {
 			largest = share->ns;
-			candidate = (struct long_wait){ wait, verdict->sentence };
+			candidate = (struct long_wait){ verdict->tracing ? NULL : wait,
+							verdict->sentence };
 		}
 	}
 	if (wait->ranks && !idle)

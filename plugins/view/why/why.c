@@ -74,7 +74,7 @@ static void show_runnable(struct why *why, struct shown_wait *shown, bool is_mos
 	for (struct tenure part; holders_next(&walk, &part);) {
 		wf_name sentence = why_cpu_sentence(why, &part);
 
-		why_add_finding(why, (struct finding_key){ slice->name, sentence, false },
+		why_add_finding(why, (struct finding_key){ slice->name, sentence, FINDING_HELD },
 				part.end - part.start);
 		if (part.end - part.start > largest) {
 			largest = part.end - part.start;
@@ -85,19 +85,27 @@ static void show_runnable(struct why *why, struct shown_wait *shown, bool is_mos
 		wf_vec_push(&why->waits, *shown);
 }
 
+static void count_time(struct why *why, const struct wf_span *span, const struct wf_slice *slice)
+{
+	uint64_t *by_name = wf_vec_slot(&why->time_by_name, slice->name);
+	bool is_first_thread = span->thread == wf_host_summary(why->host)->target;
+
+	why->times.of_kind[span->kind] += slice->weight;
+	if (is_first_thread)
+		why->first_thread_times.of_kind[span->kind] += slice->weight;
+	if (by_name)
+		*by_name += slice->weight;
+	if (span->kind == WF_RUNNING)
+		steal_add_running(&why->steal, slice, is_first_thread);
+}
+
 static void show(struct why *why, const struct wf_span *span, struct wf_slice slice)
 {
 	struct shown_wait shown = { .slice = slice,
 				    .start = span->start,
 				    .length = span->end - span->start,
 				    .target = span->target };
-	uint64_t *by_name = wf_vec_slot(&why->shown_by_name, slice.name);
 
-	why->times[span->kind] += slice.weight;
-	if (span->thread == wf_host_summary(why->host)->target)
-		why->first_thread_times[span->kind] += slice.weight;
-	if (by_name)
-		*by_name += slice.weight;
 	shown.slice.path = chains_start(&why->chains, span, &shown.hop);
 	if (span->kind == WF_BLOCKED) {
 		shown.timed_out = why_is_timer(wf_host_trace(why->host), &span->wait->waker);
@@ -126,13 +134,46 @@ static void why_span(struct wf_host *host, void *state, const struct wf_span *sp
 		learn_block(why, span);
 	else if (span->kind == WF_RUNNABLE)
 		learn_holders(why, span);
-	if (wf_host_shows_span(host, span, &slice))
+	else if (span->kind == WF_RUNNING && span->thread->idle)
+		steal_add_idle(&why->steal, span);
+
+	enum wf_showing showing = wf_host_judge_span(host, span, &slice);
+
+	if (showing != WF_OUT_OF_SCOPE)
+		count_time(why, span, &slice);
+	if (showing == WF_SHOWN)
 		show(why, span, slice);
+}
+
+static void why_event(struct wf_host *host, void *state, const struct wf_event *event)
+{
+	if (event->type == WF_EVENT_STEAL)
+		steal_add_event(&((struct why *)state)->steal, event, wf_host_summary(host)->start);
+}
+
+static void find_steal(struct why *why)
+{
+	wf_name sentence =
+		wf_trace_name(wf_host_trace(why->host),
+			      "for the hypervisor, which ran something else (steal, estimated)");
+
+	wf_vec_for_each(exposure, &why->steal.exposures) {
+		uint64_t stolen = steal_share(&why->steal, exposure);
+
+		why->times.stolen += stolen;
+		why->first_thread_times.stolen += exposure->key.is_first_thread ? stolen : 0;
+		if (stolen)
+			why_add_finding(
+				why,
+				(struct finding_key){ exposure->key.name, sentence, FINDING_HELD },
+				stolen);
+	}
 }
 
 static struct wf_error *why_end(struct wf_host *host, void *state)
 {
 	WF_TRY(wf_memory_check());
+	find_steal(state);
 	why_find_causes(state);
 	return NULL;
 }
@@ -148,7 +189,8 @@ static void why_destroy(void *state)
 	wf_table_free(&why->held_by.table);
 	wf_table_free(&why->findings);
 	wf_vec_free(&why->lifetimes);
-	wf_vec_free(&why->shown_by_name);
+	wf_vec_free(&why->time_by_name);
+	steal_free(&why->steal);
 	wf_vec_free(&why->waits);
 	wf_vec_free(&why->main_holders);
 	wf_vec_free(&why->cpu_sentences);
@@ -163,6 +205,7 @@ const struct wf_view wf_view_why = {
 	.state_size = sizeof(struct why),
 	.begin = why_begin,
 	.span = why_span,
+	.event = why_event,
 	.end = why_end,
 	.write_text = why_write,
 	.destroy = why_destroy,

@@ -4,6 +4,7 @@
 
 #include "../chain/chains.h"
 #include "../runq/holders.h"
+#include "steal.h"
 
 #define LONGEST_WAITS 5
 
@@ -14,6 +15,7 @@ struct call {
 	bool child; /* it waits for one to end */
 	bool disk;
 	bool interruptible;
+	bool tracing; /* it would not have waited there without a tracer */
 };
 
 struct call_row {
@@ -45,10 +47,16 @@ struct pairs {
 	WF_TABLE(struct pair) table;
 };
 
+enum finding_class {
+	FINDING_HELD,
+	FINDING_IDLE,
+	FINDING_TRACING,
+};
+
 struct finding {
 	struct finding_key {
 		wf_name waiter, sentence;
-		uint32_t idle; /* it held no work up */
+		enum finding_class class;
 	} key;
 	uint64_t ns;
 };
@@ -59,11 +67,18 @@ struct verdict {
 	wf_name first_other;	/* the nearest waker that has another name */
 	bool first_other_waits; /* it was itself in an interruptible wait */
 	bool root_rests;	/* the last thread was sleeping by choice, or parked */
+	bool tracing;		/* a thread on the line was held up by a tracer */
 };
 
 struct long_wait {
 	const struct shown_wait *wait;
 	wf_name sentence;
+};
+
+/* How some threads' time divides, whatever the filters on waits and CPUs leave out. */
+struct times {
+	uint64_t of_kind[WF_SPAN_KINDS];
+	uint64_t stolen; /* a part of the running time */
 };
 
 struct why {
@@ -74,8 +89,9 @@ struct why {
 	struct pairs wakings;	    /* how often a waker ended a thread's wait */
 	struct pairs held_by;	    /* how long a thread was kept off the CPU by another */
 	WF_VEC(uint64_t) lifetimes; /* by thread id */
-	WF_VEC(uint64_t) shown_by_name;
-	uint64_t times[WF_SPAN_KINDS], first_thread_times[WF_SPAN_KINDS];
+	WF_VEC(uint64_t) time_by_name;
+	struct times times, first_thread_times;
+	struct steal steal;
 	WF_VEC(struct shown_wait) waits;
 
 	WF_VEC(wf_name)

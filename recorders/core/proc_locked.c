@@ -1,0 +1,111 @@
+/* Reads the files of /proc that wait for a process's mmap_lock or exec_update_lock. */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "errand.h"
+#include "procfs.h"
+
+#define READ_SIZE 16384
+#define PATIENCE (100 * WF_MS)
+
+struct reading {
+	struct wf_errand errand;
+	char path[64];
+	struct wf_buffer text;
+};
+
+static void read_whole(struct wf_errand *errand)
+{
+	struct reading *reading = (struct reading *)errand;
+	struct wf_buffer *text = &reading->text;
+	WF_SCOPED(wf_drop_fd) int fd = open(reading->path, O_RDONLY | O_CLOEXEC);
+
+	for (ssize_t got = 1;
+	     fd >= 0 && got > 0 && wf_vec_reserve(text, text->count + READ_SIZE);) {
+		got = TEMP_FAILURE_RETRY(read(fd, text->items + text->count, READ_SIZE));
+		text->count += WF_MAX(got, 0);
+	}
+}
+
+static void discard(struct wf_errand *errand)
+{
+	wf_buffer_free(&((struct reading *)errand)->text);
+	free(errand);
+}
+
+/* Replaces `text` by the file's, with a NUL after it. False if there is none. */
+static bool read_locked(int32_t pid, int32_t tid, const char *file, struct wf_buffer *text)
+{
+	struct reading *reading = wf_alloc(1, sizeof(*reading));
+
+	wf_buffer_free(text);
+	if (!reading)
+		return false;
+	reading->errand = (struct wf_errand){ read_whole, discard, (uint64_t)pid, PATIENCE };
+	snprintf(reading->path, sizeof(reading->path), "/proc/%d/task/%d/%s", pid, tid, file);
+	if (!wf_errand_run(&reading->errand))
+		return false;
+	*text = reading->text;
+	free(reading);
+	return text->count && wf_vec_push(text, '\0');
+}
+
+bool wf_proc_is_stuck(int32_t pid)
+{
+	return wf_errand_is_stuck((uint64_t)pid);
+}
+
+bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program)
+{
+	WF_SCOPED(wf_buffer_free) struct wf_buffer text = { 0 };
+
+	return read_locked(pid, tid, "stat", &text) &&
+	       wf_parse_program((const char *)text.items, program);
+}
+
+wf_stack wf_proc_stack(int32_t pid, int32_t tid, struct wf_trace *trace)
+{
+	WF_SCOPED(wf_buffer_free) struct wf_buffer text = { 0 };
+	char function[256];
+
+	if (read_locked(pid, tid, "stack", &text))
+		return wf_parse_stack((char *)text.items, trace);
+	if (!wf_proc_is_stuck(pid) ||
+	    !wf_read_text(function, sizeof(function), "/proc/%d/task/%d/wchan", pid, tid) ||
+	    *function <= '0')
+		return 0;
+
+	struct wf_location cut = { .function = wf_trace_name(trace, WF_TRUNCATED) };
+	struct wf_location innermost = { .function = wf_trace_name(trace, function) };
+	wf_stack root = wf_trace_call(trace, 0, wf_trace_location(trace, &cut));
+
+	return wf_trace_call(trace, root, wf_trace_location(trace, &innermost));
+}
+
+/* A leader that has exited has no mappings, but its other threads do. */
+static int32_t living_thread(int32_t pid, const struct wf_proc_thread *leader)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
+
+	if (leader->state == 'Z')
+		wf_proc_threads(pid, &tids);
+	return tids.count > 1 ? tids.items[1] : pid;
+}
+
+static bool has_program(int32_t pid, int32_t tid)
+{
+	struct wf_proc_program program;
+
+	return wf_proc_program(pid, tid, &program) && program.is_loaded;
+}
+
+bool wf_proc_mappings(int32_t pid, struct wf_buffer *text, struct wf_proc_thread *process)
+{
+	if (!wf_proc_thread(pid, pid, process) || process->kernel)
+		return false;
+
+	int32_t tid = living_thread(pid, process);
+
+	return has_program(pid, tid) && read_locked(pid, tid, "maps", text) &&
+	       has_program(pid, tid);
+}
