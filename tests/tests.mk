@@ -57,7 +57,7 @@ unwinder := recorders/core/errand.c $(wildcard recorders/core/proc*.c) \
 	$(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
 
 $(O)/tests/test_unwind: $(call objects,$(unwinder))
-$(addprefix $(O)/tests/test_,flight budget join): $(call objects,$(filter recorders/%,$(recorder-y)))
+$(addprefix $(O)/tests/test_,flight budget join spaces): $(call objects,$(filter recorders/%,$(recorder-y)))
 $(O)/obj/tests/unit/test_unwind.o: private COMPILE += -O1 -fno-omit-frame-pointer
 
 .SECONDARY: $(patsubst $(O)/tests/%,$(O)/obj/tests/unit/%.o,$(unit-tests))

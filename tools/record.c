@@ -181,7 +181,7 @@ static int wait_for_command(struct recording *recording)
 		}
 		signals_sleep(COMMAND_CHECK_INTERVAL);
 	}
-	if (recording->started && !recording->named_survivors)
+	if (command->argv && recording->started && !recording->named_survivors)
 		name_survivors(command);
 	return recording->terminated_command && wf_command_was_killed_by(command, SIGTERM)
 		       ? STATUS_DONE

@@ -49,8 +49,10 @@ static bool looks_whole(const struct wf_line *line, struct wf_cursor head)
 
 	while (word > line->text && word[-1] != ' ' && word[-1] != '\t')
 		word--;
-	return word < end && (strchr(")]>", end[-1]) || wf_line_is_chatter(line->text) ||
-			      ends_a_line_in(head, word, end - word));
+	if (word == end || strstr(word, "=>"))
+		return false;
+	return strchr(")]>", end[-1]) || wf_line_is_chatter(line->text) ||
+	       ends_a_line_in(head, word, end - word);
 }
 
 struct wf_error *wf_lines_read(struct wf_source *source,

@@ -319,11 +319,12 @@ struct wf_error *wf_capture_close(struct wf_capture *capture)
 		wf_command_cancel(capture->options.command);
 	wf_user_stacks_close(capture);
 	wf_readers_close(capture);
+	wf_settings_free(&capture->interference.settings);
+	wf_events_disarm(capture);
 	for (int i = 0; i < INSTANCES; i++)
 		error = wf_error_first(error, wf_instance_destroy(&capture->instances[i]));
 	wf_drop_fd(&capture->name_lock);
 	wf_watchdog_stop(&capture->watchdog);
-	wf_interference_free(&capture->interference);
 	wf_pool_free(&capture->modules);
 	wf_vec_for_each(active, &capture->recorders) {
 		if (active->recorder->destroy)
@@ -334,6 +335,7 @@ struct wf_error *wf_capture_close(struct wf_capture *capture)
 	wf_budget_close(capture->budget);
 	wf_flight_close(capture->flight);
 	wf_pool_free(&capture->enabled);
+	wf_pool_free(&capture->triggers);
 	wf_table_free(&capture->waker_names);
 	wf_writer_free(capture->writer);
 	wf_ftrace_free(capture->ftrace);

@@ -3,6 +3,7 @@
 
 #include "../user/source.h"
 #include "procfs.h"
+#include "settings.h"
 #include "watchdog.h"
 
 enum instance_use {
@@ -40,18 +41,9 @@ struct waker_name {
 	wf_name name;
 };
 
-/* In the order in which they are checked. */
-enum watched_file {
-	WATCHED_CLOCK,
-	WATCHED_SWITCH,
-	WATCHED_CPUS,
-	WATCHED_EVENTS,
-	WATCHED_FILES,
-};
-
 struct interference {
-	char *expected[INSTANCES][WATCHED_FILES];
-	enum watched_file changed; /* at the last look; WATCHED_FILES if none was */
+	struct wf_settings settings;
+	const struct wf_setting *changed; /* at the last look */
 	uint64_t last_look, intact_until;
 	uint64_t last_switch, last_waking;
 	uint64_t gap_start; /* 0 outside a gap */
@@ -65,7 +57,8 @@ struct wf_capture {
 	struct wf_watchdog watchdog;
 	struct wf_instance instances[INSTANCES];
 	bool stacks_by_option;
-	struct wf_pool enabled; /* names of events */
+	struct wf_pool enabled;	 /* names of events */
+	struct wf_pool triggers; /* the files that have one of ours */
 	WF_VEC(struct active_recorder) recorders;
 
 	struct {
@@ -116,6 +109,8 @@ WF_MUST_CHECK struct wf_error *wf_capture_prepare(struct wf_capture *capture);
 WF_MUST_CHECK struct wf_error *wf_events_load_format(struct wf_capture *capture, const char *system,
 						     const char *event);
 WF_MUST_CHECK struct wf_error *wf_events_open_decoder(struct wf_capture *capture);
+/* Undoes the slow parts one by one, before the instances are removed. */
+void wf_events_disarm(struct wf_capture *capture);
 
 /* kernel_symbols.c */
 void wf_symbols_load(struct wf_capture *capture);
@@ -128,7 +123,6 @@ void wf_interference_begin(struct wf_capture *capture);
 void wf_interference_look(struct wf_capture *capture, uint64_t now, bool is_last);
 /* Starts or ends a gap, by the last look. */
 void wf_interference_report(struct wf_capture *capture);
-void wf_interference_free(struct interference *watch);
 
 /* probe.c */
 WF_MUST_CHECK struct wf_error *wf_probe_kernel(struct wf_capture *capture);

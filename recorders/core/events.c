@@ -3,6 +3,8 @@
 
 #include "core.h"
 
+#define TURN_FOR_OTHERS_US 1000
+
 static struct tracefs_instance *main_handle(const struct wf_capture *capture)
 {
 	return capture->instances[INSTANCE_MAIN].handle;
@@ -69,6 +71,36 @@ static struct wf_error *add_stack_trigger(const struct wf_instance *instance,
 	return NULL;
 }
 
+static void remember_trigger(struct wf_capture *capture, const struct wf_tracepoint *tracepoint)
+{
+	WF_SCOPED(wf_drop_memory)
+	char *file = wf_format("events/%s/%s/trigger", tracepoint->system, tracepoint->event);
+
+	if (file)
+		wf_pool_intern(&capture->triggers, file, strlen(file));
+}
+
+/*
+ * Removing an instance waits for RCU once for each trigger and for the list of pids, all under a
+ * lock that the target of any other --only recording needs to fork or exit. Apart, each of those
+ * steps holds it for one wait.
+ */
+void wf_events_disarm(struct wf_capture *capture)
+{
+	wf_vec_for_each(file, &capture->triggers.blobs) {
+		wf_error_free(wf_instance_write(&capture->instances[INSTANCE_MAIN], file->data,
+						"!stacktrace"));
+		usleep(TURN_FOR_OTHERS_US);
+	}
+	for (int i = 0; capture->options.only && i < INSTANCES && capture->instances[i].handle;
+	     i++) {
+		/* With no pids left, the events would be everyone's. */
+		wf_error_free(wf_instance_write(&capture->instances[i], "events/enable", "0"));
+		tracefs_instance_file_clear(capture->instances[i].handle, "set_event_pid");
+		usleep(TURN_FOR_OTHERS_US);
+	}
+}
+
 static struct wf_error *enable_in(struct wf_capture *capture, enum instance_use use,
 				  const struct wf_tracepoint *tracepoint)
 {
@@ -78,8 +110,10 @@ static struct wf_error *enable_in(struct wf_capture *capture, enum instance_use 
 	if (tracepoint->filter)
 		WF_TRY(wf_instance_write_event(instance, system, event, "filter",
 					       tracepoint->filter));
-	if (tracepoint->stack && !capture->stacks_by_option)
+	if (tracepoint->stack && !capture->stacks_by_option) {
 		WF_TRY(add_stack_trigger(instance, tracepoint));
+		remember_trigger(capture, tracepoint);
+	}
 	return wf_instance_write_event(instance, system, event, "enable", "1");
 }
 

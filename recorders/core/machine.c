@@ -63,6 +63,20 @@ bool wf_machine_is_realtime(void)
 	return uname(&system) == 0 && wf_kernel_version_is_realtime(system.version);
 }
 
+bool wf_machine_has_linux(long major, long minor)
+{
+	struct utsname system;
+	char *dot;
+
+	if (uname(&system) < 0)
+		return false;
+
+	long own_major = strtol(system.release, &dot, 10);
+
+	return own_major > major ||
+	       (own_major == major && *dot && strtol(dot + 1, NULL, 10) >= minor);
+}
+
 uint64_t wf_machine_memory(void)
 {
 	struct sysinfo info;

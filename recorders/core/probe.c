@@ -125,6 +125,9 @@ struct wf_error *wf_probe_kernel(struct wf_capture *capture)
 		capture->options.stacks == WF_STACKS_OPTION || capture->options.budget;
 	if (capture->options.stacks != WF_STACKS_AUTO || capture->stacks_by_option)
 		return NULL;
+	/* No later kernel lacks the fix, and the probe would hold other tracers up. */
+	if (wf_machine_has_linux(5, 17))
+		return NULL;
 	WF_TRY(try_trigger(&probe));
 	capture->stacks_by_option = !probe.saw_stack;
 	return NULL;

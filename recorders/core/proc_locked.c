@@ -7,6 +7,7 @@
 
 #define READ_SIZE 16384
 #define PATIENCE (100 * WF_MS)
+#define WCHAN_SUBJECT (UINT64_C(1) << 31)
 
 struct reading {
 	struct wf_errand errand;
@@ -36,12 +37,14 @@ static void discard(struct wf_errand *errand)
 /* Replaces `text` by the file's, with a NUL after it. False if there is none. */
 static bool read_locked(int32_t pid, int32_t tid, const char *file, struct wf_buffer *text)
 {
+	/* Few things block wchan, so it is worth a try even when the other files hang. */
+	uint64_t subject = (uint64_t)pid | (strcmp(file, "wchan") ? 0 : WCHAN_SUBJECT);
 	struct reading *reading = wf_alloc(1, sizeof(*reading));
 
 	wf_buffer_free(text);
 	if (!reading)
 		return false;
-	reading->errand = (struct wf_errand){ read_whole, discard, (uint64_t)pid, PATIENCE };
+	reading->errand = (struct wf_errand){ read_whole, discard, subject, PATIENCE };
 	snprintf(reading->path, sizeof(reading->path), "/proc/%d/task/%d/%s", pid, tid, file);
 	if (!wf_errand_run(&reading->errand))
 		return false;
@@ -66,17 +69,14 @@ bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program)
 wf_stack wf_proc_stack(int32_t pid, int32_t tid, struct wf_trace *trace)
 {
 	WF_SCOPED(wf_buffer_free) struct wf_buffer text = { 0 };
-	char function[256];
 
 	if (read_locked(pid, tid, "stack", &text))
 		return wf_parse_stack((char *)text.items, trace);
-	if (!wf_proc_is_stuck(pid) ||
-	    !wf_read_text(function, sizeof(function), "/proc/%d/task/%d/wchan", pid, tid) ||
-	    *function <= '0')
+	if (!wf_proc_is_stuck(pid) || !read_locked(pid, tid, "wchan", &text) || *text.items <= '0')
 		return 0;
 
 	struct wf_location cut = { .function = wf_trace_name(trace, WF_TRUNCATED) };
-	struct wf_location innermost = { .function = wf_trace_name(trace, function) };
+	struct wf_location innermost = { .function = wf_trace_name(trace, (char *)text.items) };
 	wf_stack root = wf_trace_call(trace, 0, wf_trace_location(trace, &cut));
 
 	return wf_trace_call(trace, root, wf_trace_location(trace, &innermost));

@@ -60,6 +60,8 @@ uint64_t wf_machine_tick_period(void);
 /* `version` is that of uname(). */
 bool wf_kernel_version_is_realtime(const char *version);
 bool wf_machine_is_realtime(void);
+/* That version, or a later one. */
+bool wf_machine_has_linux(long major, long minor);
 uint64_t wf_machine_memory(void);
 /* "xen", "kvm" and so on, "none", or "unknown". */
 const char *wf_machine_hypervisor(void);

@@ -95,8 +95,8 @@ struct wf_error *wf_reader_next_page(struct reader *reader, bool *got_page)
 			       reader->stream.cpu);
 
 	/* Times on another clock would put the whole trace out of order. */
-	bool is_usable = size > 0 &&
-			 !(capture->start_time && capture->interference.changed == WATCHED_CLOCK);
+	bool is_usable = size > 0 && !(capture->interference.changed &&
+				       capture->interference.changed->kind == WF_SETTING_CLOCK);
 	struct wf_error *error = is_usable ? wf_ftrace_decode(&reader->stream, page, size) : NULL;
 
 	if (!error || error->code != WF_ERR_DAMAGED)

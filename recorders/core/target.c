@@ -48,16 +48,6 @@ void wf_target_mark_again(struct wf_capture *capture)
 				    (struct wf_event){ .type = WF_EVENT_TARGET, .tid = *tid });
 }
 
-struct wf_error *wf_capture_release_command(struct wf_capture *capture)
-{
-	WF_TRY(wf_command_release(capture->options.command));
-	/* No event will tell of its exec. */
-	if (!wf_capture_uses(capture, "sched"))
-		wf_capture_annotate(capture, (struct wf_event){ .type = WF_EVENT_TARGET,
-								.tid = capture->command_tid });
-	return NULL;
-}
-
 void wf_capture_note_survivors(struct wf_capture *capture)
 {
 	struct wf_survivors survivors = wf_command_survivors(capture->options.command);
@@ -152,6 +142,27 @@ static void describe_thread(struct wf_capture *capture, int32_t pid, int32_t tid
 	wf_capture_annotate(capture, event);
 }
 
+struct wf_error *wf_capture_release_command(struct wf_capture *capture)
+{
+	struct wf_command *command = capture->options.command;
+	struct wf_proc_thread process;
+	int32_t tid = capture->command_tid;
+
+	WF_TRY(wf_command_release(command));
+	if (wf_capture_uses(capture, "sched"))
+		return NULL;
+	/* No event will tell of its exec. */
+	if (wf_proc_is_ours() && wf_proc_thread(command->pid, command->pid, &process))
+		wf_capture_annotate(
+			capture,
+			(struct wf_event){ .type = WF_EVENT_THREAD,
+					   .tid = tid,
+					   .other = tid,
+					   .name = wf_trace_name(&capture->trace, process.name) });
+	wf_capture_annotate(capture, (struct wf_event){ .type = WF_EVENT_TARGET, .tid = tid });
+	return NULL;
+}
+
 static struct wf_error *describe_processes(struct wf_capture *capture, const struct wf_pids *pids,
 					   bool are_target, struct thread_set *done)
 {
@@ -182,6 +193,9 @@ struct wf_error *wf_target_snapshot(struct wf_capture *capture)
 		add_at_start(capture, (struct wf_event){ .type = WF_EVENT_TARGET,
 							 .tid = capture->command_tid,
 							 .flags = WF_FLAG_FROM_EXEC });
+	/* Without events to rename it, the command would keep the recorder's name. */
+	if (capture->command_tid && !wf_capture_uses(capture, "sched"))
+		wf_table_put(&done.tids, &capture->command_tid);
 	if (pid) {
 		/* Even if it has just ended, the views must not show everyone else instead. */
 		add_at_start(capture, (struct wf_event){ .type = WF_EVENT_TARGET, .tid = pid });

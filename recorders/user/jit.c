@@ -4,8 +4,50 @@
 
 #include <wakeflame/source.h>
 
+#include "../core/errand.h"
 #include "../core/procfs.h"
 #include "spaces.h"
+
+#define PATIENCE (100 * WF_MS)
+
+struct opening {
+	struct wf_errand errand;
+	char path[64];
+	int fd;
+};
+
+static void open_path(struct wf_errand *errand)
+{
+	struct opening *opening = (struct opening *)errand;
+
+	opening->fd = wf_open_regular(opening->path, O_NOFOLLOW);
+}
+
+static void discard_opening(struct wf_errand *errand)
+{
+	wf_drop_fd(&((struct opening *)errand)->fd);
+	free(errand);
+}
+
+/* The way through a process's root can wait for that process's locks. */
+static int open_map(const struct space *space)
+{
+	struct opening *opening = wf_alloc(1, sizeof(*opening));
+
+	if (!opening)
+		return -1;
+	*opening = (struct opening){ { open_path, discard_opening, (uint64_t)space->pid, PATIENCE },
+				     .fd = -1 };
+	snprintf(opening->path, sizeof(opening->path), "/proc/%d/root/tmp/perf-%d.map", space->pid,
+		 space->own_pid);
+	if (!wf_errand_run(&opening->errand))
+		return -1;
+
+	int fd = opening->fd;
+
+	free(opening);
+	return fd;
+}
 
 /* A file of an earlier process with this pid, or another user's, would give wrong names. */
 static bool is_its_own(int fd, const struct space *space)
@@ -27,15 +69,10 @@ static bool is_its_own(int fd, const struct space *space)
 
 void wf_space_update_jit(const struct spaces *spaces, struct space *space)
 {
-	char path[64];
-
 	if (!space->own_pid)
 		space->own_pid = wf_proc_own_pid(space->pid);
 	if (!space->jit_names && space == wf_spaces_find(spaces, space->pid, UINT64_MAX)) {
-		snprintf(path, sizeof(path), "/proc/%d/root/tmp/perf-%d.map", space->pid,
-			 space->own_pid);
-
-		int fd = wf_open_regular(path, O_NOFOLLOW);
+		int fd = open_map(space);
 
 		if (fd >= 0 && is_its_own(fd, space))
 			space->jit_names = wf_perf_map_new(fd);

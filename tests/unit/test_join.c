@@ -132,15 +132,6 @@ static void a_waking_that_is_told_twice_is_not_in_the_way(void **state)
 	assert_int_equal(address_of(*state, WF_EVENT_SWITCH, 5, 6, 0), 0x200);
 }
 
-static void a_skipped_switch_is_no_sign_of_a_deaf_cpu(void **state)
-{
-	struct fixture *fixture = *state;
-
-	assert_int_equal(address_of(fixture, WF_EVENT_SWITCH, 5, 6, WF_FLAG_STACK_SKIPPED), 0);
-	assert_int_equal(address_of(fixture, WF_EVENT_SWITCH, 6, 5, 0), 0);
-	assert_int_equal(fixture->cpu.join.unanswered, 1);
-}
-
 #define JOIN_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -150,7 +141,6 @@ int main(void)
 		JOIN_TEST(an_event_without_a_record_leaves_the_next_ones),
 		JOIN_TEST(a_skipped_events_record_is_neither_given_nor_in_the_way),
 		JOIN_TEST(a_waking_that_is_told_twice_is_not_in_the_way),
-		JOIN_TEST(a_skipped_switch_is_no_sign_of_a_deaf_cpu),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

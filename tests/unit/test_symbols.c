@@ -30,8 +30,8 @@ static void addresses_get_their_function_and_never_a_far_neighbour(void **state)
 
 	wf_kallsyms_parse(&kallsyms, symbols, strlen(symbols));
 	for (size_t i = 0; i < WF_COUNT(cases); i++) {
-		uint32_t id = wf_kallsyms_locate(&kallsyms, &trace, cases[i].address);
-		const struct wf_location *location = &trace.locations.items[id - 1].key;
+		wf_stack stack = wf_kallsyms_stack(&kallsyms, &trace, &cases[i].address, 1);
+		const struct wf_location *location = &wf_stack_top(&trace, stack)->key;
 
 		assert_string_equal(wf_trace_text(&trace, location->function), cases[i].function);
 		assert_string_equal(wf_trace_text(&trace, location->module), cases[i].module);

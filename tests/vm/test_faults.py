@@ -62,8 +62,7 @@ def test_a_signal_ends_a_recording_that_nobody_reads(guest):
 
 def test_a_cpu_may_go_offline_and_come_back(guest):
     if guest.machine.cpus == 1:
-        assert not (guest.folder / "faults/offline.wft").exists()
-        return
+        pytest.skip("this guest has no second CPU to take offline")
     offline, online = guest.step("faults/offline"), guest.step("faults/online")
     assert folded("offcpu", offline.trace).of("client").total() > 0.15e9
     assert folded("oncpu", online.trace).of("burner").total() > 0.4e9
@@ -71,6 +70,16 @@ def test_a_cpu_may_go_offline_and_come_back(guest):
     assert burner.under("burn").total() > 0.3 * burner.total()
     for step in offline, online:
         assert info(step.trace)["lost_events"] == 0 and step.instances == []
+
+
+def test_perf_takes_up_a_cpu_that_comes_online(guest):
+    if guest.machine.cpus == 1:
+        pytest.skip("this guest has no second CPU to take offline")
+    step = guest.step("faults/online-only")
+    burner = samples(step.trace).of("burner")
+    assert burner.under("burn").total() > 0.5 * burner.total() > 0
+    assert "CPU 1 came online" in step.err and "larger buffer" not in step.err
+    assert samples(guest.step("faults/back-sampled").trace, "--cpu", 1).of("burner").total() > 50
 
 
 def test_memory_stays_bounded_with_no_cap_on_what_is_recorded(guest):

@@ -21,14 +21,17 @@ def test_a_chain_is_measured_and_followed_to_the_timer(guest, name):
         "server",
         "worker",
         "workload",
-        "wakeflame",
-        "wakeflame-recor",
     }
     assert not offcpu.under("[no stack]") and not offcpu.under("[before trace]")
     summary = info(step.trace)
     assert (summary["lost_events"], summary["truncated"], summary["warnings"]) == (0, False, [])
     assert summary["stacks"] == ("option" if name == "option" else "trigger")
     assert step.instances == []
+
+
+def test_only_misses_no_switch_of_its_target_on_a_loaded_machine(guest):
+    trace = guest.step("recording/only-loaded").trace
+    assert info(trace)["warnings"] == [] and not folded("wall", trace).under("[unknown]")
 
 
 def test_the_summary_agrees_with_the_file(guest):

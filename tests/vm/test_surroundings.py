@@ -51,7 +51,7 @@ def test_doctor_gives_the_remedy(steady):
 def test_a_command_in_a_pid_namespace_is_the_target(steady, name):
     step = steady.step(f"surroundings/{name}")
     lines = folded("offcpu", step.trace)
-    assert {line.split(";")[0] for line in lines} - {"workload", "wakeflame"} == {
+    assert {line.split(";")[0] for line in lines} - {"workload"} == {
         "client",
         "server",
         "worker",
@@ -86,15 +86,33 @@ def test_hidden_symbols_give_addresses_and_the_remedy(steady):
     )
 
 
-def test_without_high_resolution_timers_the_vector_is_sampled_and_nohz_full_is_named(boot_alone):
-    guest = boot_alone("low-resolution", ["timers"])
-    step = guest.step("timers/burn")
+@pytest.fixture(scope="module")
+def low_resolution(boot_alone):
+    return boot_alone("low-resolution", ["timers"])
+
+
+def test_without_high_resolution_timers_the_vector_is_sampled(low_resolution):
+    step = low_resolution.step("timers/burn")
     summary = info(step.trace)
     assert summary["tick"] == "local timer vector"
     # The emulator drops periodic ticks whenever its host is busy, so the kernel's count is used.
     ticks = step.measured("ticked_ns") / summary["tick_ns"]
     assert samples(step.trace).of("burner").total() == pytest.approx(ticks, rel=0.1)
+    assert "cannot sample that way" in low_resolution.step("timers/forced", 1).err
+
+
+@pytest.mark.parametrize("name", ["tickless", "tickless-bare"])
+def test_a_nohz_full_cpu_is_sampled_with_perfs_clock(low_resolution, name):
+    step = low_resolution.step(f"timers/{name}")
+    ticks = folded("oncpu", step.trace).of("splitter").total() / info(step.trace)["tick_ns"]
+    splitter = samples(step.trace).of("splitter")
+    # The emulator drops timer interrupts whenever its host is busy.
+    assert 0.4 * ticks < splitter.total() < 1.1 * ticks and "stop their tick" not in step.err
+    assert splitter.under("hot_major" if name == "tickless" else "[user]").total() > 0.2 * ticks
+
+
+def test_without_perf_a_nohz_full_cpu_is_named(low_resolution):
+    step = low_resolution.step("timers/tickless-ftrace")
     assert "CPUs 1 stop their tick" in step.err
     assert "CPUs 1 stop their tick" in run("oncpu", step.trace).stderr
-    assert "MISSING  nohz_full" in guest.step("timers/doctor").text("out")
-    assert "cannot sample that way" in guest.step("timers/forced", 1).err
+    assert "ok       nohz_full" in low_resolution.step("timers/doctor").text("out")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import folded, info, samples
+from support import causes, folded, info, run, samples
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +58,13 @@ def test_the_xen_view_has_each_kind_of_channel(guest):
     assert (
         lines.total() - lines.of("[steal]").total() == folded("irq", trace).of("[hardirq]").total()
     )
+
+
+def test_why_gives_the_steal_to_the_threads_that_lost_it(guest):
+    trace = guest.step("xen/steal").trace
+    assert "burner for the hypervisor" in causes(trace)[0][0] + causes(trace)[0][1]
+    stolen = re.search(r"([\d.]+) s  burner waited .* for the hypervisor", run("why", trace).stdout)
+    assert float(stolen[1]) * 1e9 == pytest.approx(info(trace)["steal_ns"], rel=0.25)
 
 
 def test_steal_agrees_with_proc_stat(guest):

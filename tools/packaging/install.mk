@@ -24,7 +24,7 @@ install-analyzer: $(O)/wakeflame $(O)/libwakeflame.a
 	$(INSTALL_DATA) -t '$(root)/lib' $(O)/libwakeflame.a
 	$(INSTALL_DATA) -t '$(root)/include/wakeflame' $(public-headers)
 	$(INSTALL_MAN) $(O)/wakeflame
-	$(INSTALL_DATA) -t '$(root)/share/doc/wakeflame' README.md LICENSE
+	$(INSTALL_DATA) -t '$(root)/share/doc/wakeflame' README.md CHANGELOG.md LICENSE
 	$(INSTALL_DATA) -t '$(root)/share/doc/wakeflame/docs' docs/*
 	$(INSTALL_DATA) -t '$(root)/share/doc/wakeflame/example' plugins/example/Makefile plugins/example/*.c
 	$(INSTALL_DATA) tools/packaging/completion.bash '$(root)/$(BASH_DIR)/wakeflame'

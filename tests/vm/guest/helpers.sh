@@ -86,6 +86,11 @@ anonymous_memory() {
 	awk '$1 == "RssAnon:" { print $2 }' "/proc/$(cat "$1.pid")/status"
 }
 
+# own_cpu_time NAME: in hundredths of a second, for the recorder and then for its ended children
+own_cpu_time() {
+	awk '{ print $14 + $15, $16 + $17 }' "/proc/$(cat "$1.pid")/stat"
+}
+
 no_instances() {
 	[ -z "$(instances)" ]
 }

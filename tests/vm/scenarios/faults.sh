@@ -75,6 +75,15 @@ if [ -e /sys/devices/system/cpu/cpu1/online ]; then
 	echo 1 >/sys/devices/system/cpu/cpu1/online
 	taskset 2 workload burn 500
 	finish online INT
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	begin online-only --only --user-stacks perf -- sh -c 'until [ -e back ]; do sleep 0.2; done; taskset 2 workload burn 1500'
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+	touch back
+	finish online-only
+	begin back-sampled -F 199 --user-stacks none
+	for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done
+	taskset 2 workload burn 1500
+	finish back-sampled INT
 fi
 
 begin long --user-stacks none -- sh -c 'workload chain 100 & workload rename 150000; wait; touch finished; sleep 100'

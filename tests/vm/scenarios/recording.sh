@@ -3,6 +3,10 @@
 
 record chain -- workload chain 50
 record only --only -- workload chain 25
+workload pingpong 100000000 &
+record only-loaded --only -- workload pingpong 1500
+kill $!
+killall pong
 record option --stacks option -- workload chain 25
 record burn -- workload burn 2000
 record interrupt --tick interrupt --without irq -- sh -c 'workload chain 50 & workload burn 2000; wait'

@@ -12,7 +12,7 @@
 #define THREAD_TICK_CLOCK (-4)
 #define LEAST_TICKED_NS 400000000
 
-static char **rest_of_arguments;
+char **rest_of_arguments;
 
 /* client <- server <- worker <- timer */
 static void chain(long rounds)
@@ -137,7 +137,7 @@ static void family(long unused)
 			_exit(usleep(5 * WORK_US));
 }
 
-static void *exec_the_rest(void *unused)
+void *exec_the_rest(void *unused)
 {
 	usleep(WORK_US);
 	execvp(rest_of_arguments[0], rest_of_arguments);
@@ -240,6 +240,14 @@ int main(int argc, char **argv)
 		{ "as-nobody", "COMMAND...", as_nobody },
 		{ "on-terminal", "COMMAND...", on_terminal },
 		{ "clock", "", print_clock },
+		{ "maps", "COUNT FORKS", many_mappings },
+		{ "forks", "MILLISECONDS", fork_steadily },
+		{ "crowd", "THREADS", crowd },
+		{ "stuck", "", get_stuck },
+		{ "hide-switches", "", hide_switches },
+		{ "watch-mapping", "", watch_own_mapping },
+		{ "without-ipc-lock", "COMMAND...", without_ipc_lock },
+		{ "as-old-kernel", "COMMAND...", as_old_kernel },
 	};
 	const size_t count = sizeof(modes) / sizeof(modes[0]);
 

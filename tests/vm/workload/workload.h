@@ -135,6 +135,20 @@ static inline uint64_t time_off_cpu(void)
 	return now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID);
 }
 
+/* main.c */
+extern char **rest_of_arguments;
+void *exec_the_rest(void *unused);
+
+/* hazards.c */
+void many_mappings(long count);
+void fork_steadily(long milliseconds);
+void crowd(long threads);
+void get_stuck(long unused);
+void hide_switches(long unused);
+void watch_own_mapping(long unused);
+void without_ipc_lock(long unused);
+void as_old_kernel(long unused);
+
 /* production.c */
 void spike(long milliseconds);
 void storm(long milliseconds);

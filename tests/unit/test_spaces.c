@@ -1,0 +1,141 @@
+/* A process's mappings over time, against a table of what each page held. */
+#include "../../recorders/core/procfs.h"
+#include "../../recorders/user/spaces.h"
+#include "unit.h"
+
+#define PAGE UINT64_C(4096)
+#define PAGES 48
+#define STEPS 1500
+#define PROCESSES 60
+/* Above the kernel's limit, so that no real process is looked at. */
+#define FIRST_PID (1 << 23)
+
+/* By step and process: the step that mapped each page, or 0. */
+static uint16_t truth[STEPS][PROCESSES][PAGES];
+
+static void map_pages(struct spaces *spaces, uint16_t step, int process, unsigned int *seed)
+{
+	uint64_t first = rand_r(seed) % PAGES, count = 1 + rand_r(seed) % (PAGES - first) / 3;
+	struct mapping mapping = { .start = first * PAGE,
+				   .end = (first + count) * PAGE,
+				   .since = step };
+
+	wf_spaces_map(spaces, wf_spaces_find(spaces, FIRST_PID + process, step), mapping,
+		      &(struct file_identity){ .path = "/file", .inode = step });
+	for (uint64_t page = first; page < first + count; page++)
+		truth[step][process][page] = step;
+}
+
+static void check_process(const struct spaces *spaces, uint64_t step, int process)
+{
+	const struct space *space = wf_spaces_find(spaces, FIRST_PID + process, step);
+
+	for (uint64_t page = 0; page < PAGES; page++) {
+		const struct mapping *found =
+			space ? wf_space_mapping(space, wf_space_view(space, step), page * PAGE + 5)
+			      : NULL;
+
+		assert_int_equal(found ? found->file->identity.inode : 0,
+				 truth[step][process][page]);
+	}
+}
+
+static void every_page_is_right_through_forks_and_pruning(void **state)
+{
+	const uint16_t lag = 20;
+	struct spaces spaces = { 0 };
+	unsigned int seed = 1;
+	int processes = 1;
+
+	wf_spaces_begin(&spaces, FIRST_PID, 0);
+	for (uint16_t step = 1; step < STEPS; step++) {
+		/* Favouring the youngest makes a line of descent that is longer than a lookup may
+		 * be. */
+		int process = rand_r(&seed) % 4 ? processes - 1 : rand_r(&seed) % processes;
+
+		memcpy(truth[step], truth[step - 1], sizeof(truth[step]));
+		if (processes < PROCESSES && step % 10 == 0) {
+			wf_spaces_fork(&spaces, FIRST_PID + process, FIRST_PID + processes, step);
+			memcpy(truth[step][processes++], truth[step][process], sizeof(truth[0][0]));
+		} else {
+			map_pages(&spaces, step, process, &seed);
+		}
+		for (int each = 0; step > lag && each < processes; each++) {
+			wf_space_prune(wf_spaces_find(&spaces, FIRST_PID + each, step), step - lag);
+			check_process(&spaces, step - rand_r(&seed) % (lag + 1), each);
+		}
+	}
+	assert_in_range(wf_spaces_find(&spaces, FIRST_PID + PROCESSES - 1, STEPS)->mappings.count,
+			1, 4 * PAGES);
+	wf_spaces_free(&spaces);
+}
+
+static void a_child_shares_what_it_inherits_and_outlives_its_parent(void **state)
+{
+	struct spaces spaces = { 0 };
+	struct space *parent = wf_spaces_begin(&spaces, FIRST_PID, 0);
+
+	wf_spaces_map(&spaces, parent,
+		      (struct mapping){ .start = PAGE, .end = 2 * PAGE, .since = 1 },
+		      &(struct file_identity){ .path = "/file", .inode = 7 });
+	wf_spaces_fork(&spaces, FIRST_PID, getpid(), 2);
+	for (int i = 0; i < 3; i++)
+		wf_spaces_collect(&spaces, UINT64_MAX);
+
+	const struct space *child = wf_spaces_find(&spaces, getpid(), 3);
+
+	assert_null(wf_spaces_find(&spaces, FIRST_PID, 3));
+	assert_int_equal(child->mappings.count, 0);
+	assert_int_equal(
+		wf_space_mapping(child, wf_space_view(child, 3), PAGE)->file->identity.inode, 7);
+	wf_spaces_free(&spaces);
+}
+
+/* As configure's test programs do: each is deleted at once, and the next gets its inode. */
+static void a_file_that_was_not_found_is_not_taken_for_a_later_one(void **state)
+{
+	const struct file_identity identity = { .path = "/no/such/conftest", .inode = 7 };
+	struct mapped_files files = { 0 };
+	struct mapped_file *first = wf_files_get(&files, &identity);
+
+	assert_ptr_equal(wf_files_get(&files, &identity), first);
+	assert_false(wf_files_open(first, &(struct file_sighting){ PAGE, 2 * PAGE, 1 }, getpid()));
+	assert_ptr_not_equal(wf_files_get(&files, &identity), first);
+	wf_files_free(&files);
+}
+
+static void a_threads_status_gives_its_name_whatever_that_holds(void **state)
+{
+	struct wf_proc_thread thread;
+
+	assert_true(wf_parse_thread(
+		"Name:\ta\\nb\\\\n\nState:\tD (disk sleep)\nPPid:\t2\nVmSize:\t4 kB\n", &thread));
+	assert_string_equal(thread.name, "a\nb\\n");
+	assert_int_equal(thread.state, 'D');
+	assert_false(thread.kernel);
+	assert_true(wf_parse_thread("Name:\tkworker/0:1-events\nState:\tI (idle)\nPPid:\t2\n",
+				    &thread));
+	assert_string_equal(thread.name, "kworker/0:1");
+	assert_true(thread.kernel);
+}
+
+static void a_realtime_kernel_is_known_by_its_version(void **state)
+{
+	assert_true(
+		wf_kernel_version_is_realtime("#1 SMP PREEMPT_RT Mon Nov 18 10:00:00 UTC 2024"));
+	assert_true(wf_kernel_version_is_realtime("#1 SMP PREEMPT RT Debian 4.19.0-1"));
+	assert_false(wf_kernel_version_is_realtime("#1 SMP PREEMPT_DYNAMIC Debian 6.1.0-1"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_page_is_right_through_forks_and_pruning),
+		cmocka_unit_test(a_child_shares_what_it_inherits_and_outlives_its_parent),
+		cmocka_unit_test(a_file_that_was_not_found_is_not_taken_for_a_later_one),
+		cmocka_unit_test(a_threads_status_gives_its_name_whatever_that_holds),
+		cmocka_unit_test(a_realtime_kernel_is_known_by_its_version),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
