@@ -4,7 +4,7 @@
 
 #include <wakeflame/wft.h>
 
-#include "core/command.h"
+#include "recorders/core/command.h"
 
 enum wf_stack_method {
 	WF_STACKS_AUTO,

@@ -2,7 +2,7 @@
 #ifndef WF_RECORDER_H
 #define WF_RECORDER_H
 
-#include <wakeflame/ftrace.h>
+#include "libtrace/ftrace/ftrace.h"
 
 #include "capture.h"
 

@@ -1,7 +1,7 @@
 /* Time that a hypervisor kept each vCPU from running. No event reports it, so /proc/stat is polled.
  */
-#include "core/procfs.h"
 #include "recorder.h"
+#include "recorders/core/procfs.h"
 
 #define STEAL_COLUMN 8
 

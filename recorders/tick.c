@@ -4,9 +4,9 @@
 
 #include <wakeflame/kernel.h>
 
-#include "core/interrupt_table.h"
-#include "core/procfs.h"
 #include "recorder.h"
+#include "recorders/core/interrupt_table.h"
+#include "recorders/core/procfs.h"
 
 #define NO_SOURCE                                                                            \
 	"no timer interrupt is known here; needs CONFIG_HIGH_RES_TIMERS and visible kernel " \

@@ -1,7 +1,7 @@
 /* Under Xen: the guest's type, its event channels, and the handlers that upcalls run. */
-#include "core/interrupt_table.h"
-#include "core/procfs.h"
 #include "recorder.h"
+#include "recorders/core/interrupt_table.h"
+#include "recorders/core/procfs.h"
 
 /* The table is long on a large machine, and it seldom changes. */
 #define POLLS_BETWEEN_LISTINGS 10

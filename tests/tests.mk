@@ -53,9 +53,6 @@ $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(libraries) -pthread \
 		$(shell $(PKG_CONFIG) --libs cmocka)
 
-unwinder := recorders/core/errand.c $(wildcard recorders/core/proc*.c) \
-	$(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
-
 $(O)/tests/test_unwind: $(call objects,$(unwinder))
 $(addprefix $(O)/tests/test_,flight budget join spaces): $(call objects,$(filter recorders/%,$(recorder-y)))
 $(O)/obj/tests/unit/test_unwind.o: private COMPILE += -O1 -fno-omit-frame-pointer
@@ -89,9 +86,8 @@ SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-rec
 fuzzer:
 	@$(MAKE) O=$(O)/fuzz CC=clang CFLAGS='$(SANITIZE)' $(O)/fuzz/tests/fuzz
 
-$(O)/tests/fuzz: $(call objects,$(wildcard tests/fuzz/*.c) tools/builtin.c $(unwinder) \
-		recorders/core/interrupt_table.c recorders/perf/records.c \
-		$(filter plugins/%,$(analyzer-y))) $(O)/libwakeflame.a
+$(O)/tests/fuzz: $(call objects,$(wildcard tests/fuzz/*.c) tools/analyze/builtin.c \
+		$(fuzzed-recorder) $(filter plugins/% libtrace/%,$(analyzer-y))) $(O)/libwakeflame.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(libraries)
 

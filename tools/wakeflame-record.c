@@ -1,5 +1,5 @@
 /* The recorder alone, for machines that have nothing else. */
-#include "commands.h"
+#include "tools/cli/commands.h"
 
 int main(int argc, char **argv)
 {

@@ -1,4 +1,4 @@
-#include "analyzer.h"
+#include "tools/analyze/analyzer.h"
 
 #ifdef CONFIG_RECORD
 static int record(int argc, char **argv)

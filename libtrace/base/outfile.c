@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "outfile.h"
 #include <wakeflame/memory.h>
-#include <wakeflame/outfile.h>
 
 static struct wf_error *cannot_write(const struct wf_outfile *file)
 {

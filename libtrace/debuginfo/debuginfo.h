@@ -1,8 +1,8 @@
 #ifndef WF_DEBUGINFO_H
 #define WF_DEBUGINFO_H
 
-#include <wakeflame/perf_map.h>
-#include <wakeflame/symbolizer.h>
+#include "libtrace/symbols/perf_map.h"
+#include "symbolizer.h"
 
 struct frame_list {
 	struct wf_source_frame *items;

@@ -1,4 +1,4 @@
-#include <wakeflame/kallsyms.h>
+#include "libtrace/symbols/kallsyms.h"
 #include <wakeflame/kernel.h>
 
 #include "debuginfo.h"

@@ -1,6 +1,6 @@
 /* Opens an ELF file and finds its parts. */
-#include "binary.h"
 #include "build_id.h"
+#include "elf_file.h"
 
 #define MAX_NOTES_SIZE 4096
 #define HASH_BLOCK_SIZE 16384

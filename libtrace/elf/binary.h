@@ -1,58 +1,68 @@
-#ifndef WF_ELF_BINARY_H
-#define WF_ELF_BINARY_H
+/* A program or library: its identity, its functions, and how to step out of their frames. */
+#ifndef WAKEFLAME_BINARY_H
+#define WAKEFLAME_BINARY_H
 
-#include <gelf.h>
-#include <sys/stat.h>
+#include <wakeflame/bytes.h>
 
-#include <wakeflame/binary.h>
-
-struct region {
-	uint64_t address, offset, size;
+struct wf_function_name {
+	char text[4096];
 };
 
-struct function {
-	uint64_t address;
-	uint32_t size;
-	uint32_t name; /* offset into the symbols' strings */
+struct wf_build_id {
+	char text[132];
 };
 
-/* As in .eh_frame_hdr; here both count from the start of .eh_frame. */
-struct frame_entry {
-	int32_t code, description;
+enum wf_frame_base {
+	WF_BASE_UNKNOWN, /* the file does not say; only a frame pointer can help */
+	WF_BASE_SP,
+	WF_BASE_FP,
+	WF_BASE_ELSEWHERE, /* an expression, or a register that is not recorded */
+	WF_BASE_OUTERMOST,
 };
 
-struct wf_binary {
-	int fd; /* -1 for an image */
-	const uint8_t *image;
-	uint64_t size;
-	struct timespec modified;
-
-	uint16_t machine;
-	bool big_endian, has_dwarf;
-	struct wf_build_id id;
-	WF_VEC(struct region) segments;
-	struct region text, go_table, eh_frame, eh_frame_header, strings;
-	size_t symbol_section;
-
-	WF_VEC(struct function) functions;
-	WF_VEC(struct frame_entry) frames; /* where the file has no index of its own */
-	bool functions_listed, frames_listed;
+/* At one address: the caller's stack pointer is base + `size`, and the slots count from there. */
+struct wf_unwind_rule {
+	int32_t size;
+	int32_t return_slot; /* 0: in the link register */
+	int32_t fp_slot;     /* 0: the frame pointer is still the caller's */
+	uint8_t base;
+	bool keeps_fp;	    /* the function links itself into the chain of frame pointers */
+	bool saves_fp_late; /* in the prologue, `fp_slot` may not be filled yet */
 };
 
-/* binary.c */
-Elf *wf_elf_begin(const struct wf_binary *binary);
-/* Up to `size` bytes at an offset in the file. What cannot be read is missing from the cursor. */
-struct wf_cursor wf_elf_read(const struct wf_binary *binary, uint64_t offset, void *room,
-			     size_t size);
-/* The same at an address. */
-struct wf_cursor wf_elf_read_address(const struct wf_binary *binary, uint64_t address, void *room,
-				     size_t size);
-bool wf_elf_read_name(const struct wf_binary *binary, uint64_t offset,
-		      struct wf_function_name *name);
+struct wf_binary;
 
-/* go_table.c */
-bool wf_go_function(const struct wf_binary *binary, uint64_t address,
-		    struct wf_function_name *name);
-bool wf_go_rule(const struct wf_binary *binary, uint64_t address, struct wf_unwind_rule *rule);
+/* Takes over `fd`. Nothing is mapped, so a file that shrinks cannot crash its reader. */
+WF_MUST_CHECK struct wf_error *wf_binary_open(int fd, struct wf_binary **binary);
+/* `image` must outlive the binary. */
+WF_MUST_CHECK struct wf_error *wf_binary_open_image(const void *image, size_t size,
+						    struct wf_binary **binary);
+void wf_binary_free(struct wf_binary *binary);
+
+/* The GNU build id in hex; else "go-" or "sum-" and a hash of Go's own id or of the code. */
+const char *wf_binary_id(const struct wf_binary *binary);
+struct wf_build_id wf_build_id_text(const uint8_t *bytes, size_t size);
+/* From the bytes of ELF notes. Empty if they hold none. */
+struct wf_build_id wf_build_id_in_notes(struct wf_cursor notes);
+
+int wf_binary_fd(const struct wf_binary *binary);
+/* Whether the file has been written to since it was opened. */
+bool wf_binary_has_changed(const struct wf_binary *binary);
+/* A separate debug file has none. */
+bool wf_binary_has_code(const struct wf_binary *binary);
+bool wf_binary_has_dwarf(const struct wf_binary *binary);
+uint64_t wf_binary_text_address(const struct wf_binary *binary);
+
+/* Addresses are the linker's, not those of a process. */
+bool wf_binary_address_at(const struct wf_binary *binary, uint64_t offset, uint64_t *address);
+/* False unless a function's own range holds the address. */
+bool wf_binary_function(struct wf_binary *binary, uint64_t address, struct wf_function_name *name);
+struct wf_unwind_rule wf_binary_rule(struct wf_binary *binary, uint64_t address);
+/* Whether a call could return to `address`. True where the instructions are not known. */
+bool wf_binary_follows_call(const struct wf_binary *binary, uint64_t address);
+
+/* Tables are built on first use. This is their size, and how to drop them until the next. */
+size_t wf_binary_memory(const struct wf_binary *binary);
+void wf_binary_drop_tables(struct wf_binary *binary);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include <wakeflame/binary.h>
+#include "binary.h"
 
 #define EMPTY_HASH UINT64_C(0xcbf29ce484222325)
 

@@ -2,7 +2,7 @@
 #ifndef WF_ELF_CFI_H
 #define WF_ELF_CFI_H
 
-#include <wakeflame/binary.h>
+#include "binary.h"
 
 struct cfi_program {
 	uint64_t code_factor, data_factor;

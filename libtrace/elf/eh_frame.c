@@ -1,7 +1,7 @@
 /* Finds an address's entry in .eh_frame. libdw can too, but is too large for the static recorder.
  */
-#include "binary.h"
 #include "cfi.h"
+#include "elf_file.h"
 
 #define MAX_COMMON_SIZE 256
 #define MAX_DESCRIPTION_SIZE 16384

@@ -1,7 +1,7 @@
 /* Names functions from the symbol table. The names stay in the file until they are asked for. */
 #include <limits.h>
 
-#include "binary.h"
+#include "elf_file.h"
 
 #define MAX_ALIASES 16
 

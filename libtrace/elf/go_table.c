@@ -1,5 +1,5 @@
 /* Go's own table of functions, which stripping leaves in place. This is its form since Go 1.18. */
-#include "binary.h"
+#include "elf_file.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1

@@ -1,4 +1,4 @@
-#include <wakeflame/merge.h>
+#include "merge.h"
 
 /* A chunk's events outgrow the cache, and many lanes defeat the CPU's own prefetching. */
 #define EVENTS_PREFETCHED 6

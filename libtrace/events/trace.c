@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include <wakeflame/kallsyms.h>
+#include "libtrace/symbols/kallsyms.h"
 #include <wakeflame/kernel.h>
 
 #define MAX_FACTS 256

@@ -1,7 +1,7 @@
 #ifndef WF_FTRACE_DECODER_H
 #define WF_FTRACE_DECODER_H
 
-#include <wakeflame/ftrace.h>
+#include "ftrace.h"
 
 #include "task_state.h"
 

@@ -1,6 +1,6 @@
 #include <elf.h>
 
-#include "../elf/build_id.h"
+#include "libtrace/elf/build_id.h"
 
 #define GO_NOTE_TYPE 4
 #define NOTE_ALIGNMENT 4

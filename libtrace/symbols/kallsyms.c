@@ -1,4 +1,4 @@
-#include <wakeflame/kallsyms.h>
+#include "kallsyms.h"
 #include <wakeflame/kernel.h>
 
 /*

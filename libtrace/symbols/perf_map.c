@@ -1,4 +1,4 @@
-#include <wakeflame/perf_map.h>
+#include "perf_map.h"
 
 #define READ_SIZE 65536
 #define MAX_FILE_SIZE UINT32_MAX

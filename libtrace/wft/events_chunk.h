@@ -2,7 +2,7 @@
 #ifndef WF_WFT_EVENTS_CHUNK_H
 #define WF_WFT_EVENTS_CHUNK_H
 
-#include <wakeflame/merge.h>
+#include "libtrace/events/merge.h"
 
 #include "format.h"
 

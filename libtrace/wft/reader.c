@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <zstd.h>
 
-#include <wakeflame/kallsyms.h>
+#include "libtrace/symbols/kallsyms.h"
 
 #include "events_chunk.h"
 

@@ -1,6 +1,6 @@
 #include <zstd.h>
 
-#include <wakeflame/run.h>
+#include "run.h"
 
 #include "definitions.h"
 

@@ -4,8 +4,8 @@
 
 #include <wakeflame/plugin.h>
 
-#include "../input/pprof/fields.h"
-#include "../input/pprof/protobuf.h"
+#include "plugins/input/pprof/fields.h"
+#include "plugins/input/pprof/protobuf.h"
 
 #define GZIP_WINDOW_BITS (15 + 16)
 #define MEMORY_LEVEL 8

@@ -5,7 +5,7 @@
 #ifndef WF_BUDGET_H
 #define WF_BUDGET_H
 
-#include "../core/core.h"
+#include "recorders/core/core.h"
 
 /* A filter must fit in a page. */
 #define MAX_STORMY 64

@@ -1,7 +1,7 @@
 /* Sets a recording up and takes it down. */
 #include <inttypes.h>
 
-#include <wakeflame/binary.h>
+#include "libtrace/elf/binary.h"
 #include <wakeflame/text.h>
 
 #include "core.h"

@@ -1,8 +1,8 @@
 #ifndef WF_CAPTURE_CORE_H
 #define WF_CAPTURE_CORE_H
 
-#include "../user/source.h"
 #include "procfs.h"
+#include "recorders/user/source.h"
 #include "settings.h"
 #include "watchdog.h"
 

@@ -5,9 +5,9 @@
 #ifndef WF_FLIGHT_H
 #define WF_FLIGHT_H
 
-#include <wakeflame/merge.h>
+#include "libtrace/events/merge.h"
 
-#include "../core/core.h"
+#include "recorders/core/core.h"
 
 struct flight_thread {
 	int32_t key, pid;

@@ -2,7 +2,7 @@
 #ifndef WF_PERF_PERF_H
 #define WF_PERF_PERF_H
 
-#include "../core/core.h"
+#include "recorders/core/core.h"
 #include "records.h"
 #include "ring.h"
 

@@ -4,7 +4,7 @@
 
 #include <linux/perf_event.h>
 
-#include "../user/resolver.h"
+#include "recorders/user/resolver.h"
 
 struct perf_sample {
 	int32_t tid;

@@ -3,7 +3,7 @@
  * event is held until its process has been looked at, and then until every CPU has been drained
  * again: only then is it sure that no exec came between the event and the look.
  */
-#include "../core/core.h"
+#include "recorders/core/core.h"
 #include "resolver.h"
 #include "source.h"
 

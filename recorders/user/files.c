@@ -4,8 +4,8 @@
 
 #include <wakeflame/source.h>
 
-#include "../core/errand.h"
 #include "files.h"
+#include "recorders/core/errand.h"
 
 #define MAX_TABLES_MEMORY (1 << 20)
 /* The next short-lived process is likely to need the same ones. */

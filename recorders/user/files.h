@@ -2,7 +2,7 @@
 #ifndef WF_USER_FILES_H
 #define WF_USER_FILES_H
 
-#include <wakeflame/binary.h>
+#include "libtrace/elf/binary.h"
 #include <wakeflame/table.h>
 
 /* What the kernel says of a mapping's file. */

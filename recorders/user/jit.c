@@ -4,8 +4,8 @@
 
 #include <wakeflame/source.h>
 
-#include "../core/errand.h"
-#include "../core/procfs.h"
+#include "recorders/core/errand.h"
+#include "recorders/core/procfs.h"
 #include "spaces.h"
 
 #define PATIENCE (100 * WF_MS)

@@ -2,7 +2,7 @@
 #ifndef WF_USER_SOURCE_H
 #define WF_USER_SOURCE_H
 
-#include "../recorder.h"
+#include "recorders/recorder.h"
 
 struct wf_user_source {
 	const char *name;

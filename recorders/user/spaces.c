@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "../core/procfs.h"
+#include "recorders/core/procfs.h"
 #include "spaces.h"
 
 #define ANCESTORS_TRIED 8

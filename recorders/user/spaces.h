@@ -5,7 +5,7 @@
 #ifndef WF_USER_SPACES_H
 #define WF_USER_SPACES_H
 
-#include <wakeflame/perf_map.h>
+#include "libtrace/symbols/perf_map.h"
 
 #include "files.h"
 #include "ranges.h"

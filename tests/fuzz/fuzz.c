@@ -3,11 +3,11 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
-#include <wakeflame/perf_map.h>
+#include "libtrace/symbols/perf_map.h"
 
-#include "../../libtrace/wft/format.h"
-#include "../../tools/analyzer.h"
+#include "libtrace/wft/format.h"
 #include "recorder.h"
+#include "tools/analyze/analyzer.h"
 
 #define MAX_JOBS 16
 #define PROBES 64

@@ -1,9 +1,9 @@
 /* What the recorder reads as root, from processes that may write anything there. */
 #include "recorder.h"
 
-#include "../../recorders/core/interrupt_table.h"
-#include "../../recorders/core/procfs.h"
-#include "../../recorders/perf/records.h"
+#include "recorders/core/interrupt_table.h"
+#include "recorders/core/procfs.h"
+#include "recorders/perf/records.h"
 
 #define STACK_POINTER UINT64_C(0x7ffc00000000)
 #define CODE_SPAN (1 << 20)

@@ -1,5 +1,5 @@
 /* Which record of the instance with stacks belongs to which event. */
-#include "../../recorders/budget/budget.h"
+#include "recorders/budget/budget.h"
 #include "unit.h"
 
 static struct wf_event switch_of(int32_t tid, uint64_t time, char state, wf_stack stack)

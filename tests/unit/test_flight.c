@@ -1,7 +1,7 @@
 /* Dumps around losses, whose timing no guest can be made to repeat. */
 #include <wakeflame/wft.h>
 
-#include "../../recorders/flight/flight.h"
+#include "recorders/flight/flight.h"
 #include "unit.h"
 
 #define SPAN (8 * WF_SECOND)

@@ -1,5 +1,5 @@
 /* Which of perf's stacks belongs to which event, when a coarse clock gives them all one time. */
-#include "../../recorders/perf/perf.h"
+#include "recorders/perf/perf.h"
 #include "unit.h"
 
 #define TIME 1000

@@ -1,5 +1,5 @@
 /* Ring-buffer pages that a test of whole files would not contain. They are little-endian. */
-#include <wakeflame/ftrace.h>
+#include "libtrace/ftrace/ftrace.h"
 
 #include "unit.h"
 

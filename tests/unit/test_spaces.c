@@ -1,6 +1,6 @@
 /* A process's mappings over time, against a table of what each page held. */
-#include "../../recorders/core/procfs.h"
-#include "../../recorders/user/spaces.h"
+#include "recorders/core/procfs.h"
+#include "recorders/user/spaces.h"
 #include "unit.h"
 
 #define PAGE UINT64_C(4096)

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "../../recorders/user/resolver.h"
+#include "recorders/user/resolver.h"
 #include "unit.h"
 
 #define OWN_FRAME __attribute__((noinline))

@@ -1,5 +1,5 @@
-#include <wakeflame/merge.h>
-#include <wakeflame/run.h>
+#include "libtrace/events/merge.h"
+#include "libtrace/wft/run.h"
 
 #include "unit.h"
 

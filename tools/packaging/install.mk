@@ -5,9 +5,8 @@ PREFIX ?= /usr/local
 EMULATOR ?=
 
 VERSION := $(shell sed -n 's/^.define WF_VERSION "\(.*\)"/\1/p' libtrace/include/wakeflame/base.h)
-internal-headers := binary ftrace kallsyms kernel merge perf_map run
-public-headers := $(filter-out $(internal-headers:%=libtrace/include/wakeflame/%.h), \
-	$(wildcard libtrace/include/wakeflame/*.h))
+public-headers := $(patsubst %,libtrace/include/wakeflame/%.h,base bytes error event filter kernel \
+	lines memory plugin profile series source table text timeline trace view wft)
 root = $(DESTDIR)$(PREFIX)
 INSTALL_DATA := install -D -m 644
 INSTALL_MAN = tools/packaging/install-man '$(root)/share/man/man1' $(VERSION) $(EMULATOR)

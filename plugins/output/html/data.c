@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-#include "../colour.h"
 #include "html.h"
+#include "plugins/output/colour.h"
 
 #define BASE64_LINE 3072 /* bytes that go into one */
 

@@ -7,7 +7,7 @@
 #include <wakeflame/plugin.h>
 #include <wakeflame/text.h>
 
-#include "../colour.h"
+#include "plugins/output/colour.h"
 
 #define MARGIN 10
 #define ROW_HEIGHT 16

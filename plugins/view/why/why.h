@@ -2,8 +2,8 @@
 #ifndef WF_WHY_H
 #define WF_WHY_H
 
-#include "../chain/chains.h"
-#include "../runq/holders.h"
+#include "plugins/view/chain/chains.h"
+#include "plugins/view/runq/holders.h"
 #include "steal.h"
 
 #define LONGEST_WAITS 5

@@ -2,9 +2,9 @@
 #ifndef WF_INPUT_TEXT_H
 #define WF_INPUT_TEXT_H
 
-#include <wakeflame/ftrace.h>
+#include "libtrace/events/merge.h"
+#include "libtrace/ftrace/ftrace.h"
 #include <wakeflame/lines.h>
-#include <wakeflame/merge.h>
 #include <wakeflame/plugin.h>
 
 /* match.c */

@@ -2,12 +2,12 @@
 #ifndef WF_TOOLS_ANALYZER_H
 #define WF_TOOLS_ANALYZER_H
 
-#include <wakeflame/analysis.h>
-#include <wakeflame/kallsyms.h>
-#include <wakeflame/outfile.h>
-#include <wakeflame/registry.h>
+#include "libtrace/analysis/analysis.h"
+#include "libtrace/analysis/registry.h"
+#include "libtrace/base/outfile.h"
+#include "libtrace/symbols/kallsyms.h"
 
-#include "commands.h"
+#include "tools/cli/commands.h"
 
 extern const struct wf_plugins builtin_plugins;
 /* Those and the loaded ones. */

@@ -2,7 +2,7 @@
 #ifndef WAKEFLAME_PERF_MAP_H
 #define WAKEFLAME_PERF_MAP_H
 
-#include <wakeflame/binary.h>
+#include "libtrace/elf/binary.h"
 
 struct wf_perf_map;
 

@@ -4,7 +4,7 @@
 
 #include <zstd.h>
 
-#include <wakeflame/ftrace.h>
+#include "libtrace/ftrace/ftrace.h"
 #include <wakeflame/plugin.h>
 
 #define DAT_MAGIC "\x17\x08\x44tracing"

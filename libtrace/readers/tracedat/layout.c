@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include <wakeflame/merge.h>
+#include "libtrace/events/merge.h"
 
 #include "tracedat.h"
 

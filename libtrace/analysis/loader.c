@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <sys/stat.h>
 
-#include <wakeflame/registry.h>
+#include "registry.h"
 
 #define MAX_LOADED 256
 #define MAX_NAME 31

@@ -2,9 +2,9 @@
 #ifndef WAKEFLAME_ANALYSIS_H
 #define WAKEFLAME_ANALYSIS_H
 
+#include "libtrace/debuginfo/symbolizer.h"
 #include <wakeflame/plugin.h>
 #include <wakeflame/series.h>
-#include <wakeflame/symbolizer.h>
 
 struct wf_job {
 	const struct wf_view *view;

@@ -2,10 +2,10 @@
 #ifndef WF_TOOLS_RECORDING_H
 #define WF_TOOLS_RECORDING_H
 
-#include <wakeflame/outfile.h>
+#include "libtrace/base/outfile.h"
 
-#include "../recorders/capture.h"
-#include "commands.h"
+#include "recorders/capture.h"
+#include "tools/cli/commands.h"
 
 #define DEFAULT_RECORDING "trace.wft"
 

@@ -1,6 +1,6 @@
 #include <strings.h>
 
-#include <wakeflame/registry.h>
+#include "registry.h"
 
 #define TAR_MAGIC_OFFSET 257
 

@@ -1,6 +1,6 @@
 /* Every view of one trace on one page. */
-#include "../plugins/output/html/html.h"
 #include "analyzer.h"
+#include "plugins/output/html/html.h"
 
 #define MAX_MARKERS 1000
 

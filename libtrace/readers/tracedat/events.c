@@ -1,8 +1,8 @@
 /* Decodes the pages of all CPUs and instances, and merges their events. */
 #include <inttypes.h>
 
+#include "libtrace/events/merge.h"
 #include <wakeflame/kernel.h>
-#include <wakeflame/merge.h>
 
 #include "tracedat.h"
 

@@ -2,8 +2,8 @@
 #ifndef WAKEFLAME_FTRACE_H
 #define WAKEFLAME_FTRACE_H
 
-#include <wakeflame/kallsyms.h>
-#include <wakeflame/run.h>
+#include "libtrace/symbols/kallsyms.h"
+#include "libtrace/wft/run.h"
 
 /* Which records are on-CPU samples. */
 enum wf_tick_source {

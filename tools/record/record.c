@@ -4,7 +4,7 @@
 
 #include <wakeflame/text.h>
 
-#include "../recorders/core/procfs.h"
+#include "recorders/core/procfs.h"
 #include "recording.h"
 
 #define RECORDER_NICENESS (-20)

@@ -1,7 +1,7 @@
 #ifndef WF_HOST_HOST_H
 #define WF_HOST_HOST_H
 
-#include <wakeflame/analysis.h>
+#include "analysis.h"
 
 struct path_row {
 	struct path_key {

@@ -1,0 +1,11 @@
+library-y := $(wildcard $(addprefix libtrace/,$(addsuffix /*.c, \
+	analysis base events ftrace profile symbols timeline wft))) \
+	libtrace/debuginfo/symbolizer.c libtrace/debuginfo/demangle.c
+
+library-$(CONFIG_LIBELF) += $(wildcard libtrace/elf/*.c)
+library-$(CONFIG_LIBDW) += libtrace/debuginfo/dwarf.c libtrace/debuginfo/modules.c
+
+text-reader := $(addprefix libtrace/readers/text/,collector.c match.c perf_ids.c tracepoints.c)
+analyzer-$(CONFIG_INPUT_TRACEDAT) += $(wildcard libtrace/readers/tracedat/*.c)
+analyzer-$(CONFIG_INPUT_FTRACE) += $(text-reader) libtrace/readers/text/ftrace.c
+analyzer-$(CONFIG_INPUT_PERF) += $(text-reader) $(wildcard libtrace/readers/text/perf*.c)

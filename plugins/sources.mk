@@ -1,0 +1,25 @@
+analyzer-$(CONFIG_INPUT_WFT) += plugins/input/wft.c
+analyzer-$(CONFIG_INPUT_FOLDED) += plugins/input/folded.c
+analyzer-$(CONFIG_INPUT_PPROF) += $(wildcard plugins/input/pprof/*.c)
+analyzer-$(CONFIG_VIEW_ONCPU) += plugins/view/oncpu.c
+analyzer-$(CONFIG_VIEW_OFFCPU) += plugins/view/offcpu.c
+analyzer-$(CONFIG_VIEW_OFFWAKE) += plugins/view/offwake.c
+chains := plugins/view/chain/history.c plugins/view/chain/divide.c
+analyzer-$(CONFIG_VIEW_CHAIN) += $(chains) plugins/view/chain/chain.c
+analyzer-$(CONFIG_VIEW_CRITICAL) += $(chains) plugins/view/chain/critical.c
+analyzer-$(CONFIG_VIEW_WAKEUP) += plugins/view/wakeup.c
+analyzer-$(CONFIG_VIEW_RUNQ) += $(wildcard plugins/view/runq/*.c)
+analyzer-$(CONFIG_VIEW_WALL) += plugins/view/wall.c
+analyzer-$(CONFIG_VIEW_THREADS) += plugins/view/threads.c
+analyzer-$(CONFIG_VIEW_WHY) += $(chains) plugins/view/runq/holders.c $(wildcard plugins/view/why/*.c)
+analyzer-$(CONFIG_VIEW_IRQ) += plugins/view/irq.c
+analyzer-$(CONFIG_VIEW_XEN) += plugins/view/xen.c
+analyzer-$(CONFIG_OUTPUT_TOP) += plugins/output/top.c
+analyzer-$(CONFIG_OUTPUT_FOLDED) += plugins/output/folded.c
+analyzer-$(CONFIG_OUTPUT_SVG) += plugins/output/colour.c $(wildcard plugins/output/svg/*.c)
+analyzer-$(CONFIG_OUTPUT_HTML) += plugins/output/colour.c $(wildcard plugins/output/html/*.c)
+analyzer-$(CONFIG_OUTPUT_DOT) += $(wildcard plugins/output/dot/*.c)
+analyzer-$(CONFIG_OUTPUT_PPROF) += plugins/output/pprof.c
+
+$(O)/obj/plugins/output/svg/svg.o: plugins/output/svg/flame.js plugins/output/svg/flame.css
+$(O)/obj/plugins/output/html/page.o: $(wildcard $(addprefix plugins/output/html/*.,js css html))
