@@ -1,4 +1,4 @@
-#include "libtrace/symbols/kallsyms.h"
+#include "libtrace/events/kernel_frames.h"
 #include <wakeflame/kernel.h>
 
 #include "debuginfo.h"

@@ -1,11 +1,11 @@
 #include "merge.h"
 
 /* A chunk's events outgrow the cache, and many lanes defeat the CPU's own prefetching. */
-#define EVENTS_PREFETCHED 6
+#define BYTES_PREFETCHED 288
 
 static const struct wf_event *head(const struct wf_merge_lane *lane)
 {
-	return &lane->events.items[lane->next];
+	return wf_merge_event(lane, lane->next);
 }
 
 static bool is_due(const struct wf_merge_lane *lane, uint64_t watermark)
@@ -46,7 +46,7 @@ static void drop_released(struct wf_merge_lane *lane)
 	/* Moving no more than was released keeps the cost linear. */
 	if (!lane->next || left > lane->next)
 		return;
-	memmove(lane->events.items, head(lane), left * sizeof(struct wf_event));
+	memmove(lane->events.items, head(lane), left);
 	lane->events.count = left;
 	lane->next = 0;
 }
@@ -68,12 +68,18 @@ struct wf_error *wf_merge_release(struct wf_merge *merge, uint64_t watermark,
 
 	while (count) {
 		struct wf_merge_lane *lane = heap[0];
+		size_t size = wf_merge_size(head(lane));
+		struct wf_event event = { 0 };
 
-		if (lane->next + EVENTS_PREFETCHED < lane->events.count)
-			__builtin_prefetch(head(lane) + EVENTS_PREFETCHED);
-		merge->released_time = head(lane)->time;
-		WF_TRY(sink->event(sink->context, head(lane)));
-		lane->next++;
+		if (lane->next + BYTES_PREFETCHED < lane->events.count)
+			__builtin_prefetch(lane->events.items + lane->next + BYTES_PREFETCHED);
+		memcpy(&event, head(lane), offsetof(struct wf_event, more));
+		if (size == sizeof(event))
+			memcpy(event.more, head(lane)->more, sizeof(event.more));
+		merge->released_time = event.time;
+		WF_TRY(sink->event(sink->context, &event));
+		lane->next += size;
+		merge->count--;
 		if (!is_due(lane, watermark)) {
 			drop_released(lane);
 			heap[0] = heap[--count];
@@ -84,13 +90,12 @@ struct wf_error *wf_merge_release(struct wf_merge *merge, uint64_t watermark,
 	return wf_memory_check();
 }
 
-size_t wf_merge_count(const struct wf_merge *merge)
+void wf_merge_adopt(struct wf_merge *merge, struct wf_trace *trace, const struct wf_trace *from)
 {
-	size_t count = 0;
-
 	wf_vec_for_each(lane, &merge->lanes)
-		count += lane->events.count - lane->next;
-	return count;
+		for (size_t at = lane->next; at < lane->events.count;
+		     at += wf_merge_size(wf_merge_event(lane, at)))
+			wf_trace_adopt_event(trace, from, wf_merge_event(lane, at));
 }
 
 void wf_merge_report(const struct wf_merge *merge, struct wf_trace *trace)

@@ -1,8 +1,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "libtrace/symbols/kallsyms.h"
 #include <wakeflame/kernel.h>
+
+#include "kernel_frames.h"
 
 #define MAX_FACTS 256
 

@@ -3,7 +3,9 @@
 
 #include "ftrace.h"
 
+#include "libtrace/events/kinds.h"
 #include "task_state.h"
+#include "tracepoints.h"
 
 #define WORD 4
 #define TYPE_BITS 5
@@ -17,54 +19,33 @@ enum record_type {
 };
 
 enum record_kind {
-	RECORD_UNKNOWN,
+	RECORD_UNKNOWN, /* the trace has no format for it */
 	RECORD_OTHER,
 	RECORD_KERNEL_STACK,
 	RECORD_USER_STACK,
-	RECORD_SWITCH,
-	RECORD_WAKING,
-	RECORD_WAKEUP,
-	RECORD_FORK,
-	RECORD_EXEC,
-	RECORD_RENAME,
-	RECORD_EXIT,
-	RECORD_HRTIMER,
-	RECORD_LINE_ENTRY,
-	RECORD_LINE_EXIT,
-	RECORD_VECTOR_ENTRY,
-	RECORD_VECTOR_EXIT,
-	RECORD_SOFTIRQ_ENTRY,
-	RECORD_SOFTIRQ_EXIT,
-	RECORD_MARKER,
+	RECORD_DECODED,
 };
 
-/* What a field is for. Each kind of record has its own names for these. */
-enum field_use {
-	FIELD_TID,
-	FIELD_NAME,
-	FIELD_OTHER,
-	FIELD_OTHER_NAME,
-	FIELD_VALUE,
-	FIELD_FLAGS,
-	FIELD_USES,
+enum stack_field {
+	STACK_NUMBER, /* of a kernel stack's frames, or of a user stack's process */
+	STACK_FRAMES,
 };
 
 struct field {
 	uint32_t offset, size;
-	bool present;
+	bool present, is_text;
 	bool indirect; /* holds the offset and size of its data */
 	bool relative; /* that offset counts from the field's end */
 };
 
 struct record_format {
 	enum record_kind kind;
-	struct field fields[FIELD_USES];
+	const struct wf_decoder *decoder;
+	struct field fields[WF_MAX_FIELDS];
 	uint32_t least_size;
 	char *title;
 	wf_name title_name; /* interned on first use */
 };
-
-#define SOFTIRQ_VECTORS 16
 
 struct decoded_stack {
 	wf_stack stack;
@@ -88,8 +69,8 @@ struct recent_record {
 
 	size_t repeatable_size;	    /* with its header, if it is a switch or a waking; or 0 */
 	struct recent_record *next; /* what followed it last time, or NULL */
-	uint64_t run;		    /* the latest that it was in, */
-	uint8_t kind;		    /* and its kind there */
+	uint64_t run;		    /* the number of the latest run that it was in */
+	uint8_t kind;		    /* its index among that run's kinds */
 };
 
 struct wf_ftrace {
@@ -106,7 +87,6 @@ struct wf_ftrace {
 
 	struct wf_pool raw_stacks;	     /* the bytes of kernel_stack records */
 	WF_VEC(struct decoded_stack) stacks; /* by raw id */
-	wf_name softirq_names[SOFTIRQ_VECTORS];
 	struct recent_record recent[1 << RECENT_RECORD_BITS];
 	struct recent_record *last_record; /* never NULL */
 	uint64_t runs;
@@ -117,12 +97,6 @@ struct record {
 	const uint8_t *data;
 	size_t size;
 };
-
-static inline bool wf_pairing_takes_stack(const struct wf_event *event)
-{
-	return (event->type >= WF_EVENT_SWITCH && event->type <= WF_EVENT_IRQ_ENTRY) ||
-	       event->type == WF_EVENT_WAKEUP;
-}
 
 /* Whether a stack with these roles at its top can be this event's. */
 bool wf_pairing_fits(const struct wf_event *event, uint32_t roles);

@@ -7,41 +7,10 @@
 #define MAX_PAGE_SIZE (1 << 24)
 #define COMMON_FIELDS_SIZE 8
 
-/* Field names in the order of enum field_use. A leading '?' marks one that may be missing. */
-static const struct known_event {
-	const char *system, *name;
-	enum record_kind kind;
-	const char *fields[FIELD_USES];
-} known_events[] = {
-	{ "ftrace", "kernel_stack", RECORD_KERNEL_STACK, { [FIELD_OTHER] = "?size", "caller" } },
-	{ "ftrace", "user_stack", RECORD_USER_STACK, { [FIELD_OTHER] = "?tgid", "caller" } },
-	{ "ftrace", "print", RECORD_MARKER, { [FIELD_OTHER_NAME] = "buf" } },
-	{ "sched",
-	  "sched_switch",
-	  RECORD_SWITCH,
-	  { "prev_pid", "prev_comm", "next_pid", "next_comm", "prev_state" } },
-	{ "sched", "sched_waking", RECORD_WAKING, { [FIELD_OTHER] = "pid", "comm" } },
-	{ "sched", "sched_wakeup", RECORD_WAKEUP, { [FIELD_OTHER] = "pid", "comm" } },
-	{ "sched", "sched_wakeup_new", RECORD_FORK, { [FIELD_OTHER] = "pid", "comm" } },
-	{ "sched",
-	  "sched_process_fork",
-	  RECORD_FORK,
-	  { "parent_pid", "parent_comm", "child_pid", "child_comm" } },
-	{ "task",
-	  "task_newtask",
-	  RECORD_FORK,
-	  { [FIELD_OTHER] = "pid", "comm", [FIELD_FLAGS] = "clone_flags" } },
-	{ "sched", "sched_process_exec", RECORD_EXEC, { "pid", NULL, "old_pid", "filename" } },
-	{ "task", "task_rename", RECORD_RENAME, { [FIELD_OTHER] = "?pid", "newcomm" } },
-	{ "sched", "sched_process_exit", RECORD_EXIT, { "pid", "comm" } },
-	{ "timer", "hrtimer_expire_entry", RECORD_HRTIMER, { [FIELD_VALUE] = "?function" } },
-	{ "irq", "irq_handler_entry", RECORD_LINE_ENTRY, { [FIELD_OTHER] = "irq", "name" } },
-	{ "irq", "irq_handler_exit", RECORD_LINE_EXIT, { [FIELD_OTHER] = "irq" } },
-	{ "irq", "softirq_entry", RECORD_SOFTIRQ_ENTRY, { [FIELD_OTHER] = "vec" } },
-	{ "irq", "softirq_exit", RECORD_SOFTIRQ_EXIT, { [FIELD_OTHER] = "vec" } },
-	{ "irq_vectors", "_entry", RECORD_VECTOR_ENTRY, { [FIELD_OTHER] = "vector" } },
-	{ "irq_vectors", "_exit", RECORD_VECTOR_EXIT, { [FIELD_OTHER] = "vector" } },
-};
+static const struct wf_decoder kernel_stack = { "ftrace", "kernel_stack",
+						.fields = { "?size", "caller" } };
+static const struct wf_decoder user_stack = { "ftrace", "user_stack",
+					      .fields = { "?tgid", "caller" } };
 
 struct wf_ftrace *wf_ftrace_new(struct wf_trace *trace, const struct wf_kallsyms *kallsyms,
 				bool big_endian)
@@ -80,7 +49,6 @@ void wf_ftrace_forget_ids(struct wf_ftrace *ftrace)
 	wf_pool_free(&ftrace->raw_stacks);
 	wf_vec_free(&ftrace->stacks);
 	memset(ftrace->recent, 0, sizeof(ftrace->recent));
-	memset(ftrace->softirq_names, 0, sizeof(ftrace->softirq_names));
 	wf_vec_for_each(format, &ftrace->formats)
 		format->title_name = 0;
 }
@@ -132,24 +100,27 @@ struct wf_error *wf_ftrace_set_header(struct wf_ftrace *ftrace, const char *text
 	return NULL;
 }
 
-static const struct known_event *find_known(const char *system, const char *name)
+static void identify(struct record_format *format, const char *system, const char *name)
 {
-	for (size_t i = 0; i < WF_COUNT(known_events); i++) {
-		const struct known_event *known = &known_events[i];
+	bool is_ftraces = strcmp(system, "ftrace") == 0;
 
-		if (strcmp(known->system, system) == 0 &&
-		    (known->name[0] == '_' ? wf_ends_with(name, known->name)
-					   : strcmp(name, known->name) == 0))
-			return known;
+	if (is_ftraces && strcmp(name, kernel_stack.name) == 0) {
+		format->kind = RECORD_KERNEL_STACK;
+		format->decoder = &kernel_stack;
+	} else if (is_ftraces && strcmp(name, user_stack.name) == 0) {
+		format->kind = RECORD_USER_STACK;
+		format->decoder = &user_stack;
+	} else {
+		format->decoder = wf_decoder_of(system, name);
+		format->kind = format->decoder ? RECORD_DECODED : RECORD_OTHER;
 	}
-	return NULL;
 }
 
-static bool locate_field(struct record_format *format, enum field_use use, struct tep_event *event,
-			 const char *name)
+static bool locate_field(struct record_format *format, int index, struct tep_event *event)
 {
-	bool optional = name[0] == '?';
-	const struct tep_format_field *found = tep_find_field(event, name + optional);
+	const char *name = format->decoder->fields[index];
+	bool optional = name[0] == '?', is_text = name[optional] == '$';
+	const struct tep_format_field *found = tep_find_field(event, name + optional + is_text);
 
 	if (!found)
 		return optional;
@@ -157,8 +128,7 @@ static bool locate_field(struct record_format *format, enum field_use use, struc
 	    found->size < 0 || found->size > MAX_PAGE_SIZE)
 		return false;
 
-	struct field *field = &format->fields[use];
-	bool is_text = use == FIELD_NAME || use == FIELD_OTHER_NAME;
+	struct field *field = &format->fields[index];
 	/* A stack's declared length is not its real one. */
 	bool open_ended = strcmp(name, "caller") == 0;
 
@@ -166,13 +136,15 @@ static bool locate_field(struct record_format *format, enum field_use use, struc
 		.offset = found->offset,
 		.size = open_ended ? 0 : found->size,
 		.present = true,
+		.is_text = is_text,
 		.indirect = found->flags & TEP_FIELD_IS_DYNAMIC,
 		.relative = found->flags & TEP_FIELD_IS_RELATIVE,
 	};
 	format->least_size = WF_MAX(format->least_size, field->offset + field->size);
 	if (field->indirect)
 		return field->size == sizeof(uint32_t);
-	return is_text || (field->size <= sizeof(uint64_t) && __builtin_popcount(field->size) == 1);
+	return is_text || open_ended ||
+	       (field->size <= sizeof(uint64_t) && __builtin_popcount(field->size) == 1);
 }
 
 #define DIGITS "0123456789"
@@ -242,22 +214,20 @@ static struct tep_event *parse_fields(struct wf_ftrace *ftrace, const char *syst
 	return event;
 }
 
-static bool locate_fields(struct wf_ftrace *ftrace, struct record_format *format,
-			  const struct known_event *known, char *text)
+static bool locate_fields(struct wf_ftrace *ftrace, struct record_format *format, char *text)
 {
 	const char *print_format = strstr(text, "print fmt:");
 
-	if (known->kind == RECORD_SWITCH)
+	if (format->decoder->type == WF_EVENT_SWITCH)
 		wf_task_states_parse(&ftrace->states, print_format ? print_format : "");
 
-	struct tep_event *event = parse_fields(ftrace, known->system, text);
+	struct tep_event *event = parse_fields(ftrace, format->decoder->system, text);
 
 	if (!event)
 		return false;
-	for (int use = 0; use < FIELD_USES; use++)
-		if (known->fields[use] && !locate_field(format, use, event, known->fields[use]))
+	for (int i = 0; i < WF_MAX_FIELDS; i++)
+		if (format->decoder->fields[i] && !locate_field(format, i, event))
 			return false;
-	format->kind = known->kind;
 	return true;
 }
 
@@ -276,15 +246,17 @@ struct wf_error *wf_ftrace_add_format(struct wf_ftrace *ftrace, const char *syst
 		return wf_fail(WF_ERR_DAMAGED, "an event format of '%s' has no name or id", system);
 
 	struct record_format *format = wf_vec_slot(&ftrace->formats, id);
-	const struct known_event *known = find_known(system, name);
 
 	if (!format || format->kind != RECORD_UNKNOWN)
 		return wf_memory_check();
-	*format = (struct record_format){ .kind = RECORD_OTHER,
-					  .least_size = COMMON_FIELDS_SIZE,
+	*format = (struct record_format){ .least_size = COMMON_FIELDS_SIZE,
 					  .title = wf_strdup(name) };
-	if (known && !locate_fields(ftrace, format, known, copy))
+	identify(format, system, name);
+	if (!format->title || (format->decoder && !locate_fields(ftrace, format, copy))) {
+		format->kind = RECORD_OTHER;
+		WF_TRY(wf_memory_check());
 		return wf_fail(WF_ERR_DAMAGED, "the format of %s lacks fields that it must have",
 			       name);
-	return wf_memory_check();
+	}
+	return NULL;
 }

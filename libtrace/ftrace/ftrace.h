@@ -2,7 +2,7 @@
 #ifndef WAKEFLAME_FTRACE_H
 #define WAKEFLAME_FTRACE_H
 
-#include "libtrace/symbols/kallsyms.h"
+#include "libtrace/events/kernel_frames.h"
 #include "libtrace/wft/run.h"
 
 /* Which records are on-CPU samples. */

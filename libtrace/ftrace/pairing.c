@@ -68,11 +68,11 @@ struct wf_error *wf_pairing_event(struct wf_pairing *pairing, const struct wf_ev
 			pairing->waiting[i] = 0;
 		WF_TRY(wf_pairing_expire(pairing, event->time - WF_MIN(event->time, LONGEST_WAIT)));
 	}
-	if (!pairing->held.count && (pairing->no_stacks || !wf_pairing_takes_stack(event)))
+	if (!pairing->held.count && (pairing->no_stacks || !wf_event_has_stack(event)))
 		return pairing->sink.event(pairing->sink.context, event);
 	if (!wf_vec_push(&pairing->held, *event))
 		return wf_memory_check();
-	if (wf_pairing_takes_stack(event))
+	if (wf_event_has_stack(event))
 		pairing->waiting[event->context] = pairing->held.count;
 	return NULL;
 }
@@ -95,7 +95,9 @@ struct wf_error *wf_pairing_stack(struct wf_pairing *pairing, const struct wf_ev
 	}
 	event->stack |= record->stack;
 	event->user_stack |= record->user_stack;
-	event->value |= record->value;
+	/* A user stack may bring its process along, but must not replace a value of the event. */
+	if (!wf_event_kind(event->type)->value)
+		event->value |= record->value;
 	if (!event->stack || (pairing->user_stacks && !event->user_stack))
 		return NULL;
 	*waiting = 0;

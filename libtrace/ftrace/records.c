@@ -1,6 +1,4 @@
 /* Turns one ring-buffer record into an event, or into the stack of an earlier one. */
-#include <sched.h>
-
 #include <wakeflame/kernel.h>
 
 #include "decoder.h"
@@ -32,23 +30,23 @@ static uint8_t context_of(uint8_t flags)
 	return flags & FLAG_SOFTIRQ ? WF_CONTEXT_SOFTIRQ : WF_CONTEXT_TASK;
 }
 
-static inline uint64_t number(const struct reading *reading, enum field_use use)
+static inline uint64_t number(const struct reading *reading, int index)
 {
-	const struct field *field = &reading->format->fields[use];
+	const struct field *field = &reading->format->fields[index];
 
 	return wf_load(reading->record->data + field->offset, field->size,
 		       reading->ftrace->big_endian);
 }
 
-static wf_name text(const struct reading *reading, enum field_use use)
+static wf_name text(const struct reading *reading, int index)
 {
-	const struct field *field = &reading->format->fields[use];
+	const struct field *field = &reading->format->fields[index];
 	size_t offset = field->offset, size = field->size, limit = reading->record->size;
 
 	if (!field->present)
 		return 0;
 	if (field->indirect) {
-		uint32_t place = (uint32_t)number(reading, use);
+		uint32_t place = (uint32_t)number(reading, index);
 
 		offset = (place & 0xffff) + (field->relative ? offset + size : 0);
 		size = place >> 16;
@@ -61,7 +59,7 @@ static wf_name text(const struct reading *reading, enum field_use use)
 	const char *start = (const char *)reading->record->data + offset;
 
 	size = strnlen(start, WF_MIN(size, limit - offset));
-	if (reading->format->kind == RECORD_MARKER && size && start[size - 1] == '\n')
+	if (reading->format->decoder->type == WF_EVENT_MARKER && size && start[size - 1] == '\n')
 		size--;
 	return wf_pool_intern(&reading->ftrace->trace->names, start, size);
 }
@@ -92,15 +90,15 @@ static struct decoded_stack decode_addresses(struct wf_ftrace *ftrace, const uin
 static struct decoded_stack read_stack(const struct reading *reading)
 {
 	struct wf_ftrace *ftrace = reading->ftrace;
-	uint32_t offset = reading->format->fields[FIELD_OTHER_NAME].offset;
+	uint32_t offset = reading->format->fields[STACK_FRAMES].offset;
 	const uint8_t *data = reading->record->data + offset;
 	size_t size = (reading->record->size - offset) & ~(size_t)(ftrace->long_size - 1);
 	bool kernel = reading->format->kind == RECORD_KERNEL_STACK;
 	uint32_t raw = ftrace->last_record->last_stack;
 
-	if (kernel && reading->format->fields[FIELD_OTHER].present) {
+	if (kernel && reading->format->fields[STACK_NUMBER].present) {
 		uint64_t declared =
-			(uint32_t)number(reading, FIELD_OTHER) * (uint64_t)ftrace->long_size;
+			(uint32_t)number(reading, STACK_NUMBER) * (uint64_t)ftrace->long_size;
 
 		size = WF_MIN(size, declared);
 	}
@@ -130,23 +128,9 @@ static wf_name title(const struct reading *reading)
 	struct record_format *format = reading->format;
 	struct wf_trace *trace = reading->ftrace->trace;
 
-	if (format->title_name || !format->title)
-		return format->title_name;
-	if (format->kind == RECORD_VECTOR_ENTRY)
-		format->title_name = wf_kernel_vector_name(
-			trace, format->title, strlen(format->title) - strlen("_entry"));
-	else
+	if (!format->title_name && format->title)
 		format->title_name = wf_trace_name(trace, format->title);
 	return format->title_name;
-}
-
-static wf_name softirq_name(struct wf_ftrace *ftrace, uint32_t vector)
-{
-	if (vector >= SOFTIRQ_VECTORS)
-		return wf_kernel_softirq_name(ftrace->trace, vector);
-	if (!ftrace->softirq_names[vector])
-		ftrace->softirq_names[vector] = wf_kernel_softirq_name(ftrace->trace, vector);
-	return ftrace->softirq_names[vector];
 }
 
 static void mark_if_tick(struct wf_ftrace_stream *stream, struct wf_event *entry)
@@ -164,25 +148,6 @@ static void mark_if_tick(struct wf_ftrace_stream *stream, struct wf_event *entry
 	entry->flags |= WF_FLAG_TICK;
 }
 
-static const struct {
-	uint8_t type, detail;
-} meanings[] = {
-	[RECORD_SWITCH] = { WF_EVENT_SWITCH, 0 },
-	[RECORD_WAKING] = { WF_EVENT_WAKING, 0 },
-	[RECORD_WAKEUP] = { WF_EVENT_WAKEUP, 0 },
-	[RECORD_FORK] = { WF_EVENT_FORK, 0 },
-	[RECORD_EXEC] = { WF_EVENT_EXEC, 0 },
-	[RECORD_RENAME] = { WF_EVENT_RENAME, 0 },
-	[RECORD_EXIT] = { WF_EVENT_EXIT, 0 },
-	[RECORD_LINE_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_LINE },
-	[RECORD_LINE_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_LINE },
-	[RECORD_VECTOR_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_VECTOR },
-	[RECORD_VECTOR_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_VECTOR },
-	[RECORD_SOFTIRQ_ENTRY] = { WF_EVENT_IRQ_ENTRY, WF_HANDLER_SOFTIRQ },
-	[RECORD_SOFTIRQ_EXIT] = { WF_EVENT_IRQ_EXIT, WF_HANDLER_SOFTIRQ },
-	[RECORD_MARKER] = { WF_EVENT_MARKER, 0 },
-};
-
 bool wf_ftrace_identify(struct wf_ftrace *ftrace, const void *data, size_t size,
 			struct wf_event *event)
 {
@@ -195,12 +160,12 @@ bool wf_ftrace_identify(struct wf_ftrace *ftrace, const void *data, size_t size,
 		return false;
 
 	struct reading reading = { ftrace, &ftrace->formats.items[id], &record };
-	enum record_kind kind = reading.format->kind;
 
-	event->type = kind == RECORD_HRTIMER ? WF_EVENT_SAMPLE : meanings[kind].type;
+	event->type = reading.format->kind == RECORD_DECODED ? reading.format->decoder->type
+							     : WF_EVENT_OTHER;
 	event->tid =
 		(int32_t)wf_load(record.data + PID_OFFSET, sizeof(int32_t), ftrace->big_endian);
-	event->other = (int32_t)number(&reading, FIELD_OTHER);
+	event->other = (int32_t)number(&reading, 0);
 	return event->type != WF_EVENT_OTHER;
 }
 
@@ -208,42 +173,23 @@ static void read_fields(const struct reading *reading, struct wf_event *event)
 {
 	struct wf_ftrace *ftrace = reading->ftrace;
 	const struct record_format *format = reading->format;
+	struct wf_fields fields = { .trace = ftrace->trace, .tracepoint = format->title };
 
-	event->type = meanings[format->kind].type;
-	event->detail = meanings[format->kind].detail;
-	if (format->fields[FIELD_TID].present)
-		event->tid = (int32_t)number(reading, FIELD_TID);
-	event->other = (int32_t)number(reading, FIELD_OTHER);
-	event->name = text(reading, FIELD_NAME);
-	event->other_name = text(reading, FIELD_OTHER_NAME);
+	for (int i = 0; i < WF_MAX_FIELDS; i++)
+		fields.values[i] =
+			format->fields[i].is_text ? text(reading, i) : number(reading, i);
+	wf_decode(format->decoder, &fields, event);
+	if (event->type == WF_EVENT_SWITCH) {
+		event->detail = wf_task_state(&ftrace->states, event->value, event->tid,
+					      wf_trace_text(ftrace->trace, event->name));
+		event->value = 0;
+	} else if (event->type == WF_EVENT_SAMPLE) {
+		bool is_tick = ftrace->tick_function && event->value == ftrace->tick_function;
 
-	switch (format->kind) {
-	case RECORD_SWITCH:
-		event->detail =
-			wf_task_state(&ftrace->states, number(reading, FIELD_VALUE), event->tid,
-				      wf_trace_text(ftrace->trace, event->name));
-		break;
-	case RECORD_FORK:
-		if (number(reading, FIELD_FLAGS) & CLONE_THREAD)
-			event->flags = WF_FLAG_SAME_PROCESS;
-		break;
-	case RECORD_HRTIMER:
-		if (ftrace->tick_function &&
-		    number(reading, FIELD_VALUE) == ftrace->tick_function) {
-			event->type = WF_EVENT_SAMPLE;
-			event->flags = WF_FLAG_TICK;
-		} else {
-			event->other_name = title(reading);
-		}
-		break;
-	case RECORD_VECTOR_ENTRY:
-		event->other_name = title(reading);
-		break;
-	case RECORD_SOFTIRQ_ENTRY:
-		event->other_name = softirq_name(ftrace, (uint32_t)event->other);
-		break;
-	default:
-		break;
+		event->type = is_tick ? WF_EVENT_SAMPLE : WF_EVENT_OTHER;
+		event->flags = is_tick ? WF_FLAG_TICK : 0;
+		event->other_name = is_tick ? 0 : title(reading);
+		event->value = 0;
 	}
 }
 
@@ -265,10 +211,10 @@ static void remember_pair(const struct reading *reading, const struct wf_event *
 
 	if (last->event.tid != record->tid || last->event.context != record->context ||
 	    !wf_pairing_fits(&last->event, roles) || reading->record->size < STACK_HEAD_SIZE ||
-	    fields[FIELD_OTHER].offset + fields[FIELD_OTHER].size > STACK_HEAD_SIZE)
+	    fields[STACK_NUMBER].offset + fields[STACK_NUMBER].size > STACK_HEAD_SIZE)
 		return;
 	last->stack.size = (uint32_t)reading->record->size;
-	last->stack.offset = fields[FIELD_OTHER_NAME].offset;
+	last->stack.offset = fields[STACK_FRAMES].offset;
 	memcpy(last->stack.head, reading->record->data, STACK_HEAD_SIZE);
 }
 
@@ -285,7 +231,7 @@ static __attribute__((noinline)) struct wf_error *decode_stack(struct wf_ftrace_
 	if (event.stack && !stream->pairing.user_stacks)
 		remember_pair(&reading, &event, decoded.roles);
 	if (event.user_stack && stream->gives_process)
-		event.value = number(&reading, FIELD_OTHER);
+		event.value = number(&reading, STACK_NUMBER);
 	return wf_pairing_stack(&stream->pairing, &event, decoded.roles);
 }
 
@@ -308,9 +254,11 @@ static __attribute__((noinline)) void decode_event(struct wf_ftrace *ftrace,
 		memset(ftrace->recent, 0, sizeof(ftrace->recent));
 	slot->event = event;
 	slot->stack.size = 0;
-	slot->size = record->size <= sizeof(slot->bytes) && format->kind != RECORD_HRTIMER
-			     ? (uint32_t)record->size
-			     : 0;
+
+	/* Which timer is the tick may change. */
+	bool is_timer = format->kind == RECORD_DECODED && format->decoder->type == WF_EVENT_SAMPLE;
+
+	slot->size = record->size <= sizeof(slot->bytes) && !is_timer ? (uint32_t)record->size : 0;
 	slot->repeatable_size =
 		slot->size && wf_event_is_scheduling(&event) ? slot->size + WORD : 0;
 	memcpy(slot->bytes, record->data, slot->size);
@@ -345,7 +293,7 @@ struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
 	event.time = record->time;
 	event.cpu = stream->cpu;
 
-	if (format->kind == RECORD_VECTOR_ENTRY || format->kind == RECORD_LINE_ENTRY)
+	if (event.type == WF_EVENT_IRQ_ENTRY && event.detail != WF_HANDLER_SOFTIRQ)
 		mark_if_tick(stream, &event);
 	return wf_pairing_event(&stream->pairing, &event);
 }

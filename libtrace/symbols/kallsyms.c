@@ -170,37 +170,15 @@ static const struct wf_symbol *holder(const struct wf_kallsyms *kallsyms, uint64
 	return symbol->name && address - symbol->address < size ? symbol : NULL;
 }
 
-void wf_kallsyms_name(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
-		      struct wf_location *location, bool is_return_address)
+const char *wf_kallsyms_function(const struct wf_kallsyms *kallsyms, uint64_t address,
+				 const char **module)
 {
-	const struct wf_symbol *symbol = holder(kallsyms, location->address - is_return_address);
+	const struct wf_symbol *symbol = holder(kallsyms, address);
 
 	if (!symbol)
-		return;
-	location->function = wf_trace_name(trace, name_of(kallsyms, symbol));
-	location->module = wf_trace_name(trace, wf_pool_text(&kallsyms->modules, symbol->module));
-}
-
-wf_stack wf_kallsyms_stack(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
-			   const uint64_t *addresses, size_t count)
-{
-	uint32_t locations[WF_MAX_STACK_DEPTH];
-	bool is_return_address = false;
-	wf_stack stack = 0;
-	size_t depth = 0;
-
-	for (; depth < WF_MIN(count, WF_MAX_STACK_DEPTH); depth++) {
-		struct wf_location location = { .address = addresses[depth] };
-
-		wf_kallsyms_name(kallsyms, trace, &location, is_return_address);
-		if (!(locations[depth] = wf_trace_location(trace, &location)))
-			return 0;
-		is_return_address =
-			!(trace->locations.items[locations[depth] - 1].roles & WF_ROLES_OF_ENTRIES);
-	}
-	while (depth)
-		stack = wf_trace_call(trace, stack, locations[--depth]);
-	return stack;
+		return NULL;
+	*module = wf_pool_text(&kallsyms->modules, symbol->module);
+	return name_of(kallsyms, symbol);
 }
 
 uint64_t wf_kallsyms_find(const struct wf_kallsyms *kallsyms, const char *function)

@@ -31,15 +31,9 @@ WF_MUST_CHECK struct wf_error *wf_kallsyms_reload_modules(struct wf_kallsyms *ka
 							  const char *path);
 void wf_kallsyms_free(struct wf_kallsyms *kallsyms);
 
-/*
- * Sets the function and the module of a location, if a function is known to hold its address. A
- * call that never returns can end its function, so a return address is looked up one byte earlier.
- */
-void wf_kallsyms_name(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
-		      struct wf_location *location, bool is_return_address);
-/* The stack of these addresses, which come innermost first, named in that way. */
-wf_stack wf_kallsyms_stack(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
-			   const uint64_t *addresses, size_t count);
+/* The function that holds this address, and its module; or NULL. */
+const char *wf_kallsyms_function(const struct wf_kallsyms *kallsyms, uint64_t address,
+				 const char **module);
 /*
  * Moves the symbols to where an earlier boot had them. `bases` is the text of tracefs's
  * last_boot_info. Symbols whose place it does not give are dropped.

@@ -2,6 +2,8 @@
 
 #include <wakeflame/kernel.h>
 
+#include "stubs.h"
+
 #define PROBE (WF_ROLE_TRACING | WF_ROLE_PROBE)
 #define STUB WF_ROLE_ENTRY_STUB
 #define SHARED WF_ROLE_SHARED_STUB
@@ -198,48 +200,22 @@ uint32_t wf_kernel_roles(const char *function)
 	return rule ? rule->roles : 0;
 }
 
-static size_t without_suffix(const char *name, size_t length, const char *suffix)
+const char *wf_kernel_stub_interrupt(const char *stub, size_t *length, bool *shared)
 {
-	size_t tail = strlen(suffix);
-
-	return length > tail && memcmp(name + length - tail, suffix, tail) == 0 ? length - tail
-										: length;
-}
-
-wf_name wf_kernel_vector_name(struct wf_trace *trace, const char *event, size_t length)
-{
-	if (length == strlen("local_timer") && wf_starts_with(event, "local_timer"))
-		return wf_trace_name(trace, "apic_timer");
-	length = without_suffix(event, length, "_interrupt");
-	return wf_trace_name_bytes(trace, event, without_suffix(event, length, "_ipi"));
-}
-
-wf_name wf_kernel_stub_name(struct wf_trace *trace, wf_name stub, bool *shared)
-{
-	size_t length;
-	const char *name = base_name(wf_trace_text(trace, stub), &length);
-	const struct rule *rule = find_rule(name, length);
+	const char *name = base_name(stub, length);
+	const struct rule *rule = find_rule(name, *length);
+	const char *vector = memmem(name, *length, "sysvec_", strlen("sysvec_"));
 
 	*shared = !rule || (rule->roles & SHARED);
-	if (rule && rule->interrupt)
-		return wf_trace_name(trace, rule->interrupt);
-
-	const char *vector = memmem(name, length, "sysvec_", strlen("sysvec_"));
-
+	if (rule && rule->interrupt) {
+		*length = strlen(rule->interrupt);
+		return rule->interrupt;
+	}
 	if (!vector)
-		return 0;
+		return NULL;
 	vector += strlen("sysvec_");
-	return wf_kernel_vector_name(trace, vector, length - (vector - name));
-}
-
-wf_name wf_kernel_softirq_name(struct wf_trace *trace, uint32_t vector)
-{
-	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
-					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
-
-	if (vector < WF_COUNT(names))
-		return wf_trace_name(trace, names[vector]);
-	return wf_trace_format_name(trace, "%u", vector);
+	*length -= vector - name;
+	return vector;
 }
 
 bool wf_kernel_is_timer(const char *handler)

@@ -66,10 +66,13 @@ static void define_shape(struct wft_definitions *definitions, const struct wf_ev
 {
 	struct wf_buffer *out = &definitions->unwritten[WFT_SHAPES];
 	uint64_t fields[WFT_FIELDS] = {
-		[WFT_TYPE] = shape->type,	  [WFT_CONTEXT] = shape->context,
-		[WFT_TID] = (uint32_t)shape->tid, [WFT_OTHER] = (uint32_t)shape->other,
-		[WFT_DETAIL] = shape->detail,	  [WFT_FLAGS] = shape->flags,
-		[WFT_VALUE] = shape->value,
+		[WFT_TYPE] = shape->type,
+		[WFT_CONTEXT] = shape->context,
+		[WFT_TID] = (uint32_t)shape->tid,
+		[WFT_OTHER] = (uint32_t)shape->other,
+		[WFT_DETAIL] = shape->detail,
+		[WFT_FLAGS] = shape->flags,
+		[WFT_VALUE_MASK] = wft_value_mask(shape),
 	};
 	uint64_t mask = 0;
 
@@ -89,16 +92,15 @@ static void define_shape(struct wft_definitions *definitions, const struct wf_ev
 uint32_t wft_find_shape(struct wft_definitions *definitions, const struct wf_event *event,
 			uint32_t previous)
 {
-	struct wf_event shape = *event;
+	struct wft_shape_key key = { .value_mask = wft_value_mask(event) };
 
-	shape.time = 0;
-	shape.cpu = 0;
+	memcpy(key.fields, (const char *)event + WFT_SHAPE_START, WFT_SHAPE_SIZE);
 
-	struct wft_shape_row *row = wf_table_put(&definitions->shapes, &shape);
+	struct wft_shape_row *row = wf_table_put(&definitions->shapes, &key);
 	uint32_t id = wf_table_id(&definitions->shapes, row);
 
 	if (id > definitions->defined[WFT_SHAPES])
-		define_shape(definitions, &shape);
+		define_shape(definitions, event);
 	if (previous)
 		definitions->shapes.items[previous - 1].successor = id;
 	return id;

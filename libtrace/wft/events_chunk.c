@@ -71,7 +71,7 @@ static void read_shape(struct wft_tables *tables, struct wf_cursor *in)
 
 	reject_unless(in,
 		      fields[WFT_TYPE] <= UINT8_MAX && fields[WFT_CONTEXT] <= WF_CONTEXT_UNKNOWN);
-	wf_vec_push(&tables->shapes, shape);
+	wf_vec_push(&tables->shapes, (struct wft_shape){ shape, fields[WFT_VALUE_MASK] });
 }
 
 static struct wf_error *read_definitions(struct wft_tables *tables, struct wf_cursor *body)
@@ -101,8 +101,23 @@ static struct wf_error *read_definitions(struct wft_tables *tables, struct wf_cu
 }
 
 struct columns {
-	struct wf_cursor shapes, time_low, time_high;
+	struct wf_cursor shapes, time_low, time_high, values[WFT_VALUES];
 };
+
+/* Columns past those that this release knows are left unread. */
+static bool read_values(struct columns *columns, uint64_t mask, uint64_t last[WFT_VALUES],
+			struct wf_event *event)
+{
+	for (int i = 0; i < WFT_VALUES; i++) {
+		if (!(mask >> i & 1))
+			continue;
+		last[i] += wft_unzigzag(wf_cursor_varint(&columns->values[i]));
+		*(i ? &event->more[i - 1] : &event->value) = last[i];
+		if (columns->values[i].overrun)
+			return false;
+	}
+	return true;
+}
 
 static struct wf_error *read_run(const struct wft_tables *tables, struct wf_cursor *runs,
 				 struct columns *columns, struct wf_merge *merge)
@@ -110,6 +125,7 @@ static struct wf_error *read_run(const struct wft_tables *tables, struct wf_curs
 	uint64_t lane = wf_cursor_varint(runs), cpu_plus_one = wf_cursor_varint(runs);
 	uint64_t count = wf_cursor_varint(runs), time = wf_cursor_varint(runs);
 	const uint8_t *low = wf_cursor_take(&columns->time_low, count);
+	uint64_t last_values[WFT_VALUES] = { 0 };
 
 	if (cpu_plus_one > WF_MAX_CPUS)
 		return wf_too_many_cpus();
@@ -122,8 +138,11 @@ static struct wf_error *read_run(const struct wft_tables *tables, struct wf_curs
 		if (shape - 1 >= tables->shapes.count || columns->time_high.overrun)
 			return wf_fail(WF_ERR_DAMAGED, "it has an invalid event");
 
-		struct wf_event event = tables->shapes.items[shape - 1];
+		const struct wft_shape *row = &tables->shapes.items[shape - 1];
+		struct wf_event event = row->event;
 
+		if (row->value_mask && !read_values(columns, row->value_mask, last_values, &event))
+			return wf_fail(WF_ERR_DAMAGED, "it has an event without its values");
 		event.time = time;
 		event.cpu = (int32_t)cpu_plus_one - 1;
 		wf_merge_push(merge, (uint32_t)lane, &event);
@@ -141,7 +160,7 @@ struct wf_error *wft_read_events(struct wft_tables *tables, struct wf_cursor *bo
 
 	uint64_t run_count = wf_cursor_varint(body);
 	struct wf_cursor runs = *body;
-	struct columns columns;
+	struct columns columns = { 0 };
 
 	for (uint64_t i = 0; i < run_count && !body->overrun; i++)
 		for (int field = 0; field < fields_of_a_run; field++)
@@ -149,6 +168,8 @@ struct wf_error *wft_read_events(struct wft_tables *tables, struct wf_cursor *bo
 	columns.shapes = wf_cursor_counted(body);
 	columns.time_low = wf_cursor_counted(body);
 	columns.time_high = wf_cursor_counted(body);
+	for (int i = 0; i < WFT_VALUES && wf_cursor_left(body); i++)
+		columns.values[i] = wf_cursor_counted(body);
 	if (body->overrun)
 		return wf_fail(WF_ERR_DAMAGED, "its columns are cut short");
 	for (uint64_t i = 0; i < run_count; i++)

@@ -6,11 +6,16 @@
 
 #include "format.h"
 
+struct wft_shape {
+	struct wf_event event;
+	uint64_t value_mask;
+};
+
 /* What the file's ids stand for in the trace. */
 struct wft_tables {
 	struct wf_trace *trace;
 	WF_VEC(uint32_t) trace_ids[WFT_SHAPES];
-	WF_VEC(struct wf_event) shapes;
+	WF_VEC(struct wft_shape) shapes;
 	uint64_t last_address;
 	bool too_deep;
 };

@@ -6,7 +6,7 @@
 
 #define WFT_MAGIC "\x89WFT\r\n\x1a\n"
 #define WFT_MAGIC_SIZE 8
-#define WFT_VERSION 1
+#define WFT_VERSION 2
 #define WFT_HEADER_SIZE (WFT_MAGIC_SIZE + 4)
 
 #define WFT_PREFIX_SIZE 8
@@ -33,10 +33,14 @@ enum wft_field {
 	WFT_NAME,
 	WFT_DETAIL,
 	WFT_FLAGS,
-	WFT_VALUE,
+	WFT_VALUE, /* in version 1, which has no value columns */
 	WFT_USER_STACK,
+	WFT_VALUE_MASK,
 	WFT_FIELDS,
 };
+
+/* An event's `value`, and then its `more`. */
+#define WFT_VALUES (1 + WF_MORE_VALUES)
 
 /* The tables, in the order in which a chunk extends them. */
 enum wft_table {

@@ -54,10 +54,10 @@ static struct wf_error *read_header(struct reader *reader)
 
 	uint64_t version = wf_load(reader->packed.items + WFT_MAGIC_SIZE, sizeof(uint32_t), false);
 
-	if (version != WFT_VERSION)
+	if (!version || version > WFT_VERSION)
 		return wf_fail(WF_ERR_UNSUPPORTED,
 			       "it has format version %" PRIu64
-			       ", and this wakeflame reads version "
+			       ", and this wakeflame reads up to version "
 			       "%d; use a newer wakeflame",
 			       version, WFT_VERSION);
 	return NULL;

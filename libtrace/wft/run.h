@@ -39,7 +39,7 @@ static inline struct wf_error *wf_run_expand(struct wf_run *run, struct wf_event
 	return NULL;
 }
 
-/* The same as wf_writer_add() for each event. */
+/* The same as wf_writer_add() for each event. Their `value` and `more` must be 0. */
 void wf_writer_add_run(struct wf_writer *writer, uint32_t lane, const struct wf_run *run);
 
 #endif

@@ -16,7 +16,8 @@ enum column {
 	COLUMN_SHAPES,
 	COLUMN_TIME_LOW,
 	COLUMN_TIME_HIGH,
-	COLUMNS,
+	COLUMN_FIRST_VALUE,
+	COLUMNS = COLUMN_FIRST_VALUE + WFT_VALUES,
 };
 
 struct lane {
@@ -24,6 +25,7 @@ struct lane {
 	uint32_t count, last_shape;
 	uint64_t first_time, last_time;
 	struct wf_buffer columns[COLUMNS];
+	uint64_t last_values[WFT_VALUES];
 };
 
 struct wf_writer {
@@ -199,13 +201,14 @@ static __attribute__((noinline)) struct lane *make_room(struct wf_writer *writer
 	struct lane *lane = wf_vec_slot(&writer->lanes, number);
 	size_t room = (count + EVENTS_AT_ONCE) * WF_VARINT_MAX;
 
-	for (int i = 0; lane && i < COLUMNS; i++)
+	for (int i = 0; lane && i < COLUMN_FIRST_VALUE; i++)
 		if (!wf_vec_reserve(&lane->columns[i], lane->columns[i].count + room))
 			return NULL;
 	if (lane && !lane->count) {
 		lane->cpu = cpu;
 		lane->first_time = lane->last_time = time;
 		lane->last_shape = 0;
+		memset(lane->last_values, 0, sizeof(lane->last_values));
 	}
 	return lane;
 }
@@ -223,6 +226,23 @@ static inline void append(struct lane *lane, uint32_t shape, uint64_t time)
 	wf_buffer_put_varint(&lane->columns[COLUMN_SHAPES], shape);
 }
 
+/* Returns the event's shape. Differences are short where values follow each other, as sectors do.
+ */
+static __attribute__((noinline)) uint32_t append_values(struct wf_writer *writer, struct lane *lane,
+							const struct wf_event *event)
+{
+	for (int i = 0; i < WFT_VALUES; i++) {
+		uint64_t value = i ? event->more[i - 1] : event->value;
+
+		if (!value)
+			continue;
+		wf_buffer_add_varint(&lane->columns[COLUMN_FIRST_VALUE + i],
+				     wft_zigzag(value - lane->last_values[i]));
+		lane->last_values[i] = value;
+	}
+	return wft_find_shape(&writer->definitions, event, lane->last_shape);
+}
+
 void wf_writer_add(struct wf_writer *writer, uint32_t lane_number, const struct wf_event *event)
 {
 	struct lane *lane = lane_number < writer->lanes.count &&
@@ -232,7 +252,10 @@ void wf_writer_add(struct wf_writer *writer, uint32_t lane_number, const struct 
 
 	if (!lane)
 		return;
-	append(lane, wft_shape_id(&writer->definitions, event, lane->last_shape), event->time);
+	append(lane,
+	       wft_has_values(event) ? append_values(writer, lane, event)
+				     : wft_shape_id(&writer->definitions, event, lane->last_shape),
+	       event->time);
 	lane->count++;
 	writer->stats.pending_events++;
 	writer->pending_records += wf_event_is_record(event);

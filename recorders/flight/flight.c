@@ -151,9 +151,7 @@ void wf_flight_renumber(struct flight *flight, const struct wf_trace *old)
 	struct wf_trace *trace = &flight->capture->trace;
 
 	flight->tables_since = flight->now;
-	wf_vec_for_each(lane, &flight->merge.lanes)
-		for (size_t i = lane->next; i < lane->events.count; i++)
-			wf_trace_adopt_event(trace, old, &lane->events.items[i]);
+	wf_merge_adopt(&flight->merge, trace, old);
 	wf_vec_for_each(channel, &flight->channels)
 		wf_trace_adopt_event(trace, old, channel);
 	wf_vec_for_each(thread, &flight->threads) {

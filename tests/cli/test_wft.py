@@ -91,7 +91,7 @@ def test_an_unknown_optional_chunk_is_skipped_and_a_required_one_refused_by_name
 
 
 def test_a_later_version_is_refused(demo):
-    assert "format version 2" in run("info", save(wft.MAGIC + b"\2" + demo[9:]), status=1).stderr
+    assert "format version 3" in run("info", save(wft.MAGIC + b"\3" + demo[9:]), status=1).stderr
 
 
 def test_a_second_recording_appended_to_a_file_is_pointed_out(demo):

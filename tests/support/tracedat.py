@@ -32,6 +32,7 @@ EVENTS = {
     "irq_vectors/local_timer_exit": "int vector",
     "power/cpu_idle": "int state",
     "ftrace/print": "long ip, comm buf",
+    "block/block_rq_issue": "int dev, long sector, int nr_sector, comm rwbs",
 }
 IDS = {path.split("/")[1]: number for number, path in enumerate(EVENTS, 1)}
 FIELDS = {

@@ -5,8 +5,9 @@ import struct
 import zstandard
 
 MAGIC = b"\x89WFT\r\n\x1a\n"
-HEADER = MAGIC + struct.pack("<I", 1)
-FIELDS = "type context tid other other_name stack name detail flags value user_stack".split()
+HEADER = MAGIC + struct.pack("<I", 2)
+FIELDS = "type context tid other other_name stack name detail flags value user_stack mask".split()
+VALUES = "value", "second", "third"
 SWITCH = 1
 
 
@@ -31,6 +32,10 @@ class Cursor:
             if byte < 0x80:
                 return value
 
+    def signed(self):
+        value = self.varint()
+        return value >> 1 ^ -(value & 1)
+
     def block(self):
         return Cursor(self.take(self.varint()))
 
@@ -45,7 +50,7 @@ def varint(value):
 def chunks(data):
     """The type and body of each chunk."""
     file, found, first = Cursor(data), [], 0
-    assert file.take(len(HEADER)) == HEADER
+    assert file.take(len(HEADER)) in (MAGIC + struct.pack("<I", 1), HEADER)
     while file:
         size, check = struct.unpack("<II", file.take(8))
         assert size ^ check == 0xFFFFFFFF
@@ -136,8 +141,7 @@ class Recording:
         while strings:
             self.strings.append(strings.string())
         while locations:
-            step = locations.varint()
-            self.address = (self.address + (step >> 1 ^ -(step & 1))) % 2**64
+            self.address = (self.address + locations.signed()) % 2**64
             function = self.strings[locations.varint()]
             for _ in "module", "build id", "kind of address":
                 locations.varint()
@@ -161,7 +165,13 @@ class Recording:
         self.read_definitions(body)
         runs = [[body.varint() for _ in range(4)] for _ in range(body.varint())]
         shapes, low, high = (body.block() for _ in range(3))
+        columns = [body.block() for _ in VALUES if body]
         for _lane, cpu, count, time in runs:
+            last = dict.fromkeys(VALUES, 0)
             for _ in range(count):
                 time = (time + (high.varint() << 8 | low.take(1)[0])) % 2**64
-                self.events.append(dict(self.shapes[shapes.varint()], time=time, cpu=cpu - 1))
+                event = dict(self.shapes[shapes.varint()], time=time, cpu=cpu - 1)
+                for bit, name in enumerate(VALUES):
+                    if event["mask"] >> bit & 1:
+                        event[name] = last[name] = (last[name] + columns[bit].signed()) % 2**64
+                self.events.append(event)

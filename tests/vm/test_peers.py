@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import ROOT, folded, guest as guests, info, samples
+from support import ROOT, folded, guest as guests, info, need, output, run, samples
 
 
 def boot_early():
@@ -51,3 +51,11 @@ def test_trace_cmds_command_gives_interrupt_time(steady):
 def test_user_frames_come_before_the_kernels(steady, file):
     waits = folded("offcpu", steady.folder / "peers" / file).of("worker").under("do_nanosleep")
     assert waits and all(line.startswith("worker;0x") for line in waits)
+
+
+def test_block_requests_are_those_that_trace_cmd_reports(steady):
+    trace = steady.step("peers/blocks").folder / "blocks.dat"
+    report = output(need("trace-cmd"), "report", "-i", trace)
+    theirs = re.findall(r"block_rq_issue: +(\d+),(\d+) (\w+) \d+ \(\) (\d+) \+ (\d+)", report)
+    fields = r'device=(\d+):(\d+) operation="(\w+)" sector=(\d+) sectors=(\d+)\n\t'
+    assert re.findall(fields, run("dump", trace).stdout) == theirs and len(theirs) >= 20

@@ -3,33 +3,7 @@
 #include <wakeflame/text.h>
 
 #include "analyzer.h"
-
-/* What each field of an event is called in the dump; NULL leaves it out. */
-static const struct layout {
-	const char *type, *other, *other_name, *value;
-} layouts[] = {
-	[WF_EVENT_OTHER] = { "other", NULL, "event", NULL },
-	[WF_EVENT_SWITCH] = { "switch", "next", "next_name", NULL },
-	[WF_EVENT_WAKING] = { "waking", "woken", "woken_name", NULL },
-	[WF_EVENT_SAMPLE] = { "sample", NULL, NULL, NULL },
-	[WF_EVENT_IRQ_ENTRY] = { "irq_entry", "number", "handler", NULL },
-	[WF_EVENT_IRQ_EXIT] = { "irq_exit", "number", NULL, NULL },
-	[WF_EVENT_FORK] = { "fork", "child", "child_name", NULL },
-	[WF_EVENT_EXEC] = { "exec", "old_tid", "file", NULL },
-	[WF_EVENT_RENAME] = { "rename", "renamed", "new_name", NULL },
-	[WF_EVENT_EXIT] = { "exit", NULL, NULL, NULL },
-	[WF_EVENT_MARKER] = { "marker", NULL, "text", NULL },
-	[WF_EVENT_WAKEUP] = { "wakeup", "woken", "woken_name", NULL },
-	[WF_EVENT_EDGE] = { "edge", NULL, NULL, NULL },
-	[WF_EVENT_GAP_START] = { "gap_start", NULL, NULL, "lost" },
-	[WF_EVENT_GAP_END] = { "gap_end", NULL, NULL, NULL },
-	[WF_EVENT_LOSS] = { "loss", NULL, NULL, "lost" },
-	[WF_EVENT_THREAD] = { "thread", "pid", NULL, NULL },
-	[WF_EVENT_TARGET] = { "target", NULL, NULL, NULL },
-	[WF_EVENT_STEAL] = { "steal", "vcpu", NULL, "ns" },
-	[WF_EVENT_CHANNEL] = { "channel", "irq", "kind", NULL },
-	[WF_EVENT_SLEEPER] = { "sleeper", NULL, NULL, NULL },
-};
+#include "libtrace/events/kinds.h"
 
 static void print_name(const struct wf_trace *trace, const char *label, wf_name name)
 {
@@ -52,7 +26,7 @@ static void print_detail(const struct wf_event *event)
 {
 	static const char *const kinds[] = { "line", "vector", "softirq" };
 
-	if (event->type == WF_EVENT_IRQ_ENTRY || event->type == WF_EVENT_IRQ_EXIT)
+	if (wf_event_kind(event->type)->traits & WF_KIND_IS_HANDLER)
 		printf(" kind=%s", event->detail < WF_COUNT(kinds) ? kinds[event->detail] : "?");
 	else if (event->detail >= 'A' && event->detail <= 'z')
 		printf(" state=%c", event->detail);
@@ -62,30 +36,48 @@ static void print_detail(const struct wf_event *event)
 		fputs(" stack_skipped", stdout);
 }
 
+static void print_value(const char *label, uint64_t value)
+{
+	if (label)
+		printf(" %s=%" PRIu64, label, value);
+}
+
+static void print_fields(const struct wf_trace *trace, const struct wf_event_kind *kind,
+			 const struct wf_event *event)
+{
+	uint32_t device = (uint32_t)event->other;
+
+	if (kind->traits & WF_KIND_ON_DEVICE)
+		printf(" %s=%u:%u", kind->other, device >> WF_MINOR_BITS,
+		       device % (1U << WF_MINOR_BITS));
+	else if (kind->other)
+		printf(" %s=%d", kind->other, event->other);
+	print_name(trace, kind->other_name, event->other_name);
+	print_value(kind->value, event->value);
+	for (int i = 0; i < WF_MORE_VALUES; i++)
+		print_value(kind->more[i], event->more[i]);
+}
+
 static struct wf_error *print_event(void *context, const struct wf_event *event)
 {
 	static const char *const contexts[] = { "task", "softirq", "hardirq", "nmi", "?" };
-	static const struct layout unknown = { "unknown", "other", "other_name", "value" };
+	static const struct wf_event_kind unknown = { "unknown", .other = "other", "other_name",
+						      "value" };
 	struct wf_trace *trace = context;
-	bool known = event->type < WF_COUNT(layouts) && layouts[event->type].type;
-	const struct layout *layout = known ? &layouts[event->type] : &unknown;
+	const struct wf_event_kind *kind =
+		wf_event_kind(event->type)->name ? wf_event_kind(event->type) : &unknown;
 
 	printf("%" PRIu64 ".%09" PRIu64, event->time / WF_SECOND, event->time % WF_SECOND);
 	if (event->cpu == WF_NO_CPU)
 		fputs(" [---]", stdout);
 	else
 		printf(" [%03d]", event->cpu);
-	printf(" %-7s %s", wf_event_is_record(event) ? contexts[event->context] : "-",
-	       layout->type);
+	printf(" %-7s %s", wf_event_is_record(event) ? contexts[event->context] : "-", kind->name);
 	if (wf_event_is_record(event) || event->tid)
 		printf(" tid=%d", event->tid);
 	print_name(trace, "name", event->name);
 	print_detail(event);
-	if (layout->other)
-		printf(" %s=%d", layout->other, event->other);
-	print_name(trace, layout->other_name, event->other_name);
-	if (layout->value)
-		printf(" %s=%" PRIu64, layout->value, event->value);
+	print_fields(trace, kind, event);
 	putchar('\n');
 	print_stack(trace, event->stack, "");
 	print_stack(trace, event->user_stack, "user ");

@@ -36,6 +36,7 @@ enum wf_event_type {
 	WF_EVENT_EXIT = 9,
 	WF_EVENT_MARKER = 10,
 	WF_EVENT_WAKEUP = 11,
+	WF_EVENT_BLOCK_ISSUE = 12,
 
 	/* These describe the recording; they are not records of the kernel. */
 	WF_EVENT_FIRST_ANNOTATION = 64,
@@ -74,13 +75,18 @@ enum wf_event_flag {
 	WF_FLAG_FROM_EXEC = 1 << 6,	/* TARGET: until its exec, it runs the recorder's code */
 };
 
-/* Has no padding, so that it can be a table's key. */
+#define WF_MORE_VALUES 2
+
+/*
+ * Has no padding, so that it can be a table's key. Numbers that differ from one event to the next,
+ * such as a sector, belong in `value` and `more`, which a file stores in columns of their own.
+ */
 struct wf_event {
 	uint64_t time; /* nanoseconds on the trace's clock */
 	uint64_t value;
 	int32_t cpu;
 	int32_t tid;   /* the thread on the CPU; for THREAD and TARGET, the one described */
-	int32_t other; /* the thread acted on, or the interrupt's number */
+	int32_t other; /* the thread acted on, an interrupt's number, or a device */
 	wf_name name;  /* of `tid`, where the input knows it */
 	wf_name other_name;
 	wf_stack stack;
@@ -89,6 +95,7 @@ struct wf_event {
 	uint8_t context;
 	uint8_t detail; /* a state letter of ps, or an enum wf_handler_kind */
 	uint8_t flags;
+	uint64_t more[WF_MORE_VALUES];
 };
 
 static inline bool wf_event_is_record(const struct wf_event *event)

@@ -57,10 +57,12 @@ void collector_hint(struct collector *collector, const struct wf_event *event, c
 							     is_placeholder ? 0 : length) };
 
 	struct named_thread *thread = wf_table_put(&collector->threads, &event->tid);
+	size_t count = collector->merge.count;
 
 	wf_merge_push(&collector->merge, NAMES_LANE, &hint);
-	if (thread && collector->merge.lanes.count)
-		thread->hint = collector->merge.lanes.items[NAMES_LANE].events.count;
+	if (thread && collector->merge.count > count)
+		thread->hint = collector->merge.lanes.items[NAMES_LANE].events.count -
+			       wf_merge_size(&hint) + 1;
 }
 
 /* A header may show "<...>", or only the start of a name. */
@@ -69,8 +71,8 @@ static void complete_hint(struct collector *collector, struct named_thread *thre
 	if (!thread || !thread->hint)
 		return;
 
-	wf_name *hinted =
-		&collector->merge.lanes.items[NAMES_LANE].events.items[thread->hint - 1].name;
+	const struct wf_merge_lane *hints = &collector->merge.lanes.items[NAMES_LANE];
+	wf_name *hinted = &wf_merge_event(hints, thread->hint - 1)->name;
 
 	if (wf_starts_with(wf_trace_text(collector->trace, name),
 			   wf_trace_text(collector->trace, *hinted)))

@@ -3,6 +3,7 @@
 
 #include <wakeflame/text.h>
 
+#include "libtrace/ftrace/tracepoints.h"
 #include "text.h"
 
 #define MAX_ID_DIGITS 10
@@ -52,6 +53,40 @@ bool match_last(const char *text, const char *pattern, struct match *match)
 		if (match_at(at, pattern, match))
 			return true;
 	return false;
+}
+
+static const char *match_value(const char *text, char kind, struct wf_trace *trace, uint64_t *value)
+{
+	struct match match;
+	size_t length;
+	char *end;
+
+	if (kind == 'D') {
+		if (!match_at(text, "%d,%d", &match))
+			return NULL;
+		*value = (uint64_t)match.numbers[0] << WF_MINOR_BITS | (uint64_t)match.numbers[1];
+		return match.end;
+	}
+	if (kind == 'd') {
+		*value = strtoull(text, &end, 10);
+		return isdigit((uint8_t)text[*text == '-']) ? end : NULL;
+	}
+	length = kind == 'w' ? strcspn(text, " ") : strlen(text);
+	*value = wf_trace_name_bytes(trace, text, length);
+	return text + length;
+}
+
+bool match_fields(const char *text, const char *pattern, struct wf_fields *fields)
+{
+	for (uint64_t *value = fields->values; *pattern && text; pattern++) {
+		if (*pattern != '%')
+			text = *text == *pattern ? text + 1 : NULL;
+		else if (*++pattern == '_')
+			text = strchr(text, pattern[1]);
+		else
+			text = match_value(text, *pattern, fields->trace, value++);
+	}
+	return text;
 }
 
 char *match_time(char *text, uint64_t *time)

@@ -22,6 +22,10 @@ bool match_at(const char *text, const char *pattern, struct match *match);
 bool match_first(const char *text, const char *pattern, struct match *match);
 bool match_last(const char *text, const char *pattern, struct match *match);
 
+struct wf_fields;
+/* Reads a tracepoint's fields by the `printed` pattern of its decoder. */
+bool match_fields(const char *text, const char *pattern, struct wf_fields *fields);
+
 /* Reads "12.345678:" as nanoseconds, and returns what follows; or NULL. */
 char *match_time(char *text, uint64_t *time);
 /* The start of the word that ends at `end`, or before spaces that do. `*length` may be 0. */
@@ -68,7 +72,7 @@ struct text_cpu {
 
 struct named_thread {
 	int32_t key;
-	size_t hint; /* its place among the hints plus one, until the scheduler has named it */
+	size_t hint; /* its offset among the hints plus one, until the scheduler has named it */
 	bool exiting;
 };
 

@@ -8,6 +8,7 @@
 
 #include <wakeflame/kernel.h>
 
+#include "libtrace/ftrace/tracepoints.h"
 #include "text.h"
 
 struct fields {
@@ -181,39 +182,6 @@ static bool parse_hrtimer(struct fields *fields)
 	return true;
 }
 
-static bool take_number(struct fields *fields, const char *pattern, enum wf_handler_kind kind)
-{
-	if (!match_at(fields->text, pattern, &fields->match))
-		return false;
-	fields->event->other = (int32_t)fields->match.numbers[0];
-	fields->event->detail = kind;
-	fields->text = fields->match.end;
-	return true;
-}
-
-static bool parse_line_entry(struct fields *fields)
-{
-	if (!take_number(fields, "irq=%d name=", WF_HANDLER_LINE))
-		return false;
-	fields->event->other_name = wf_trace_name(fields->trace, fields->text);
-	return true;
-}
-
-static bool parse_line_exit(struct fields *fields)
-{
-	return take_number(fields, "irq=%d ", WF_HANDLER_LINE);
-}
-
-static bool parse_softirq(struct fields *fields)
-{
-	if (!take_number(fields, "vec=%d", WF_HANDLER_SOFTIRQ))
-		return false;
-	if (fields->event->type == WF_EVENT_IRQ_ENTRY)
-		fields->event->other_name =
-			wf_kernel_softirq_name(fields->trace, fields->event->other);
-	return true;
-}
-
 static bool parse_marker(struct fields *fields)
 {
 	take(fields, "tracing_mark_write: ");
@@ -221,6 +189,7 @@ static bool parse_marker(struct fields *fields)
 	return true;
 }
 
+/* Those whose text has dialects. The others are read as libtrace/ftrace/tracepoints.c describes. */
 static const struct {
 	const char *name;
 	enum wf_event_type type;
@@ -236,26 +205,9 @@ static const struct {
 	{ "sched_process_exec", WF_EVENT_EXEC, parse_exec },
 	{ "sched_process_exit", WF_EVENT_EXIT, parse_exit },
 	{ "hrtimer_expire_entry", WF_EVENT_OTHER, parse_hrtimer },
-	{ "irq_handler_entry", WF_EVENT_IRQ_ENTRY, parse_line_entry },
-	{ "irq_handler_exit", WF_EVENT_IRQ_EXIT, parse_line_exit },
-	{ "softirq_entry", WF_EVENT_IRQ_ENTRY, parse_softirq },
-	{ "softirq_exit", WF_EVENT_IRQ_EXIT, parse_softirq },
 	{ "tracing_mark_write", WF_EVENT_MARKER, parse_marker },
 	{ "print", WF_EVENT_MARKER, parse_marker },
 };
-
-static void parse_vector(struct fields *fields, const char *name)
-{
-	bool entry = wf_ends_with(name, "_entry");
-
-	if ((!entry && !wf_ends_with(name, "_exit")) ||
-	    !take_number(fields, "vector=%d", WF_HANDLER_VECTOR))
-		return;
-	fields->event->type = entry ? WF_EVENT_IRQ_ENTRY : WF_EVENT_IRQ_EXIT;
-	if (entry)
-		fields->event->other_name =
-			wf_kernel_vector_name(fields->trace, name, strlen(name) - strlen("_entry"));
-}
 
 static size_t find_tracepoint(const char *name)
 {
@@ -268,7 +220,10 @@ static size_t find_tracepoint(const char *name)
 
 bool is_tracepoint_name(const char *name)
 {
-	return wf_starts_with(name, "sched_") || find_tracepoint(name) < WF_COUNT(tracepoints);
+	const struct wf_decoder *decoder = wf_decoder_of(NULL, name);
+
+	return wf_starts_with(name, "sched_") || find_tracepoint(name) < WF_COUNT(tracepoints) ||
+	       (decoder && decoder->name[0] != '_');
 }
 
 bool parse_tracepoint(struct wf_trace *trace, const char *name, const char *text,
@@ -278,7 +233,14 @@ bool parse_tracepoint(struct wf_trace *trace, const char *name, const char *text
 	size_t i = find_tracepoint(name);
 
 	if (i == WF_COUNT(tracepoints)) {
-		parse_vector(&fields, name);
+		const struct wf_decoder *decoder = wf_decoder_of(NULL, name);
+		struct wf_fields values = { .trace = trace, .tracepoint = name };
+
+		if (decoder && match_fields(text, decoder->printed, &values))
+			wf_decode(decoder, &values, event);
+		/* Other systems' tracepoints have the same suffixes as the vectors'. */
+		else if (decoder && decoder->name[0] != '_')
+			return false;
 	} else {
 		event->type = tracepoints[i].type;
 		if (!tracepoints[i].parse(&fields))

@@ -10,6 +10,8 @@ step trace-cmd manual_trace_cmd sh -c "$job"
 step option trace-cmd record -o option.dat -B other -C mono -T -O userstacktrace -e sched_switch \
 	-e sched_waking sh -c "$job"
 step perf manual_perf sh -c "$job"
+step blocks trace-cmd record -o blocks.dat -e block_rq_issue -R stacktrace \
+	dd if=/dev/zero of=/data/written bs=64k count=20 oflag=direct conv=fsync
 
 cd "$TRACEFS" || exit
 echo 8192 >buffer_size_kb

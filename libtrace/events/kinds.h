@@ -1,0 +1,35 @@
+/* The one table of the kinds of event. */
+#ifndef WF_KINDS_H
+#define WF_KINDS_H
+
+#include <wakeflame/event.h>
+
+enum wf_kind_trait {
+	WF_KIND_HAS_STACK = 1 << 0,  /* ftrace may write a stack after it */
+	WF_KIND_IS_HANDLER = 1 << 1, /* `detail` is an enum wf_handler_kind, not a state */
+	WF_KIND_ON_DEVICE = 1 << 2,  /* `other` is a device number of the kernel */
+};
+
+/* Each label is what `dump` calls that field of the event. NULL means that it has none. */
+struct wf_event_kind {
+	const char *name; /* NULL for a kind of a later release */
+	uint32_t traits;
+	const char *other, *other_name, *value;
+	const char *more[WF_MORE_VALUES];
+};
+
+extern const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1];
+
+static inline const struct wf_event_kind *wf_event_kind(uint8_t type)
+{
+	return &wf_event_kinds[type];
+}
+
+static inline bool wf_event_has_stack(const struct wf_event *event)
+{
+	return wf_event_kind(event->type)->traits & WF_KIND_HAS_STACK;
+}
+
+#define WF_MINOR_BITS 20
+
+#endif

@@ -1,0 +1,39 @@
+/* What each of the kernel's tracepoints means, for its binary records and its text alike. */
+#ifndef WF_TRACEPOINTS_H
+#define WF_TRACEPOINTS_H
+
+#include <wakeflame/trace.h>
+
+#define WF_MAX_FIELDS 5
+
+/* The values of a record's fields, in the order of its decoder's list. A missing one is 0. */
+struct wf_fields {
+	struct wf_trace *trace;
+	const char *tracepoint;
+	uint64_t values[WF_MAX_FIELDS]; /* of a text field, its wf_name */
+};
+
+struct wf_decoder {
+	const char *system, *name; /* a name that starts with '_' is a suffix */
+	uint8_t type, detail;
+	/* Sets all but the event's `type`, `detail` and `other`; or NULL. */
+	void (*decode)(const struct wf_fields *fields, struct wf_event *event);
+	/*
+	 * The first is the event's `other`, or NULL. A '?' in front marks one that may be missing,
+	 * and a '$' after that one that is text.
+	 */
+	const char *fields[WF_MAX_FIELDS];
+	/*
+	 * How the kernel prints them, in the same order: %d is a number, %D a device, %w a word and
+	 * %s the rest; %_ skips up to the next character. NULL if the text has dialects, and so a
+	 * parser.
+	 */
+	const char *printed;
+};
+
+/* NULL for a tracepoint that means nothing to us. Text does not give the `system`; pass NULL. */
+const struct wf_decoder *wf_decoder_of(const char *system, const char *name);
+void wf_decode(const struct wf_decoder *decoder, const struct wf_fields *fields,
+	       struct wf_event *event);
+
+#endif
