@@ -1,5 +1,5 @@
 # The libraries that the configuration needs.
-packages-y := libtraceevent libzstd
+packages-y := libtraceevent libzstd json-c
 packages-$(CONFIG_RECORD) += libtracefs
 packages-$(CONFIG_ZLIB) += zlib
 packages-$(CONFIG_LZMA) += liblzma

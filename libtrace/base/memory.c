@@ -4,10 +4,15 @@
 
 static _Thread_local bool allocation_failed;
 
+void wf_memory_failed(void)
+{
+	allocation_failed = true;
+}
+
 static void *checked(void *memory)
 {
 	if (!memory)
-		allocation_failed = true;
+		wf_memory_failed();
 	return memory;
 }
 

@@ -1,4 +1,7 @@
+#include <json-c/json.h>
+
 #include <wakeflame/bytes.h>
+#include <wakeflame/json.h>
 #include <wakeflame/profile.h>
 #include <wakeflame/text.h>
 
@@ -104,6 +107,24 @@ static void cleaning_escapes_exactly_the_bad_bytes(void **state)
 	}
 }
 
+static void json_holds_clean_names_and_no_markup(void **state)
+{
+	WF_SCOPED(wf_drop_memory) char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	struct json_object *object = json_object_new_object();
+
+	wf_json_set_text(object, "name", "</a>&\"\x1b\xff");
+	wf_json_set_text(object, "none", NULL);
+	wf_json_write(out, object, false);
+	fclose(out);
+	assert_string_equal(
+		text, "{\"name\":\"\\u003c/a\\u003e\\u0026\\\"\\\\x1b\\\\xff\",\"none\":null}\n");
+	assert_succeeds(wf_memory_check());
+	wf_json_append(NULL, wf_json_text("lost"));
+	assert_fails(wf_memory_check(), WF_ERR_MEMORY);
+}
+
 static void times_and_sizes_are_parsed_exactly(void **state)
 {
 	static const char *const bad[] = {
@@ -131,6 +152,7 @@ int main(void)
 		cmocka_unit_test(scaling_is_exact_beyond_64_bits),
 		cmocka_unit_test(portions_add_up_and_the_largest_remainders_gain),
 		cmocka_unit_test(cleaning_escapes_exactly_the_bad_bytes),
+		cmocka_unit_test(json_holds_clean_names_and_no_markup),
 		cmocka_unit_test(times_and_sizes_are_parsed_exactly),
 	};
 

@@ -15,6 +15,9 @@ void *wf_alloc(size_t count, size_t size);
 char *wf_strdup(const char *text);
 char *wf_format(const char *format, ...) WF_PRINTF(1, 2);
 
+/* Remembers that another library could not allocate. */
+void wf_memory_failed(void);
+
 /* An error if an allocation has failed on this thread since the last check. */
 WF_MUST_CHECK struct wf_error *wf_memory_check(void);
 
