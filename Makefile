@@ -1,4 +1,4 @@
-# make              build/wakeflame
+# make              build/wakeflame, and the library
 # make static       build/wakeflame-record, one static file; takes CROSS_COMPILE
 # make install      both, the library, man pages and completion; takes PREFIX and DESTDIR
 # make deb          Debian packages of those
@@ -24,6 +24,7 @@ PKG_CONFIG ?= $(shell command -v $(CROSS_COMPILE)pkg-config || echo pkg-config)
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 .DEFAULT_GOAL := all
+SONAME := libwakeflame.so.$(shell sed -n 's/^.define WF_PLUGIN_VERSION //p' libtrace/include/wakeflame/plugin.h)
 
 # Each part lists its sources by configuration, in library-y, recorder-y and analyzer-y.
 include libtrace/sources.mk recorders/sources.mk plugins/sources.mk tools/sources.mk
@@ -34,6 +35,7 @@ PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags \
 	$(sort $(filter libtrace%,$(packages-y)) libzstd)))
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fno-strict-aliasing \
 	-Ilibtrace/include -iquote . -include $(O)/config.h $(PACKAGE_FLAGS) $(WARNINGS)
+LIBRARY_FLAGS := -fPIC -fno-semantic-interposition
 COMPILE := $(CC) $(BASE_FLAGS) -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
 
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(1)))
@@ -43,7 +45,7 @@ update = mkdir -p $(@D) && new=$@.$$$$ && cat >$$new && { cmp -s $$new $@ && rm 
 .PHONY: all static clean menuconfig defconfig savedefconfig FORCE
 .DELETE_ON_ERROR:
 
-all: $(O)/wakeflame
+all: $(O)/wakeflame $(O)/$(SONAME)
 
 static: $(O)/wakeflame-record
 
@@ -54,20 +56,30 @@ $(O)/flags: FORCE
 	@$(PKG_CONFIG) --exists --print-errors $(if $(filter static %-recorder,$(MAKECMDGOALS)), \
 		$(static-packages),$(packages-y)) || \
 		{ echo "A library is missing; 'tools/bootstrap packages' lists what to install." >&2; exit 1; }
-	@echo '$(COMPILE) $(LDFLAGS)' | { $(update); }
+	@echo '$(COMPILE) $(LIBRARY_FLAGS) $(LDFLAGS)' | { $(update); }
 
 $(O)/obj/%.o: %.c $(O)/config.h $(O)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
+# The archive and the shared library have the same objects.
+$(call objects,$(library-y)): private COMPILE += $(LIBRARY_FLAGS)
+
 $(O)/libwakeflame.a: $(call objects,$(library-y))
 	rm -f $@
 	$(AR) rcs $@ $^
 
+$(O)/$(SONAME): $(call objects,$(library-y)) libtrace/exports.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,--as-needed $(libraries) \
+		-Wl,-soname,$(SONAME),--version-script=libtrace/exports.map,--gc-sections,--no-undefined
+
+$(O)/exports.list: libtrace/exports.map
+	sed -e '/^global:/d' -e '/^local:/,/\*;/d' $< >$@
+
 # Loaded plugins find the library in the program, so all of it goes in.
-$(O)/wakeflame: $(call objects,$(analyzer-y)) $(O)/libwakeflame.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--export-dynamic-symbol='wf_*' -o $@ \
-		-Wl,--whole-archive $^ -Wl,--no-whole-archive $(libraries)
+$(O)/wakeflame: $(call objects,$(analyzer-y)) $(O)/libwakeflame.a $(O)/exports.list
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--dynamic-list=$(O)/exports.list -o $@ \
+		-Wl,--whole-archive $(filter %.o %.a,$^) -Wl,--no-whole-archive $(libraries)
 
 # libtraceevent can load plugins. The recorder never asks it to, and a static program cannot.
 NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort
@@ -87,7 +99,7 @@ savedefconfig:
 	KCONFIG_CONFIG=tools/defconfig KCONFIG_OVERWRITECONFIG=1 kconfig-conf --alldefconfig Kconfig
 
 clean:
-	rm -rf $(addprefix $(O)/,obj tests deb fuzz cross config.h flags libwakeflame.a \
+	rm -rf $(addprefix $(O)/,obj tests deb fuzz cross config.h flags exports.list libwakeflame.* \
 		wakeflame wakeflame-record *.deb)
 
 include tools/packaging/install.mk

@@ -1,72 +1,52 @@
 /* Connects an input to the timeline, and the timeline to the views. */
 #include <wakeflame/kernel.h>
 
+#include "analysis.h"
 #include "host.h"
+#include "notes.h"
 
 #define CHECK_INTERVAL (100 * WF_MS)
 
 struct pass {
 	struct wf_trace *trace;
 	struct wf_timeline *timeline;
-	struct wf_symbolizer *symbolizer;
-	bool kallsyms_fit;
+	struct wf_paths paths;
+	struct wf_store store;
+	bool kallsyms_fit, stopped_early;
 	uint64_t next_check; /* of whether to stop reading */
 	const struct wf_event_sink *events;
-	WF_VEC(struct wf_host) hosts;
+	WF_VEC(struct wf_host *) hosts;
 };
-
-struct wf_trace *wf_host_trace(struct wf_host *host)
-{
-	return host->trace;
-}
-
-const struct wf_summary *wf_host_summary(const struct wf_host *host)
-{
-	return host->summary;
-}
-
-const struct wf_view_options *wf_host_options(const struct wf_host *host)
-{
-	return &host->job.options;
-}
-
-struct wf_notes *wf_host_warnings(struct wf_host *host)
-{
-	return &host->warnings;
-}
 
 static void on_span(void *context, const struct wf_span *span)
 {
-	wf_vec_for_each(host, &((struct pass *)context)->hosts) {
-		if (!host->job.view->span)
-			continue;
-		if (span->kind == WF_UNKNOWN)
-			wf_host_count_unknown(host, span);
-		if (!host->showed_thread)
-			wf_host_try_match(host, span);
-		host->job.view->span(host, host->state, span);
-	}
+	struct pass *pass = context;
+
+	if (pass->store.parts)
+		wf_store_add_span(&pass->store, span);
+	wf_vec_for_each(host, &pass->hosts)
+		wf_host_take_span(*host, span);
 }
 
 static void on_sample(void *context, const struct wf_sample *sample)
 {
-	wf_vec_for_each(host, &((struct pass *)context)->hosts)
-		if (host->job.view->sample)
-			host->job.view->sample(host, host->state, sample);
+	struct pass *pass = context;
+
+	wf_store_add_sample(&pass->store, sample);
+	wf_vec_for_each(host, &pass->hosts)
+		wf_host_take_sample(*host, sample);
 }
 
 static void on_handler(void *context, const struct wf_handler *handler)
 {
 	wf_vec_for_each(host, &((struct pass *)context)->hosts)
-		if (host->job.view->handler)
-			host->job.view->handler(host, host->state, handler);
+		wf_host_take_handler(*host, handler);
 }
 
 static void on_event(void *context, const struct wf_event *event)
 {
 	wf_vec_for_each(host, &((struct pass *)context)->hosts)
-		if (host->job.view->event)
-			host->job.view->event(host, host->state, event);
+		wf_host_take_event(*host, event);
 }
 
 /* The timeline skips the work for what no view wants. */
@@ -78,15 +58,15 @@ static struct wf_observer observer_for(const struct wf_analysis *analysis, struc
 		const struct wf_view *view = analysis->jobs[i].view;
 
 		observer.span = view->span ? on_span : observer.span;
-		observer.sample = view->sample ? on_sample : observer.sample;
+		/* A view of spans may ask the store for samples. */
+		observer.sample = view->sample || view->span ? on_sample : observer.sample;
 		observer.handler = view->handler ? on_handler : observer.handler;
 		observer.event = view->event ? on_event : observer.event;
 	}
 	return observer;
 }
 
-/* The kernel lies elsewhere at each boot, and another boot's symbols would name every frame
- * wrongly. */
+/* The kernel moves at each boot, so another boot's symbols would name every frame wrongly. */
 static struct wf_error *check_kallsyms(struct pass *pass, wf_stack switch_stack)
 {
 	wf_stack code = wf_stack_dissect(pass->trace, switch_stack).code;
@@ -104,10 +84,9 @@ static struct wf_error *stop_if_enough(struct pass *pass, uint64_t time)
 {
 	pass->next_check = time + CHECK_INTERVAL;
 	wf_vec_for_each(host, &pass->hosts)
-		if (!wf_host_has_enough(host, pass->timeline))
+		if (!wf_host_has_enough(*host, pass->timeline))
 			return NULL;
-	wf_vec_for_each(host, &pass->hosts)
-		host->stopped_early = true;
+	pass->stopped_early = true;
 	return wf_fail(WF_ERR_ENOUGH, "the rest is past the window");
 }
 
@@ -123,72 +102,19 @@ static struct wf_error *feed(void *context, const struct wf_event *event)
 	wf_timeline_event(pass->timeline, event);
 	if (event->type == WF_EVENT_MARKER)
 		wf_vec_for_each(host, &pass->hosts)
-			wf_host_note_marker(host, event);
+			wf_host_take_marker(*host, event);
 	return pass->events ? pass->events->event(pass->events->context, event) : NULL;
 }
 
 static void free_pass(struct pass *pass)
 {
-	wf_vec_for_each(host, &pass->hosts) {
-		if (host->job.view->destroy)
-			host->job.view->destroy(host->state);
-		free(host->state);
-		wf_table_free(&host->paths);
-		wf_table_free(&host->extensions);
-		wf_table_free(&host->totals);
-		wf_table_free(&host->groups);
-		wf_vec_free(&host->group_by_name);
-		wf_vec_free(&host->scratch);
-		wf_vec_free(&host->name_verdicts);
-		wf_vec_free(&host->origins);
-		wf_vec_free(&host->markers);
-		wf_table_free(&host->inlined_calls);
-		wf_vec_free(&host->user_stack_weights);
-		wf_notes_free(&host->warnings);
-	}
+	wf_vec_for_each(host, &pass->hosts)
+		wf_host_free(*host);
 	wf_vec_free(&pass->hosts);
+	wf_store_free(&pass->store);
 	wf_timeline_free(pass->timeline);
-	wf_symbolizer_free(pass->symbolizer);
-}
-
-/* Samples that are weighed by their periods add up to cycles, or whatever else was sampled. */
-static struct wf_error *settle_unit(struct wf_host *host)
-{
-	struct wf_profile *profile = host->job.profile;
-	const char *weighed = wf_trace_fact(host->trace, "sample_unit");
-	char earlier[sizeof(profile->unit)];
-
-	if (host->job.options.unit != WF_UNIT_SAMPLES || !host->job.options.weighs_samples)
-		return NULL;
-	memcpy(earlier, profile->unit, sizeof(earlier));
-	wf_profile_set_unit(profile, weighed ? weighed : wf_unit_name(WF_UNIT_SAMPLES));
-	if (profile->branches.count && strcmp(earlier, profile->unit) != 0)
-		return wf_fail(WF_ERR_UNSUPPORTED,
-			       "it is in %s, and the files before it are in %s; '--unit samples' "
-			       "counts the samples of all",
-			       profile->unit, earlier);
-	if (weighed)
-		wf_notes_add(&profile->remarks,
-			     "samples weighed by their periods (--unit samples counts them)");
-	return NULL;
-}
-
-static struct wf_error *end_view(struct wf_host *host)
-{
-	const struct wf_view *view = host->job.view;
-
-	WF_TRY(wf_host_check_needs(host));
-	WF_TRY(wf_host_check_matches(host));
-	WF_TRY(settle_unit(host));
-	if (view->end)
-		WF_TRY(view->end(host, host->state));
-	WF_TRY(wf_memory_check());
-	wf_host_fill_profile(host);
-	wf_host_add_notes(host);
-	if (view->write_text)
-		view->write_text(host, host->state, host->job.text);
-	wf_notes_add_all(&host->job.profile->warnings, &host->warnings, host->job.label);
-	return wf_memory_check();
+	wf_symbolizer_free(pass->paths.symbolizer);
+	wf_paths_free(&pass->paths);
 }
 
 #define AFTER_DAMAGE "what came before is used, though its last part may be wrong"
@@ -237,6 +163,8 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 {
 	WF_SCOPED(free_pass)
 	struct pass pass = { .trace = trace,
+			     .paths.trace = trace,
+			     .store.paths = &pass.paths,
 			     .events = analysis->events,
 			     .kallsyms_fit = !trace->kallsyms };
 	const struct wf_job *jobs = analysis->jobs;
@@ -245,24 +173,18 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 	if (analysis->events || !analysis->job_count || !analysis->filter->to.given)
 		pass.next_check = UINT64_MAX;
 	pass.timeline = wf_timeline_new(trace, &observer);
-	pass.symbolizer = wf_symbolizer_new(trace, &analysis->symbols);
-	if (!pass.timeline || !pass.symbolizer || !wf_vec_reserve(&pass.hosts, analysis->job_count))
+	pass.paths.symbolizer = wf_symbolizer_new(trace, &analysis->symbols);
+	if (!pass.timeline || !pass.paths.symbolizer ||
+	    !wf_vec_reserve(&pass.hosts, analysis->job_count))
 		return wf_memory_check();
-	for (size_t i = 0; i < analysis->job_count; i++) {
-		struct wf_host *host = &pass.hosts.items[i];
 
-		*host = (struct wf_host){ .job = jobs[i],
-					  .filter = analysis->filter,
-					  .trace = trace,
-					  .symbolizer = pass.symbolizer,
-					  .summary = wf_timeline_summary(pass.timeline),
-					  .state = wf_alloc(1, jobs[i].view->state_size + 1) };
-		if (!host->state)
+	struct wf_common common = { analysis->filter, wf_timeline_summary(pass.timeline),
+				    &pass.paths, &pass.store };
+
+	for (; pass.hosts.count < analysis->job_count; pass.hosts.count++)
+		if (!(pass.hosts.items[pass.hosts.count] =
+			      wf_host_new(&jobs[pass.hosts.count], &common)))
 			return wf_memory_check();
-		pass.hosts.count++;
-		if (host->job.view->begin)
-			host->job.view->begin(host, host->state);
-	}
 
 	WF_TRY(read_events(input, source, &analysis->input, trace,
 			   &(struct wf_event_sink){ feed, &pass }));
@@ -271,10 +193,10 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 	WF_TRY(wf_memory_check());
 	*summary = *wf_timeline_summary(pass.timeline);
 	summary->target = NULL;
-	wf_vec_for_each(host, &pass.hosts) {
-		struct wf_error *error = end_view(host);
+	for (size_t i = 0; i < analysis->job_count; i++) {
+		struct wf_error *error = wf_host_finish(pass.hosts.items[i], pass.stopped_early);
 
-		if (error && !(host->job.optional &&
+		if (error && !(jobs[i].optional &&
 			       (error->code == WF_ERR_NO_DATA || error->code == WF_ERR_USAGE)))
 			return error;
 		wf_error_free(error);

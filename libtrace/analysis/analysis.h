@@ -2,21 +2,8 @@
 #ifndef WAKEFLAME_ANALYSIS_H
 #define WAKEFLAME_ANALYSIS_H
 
+#include "job.h"
 #include "libtrace/debuginfo/symbolizer.h"
-#include <wakeflame/plugin.h>
-#include <wakeflame/series.h>
-
-struct wf_job {
-	const struct wf_view *view;
-	struct wf_view_options options;
-	struct wf_profile *profile; /* added to; the caller finishes it */
-	enum wf_column column;
-	const char *root;	  /* a frame to put before every line, or NULL */
-	const char *label;	  /* marks the warnings of one trace among several, or NULL */
-	FILE *text;		  /* for a view that writes text */
-	struct wf_series *series; /* also gets the result, by thread and time; or NULL */
-	bool optional;		  /* if the trace cannot give this view, it just stays empty */
-};
 
 struct wf_analysis {
 	struct wf_input_options input;

@@ -7,7 +7,7 @@
 #define MAX_LOADED 256
 #define MAX_NAME 31
 
-/* The tables in this version's layout, and the lists that hold them. */
+/* Copies of the tables, with their defaults filled in, and the lists that hold them. */
 static struct loaded {
 	void *handle;
 	struct wf_input input;
@@ -17,18 +17,8 @@ static struct loaded {
 } loaded[MAX_LOADED];
 static size_t loaded_count;
 
-/* What an older plugin's table lacks stays zero. Each table starts with its name. */
-static struct wf_error *copy_table(void *ours, size_t our_size, const void *theirs,
-				   size_t their_size)
+static struct wf_error *check_name(const char *name)
 {
-	const char *name;
-
-	if (their_size > our_size)
-		return wf_fail(WF_ERR_UNSUPPORTED,
-			       "it was built for a later wakeflame than " WF_VERSION
-			       "; rebuild it");
-	memcpy(ours, theirs, their_size);
-	memcpy(&name, ours, sizeof(name));
 	if (!name || *name < 'a' || *name > 'z' || strlen(name) > MAX_NAME ||
 	    name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
 		return wf_fail(
@@ -46,7 +36,8 @@ static struct wf_error *name_taken(const char *kind, const char *name)
 static struct wf_error *take_input(const struct wf_plugins *plugins, const struct wf_plugin *plugin,
 				   struct wf_input *input)
 {
-	WF_TRY(copy_table(input, sizeof(*input), plugin->input, plugin->input_size));
+	*input = *plugin->input;
+	WF_TRY(check_name(input->name));
 	for (const struct wf_input *const *known = plugins->inputs; *known; known++)
 		if (strcmp((*known)->name, input->name) == 0)
 			return name_taken("input", input->name);
@@ -61,7 +52,8 @@ static struct wf_error *take_input(const struct wf_plugins *plugins, const struc
 static struct wf_error *take_view(const struct wf_plugins *plugins, const struct wf_plugin *plugin,
 				  struct wf_view *view, bool (*is_reserved)(const char *name))
 {
-	WF_TRY(copy_table(view, sizeof(*view), plugin->view, plugin->view_size));
+	*view = *plugin->view;
+	WF_TRY(check_name(view->name));
 	if (wf_find_view(plugins, view->name) || is_reserved(view->name))
 		return name_taken("view", view->name);
 	view->summary = view->summary ?: "";
@@ -73,7 +65,8 @@ static struct wf_error *take_view(const struct wf_plugins *plugins, const struct
 static struct wf_error *take_output(const struct wf_plugins *plugins,
 				    const struct wf_plugin *plugin, struct wf_output *output)
 {
-	WF_TRY(copy_table(output, sizeof(*output), plugin->output, plugin->output_size));
+	*output = *plugin->output;
+	WF_TRY(check_name(output->name));
 	if (wf_find_output(plugins, output->name))
 		return name_taken("output", output->name);
 	if (!output->write)
@@ -112,7 +105,7 @@ static struct wf_error *take_plugin(struct wf_plugins *plugins, struct loaded *o
 	if (plugin->version != WF_PLUGIN_VERSION)
 		return wf_fail(WF_ERR_UNSUPPORTED,
 			       "it is for version %u of the plugin interface, and this is version "
-			       "%d; rebuild it",
+			       "%d; rebuild it with this wakeflame's headers",
 			       plugin->version, WF_PLUGIN_VERSION);
 	if (!plugin->input && !plugin->view && !plugin->output)
 		return wf_fail(WF_ERR_UNSUPPORTED, "it offers no input, view or output");

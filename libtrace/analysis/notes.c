@@ -1,16 +1,15 @@
-/* Tells the user what a profile shows, what it leaves out, and what the trace lacks. */
 #include <wakeflame/kernel.h>
 #include <wakeflame/text.h>
 
-#include "host.h"
+#include "notes.h"
 
 #define RECORD_IT "record with 'wakeflame record', or with trace-cmd and "
 
-struct wf_error *wf_host_check_needs(const struct wf_host *host)
+struct wf_error *wf_check_needs(const struct wf_scope *scope)
 {
-	const struct wf_summary *summary = host->summary;
-	const struct wf_view *view = host->job.view;
-	bool shares_time = view->unit == WF_UNIT_SAMPLES && host->job.options.unit != view->unit;
+	const struct wf_summary *summary = scope->summary;
+	const struct wf_view *view = scope->view;
+	bool shares_time = view->unit == WF_UNIT_SAMPLES && scope->options->unit != view->unit;
 
 	if (((view->needs & WF_NEEDS_SWITCHES) || shares_time) && !summary->has_scheduler)
 		return wf_fail(WF_ERR_NO_DATA,
@@ -19,7 +18,7 @@ struct wf_error *wf_host_check_needs(const struct wf_host *host)
 			       view->name, shares_time ? " for a unit of time" : "");
 	/* Where ticks were asked for, a target that never ran long enough simply has none. */
 	if ((view->needs & WF_NEEDS_SAMPLES) && !shares_time && !summary->samples &&
-	    !wf_trace_fact(host->trace, "tick"))
+	    !wf_trace_fact(scope->trace, "tick"))
 		return wf_fail(WF_ERR_NO_DATA,
 			       "it has no samples, which %s needs; " RECORD_IT
 			       "'-e hrtimer_expire_entry -R stacktrace'%s",
@@ -34,33 +33,33 @@ struct wf_error *wf_host_check_needs(const struct wf_host *host)
 	return NULL;
 }
 
-static void describe_scope(struct wf_host *host)
+void wf_describe_scope(const struct wf_scope *scope, const struct wf_job *job, bool stopped_early)
 {
-	const struct wf_summary *summary = host->summary;
-	const char *kernel = wf_trace_fact(host->trace, "kernel");
+	const struct wf_summary *summary = scope->summary;
+	const char *kernel = wf_trace_fact(scope->trace, "kernel");
 	WF_SCOPED(wf_drop_memory)
-	char *command = wf_trace_command(host->trace, host->job.options.shows_arguments);
-	struct wf_notes *remarks = &host->job.profile->remarks;
-	bool has_threads = host->job.view->span || host->job.view->sample;
+	char *command = wf_trace_command(scope->trace, scope->options->shows_arguments);
+	struct wf_notes *remarks = &job->profile->remarks;
+	bool has_threads = scope->view->span || scope->view->sample;
 
-	wf_notes_add_filters(remarks, host->filter);
-	if (host->left_out_idle_waits)
+	wf_notes_add_filters(remarks, scope->filter);
+	if (scope->left_out_idle_waits)
 		wf_notes_add(remarks, "idle kernel threads left out (--state all shows them)");
-	if (host->job.label)
+	if (job->label)
 		return;
 	wf_notes_add(remarks, "%s%s%s%s", wf_duration_text(summary->end - summary->start).text,
-		     host->stopped_early ? " read" : "", kernel ? " on Linux " : "",
+		     stopped_early ? " read" : "", kernel ? " on Linux " : "",
 		     kernel ? kernel : "");
 	if (has_threads && summary->target &&
-	    (!host->filter->all_threads || summary->target_only)) {
+	    (!scope->filter->all_threads || summary->target_only)) {
 		if (command)
 			wf_notes_add(remarks, "target: %.60s%s", command,
 				     strlen(command) > 60 ? "..." : "");
 		else
 			wf_notes_add(remarks, "target: process %d", summary->target->pid);
 	}
-	if (host->filter->from.given || host->filter->to.given) {
-		struct wf_window window = wf_host_window(host);
+	if (scope->filter->from.given || scope->filter->to.given) {
+		struct wf_window window = wf_scope_window(scope);
 
 		wf_notes_add(
 			remarks, "from %s to %s",
@@ -69,26 +68,26 @@ static void describe_scope(struct wf_host *host)
 	}
 }
 
-static void warn_of_missing_data(struct wf_host *host)
+void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_coverage *coverage,
+			     struct wf_notes *warnings)
 {
-	const struct wf_summary *summary = host->summary;
-	unsigned int needs = host->job.view->needs;
-	struct wf_notes *warnings = wf_host_warnings(host);
+	const struct wf_summary *summary = scope->summary;
+	unsigned int needs = scope->view->needs;
 
-	if (host->unknown_ns && (summary->gaps || summary->missing_switches))
+	if (coverage->unknown_ns && (summary->gaps || summary->missing_switches))
 		wf_notes_add(warnings, "%s of the threads' time is unknown and given to no stack",
-			     wf_duration_text(host->unknown_ns).text);
-	if (host->estimated_ns)
+			     wf_duration_text(coverage->unknown_ns).text);
+	if (coverage->estimated_ns)
 		wf_notes_add(warnings,
 			     "--budget skipped the stacks of %.3g%% of the waiting shown (%s), so "
 			     "those are "
 			     "estimated from samples; the times and the wakers are exact",
-			     wf_percent(host->estimated_ns, host->waited_ns),
-			     wf_duration_text(host->estimated_ns).text);
+			     wf_percent(coverage->estimated_ns, coverage->waited_ns),
+			     wf_duration_text(coverage->estimated_ns).text);
 	else if (summary->estimated_ns && (needs & WF_NEEDS_WAKINGS))
 		wf_notes_add(warnings, "--budget skipped stacks of other threads, so further along "
 				       "a chain some may be estimated");
-	if (summary->target_only && (host->filter->all_threads || (needs & WF_NEEDS_HANDLERS)))
+	if (summary->target_only && (scope->filter->all_threads || (needs & WF_NEEDS_HANDLERS)))
 		wf_notes_add(warnings, "this was recorded with --only, so it holds just the target "
 				       "and the interrupts that landed on it");
 	if ((needs & WF_NEEDS_SWITCHES) && summary->switches && !summary->switch_stacks)
@@ -100,31 +99,11 @@ static void warn_of_missing_data(struct wf_host *host)
 			     "the thread that an interrupt landed on; use the trace.dat itself, or "
 			     "record with stacks");
 	if ((needs & WF_NEEDS_WAKINGS) && !summary->wakings &&
-	    !wf_trace_number(host->trace, "sched"))
+	    !wf_trace_number(scope->trace, "sched"))
 		wf_notes_add(warnings, "%s; " RECORD_IT "'-e sched_waking -R stacktrace'",
 			     summary->wakeups ? "the trace has only sched_wakeup, which does not "
 						"always show the waker"
 					      : "the trace has no wakings, so no wait has a waker");
-}
-
-void wf_host_add_notes(struct wf_host *host)
-{
-	describe_scope(host);
-	wf_notes_add_all(&host->warnings, &host->trace->warnings, NULL);
-	warn_of_missing_data(host);
-	if (!host->job.view->write_text)
-		wf_host_warn_of_short_stacks(host);
-}
-
-char *wf_host_filters(const struct wf_host *host)
-{
-	return wf_filter_text(host->filter);
-}
-
-void wf_host_write_notes(struct wf_host *host, FILE *out)
-{
-	wf_notes_write(&host->job.profile->remarks, "", out);
-	wf_notes_write(&host->warnings, "Warning: ", out);
 }
 
 void wf_note_trace_traits(struct wf_trace *trace)

@@ -49,12 +49,11 @@ static int by_owner(const void *left, const void *right)
 	return WF_COMPARE(a->slice.start, b->slice.start);
 }
 
-/* The shares depend on the range that the reader chooses, so both sides are passed on as they are.
- */
+/* A report's reader picks the range later, so its page does the sharing and gets both sides. */
 static void emit_unshared(struct wf_host *host, const struct wf_sharing_row *rows, size_t count,
 			  wf_path prefix)
 {
-	uint32_t share = 2 * ++host->job.series->shares;
+	uint32_t share = 2 * ++wf_host_job(host)->series->shares;
 
 	for (size_t i = 0; i < count; i++) {
 		struct wf_slice slice = rows[i].slice;
@@ -105,8 +104,8 @@ void wf_sharing_emit(struct wf_host *host, struct wf_sharing *sharing, wf_path p
 		if (i < sharing->rows.count && rows[i].key.thread == rows[first].key.thread &&
 		    rows[i].key.cpu == rows[first].key.cpu)
 			continue;
-		(host->job.series ? emit_unshared : emit_owner)(host, rows + first, i - first,
-								prefix);
+		(wf_host_job(host)->series ? emit_unshared : emit_owner)(host, rows + first,
+									 i - first, prefix);
 		first = i;
 	}
 	wf_sharing_free(sharing);

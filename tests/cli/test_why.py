@@ -1,6 +1,9 @@
 """The diagnosis."""
 
+import json
 import re
+
+import pytest
 
 from support import DATA, causes, folded, run
 from support.tracedat import HARDIRQ, IDLE, Trace
@@ -86,3 +89,67 @@ def test_filters_apply_and_a_loss_is_in_the_text():
     assert all(cause.startswith("server ") for cause in causes(DEMO, "--comm", "server")[0])
     assert all("nanosleep" in cause for cause in causes(DEMO, "--focus", "do_nanosleep")[0][:2])
     assert "Warning: 16,679 events were lost" in run("why", DATA / "lossy-6.1.dat").stdout
+
+
+def findings(trace, *options):
+    return json.loads(run("why", "--json", trace, *options).stdout)["findings"]
+
+
+def test_json_has_each_step_and_figure_of_a_finding():
+    t, at = Trace(), 0
+    client, server, worker = ("c++[1]", 11), ("server", 12), ("worker", 13)
+    for nap in 100, 300, 200:
+        t.switch(at, 0, client, "S", server, "__x64_sys_read;schedule")
+        t.switch(at, 0, server, "S", worker, "__x64_sys_poll;schedule")
+        t.switch(at, 0, worker, "D", IDLE, "__x64_sys_fsync;io_schedule;schedule")
+        at += nap
+        t.waking(at, 1, IDLE, worker, "asm_common_interrupt;done", HARDIRQ)
+        t.switch(at, 0, IDLE, "R", worker)
+        t.waking(at + 1, 0, worker, server, "wake")
+        t.switch(at + 1, 0, worker, "R", server)
+        t.waking(at + 2, 0, server, client, "wake")
+        t.switch(at + 2, 0, server, "R", client)
+        at += 400 - nap
+    t.switch(at, 0, client, "X", IDLE)
+    first = findings(t.save(), "--tid", "11")[0]
+    assert first == {
+        "class": "held",
+        "group": "c++[1]",
+        "threads": 1,
+        "ns": 600,
+        "share": 0.5,
+        "waits": 3,
+        "median_ns": 200,
+        "p99_ns": 300,
+        "max_ns": 300,
+        "site": "read",
+        "resource": None,
+        "via": ["server"],
+        "cause": {"group": "worker", "site": "fsync", "resource": None, "machine": None},
+        "inferred": False,
+        "estimated": False,
+        "text": "c++[1] waited 50% of its time for server ← worker ← fsync (disk I/O)",
+        "options": ["--comm", r"^c\+\+\[1]$"],
+    }
+    assert findings(t.save(), *first["options"])[0] == first
+
+
+@pytest.mark.parametrize("name", ["demo.wft", "cpu-neighbour.wft", "x86-6.12.dat"])
+def test_the_text_and_the_json_hold_the_same_findings(name):
+    found = findings(DATA / name, "--all")
+    printed = re.findall(
+        r"s  (.* waited \S+ of its time .*)", run("why", DATA / name, "--all").stdout
+    )
+    assert len(printed) > 5 and printed == [f["text"] for f in found if f["text"] in printed]
+    assert found == sorted(found, key=lambda finding: (finding["class"], -finding["ns"]))
+    waiting = folded("wall", DATA / name, "--all", "--state", "all")
+    for group in "client", "sh":
+        told = sum(f["ns"] for f in found if f["group"] == group and f["resource"] is None)
+        own = waiting.of(group)
+        assert told == own.under("[blocked]").total() + own.under("[runnable]").total()
+
+
+def test_steal_is_an_estimate_without_waits():
+    steal = findings(DATA / "cpu-neighbour.wft")[0]
+    assert (steal["group"], steal["resource"], steal["estimated"]) == ("burner", "[steal]", True)
+    assert steal["waits"] == 0 and steal["median_ns"] is None

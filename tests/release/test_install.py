@@ -62,10 +62,30 @@ def test_each_header_compiles_alone(clone, compiler):
     )
 
 
-def test_a_program_links_the_library_by_pkg_config(clone):
+@pytest.mark.parametrize("file", ["bin/wakeflame", "lib/libwakeflame.so"])
+def test_what_is_exported_is_what_the_headers_declare(clone, file):
+    headers = sorted((clone.prefix / "include/wakeflame").iterdir())
+    text = "".join(header.read_text() for header in headers)
+    pathlib.Path("all.c").write_text("".join(f"#include <wakeflame/{h.name}>\n" for h in headers))
+    output("gcc", f"-I{clone.prefix}/include", "-fsyntax-only", "-aux-info", "all.txt", "all.c")
+    declared = re.findall(r" extern .*?\b(wf_\w+) \(", pathlib.Path("all.txt").read_text())
+    declared += re.findall(r"^extern .*?(wf_\w+)\[", text, re.M)
+    symbols = output("nm", "-D", "--defined-only", "-j", clone.prefix / file).split()
+    # Those with a version are the program's copies of libc's variables.
+    assert {name for name in symbols if "@" not in name} == set(declared) > {"wf_host_emit"}
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_program_links_the_library_by_pkg_config(clone, shared):
     pathlib.Path("p.c").write_text(EMBEDDER)
-    flags = output("pkg-config", "--cflags", "--libs", "libwakeflame", env=clone.environment)
-    output("gcc", "p.c", *flags.split())
+    asked = ["--cflags", "--libs", "libwakeflame", *([] if shared else ["--static"])]
+    flags = output("pkg-config", *asked, env=clone.environment)
+    output(
+        "gcc",
+        "p.c",
+        *(flags if shared else flags.replace("-lwakeflame", "-l:libwakeflame.a")).split(),
+    )
+    assert ("[libwakeflame.so.2]" in output("readelf", "-d", "a.out")) == shared
     assert (
         output("./a.out", DATA / "demo.wft")
         == re.search(r'"switches": (\d+)', run("info", "--json", DATA / "demo.wft").stdout)[1]

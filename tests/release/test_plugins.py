@@ -81,12 +81,12 @@ def test_the_example_installs_where_the_program_looks(clone, example):
     [
         ("int nothing;", "no entry point 'wakeflame_plugin'"),
         (
-            "const unsigned wakeflame_plugin = 2;",
-            "version 2 of the plugin interface, and this is version 1",
+            "const unsigned wakeflame_plugin = 1;",
+            "version 1 of the plugin interface, and this is version 2; rebuild it",
         ),
         ("void wf_new(void); void f(void) { wf_new(); }", "undefined symbol: wf_new"),
         (VIEW.format("v") + "WF_PLUGIN(.view = 0);", "offers no input, view or output"),
-        (VIEW.format("v") + "WF_PLUGIN(.view = &v, .view_size = 9999);", "for a later wakeflame"),
+        ("void wf_analyse(void); void f(void) { wf_analyse(); }", "undefined symbol: wf_analyse"),
         (VIEW.format("chain") + "WF_PLUGIN(.view = &v);", "'chain', is taken"),
         (VIEW.format("record") + "WF_PLUGIN(.view = &v);", "'record', is taken"),
         (VIEW.format("a b") + "WF_PLUGIN(.view = &v);", "a name must be"),
@@ -114,12 +114,13 @@ def test_so_is_what_is_no_plugin():
     assert "takes no plugins" in run("--plugin", "p.so", "record", status=2).stderr
 
 
-def test_a_table_from_older_headers_is_filled_with_zeros(build):
-    table = '&(const struct wf_view){ .name = "old", .span = (void *)1 }'
-    short = f"WF_PLUGIN(.view = {table}, .view_size = sizeof(char *));"
-    assert (
-        run("old", "--plugin", build(VIEW.format("v") + short), DEMO, "-f", "folded").stdout == ""
-    )
+def test_one_plugin_offers_all_three_kinds(build):
+    plugin = build((ROOT / "tests/release/plugin.c").read_text())
+    pathlib.Path("t").write_text("naps\n100 7 S 0\n130 0 R 7\n150 7 D 0\n220 0 R 7\n300 7 S 0\n")
+    run("states", "--plugin", plugin, "t", "-o", "t.csv", "--complete")
+    assert pathlib.Path("t.csv").read_text() == "0,all,100\n1,napper,100\n2,D,70\n2,S,30\n"
+    rows = run("offcpu", "--plugin", plugin, "t", "-f", "csv", "--unit", "ns").stdout
+    assert rows.startswith("0,all,100\n")
 
 
 def test_a_bad_installed_plugin_is_a_warning(installed, example):

@@ -1,5 +1,6 @@
 /* Every view of one trace on one page. */
 #include "analyzer.h"
+#include "libtrace/diagnosis/writers.h"
 #include "plugins/output/html/html.h"
 
 #define MAX_MARKERS 1000
@@ -29,6 +30,8 @@ struct report {
 	WF_VEC(struct wf_job) jobs;
 	struct result *results; /* one for each job */
 	struct wf_notes remarks, warnings;
+	struct wf_diagnosis diagnosis;
+	struct wf_sections sections;
 	struct html_page page;
 	uint64_t markers;
 };
@@ -46,6 +49,9 @@ static void free_report(struct report *report)
 	wf_vec_free(&report->page.facts);
 	wf_vec_free(&report->page.graphs);
 	wf_vec_free(&report->page.markers);
+	wf_vec_free(&report->page.diagnosis);
+	wf_sections_free(&report->sections);
+	wf_diagnosis_free(&report->diagnosis);
 	wf_notes_free(&report->remarks);
 	wf_notes_free(&report->warnings);
 	free(report->results);
@@ -55,8 +61,9 @@ static void free_report(struct report *report)
 
 static void add_job(struct report *report, const struct wf_view *view)
 {
-	if (!view || (view->write_text && strcmp(view->name, "why") != 0 &&
-		      strcmp(view->name, "threads") != 0))
+	bool is_diagnosis = view && strcmp(view->name, "why") == 0;
+
+	if (!view || (view->write_text && !is_diagnosis && strcmp(view->name, "threads") != 0))
 		return;
 	wf_vec_for_each(job, &report->jobs)
 		if (job->view == view)
@@ -67,11 +74,14 @@ static void add_job(struct report *report, const struct wf_view *view)
 	options.unit = view->unit == WF_UNIT_SAMPLES ? view->unit : WF_UNIT_NS;
 	options.weighs_samples = true;
 	options.grouping = view->grouping;
-	options.json = view->has_json;
+	options.json = view->has_json && !is_diagnosis;
 	if (view->write_text)
 		options.depth = WF_MAX_CHAIN_DEPTH;
 	wf_vec_push(&report->jobs,
-		    (struct wf_job){ .view = view, .optional = true, .options = options });
+		    (struct wf_job){ .view = view,
+				     .optional = true,
+				     .options = options,
+				     .data = is_diagnosis ? &report->diagnosis : NULL });
 }
 
 static struct wf_error *prepare_jobs(struct report *report)
@@ -92,7 +102,8 @@ static struct wf_error *prepare_jobs(struct report *report)
 		job->profile = &result->profile;
 		if (!job->view->write_text)
 			job->series = &result->series;
-		else if (!(job->text = open_memstream(&result->text, &result->text_size)))
+		else if (!job->data &&
+			 !(job->text = open_memstream(&result->text, &result->text_size)))
 			return wf_out_of_memory();
 	}
 	return wf_memory_check();
@@ -148,22 +159,30 @@ static void describe_machine(struct report *report)
 	add_fact(report, "Dump", wf_trace_fact(trace, "dump"));
 }
 
+static void show_diagnosis(struct report *report)
+{
+	wf_vec_for_each(section, &report->sections)
+		wf_vec_push(&report->page.diagnosis,
+			    (struct html_section){ section->heading, section->lines });
+}
+
 static struct wf_error *gather(struct report *report)
 {
 	struct html_page *page = &report->page;
 
 	wf_notes_add_all(&report->warnings, &report->file.trace.warnings, NULL);
+	if (report->diagnosis.is_finished)
+		wf_diagnosis_sections(&report->diagnosis, &report->sections);
 	for (size_t i = 0; i < report->jobs.count; i++) {
 		const struct wf_job *job = &report->jobs.items[i];
 		struct result *result = &report->results[i];
 
 		if (job->text && (fflush(job->text) != 0 || ferror(job->text)))
 			return wf_out_of_memory();
-		/* The text starts with the notes, which the header has already. */
-		if (result->text_size && job->options.json)
+		if (result->text_size)
 			page->threads_json = result->text;
-		else if (result->text_size && strstr(result->text, "\n\n"))
-			page->diagnosis = strstr(result->text, "\n\n") + strlen("\n\n");
+		else if (job->data && report->sections.count)
+			show_diagnosis(report);
 		else if (result->profile.branches.count)
 			wf_vec_push(&page->graphs,
 				    (struct html_graph){ job->view->name, job->view->summary,

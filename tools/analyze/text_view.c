@@ -23,9 +23,13 @@ static const struct cli_option common_options[] = {
 	{ 0 },
 };
 
-static const struct cli_option table_options[] = {
+static const struct cli_option grouping_options[] = {
 	{ "by", 0, "GROUP", "thread (default), name, process, cpu or executable", set_grouping,
 	  AT(options.grouping) },
+	{ 0 },
+};
+
+static const struct cli_option json_options[] = {
 	{ "json", 0, NULL, "print JSON", cli_set_true, AT(options.json) },
 	{ 0 },
 };
@@ -47,8 +51,7 @@ static struct wf_error *write_text(const struct wf_view *view, const struct text
 	};
 
 	WF_TRY(trace_file_analyse(&file, &settings->filter, &job, 1));
-	/* The text starts with them, so they are repeated only if it goes into a file of its own.
-	 */
+	/* The text starts with the warnings, so a terminal need not get them twice. */
 	if (settings->options.json || out.path)
 		cli_warn_all(&notes.warnings);
 	return wf_outfile_commit(&out);
@@ -105,7 +108,9 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 						       .grouping = view->grouping } };
 	const struct cli_group groups[] = {
 		{ "Options", common_options, &settings },
-		{ NULL, view->has_json ? table_options : no_options, &settings },
+		{ NULL, view->has_json && !view->has_own_groups ? grouping_options : no_options,
+		  &settings },
+		{ NULL, view->has_json ? json_options : no_options, &settings },
 		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },
 	};

@@ -5,11 +5,13 @@ PREFIX ?= /usr/local
 EMULATOR ?=
 
 VERSION := $(shell sed -n 's/^.define WF_VERSION "\(.*\)"/\1/p' libtrace/include/wakeflame/base.h)
-public-headers := $(patsubst %,libtrace/include/wakeflame/%.h,base bytes error event filter kernel \
-	lines memory plugin profile series source table text timeline trace view wft)
+public-headers := $(patsubst %,libtrace/include/wakeflame/%.h,base bytes error event filter json \
+	kernel lines memory plugin profile series source table text timeline trace view wft)
 root = $(DESTDIR)$(PREFIX)
 INSTALL_DATA := install -D -m 644
 INSTALL_MAN = tools/packaging/install-man '$(root)/share/man/man1' $(VERSION) $(EMULATOR)
+# So that a program finds the library under any prefix, without ldconfig.
+RUN_PATH = $(if $(filter /usr,$(PREFIX)),,-Xlinker -rpath=$${prefix}/lib)
 BASH_DIR := share/bash-completion/completions
 ZSH_DIR := share/zsh/site-functions
 
@@ -18,9 +20,10 @@ ZSH_DIR := share/zsh/site-functions
 install: install-analyzer $(if $(CONFIG_RECORD),install-recorder)
 
 # After a build, these write nothing under $(O), which must stay the user's under sudo.
-install-analyzer: $(O)/wakeflame $(O)/libwakeflame.a
+install-analyzer: $(O)/wakeflame $(O)/libwakeflame.a $(O)/$(SONAME)
 	install -D -t '$(root)/bin' $(O)/wakeflame
-	$(INSTALL_DATA) -t '$(root)/lib' $(O)/libwakeflame.a
+	$(INSTALL_DATA) -t '$(root)/lib' $(O)/libwakeflame.a $(O)/$(SONAME)
+	ln -sf $(SONAME) '$(root)/lib/libwakeflame.so'
 	$(INSTALL_DATA) -t '$(root)/include/wakeflame' $(public-headers)
 	$(INSTALL_MAN) $(O)/wakeflame
 	$(INSTALL_DATA) -t '$(root)/share/doc/wakeflame' README.md CHANGELOG.md LICENSE
@@ -29,11 +32,10 @@ install-analyzer: $(O)/wakeflame $(O)/libwakeflame.a
 	$(INSTALL_DATA) tools/packaging/completion.bash '$(root)/$(BASH_DIR)/wakeflame'
 	$(INSTALL_DATA) tools/packaging/completion.zsh '$(root)/$(ZSH_DIR)/_wakeflame'
 	install -d '$(root)/lib/wakeflame/plugins' '$(root)/lib/pkgconfig'
-	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' \
+	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' -e 's|@RUN_PATH@|$(RUN_PATH)|' \
 		-e 's|@LIBRARIES@|$(strip $(filter-out -ltracefs,$(libraries)))|' \
 		tools/packaging/libwakeflame.pc.in >'$(root)/lib/pkgconfig/libwakeflame.pc'
 	chmod 644 '$(root)/lib/pkgconfig/libwakeflame.pc'
-	ln -sf libwakeflame.pc '$(root)/lib/pkgconfig/wakeflame.pc'
 
 install-recorder: $(O)/wakeflame-record
 	install -D -t '$(root)/bin' $(O)/wakeflame-record
@@ -43,7 +45,7 @@ install-recorder: $(O)/wakeflame-record
 # Plugins that others installed stay, with their folder.
 uninstall:
 	cd '$(root)' && rm -f bin/wakeflame bin/wakeflame-record lib/libwakeflame.a \
-		lib/pkgconfig/libwakeflame.pc lib/pkgconfig/wakeflame.pc \
+		lib/libwakeflame.so lib/$(SONAME) lib/pkgconfig/libwakeflame.pc \
 		share/man/man1/wakeflame.1 share/man/man1/wakeflame-*.1 \
 		$(BASH_DIR)/wakeflame $(BASH_DIR)/wakeflame-record $(ZSH_DIR)/_wakeflame && \
 	rm -rf include/wakeflame share/doc/wakeflame && \
@@ -51,7 +53,7 @@ uninstall:
 
 deb: deb-analyzer $(if $(CONFIG_RECORD),deb-recorder)
 
-deb-analyzer: $(O)/wakeflame
+deb-analyzer: all
 deb-recorder: $(O)/wakeflame-record
 deb-analyzer deb-recorder:
 	rm -rf $(O)/deb/$@

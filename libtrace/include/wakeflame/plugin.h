@@ -51,10 +51,10 @@ struct wf_view {
 	enum wf_view_reach reach;
 	bool thread_last; /* the thread's name ends a line instead of starting it */
 	bool has_json;
+	bool has_own_groups;   /* it has JSON, but no use for --by */
 	bool shows_idle_waits; /* kernel threads that sleep for want of work are not left out */
 
-	/* The host allocates this much zeroed state and passes it to the calls, which may be NULL.
-	 */
+	/* The host gives each call this much state, zeroed at first. Any call may be NULL. */
 	size_t state_size;
 	void (*begin)(struct wf_host *host, void *state);
 	void (*span)(struct wf_host *host, void *state, const struct wf_span *span);
@@ -88,27 +88,21 @@ struct wf_output {
 				  const struct wf_output_options *options, FILE *out);
 };
 
-/* A host refuses any other version. Within one, the tables above gain members only at their ends.
- */
-#define WF_PLUGIN_VERSION 1
+/* A host refuses any other version. It goes up whenever a layout in these headers changes. */
+#define WF_PLUGIN_VERSION 2
 
 /* What a shared object offers: one table of each kind at most. */
 struct wf_plugin {
 	uint32_t version;
-	uint32_t input_size, view_size, output_size;
 	const struct wf_input *input;
 	const struct wf_view *view;
 	const struct wf_output *output;
 };
 
 /* The entry point, such as WF_PLUGIN(.view = &my_view); */
-#define WF_PLUGIN(...)                                                                       \
-	__attribute__((visibility("default")))                                               \
-	const struct wf_plugin wakeflame_plugin = { .version = WF_PLUGIN_VERSION,            \
-						    .input_size = sizeof(struct wf_input),   \
-						    .view_size = sizeof(struct wf_view),     \
-						    .output_size = sizeof(struct wf_output), \
-						    __VA_ARGS__ }
+#define WF_PLUGIN(...)                         \
+	__attribute__((visibility("default"))) \
+	const struct wf_plugin wakeflame_plugin = { .version = WF_PLUGIN_VERSION, __VA_ARGS__ }
 
 /*
  * Declares `name` as the text of a file, which the assembler reads at build time. It is not local,

@@ -17,12 +17,16 @@ struct html_marker {
 	const char *text;
 };
 
+struct html_section {
+	const char *heading, *lines;
+};
+
 struct html_page {
 	const char *title, *subtitle;
 	bool root_on_top;
 	WF_VEC(struct wf_fact) facts;
 	const struct wf_notes *remarks, *warnings;
-	const char *diagnosis;	  /* text, or NULL */
+	WF_VEC(struct html_section) diagnosis;
 	const char *threads_json; /* or NULL */
 	WF_VEC(struct html_graph) graphs;
 	uint64_t trace_start, end;

@@ -20,22 +20,18 @@ static void write_element(FILE *out, const char *opening, const char *text, cons
 	fputs(closing, out);
 }
 
-static void write_diagnosis(const char *text, FILE *out)
+static void write_diagnosis(const struct html_page *page, FILE *out)
 {
-	fputs("<details id=\"diagnosis\" open><summary>Diagnosis</summary><div><div><pre>", out);
-	for (size_t length; *text; text += length + (text[length] == '\n')) {
-		length = strcspn(text, "\n");
+	fputs("<details id=\"diagnosis\" open><summary>Diagnosis</summary><div><div>", out);
+	wf_vec_for_each(section, &page->diagnosis) {
+		WF_SCOPED(wf_drop_memory) char *lines = wf_strdup(section->lines);
 
-		WF_SCOPED(wf_drop_memory) char *line = wf_format("%.*s", (int)length, text);
-		bool is_heading = length && *text != ' ';
-
-		if (!length)
-			fputs("</pre><pre>", out);
-		else
-			write_element(out, is_heading ? "<b>" : "", line ? line : "",
-				      is_heading ? "</b>\n" : "\n");
+		write_element(out, "<pre><b>", section->heading, "</b>\n");
+		for (char *rest = lines, *line; (line = strsep(&rest, "\n")) && *line;)
+			write_element(out, "", line, "\n");
+		fputs("</pre>", out);
 	}
-	fputs("</pre></div></div></details>\n", out);
+	fputs("</div></div></details>\n", out);
 }
 
 /* It is plain HTML, so it also reads where scripts do not run, as in a ticket's preview. */
@@ -55,8 +51,8 @@ static void write_header(const struct html_page *page, FILE *out)
 		write_element(out, "<p class=\"remark\">", *remark, "</p>\n");
 	wf_vec_for_each(warning, page->warnings)
 		write_element(out, "<p class=\"warning\">Warning: ", *warning, "</p>\n");
-	if (page->diagnosis)
-		write_diagnosis(page->diagnosis, out);
+	if (page->diagnosis.count)
+		write_diagnosis(page, out);
 	fputs("</header>\n", out);
 }
 

@@ -1,20 +1,11 @@
 /* One thread's elapsed time: its chains, with samples wherever anyone was running. */
-#include "chains.h"
+#include "libtrace/analysis/host.h"
+#include "libtrace/chains/divide.h"
 
 struct shown_span {
 	struct wf_slice slice;
 	uint32_t hop;
 	bool running;
-};
-
-struct timed_sample {
-	uint64_t time, weight;
-	wf_path path;
-};
-
-struct sample_list {
-	struct timed_sample *items;
-	size_t count, capacity;
 };
 
 /* A line that ends in a running thread. Only the samples taken meanwhile describe that time. */
@@ -29,17 +20,21 @@ struct running_line {
 };
 
 struct critical {
-	struct chains chains;
+	struct wf_host *host;
+	struct wf_chains chains;
 	WF_VEC(struct shown_span) spans;
-	WF_VEC(struct sample_list) samples; /* by thread id */
-	WF_VEC(uint64_t) elapsed;	    /* by thread id */
+	WF_VEC(uint64_t) elapsed; /* by thread id */
 	WF_TABLE(struct running_line) running_lines;
 	const struct wf_slice *dividing;
 };
 
 static void critical_begin(struct wf_host *host, void *state)
 {
-	chains_begin(&((struct critical *)state)->chains, host);
+	struct critical *view = state;
+
+	view->host = host;
+	view->chains.store = wf_host_store(host, WF_STORE_HISTORIES | WF_STORE_SAMPLES);
+	view->chains.depth = wf_host_options(host)->depth;
 }
 
 static void critical_span(struct wf_host *host, void *state, const struct wf_span *span)
@@ -47,7 +42,6 @@ static void critical_span(struct wf_host *host, void *state, const struct wf_spa
 	struct critical *view = state;
 	struct shown_span shown = { 0 };
 
-	chains_remember(&view->chains, span);
 	if (!wf_host_picks_threads(host) && span->thread != wf_host_summary(host)->target)
 		return;
 
@@ -63,55 +57,44 @@ static void critical_span(struct wf_host *host, void *state, const struct wf_spa
 	/* The whole width stays the elapsed time. */
 	shown.running = showing == WF_SHOWN && span->kind == WF_RUNNING;
 	shown.slice.path = showing == WF_SHOWN
-				   ? chains_start(&view->chains, span, &shown.hop)
+				   ? wf_store_line_start(view->chains.store, span, &shown.hop)
 				   : wf_path_note(host, 0, "[filtered out]", WF_ACTIVITY_UNKNOWN);
 	wf_vec_push(&view->spans, shown);
 }
 
-static void critical_sample(struct wf_host *host, void *state, const struct wf_sample *sample)
-{
-	struct sample_list *list =
-		wf_vec_slot(&((struct critical *)state)->samples, sample->thread->id);
-
-	if (list && sample->in_running_span && !sample->thread->idle)
-		wf_vec_push(list, (struct timed_sample){ sample->time, sample->weight,
-							 wf_path_sample(host, 0, sample) });
-}
-
 static void add_running(struct critical *view, struct wf_slice slice, uint32_t runner)
 {
-	struct wf_host *host = view->chains.host;
+	struct wf_host *host = view->host;
 	struct running_key key = { slice.path, runner, slice.name,
 				   wf_host_cpu_group(host, slice.cpu) };
 	struct running_line *line = wf_table_put(&view->running_lines, &key);
-	const struct sample_list *list = wf_vec_slot(&view->samples, runner);
+	struct wf_timed_samples samples =
+		wf_store_samples(view->chains.store, runner, slice.start, slice.end);
 
-	if (!line || !list)
+	if (!line)
 		return;
 	wf_sharing_add_time(host, &line->sharing, &slice);
-	for (uint64_t end = slice.end,
-		      i = WF_FIRST_WHERE(list->count, at, list->items[at].time >= slice.start);
-	     i < list->count && list->items[i].time < end; i++) {
-		slice.path = list->items[i].path;
-		slice.weight = list->items[i].weight;
-		slice.start = slice.end = list->items[i].time;
+	wf_vec_for_each(sample, &samples) {
+		slice.path = sample->path;
+		slice.weight = sample->weight;
+		slice.start = slice.end = sample->time;
 		wf_sharing_add_sample(host, &line->sharing, &slice);
 	}
 }
 
-static void take_part(void *context, const struct chain_part *part)
+static void take_part(void *context, const struct wf_chain_part *part)
 {
 	struct critical *view = context;
 	struct wf_slice slice = *view->dividing;
 
-	slice.path = chains_path(&view->chains, part->line);
+	slice.path = wf_chains_path(&view->chains, part->line);
 	slice.start = part->from;
 	slice.end = part->to;
 	slice.weight = part->to - part->from;
 	if (part->runner)
 		add_running(view, slice, part->runner);
 	else
-		wf_host_emit(view->chains.host, &slice);
+		wf_host_emit(view->host, &slice);
 }
 
 /* A process is represented by its leader; otherwise the thread with the most time is taken. */
@@ -155,8 +138,8 @@ static struct wf_error *critical_end(struct wf_host *host, void *state)
 		if (!chosen || slice->thread != chosen)
 			continue;
 		if (span->hop)
-			chains_visit(&view->chains, slice->path, span->hop, slice->start,
-				     slice->end, &(struct chain_visitor){ take_part, view });
+			wf_chains_visit(&view->chains, slice->path, span->hop, slice->start,
+					slice->end, &(struct wf_chain_visitor){ take_part, view });
 		else if (span->running)
 			add_running(view, *slice, chosen->id);
 		else
@@ -171,13 +154,10 @@ static void critical_destroy(void *state)
 {
 	struct critical *view = state;
 
-	chains_free(&view->chains);
-	wf_vec_for_each(list, &view->samples)
-		wf_vec_free(list);
+	wf_chains_free(&view->chains);
 	wf_vec_for_each(line, &view->running_lines)
 		wf_sharing_free(&line->sharing);
 	wf_vec_free(&view->spans);
-	wf_vec_free(&view->samples);
 	wf_vec_free(&view->elapsed);
 	wf_table_free(&view->running_lines);
 }
@@ -194,7 +174,6 @@ const struct wf_view wf_view_critical = {
 	.state_size = sizeof(struct critical),
 	.begin = critical_begin,
 	.span = critical_span,
-	.sample = critical_sample,
 	.end = critical_end,
 	.destroy = critical_destroy,
 };

@@ -1,4 +1,5 @@
-#include "chains.h"
+#include "libtrace/analysis/host.h"
+#include "libtrace/chains/divide.h"
 
 /* A blocked time to divide at the end, when its waker's history is whole. */
 struct blocked {
@@ -7,26 +8,27 @@ struct blocked {
 };
 
 struct chain_view {
-	struct chains chains;
+	struct wf_chains chains;
 	WF_VEC(struct blocked) blocked;
 };
 
 static void chain_begin(struct wf_host *host, void *state)
 {
-	chains_begin(&((struct chain_view *)state)->chains, host);
+	struct wf_chains *chains = &((struct chain_view *)state)->chains;
+
+	chains->store = wf_host_store(host, WF_STORE_HISTORIES);
+	chains->depth = wf_host_options(host)->depth;
 }
 
 static void chain_span(struct wf_host *host, void *state, const struct wf_span *span)
 {
 	struct chain_view *view = state;
-	struct chains *chains = &view->chains;
 	struct wf_slice slice;
 	uint32_t hop;
 
-	chains_remember(chains, span);
 	if (!span->wait || !wf_host_shows_span(host, span, &slice))
 		return;
-	slice.path = chains_start(chains, span, &hop);
+	slice.path = wf_store_line_start(view->chains.store, span, &hop);
 	if (hop)
 		wf_vec_push(&view->blocked, (struct blocked){ slice, hop });
 	else
@@ -36,16 +38,16 @@ static void chain_span(struct wf_host *host, void *state, const struct wf_span *
 static struct wf_error *chain_end(struct wf_host *host, void *state)
 {
 	struct chain_view *view = state;
-	struct shares shares = { 0 };
+	struct wf_chain_shares shares = { 0 };
 
 	wf_vec_for_each(blocked, &view->blocked) {
 		for (struct wf_slice rest = blocked->slice, part; rest.weight;) {
 			wf_host_cut(host, &rest, &part);
 			shares.count = 0;
-			chains_divide(&view->chains, part.path, blocked->hop, part.start, part.end,
-				      &shares);
+			wf_chains_divide(&view->chains, part.path, blocked->hop, part.start,
+					 part.end, &shares);
 			wf_vec_for_each(share, &shares) {
-				part.path = chains_path(&view->chains, share->line);
+				part.path = wf_chains_path(&view->chains, share->line);
 				part.weight = share->ns;
 				wf_host_emit(host, &part);
 			}
@@ -59,7 +61,7 @@ static void chain_destroy(void *state)
 {
 	struct chain_view *view = state;
 
-	chains_free(&view->chains);
+	wf_chains_free(&view->chains);
 	wf_vec_free(&view->blocked);
 }
 

@@ -1,7 +1,6 @@
-/* Names a kernel stack by the call that a programmer made. */
 #include <wakeflame/kernel.h>
 
-#include "why.h"
+#include "calls.h"
 
 static const char *label_at(struct wf_trace *trace, wf_stack stack)
 {
@@ -18,7 +17,7 @@ static bool has_any_prefix(const char *name, const char *const *prefixes, size_t
 	return false;
 }
 
-struct call why_describe_call(struct wf_trace *trace, const struct wf_wait *wait)
+struct wf_blocking_call wf_describe_call(struct wf_trace *trace, const struct wf_wait *wait)
 {
 	static const char *const system_calls[] = {
 		"__x64_sys_", "__ia32_sys_", "__arm64_sys_", "__riscv_sys_", "__se_sys_",
@@ -33,9 +32,9 @@ struct call why_describe_call(struct wf_trace *trace, const struct wf_wait *wait
 					      "sigsuspend",   "do_sigtimedwait",
 					      "msleep",	      NULL };
 	static const char *const faults[] = { "handle_mm_fault", NULL };
-	struct call call = { .interruptible = wait->state != 'D',
-			     .tracing = wf_stack_dissect(trace, wait->stack).roles &
-					WF_ROLE_TRACING_COST };
+	struct wf_blocking_call call = { .interruptible = wait->state != 'D',
+					 .tracing = wf_stack_dissect(trace, wait->stack).roles &
+						    WF_ROLE_TRACING_COST };
 	wf_name innermost = 0;
 	size_t length;
 
@@ -61,7 +60,7 @@ struct call why_describe_call(struct wf_trace *trace, const struct wf_wait *wait
 	return call;
 }
 
-bool why_is_timer(const struct wf_trace *trace, const struct wf_waker *waker)
+bool wf_waker_is_timer(const struct wf_trace *trace, const struct wf_waker *waker)
 {
 	for (wf_stack stack = waker->stack; !waker->thread && stack != waker->beyond;
 	     stack = wf_stack_caller(trace, stack)) {

@@ -1,7 +1,7 @@
-#include "holders.h"
+#include "libtrace/analysis/host.h"
 
 struct runq {
-	struct holders holders;
+	struct wf_store *store;
 	wf_name dashes, idle, unknown;
 };
 
@@ -10,6 +10,7 @@ static void runq_begin(struct wf_host *host, void *state)
 	struct wf_trace *trace = wf_host_trace(host);
 	struct runq *runq = state;
 
+	runq->store = wf_host_store(host, WF_STORE_HOLDERS);
 	runq->dashes = wf_trace_name(trace, "--");
 	runq->idle = wf_trace_name(trace, "[idle]");
 	runq->unknown = wf_trace_name(trace, "[unknown]");
@@ -20,16 +21,16 @@ static void runq_span(struct wf_host *host, void *state, const struct wf_span *s
 	struct runq *runq = state;
 	struct wf_slice slice;
 
-	holders_remember(&runq->holders, span);
 	if (span->kind != WF_RUNNABLE || !wf_host_shows_span(host, span, &slice))
 		return;
 
-	struct holder_walk walk = { &runq->holders, span->cpu, slice.start, slice.end, 0 };
+	struct wf_holder_walk walk =
+		wf_store_holders(runq->store, span->cpu, slice.start, slice.end);
 	wf_path path = span->wait ? wf_path_wait(host, 0, span->wait)
 				  : wf_path_note(host, 0, "[fork]", WF_ACTIVITY_RUNNABLE);
 
 	path = wf_path_frame(host, path, runq->dashes, WF_FRAME_HOP, WF_ACTIVITY_WAKING);
-	for (struct tenure part; holders_next(&walk, &part);) {
+	for (struct wf_tenure part; wf_holders_next(&walk, &part);) {
 		if (part.name && !part.idle)
 			slice.path = wf_path_frame(host, path, part.name, WF_FRAME_THREAD,
 						   WF_ACTIVITY_RUNNING);
@@ -44,11 +45,6 @@ static void runq_span(struct wf_host *host, void *state, const struct wf_span *s
 	}
 }
 
-static void runq_destroy(void *state)
-{
-	holders_free(&((struct runq *)state)->holders);
-}
-
 const struct wf_view wf_view_runq = {
 	.name = "runq",
 	.summary = "who held the CPU while threads were ready to run",
@@ -60,5 +56,4 @@ const struct wf_view wf_view_runq = {
 	.state_size = sizeof(struct runq),
 	.begin = runq_begin,
 	.span = runq_span,
-	.destroy = runq_destroy,
 };

@@ -1,0 +1,283 @@
+#include "host.h"
+#include "notes.h"
+#include "results.h"
+
+struct wf_host {
+	struct wf_job job;
+	struct wf_paths *paths;
+	struct wf_store *store;
+	struct wf_scope scope;
+	struct wf_coverage coverage;
+	struct wf_results results;
+	struct wf_notes warnings;
+	void *state; /* the view's own */
+};
+
+struct wf_host *wf_host_new(const struct wf_job *job, const struct wf_common *common)
+{
+	struct wf_host *host = wf_alloc(1, sizeof(*host));
+
+	if (!host || !(host->state = wf_alloc(1, job->view->state_size + 1))) {
+		free(host);
+		return NULL;
+	}
+	host->job = *job;
+	host->paths = common->paths;
+	host->store = common->store;
+	host->scope = (struct wf_scope){ common->filter, common->paths->trace, common->summary,
+					 .view = job->view, &host->job.options };
+	host->results = (struct wf_results){ &host->job, &host->scope, .paths = host->paths };
+	if (job->view->begin)
+		job->view->begin(host, host->state);
+	return host;
+}
+
+void wf_host_free(struct wf_host *host)
+{
+	if (host->job.view->destroy)
+		host->job.view->destroy(host->state);
+	free(host->state);
+	wf_scope_free(&host->scope);
+	wf_vec_free(&host->coverage.user_stacks);
+	wf_results_free(&host->results);
+	wf_notes_free(&host->warnings);
+	free(host);
+}
+
+void wf_host_take_span(struct wf_host *host, const struct wf_span *span)
+{
+	struct wf_slice slice;
+
+	if (!host->job.view->span)
+		return;
+	if (span->kind == WF_UNKNOWN && wf_host_shows_span(host, span, &slice))
+		host->coverage.unknown_ns += slice.weight;
+	/* A thread that exists is a match, even if the view has no use for its spans. */
+	if (!host->scope.showed_thread)
+		wf_scope_shows_thread(&host->scope, span->thread, span->name, span->target);
+	host->job.view->span(host, host->state, span);
+}
+
+void wf_host_take_sample(struct wf_host *host, const struct wf_sample *sample)
+{
+	if (host->job.view->sample)
+		host->job.view->sample(host, host->state, sample);
+}
+
+void wf_host_take_handler(struct wf_host *host, const struct wf_handler *handler)
+{
+	if (host->job.view->handler)
+		host->job.view->handler(host, host->state, handler);
+}
+
+void wf_host_take_event(struct wf_host *host, const struct wf_event *event)
+{
+	if (host->job.view->event)
+		host->job.view->event(host, host->state, event);
+}
+
+void wf_host_take_marker(struct wf_host *host, const struct wf_event *marker)
+{
+	wf_scope_note_marker(&host->scope, marker);
+}
+
+bool wf_host_has_enough(struct wf_host *host, const struct wf_timeline *timeline)
+{
+	return wf_scope_has_enough(&host->scope, timeline);
+}
+
+/* Samples that are weighed by their periods add up to cycles, or whatever else was sampled. */
+static struct wf_error *settle_unit(struct wf_host *host)
+{
+	struct wf_profile *profile = host->job.profile;
+	const char *weighed = wf_trace_fact(host->paths->trace, "sample_unit");
+	char earlier[sizeof(profile->unit)];
+
+	if (host->job.options.unit != WF_UNIT_SAMPLES || !host->job.options.weighs_samples)
+		return NULL;
+	memcpy(earlier, profile->unit, sizeof(earlier));
+	wf_profile_set_unit(profile, weighed ? weighed : wf_unit_name(WF_UNIT_SAMPLES));
+	if (profile->branches.count && strcmp(earlier, profile->unit) != 0)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "it is in %s, and the files before it are in %s; '--unit samples' "
+			       "counts the samples of all",
+			       profile->unit, earlier);
+	if (weighed)
+		wf_notes_add(&profile->remarks,
+			     "samples weighed by their periods (--unit samples counts them)");
+	return NULL;
+}
+
+struct wf_error *wf_host_finish(struct wf_host *host, bool stopped_early)
+{
+	const struct wf_view *view = host->job.view;
+
+	WF_TRY(wf_check_needs(&host->scope));
+	WF_TRY(wf_scope_check_matches(&host->scope));
+	WF_TRY(settle_unit(host));
+	if (view->end)
+		WF_TRY(view->end(host, host->state));
+	WF_TRY(wf_memory_check());
+	wf_results_fill_profile(&host->results);
+	wf_describe_scope(&host->scope, &host->job, stopped_early);
+	wf_notes_add_all(&host->warnings, &host->paths->trace->warnings, NULL);
+	wf_warn_of_missing_data(&host->scope, &host->coverage, &host->warnings);
+	if (!view->write_text)
+		wf_coverage_warn_of_short_stacks(&host->coverage, host->paths->trace,
+						 &host->warnings);
+	else if (host->job.text)
+		view->write_text(host, host->state, host->job.text);
+	wf_notes_add_all(&host->job.profile->warnings, &host->warnings, host->job.label);
+	return wf_memory_check();
+}
+
+struct wf_store *wf_host_store(struct wf_host *host, unsigned int parts)
+{
+	wf_store_keep(host->store, parts);
+	return host->store;
+}
+
+const struct wf_job *wf_host_job(const struct wf_host *host)
+{
+	return &host->job;
+}
+
+struct wf_trace *wf_host_trace(struct wf_host *host)
+{
+	return host->paths->trace;
+}
+
+const struct wf_summary *wf_host_summary(const struct wf_host *host)
+{
+	return host->scope.summary;
+}
+
+const struct wf_view_options *wf_host_options(const struct wf_host *host)
+{
+	return &host->job.options;
+}
+
+struct wf_notes *wf_host_warnings(struct wf_host *host)
+{
+	return &host->warnings;
+}
+
+void wf_host_write_notes(struct wf_host *host, FILE *out)
+{
+	wf_notes_write(&host->job.profile->remarks, "", out);
+	wf_notes_write(&host->warnings, "Warning: ", out);
+}
+
+char *wf_host_filters(const struct wf_host *host)
+{
+	return wf_filter_text(host->scope.filter);
+}
+
+bool wf_host_picks_threads(const struct wf_host *host)
+{
+	return wf_scope_picks_threads(&host->scope);
+}
+
+enum wf_showing wf_host_judge_span(struct wf_host *host, const struct wf_span *span,
+				   struct wf_slice *slice)
+{
+	enum wf_showing showing = wf_scope_judge_span(&host->scope, span, slice);
+
+	if (showing == WF_SHOWN && span->wait)
+		wf_coverage_add_wait(&host->coverage, span->wait, slice->weight);
+	return showing;
+}
+
+bool wf_host_shows_span(struct wf_host *host, const struct wf_span *span, struct wf_slice *slice)
+{
+	return wf_host_judge_span(host, span, slice) == WF_SHOWN;
+}
+
+bool wf_host_shows_sample(struct wf_host *host, const struct wf_sample *sample,
+			  struct wf_slice *slice)
+{
+	if (!wf_scope_shows_sample(&host->scope, sample, slice))
+		return false;
+	wf_coverage_add_stack(&host->coverage, sample->user_stack, true, slice->weight);
+	return true;
+}
+
+bool wf_host_shows_handler(struct wf_host *host, const struct wf_handler *handler,
+			   struct wf_slice *slice)
+{
+	return wf_scope_shows_handler(&host->scope, handler, slice);
+}
+
+bool wf_host_shows_time(struct wf_host *host, int32_t cpu, uint64_t start, uint64_t end,
+			uint64_t weight, struct wf_slice *slice)
+{
+	return wf_scope_shows_time(&host->scope, cpu, start, end, weight, slice);
+}
+
+bool wf_host_keeps_line(struct wf_host *host, const struct wf_slice *slice)
+{
+	return wf_results_keeps_line(&host->results, slice);
+}
+
+uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice)
+{
+	return wf_results_group(&host->results, slice);
+}
+
+int32_t wf_host_cpu_group(const struct wf_host *host, int32_t cpu)
+{
+	return wf_results_cpu_group(&host->results, cpu);
+}
+
+uint64_t wf_host_cut(struct wf_host *host, struct wf_slice *rest, struct wf_slice *part)
+{
+	return wf_results_cut(&host->results, rest, part);
+}
+
+void wf_host_emit(struct wf_host *host, const struct wf_slice *slice)
+{
+	wf_results_add(&host->results, slice, 0);
+}
+
+void wf_host_emit_share(struct wf_host *host, const struct wf_slice *slice, uint32_t share)
+{
+	wf_results_add(&host->results, slice, share);
+}
+
+wf_path wf_path_frame(struct wf_host *host, wf_path path, wf_name name, enum wf_frame_kind kind,
+		      enum wf_activity activity)
+{
+	return wf_paths_frame(host->paths, path, name, kind, activity);
+}
+
+wf_path wf_path_note(struct wf_host *host, wf_path path, const char *text,
+		     enum wf_activity activity)
+{
+	return wf_paths_note(host->paths, path, text, activity);
+}
+
+wf_path wf_path_join(struct wf_host *host, wf_path path, wf_path tail)
+{
+	return wf_paths_join(host->paths, path, tail);
+}
+
+wf_path wf_path_stacks(struct wf_host *host, wf_path path, wf_stack user_stack, wf_stack stack,
+		       wf_stack beyond, enum wf_activity activity)
+{
+	return wf_paths_stacks(host->paths, path, user_stack, stack, beyond, activity);
+}
+
+wf_path wf_path_wait(struct wf_host *host, wf_path path, const struct wf_wait *wait)
+{
+	return wf_paths_wait(host->paths, path, wait);
+}
+
+wf_path wf_path_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker)
+{
+	return wf_paths_hop(host->paths, path, waker);
+}
+
+wf_path wf_path_sample(struct wf_host *host, wf_path path, const struct wf_sample *sample)
+{
+	return wf_paths_sample(host->paths, path, sample);
+}

@@ -1,0 +1,21 @@
+#ifndef WF_JOB_H
+#define WF_JOB_H
+
+#include <wakeflame/plugin.h>
+#include <wakeflame/series.h>
+
+/* One view to run, and where its results go. */
+struct wf_job {
+	const struct wf_view *view;
+	struct wf_view_options options;
+	struct wf_profile *profile; /* added to; the caller finishes it */
+	enum wf_column column;
+	const char *root;  /* a frame to put before every line, or NULL */
+	const char *label; /* marks the warnings of one trace among several, or NULL */
+	FILE *text;	   /* for a view that writes text; or NULL */
+	void *data;	   /* where a view of the library leaves its result as data; or NULL */
+	struct wf_series *series; /* also gets the result, by thread and time; or NULL */
+	bool optional;		  /* if the trace cannot give this view, it just stays empty */
+};
+
+#endif

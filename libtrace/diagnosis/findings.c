@@ -1,0 +1,88 @@
+#include "findings.h"
+
+void wf_diagnosis_free(struct wf_diagnosis *diagnosis)
+{
+	wf_vec_for_each(finding, &diagnosis->findings)
+		wf_vec_free(&finding->waits);
+	wf_table_free(&diagnosis->findings);
+	wf_table_free(&diagnosis->causes);
+	wf_pool_free(&diagnosis->name_lists);
+	wf_vec_free(&diagnosis->groups);
+}
+
+uint32_t wf_diagnosis_cause(struct wf_diagnosis *diagnosis, const struct wf_cause *cause)
+{
+	struct wf_cause_row *row = wf_table_put(&diagnosis->causes, cause);
+
+	return wf_table_id(&diagnosis->causes, row);
+}
+
+struct wf_names wf_cause_via(const struct wf_diagnosis *diagnosis, const struct wf_cause *cause)
+{
+	if (!cause->via)
+		return (struct wf_names){ 0 };
+
+	const struct wf_blob *list = &diagnosis->name_lists.blobs.items[cause->via - 1];
+
+	return (struct wf_names){ list->data, list->size / sizeof(wf_name) };
+}
+
+void wf_diagnosis_add(struct wf_diagnosis *diagnosis, struct wf_finding_key key,
+		      const struct wf_contribution *part)
+{
+	struct wf_finding *finding =
+		key.cause && part->ns ? wf_table_put(&diagnosis->findings, &key) : NULL;
+
+	if (!finding)
+		return;
+	if (!finding->ns)
+		finding->order = (uint32_t)diagnosis->findings.count;
+	finding->site = !finding->ns || finding->site == part->site ? part->site : 0;
+	finding->ns += part->ns;
+	finding->estimated |= part->estimated;
+	finding->outside_target |= part->outside_target;
+	if (!diagnosis->keeps_waits || !part->wait)
+		return;
+	if (finding->waits.count && finding->last_wait == part->wait)
+		finding->waits.items[finding->waits.count - 1] += part->ns;
+	else
+		wf_vec_push(&finding->waits, part->ns);
+	finding->last_wait = part->wait;
+}
+
+void wf_diagnosis_rank(struct wf_diagnosis *diagnosis, struct wf_long_wait candidate)
+{
+	for (size_t i = 0; i < WF_LONGEST_WAITS && candidate.cause; i++) {
+		struct wf_long_wait placed = diagnosis->longest[i];
+
+		if (placed.length >= candidate.length)
+			continue;
+		diagnosis->longest[i] = candidate;
+		candidate = placed;
+	}
+}
+
+static int by_class_and_time(const void *left, const void *right)
+{
+	const struct wf_finding *a = left, *b = right;
+
+	if (a->key.class != b->key.class)
+		return WF_COMPARE(a->key.class, b->key.class);
+	if (a->ns != b->ns)
+		return WF_COMPARE(b->ns, a->ns);
+	return a->key.group != b->key.group ? WF_COMPARE(a->key.group, b->key.group)
+					    : WF_COMPARE(a->order, b->order);
+}
+
+static int by_length(const void *left, const void *right)
+{
+	return WF_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+void wf_diagnosis_finish(struct wf_diagnosis *diagnosis)
+{
+	diagnosis->is_finished = true;
+	wf_vec_sort(&diagnosis->findings, by_class_and_time);
+	wf_vec_for_each(finding, &diagnosis->findings)
+		wf_vec_sort(&finding->waits, by_length);
+}

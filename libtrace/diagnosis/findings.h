@@ -1,0 +1,134 @@
+/* A diagnosis, as data. It outlives the analysis, though not its trace. */
+#ifndef WF_FINDINGS_H
+#define WF_FINDINGS_H
+
+#include <wakeflame/timeline.h>
+
+#define WF_LONGEST_WAITS 5
+
+/* Where a chain ends. */
+enum wf_cause_kind {
+	WF_CAUSE_CALL, /* the last thread was blocked in `call`; the waiter, if there is no `via` */
+	WF_CAUSE_RUNNING,  /* the last thread was working */
+	WF_CAUSE_RUNNABLE, /* it lacked a CPU, which `holder` most often keeps from it */
+	WF_CAUSE_UNKNOWN,  /* its time is unknown */
+	WF_CAUSE_BUSY_CPU, /* the waiter lacked a CPU, which `holder` had */
+	WF_CAUSE_IDLE_CPU,
+	WF_CAUSE_STEAL,
+	WF_CAUSE_TRACING,
+};
+
+/* Has no padding, so that it can be a table's key. A member that its kind does not use is 0. */
+struct wf_cause {
+	uint32_t kind;
+	uint32_t via; /* the wakers' names, nearest first, as an id in `name_lists` */
+	wf_name call, holder;
+	uint16_t is_disk, lacks_waker; /* of the call */
+};
+
+struct wf_cause_row {
+	struct wf_cause key;
+};
+
+enum wf_finding_class {
+	WF_FINDING_HELD,
+	WF_FINDING_TRACING,
+	WF_FINDING_IDLE,
+};
+
+/* The time that the threads of one name lost to one cause. */
+struct wf_finding {
+	struct wf_finding_key {
+		uint32_t class;
+		wf_name group;
+		uint32_t cause;
+	} key;
+	uint64_t ns;
+	uint32_t order; /* of first appearance, which settles ties */
+	wf_name site;	/* the call of all of its waits; 0 if they differ */
+	bool estimated, outside_target;
+	uint64_t last_wait;
+	WF_VEC(uint64_t) waits; /* what each gave to it, sorted in the end; see `keeps_waits` */
+};
+
+/* What one wait, or a part of one, gives to a finding. */
+struct wf_contribution {
+	uint64_t ns;
+	uint64_t wait; /* any number that tells it from the wait before; 0 if it is no wait */
+	wf_name site;
+	bool estimated, outside_target;
+};
+
+struct wf_long_wait {
+	uint64_t start, length; /* from the start of the trace; a free place has length 0 */
+	wf_name name;
+	int32_t tid;
+	uint32_t cause;
+	bool outside_target;
+};
+
+/* How some threads' time divides, whatever the filters on waits and CPUs leave out. */
+struct wf_times {
+	uint64_t of_kind[WF_SPAN_KINDS];
+	uint64_t stolen; /* a part of the running time */
+};
+
+struct wf_group_totals {
+	uint64_t ns;
+	uint32_t threads;
+};
+
+/* Set the first two members, and leave the rest zero. */
+struct wf_diagnosis {
+	const struct wf_trace *trace;
+	bool keeps_waits; /* which under contention take more memory than all the rest */
+
+	struct wf_times times, first_thread_times;
+	wf_name first_thread;
+	uint64_t steal_ns, cpu_ns;	       /* of all CPUs in the whole trace */
+	WF_VEC(struct wf_group_totals) groups; /* by name */
+
+	struct wf_pool name_lists;
+	WF_TABLE(struct wf_cause_row) causes;
+	WF_TABLE(struct wf_finding) findings;
+	struct wf_long_wait longest[WF_LONGEST_WAITS];
+	bool is_finished;
+};
+
+void wf_diagnosis_free(struct wf_diagnosis *diagnosis);
+/* Its id, from 1; or 0 without memory. */
+uint32_t wf_diagnosis_cause(struct wf_diagnosis *diagnosis, const struct wf_cause *cause);
+void wf_diagnosis_add(struct wf_diagnosis *diagnosis, struct wf_finding_key key,
+		      const struct wf_contribution *part);
+void wf_diagnosis_rank(struct wf_diagnosis *diagnosis, struct wf_long_wait candidate);
+/* Sorts by class, and then by falling time. Nothing can be added after this. */
+void wf_diagnosis_finish(struct wf_diagnosis *diagnosis);
+
+struct wf_names {
+	const char *bytes; /* not aligned */
+	size_t count;
+};
+
+static inline wf_name wf_names_at(struct wf_names names, size_t index)
+{
+	wf_name name;
+
+	memcpy(&name, names.bytes + index * sizeof(name), sizeof(name));
+	return name;
+}
+
+struct wf_names wf_cause_via(const struct wf_diagnosis *diagnosis, const struct wf_cause *cause);
+
+static inline const struct wf_cause *wf_cause_at(const struct wf_diagnosis *diagnosis, uint32_t id)
+{
+	return &diagnosis->causes.items[id - 1].key;
+}
+
+static inline uint64_t wf_times_sum(const struct wf_times *times)
+{
+	const uint64_t *of = times->of_kind;
+
+	return of[WF_RUNNING] + of[WF_RUNNABLE] + of[WF_BLOCKED] + of[WF_UNKNOWN];
+}
+
+#endif

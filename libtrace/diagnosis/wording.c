@@ -1,0 +1,74 @@
+#include <stdarg.h>
+
+#include <wakeflame/text.h>
+
+#include "wording.h"
+
+#define ARROW " \u2190 "
+
+static WF_PRINTF(2, 3) void append(struct wf_sentence *sentence, const char *format, ...)
+{
+	size_t length = strlen(sentence->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(sentence->text + length, sizeof(sentence->text) - length, format, args);
+	va_end(args);
+}
+
+struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name waiter, uint32_t id)
+{
+	const struct wf_trace *trace = diagnosis->trace;
+	const struct wf_cause *cause = wf_cause_at(diagnosis, id);
+	const char *holder = wf_trace_text(trace, cause->holder);
+	struct wf_names via = wf_cause_via(diagnosis, cause);
+	struct wf_sentence sentence = { "" };
+
+	for (size_t i = 0; i < via.count; i++)
+		append(&sentence, "%s%s%s", i ? ARROW : "for ",
+		       wf_names_at(via, i) == waiter ? "another " : "",
+		       wf_trace_text(trace, wf_names_at(via, i)));
+	switch ((enum wf_cause_kind)cause->kind) {
+	case WF_CAUSE_CALL:
+		append(&sentence, "%s%s%s%s", via.count ? ARROW : "in ",
+		       wf_trace_text(trace, cause->call), cause->is_disk ? " (disk I/O)" : "",
+		       cause->lacks_waker ? " (no waker seen)" : "");
+		break;
+	case WF_CAUSE_RUNNING:
+		append(&sentence, ", which was running");
+		break;
+	case WF_CAUSE_RUNNABLE:
+		append(&sentence, ARROW "a CPU%s%s", cause->holder ? ", mostly held by " : "",
+		       holder);
+		break;
+	case WF_CAUSE_UNKNOWN:
+		append(&sentence, ", whose time is unknown");
+		break;
+	case WF_CAUSE_BUSY_CPU:
+		append(&sentence, "for a CPU%s%s", cause->holder ? " held by " : "", holder);
+		break;
+	case WF_CAUSE_IDLE_CPU:
+		append(&sentence, "for an idle CPU to start it (wake-up latency or steal)");
+		break;
+	case WF_CAUSE_STEAL:
+		append(&sentence,
+		       "for the hypervisor, which ran something else (steal, estimated)");
+		break;
+	case WF_CAUSE_TRACING:
+		append(&sentence, "for a fork or exit that perf's events held up");
+		break;
+	}
+	return sentence;
+}
+
+struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
+				   const struct wf_finding *finding)
+{
+	wf_name group = finding->key.group;
+	double percent = wf_percent(finding->ns, diagnosis->groups.items[group].ns);
+	struct wf_sentence sentence = { "" };
+
+	append(&sentence, "%s waited %.*f%% of its time %s", wf_trace_text(diagnosis->trace, group),
+	       percent < 1, percent, wf_cause_text(diagnosis, group, finding->key.cause).text);
+	return sentence;
+}

@@ -1,0 +1,17 @@
+/* The words for causes and findings, which all writers share. Names in them are not yet cleaned. */
+#ifndef WF_WORDING_H
+#define WF_WORDING_H
+
+#include "findings.h"
+
+struct wf_sentence {
+	char text[640];
+};
+
+/* What follows "waited", such as "for server ← worker ← nanosleep". */
+struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name waiter,
+				 uint32_t cause);
+struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
+				   const struct wf_finding *finding);
+
+#endif

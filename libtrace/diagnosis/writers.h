@@ -1,0 +1,26 @@
+/* The forms in which a diagnosis is shown. */
+#ifndef WF_WRITERS_H
+#define WF_WRITERS_H
+
+#include "findings.h"
+
+/* A heading, and lines of clean text. */
+struct wf_section {
+	const char *heading;
+	char *lines;
+};
+
+struct wf_sections {
+	struct wf_section *items;
+	size_t count, capacity;
+};
+
+/* text.c: the sections that have anything to say, for the terminal and the report alike */
+void wf_diagnosis_sections(const struct wf_diagnosis *diagnosis, struct wf_sections *sections);
+void wf_sections_free(struct wf_sections *sections);
+
+/* json.c; docs/why.md lists the keys. It needs `keeps_waits`. `filters` may be NULL. */
+void wf_diagnosis_write_json(const struct wf_diagnosis *diagnosis, const struct wf_notes *warnings,
+			     const char *filters, FILE *out);
+
+#endif
