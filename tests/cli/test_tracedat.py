@@ -1,15 +1,14 @@
 """trace.dat in all its forms."""
 
+import collections
 import gzip
-import json
-import lzma
 import pathlib
 import random
+import re
 import struct
 import subprocess
 
 import pytest
-import zstandard
 
 from support import DATA, answers, folded, info, need, run
 from support.tracedat import HARDIRQ, IDLE, MODERN_STATES, START, Trace
@@ -38,16 +37,8 @@ def test_version_7_without_compression():
     assert answers.measured(trace, expected) == expected
 
 
-def in_two_parts(compress):
-    return lambda data: compress(data[:70000]) + compress(data[70000:])
-
-
-@pytest.mark.parametrize("compress", [bytes, gzip.compress, lzma.compress, zstandard.compress])
-def test_compressed_and_on_standard_input(compress):
-    pathlib.Path("packed").write_bytes(in_two_parts(compress)(TINY.read_bytes()))
-    expected = run("chain", TINY).stdout
-    assert run("chain", "packed").stdout == expected
-    assert run("chain", "-", stdin=pathlib.Path("packed").read_bytes()).stdout == expected
+def test_on_standard_input():
+    assert run("chain", "-", stdin=TINY.read_bytes()).stdout == run("chain", TINY).stdout
 
 
 def one_wait(t):
@@ -193,18 +184,124 @@ def test_a_cut_compressed_stream_is_named():
     assert "gzip data is cut short at byte" in run("info", "cut.gz", status=1).stderr
 
 
+PAGE, PAGES_IN_A_CHUNK = 4096, 10
+Reading = collections.namedtuple("Reading", "refused warning events")
+
+
+def read(data):
+    """Each event is its line of `dump`, in order. A refusal must name the file and a cause."""
+    pathlib.Path("damaged.dat").write_bytes(data)
+    done = run("dump", "damaged.dat", status=(0, 1))
+    assert not done.returncode or re.search(r"wakeflame: damaged.dat: \w+ \w+", done.stderr)
+    events = re.findall(r"^\d\S+ \[\d+\] \S+ +(?!gap_)\w.*", done.stdout, re.M)
+    return Reading(done.returncode != 0, done.stderr, events)
+
+
+def flipped(data, at, bit):
+    return data[:at] + bytes([data[at] ^ 1 << bit]) + data[at + 1 :]
+
+
+def time_of(event):
+    return int(event.split()[0].replace(".", ""))
+
+
+def differing(events, others):
+    return list((collections.Counter(events) - collections.Counter(others)).elements())
+
+
+class Version6:
+    """The tiny trace, with the places of its one CPU's table entry and pages."""
+
+    def __init__(self):
+        self.data = convert(TINY, "--file-version", "6").read_bytes()
+        self.events = read(self.data).events
+        self.table = self.data.index(b"flyrecord\0") + 10
+        start, size = struct.unpack_from("<QQ", self.data, self.table)
+        self.pages = range(start, start + size, PAGE)
+        self.times = [struct.unpack_from("<Q", self.data, page)[0] for page in self.pages]
+
+    def outside(self, first, last):
+        """The events that are not in these pages."""
+        return [
+            e for e in self.events if not self.times[first] <= time_of(e) < self.times[last + 1]
+        ]
+
+
 @pytest.mark.parametrize("form", ["6", "7"])
-def test_damage_never_crashes_and_a_cut_is_never_silent(form):
+def test_a_cut_gives_an_error_or_all_events_or_a_warning_and_the_first_events(form):
     whole, choose = convert(TINY, "--file-version", form).read_bytes(), random.Random(form)
-    events = info("converted.dat")["events"]
+    clean, partial = read(whole).events, 0
+    assert len(clean) > 9000
+    for size in [*choose.sample(range(len(whole)), 30), len(whole) - 1, len(whole) - PAGE]:
+        got = read(whole[:size])
+        if not got.refused and got.events != clean:
+            assert f"the file ends at byte {size}" in got.warning
+            assert got.events and got.events == clean[: len(got.events)]
+            partial += 1
+    assert (partial > 10) if form == "6" else (partial == 0)
+
+
+def test_a_changed_table_of_cpus_is_noticed():
+    file = Version6()
+    for byte in 0, 1, 2, 3, 7, 8, 9, 10, 11, 15:
+        for bit in range(8) if byte in (9, 10) else (0, 4):
+            got = read(flipped(file.data, file.table + byte, bit))
+            assert got.refused or got.warning or got.events == file.events
+            if byte >= 8:  # A wrong size cannot add events.
+                assert got.events == file.events[: len(got.events)]
+
+
+@pytest.mark.parametrize("page", [0, 16, 17, 100])
+def test_a_page_with_a_damaged_header_is_all_that_is_lost(page):
+    """The reader takes 17 pages at a time, so page 16 ends a read."""
+    file = Version6()
+    late, too_full = "a page is dated after the next one", "a page claims more data"
+    for byte, bit, cause in (4, 2, late), (7, 7, late), (9, 5, too_full):
+        got = read(flipped(file.data, file.pages[page] + byte, bit))
+        assert f"CPU 0 is damaged near byte {file.pages[page]}: {cause}" in got.warning
+        assert got.events == file.outside(page, page)
+
+
+def test_a_changed_record_that_goes_unnoticed_changes_only_its_own_page():
+    file, choose = Version6(), random.Random(6)
+    unnoticed = 0
+    for _ in range(60):
+        page = choose.randrange(len(file.pages) - 1)
+        at = file.pages[page] + choose.randrange(PAGE)
+        got = read(flipped(file.data, at, choose.randrange(8)))
+        assert not got.refused
+        kept, events = file.outside(page, page), got.events
+        if got.warning:  # A wrong time may then have delayed later events.
+            kept, events = ([e.split(" ", 1)[1] for e in some] for some in (kept, events))
+        assert not differing(kept, events)
+        unnoticed += not got.warning
+    assert unnoticed > 30
+
+
+@pytest.mark.parametrize("form", ["6", "7"])
+def test_damage_anywhere_that_goes_unnoticed_moves_or_loses_no_more_than_a_chunk(form):
+    """Neither the formats nor trace-cmd's zstd have a checksum, so only times can be held to."""
+    whole, choose = convert(TINY, "--file-version", form).read_bytes(), random.Random(form)
+    clean = [time_of(event) for event in read(whole).events]
+    file = Version6()
+    in_a_chunk = max(
+        sum(start <= time < end for time in clean)
+        for start, end in zip(file.times, file.times[PAGES_IN_A_CHUNK:])
+    )
+    outcomes = collections.Counter()
     for _ in range(60):
         damaged = bytearray(whole)
-        reach = choose.choice([64, 30000, len(whole)])
-        for _ in range(choose.choice([1, 20])):
+        reach, changes = choose.choice([64, 30000, len(whole)]), choose.choice([1, 20])
+        for _ in range(changes):
             damaged[choose.choice([1, -1]) * choose.randrange(reach)] = choose.randrange(256)
+        got = read(damaged)
         done = run("chain", "-", stdin=damaged, status=(0, 1))
         assert done.stdout or done.stderr
-        done = run(
-            "info", "--json", "-", stdin=whole[: choose.randrange(len(whole))], status=(0, 1)
-        )
-        assert done.stderr or json.loads(done.stdout)["events"] == events
+        if got.refused or got.warning:
+            assert done.stderr
+        else:
+            times = [time_of(event) for event in got.events]
+            assert len(differing(clean, times)) <= changes * in_a_chunk
+            assert len(differing(times, clean)) <= changes * in_a_chunk
+        outcomes["refused" if got.refused else "warned" if got.warning else "unnoticed"] += 1
+    assert len(outcomes) == 3

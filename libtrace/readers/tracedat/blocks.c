@@ -1,8 +1,5 @@
 #include <inttypes.h>
-
-#ifdef CONFIG_ZLIB
 #include <zlib.h>
-#endif
 
 #include "tracedat.h"
 
@@ -17,7 +14,7 @@ struct wf_error *dat_read(struct dat_file *file, uint64_t offset, uint64_t size,
 		return wf_fail(WF_ERR_DAMAGED,
 			       "the part at byte %" PRIu64 " claims to be larger than %u MiB",
 			       offset, DAT_MAX_SECTION >> 20);
-	/* A size beyond the file's fails in the read, before the buffer is touched. */
+	/* Reserve no more than the file holds: a larger read fails before it writes anything. */
 	if (!wf_vec_reserve(buffer, WF_MIN(size, file->size) + 1))
 		return wf_memory_check();
 	WF_TRY(wf_source_read_at(file->source, offset, buffer->items, size));
@@ -29,13 +26,11 @@ struct wf_error *dat_read(struct dat_file *file, uint64_t offset, uint64_t size,
 
 static bool unpack(struct dat_file *file, uint8_t *out, size_t size)
 {
-#ifdef CONFIG_ZLIB
 	uLongf length = size;
 
 	if (file->compression == DAT_ZLIB)
 		return uncompress(out, &length, file->packed.items, file->packed.count) == Z_OK &&
 		       length == size;
-#endif
 	if (!file->zstd)
 		file->zstd = ZSTD_createDCtx();
 	return file->zstd && ZSTD_decompressDCtx(file->zstd, out, size, file->packed.items,
@@ -75,6 +70,16 @@ void dat_rewind(struct dat_extent *extent)
 	extent->next = extent->start;
 	extent->pages.count = extent->pages_used = 0;
 	extent->ended = false;
+	extent->page_time = 0;
+	wf_error_free(extent->deferred);
+	extent->deferred = NULL;
+}
+
+void dat_extent_free(struct dat_extent *extent)
+{
+	wf_vec_free(&extent->pages);
+	wf_vec_free(&extent->last_page);
+	wf_error_free(extent->deferred);
 }
 
 static struct wf_error *read_chunk(struct dat_file *file, struct dat_extent *extent)
@@ -126,13 +131,16 @@ static struct wf_error *read_plain(struct dat_file *file, struct dat_extent *ext
 	return NULL;
 }
 
-struct wf_error *dat_next_page(struct dat_file *file, struct dat_extent *extent,
-			       const uint8_t **page)
+static bool has_page(const struct dat_extent *extent, const struct dat_instance *instance)
 {
-	const struct dat_instance *instance = &file->instances.items[extent->instance];
+	return extent->pages.count - extent->pages_used >= instance->page_size;
+}
 
-	*page = NULL;
-	while (extent->pages.count - extent->pages_used < instance->page_size) {
+/* Reads on until `pages` holds an unused page, or the extent has ended. */
+static struct wf_error *read_pages(struct dat_file *file, struct dat_extent *extent,
+				   const struct dat_instance *instance)
+{
+	while (!has_page(extent, instance)) {
 		bool partial = extent->pages_used < extent->pages.count;
 
 		extent->pages.count = extent->pages_used = 0;
@@ -145,7 +153,58 @@ struct wf_error *dat_next_page(struct dat_file *file, struct dat_extent *extent,
 		WF_TRY(instance->compressed ? read_chunk(file, extent)
 					    : read_plain(file, extent, instance->page_size));
 	}
-	*page = extent->pages.items + extent->pages_used;
+	return NULL;
+}
+
+/*
+ * A CPU's pages are in order of time. A page that starts after its successor, while its neighbours
+ * agree with each other, has a damaged timestamp. Using it would move all later events to that
+ * time.
+ */
+static struct wf_error *check_time(const struct dat_file *file, struct dat_extent *extent,
+				   const uint8_t *page, const uint8_t *successor)
+{
+	uint64_t time = wf_load(page, sizeof(time), file->big_endian);
+	uint64_t next = successor ? wf_load(successor, sizeof(next), file->big_endian) : 0;
+
+	if (extent->page_time < next && next < time)
+		return wf_fail(WF_ERR_DAMAGED,
+			       "CPU %d is damaged near byte %" PRIu64
+			       ": a page is dated after the next one",
+			       extent->cpu, extent->page_offset);
+	extent->page_time = time;
+	return NULL;
+}
+
+struct wf_error *dat_next_page(struct dat_file *file, struct dat_extent *extent,
+			       const uint8_t **page)
+{
+	const struct dat_instance *instance = &file->instances.items[extent->instance];
+	struct wf_error *deferred = extent->deferred;
+
+	*page = NULL;
+	extent->deferred = NULL;
+	WF_TRY(deferred);
+	WF_TRY(read_pages(file, extent, instance));
+	if (!has_page(extent, instance))
+		return NULL;
+
+	const uint8_t *current = extent->pages.items + extent->pages_used;
+
+	extent->page_offset =
+		extent->pages_offset + (instance->compressed ? 0 : extent->pages_used);
 	extent->pages_used += instance->page_size;
+	if (!has_page(extent, instance)) {
+		extent->last_page.count = 0;
+		wf_buffer_add(&extent->last_page, current, instance->page_size);
+		if (!extent->last_page.count)
+			return wf_out_of_memory();
+		current = extent->last_page.items;
+		extent->deferred = read_pages(file, extent, instance);
+	}
+	WF_TRY(check_time(file, extent, current,
+			  has_page(extent, instance) ? extent->pages.items + extent->pages_used
+						     : NULL));
+	*page = current;
 	return NULL;
 }

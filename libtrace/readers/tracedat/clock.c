@@ -58,7 +58,7 @@ static uint64_t on_hosts_clock(const struct dat_clock *clock, const struct dat_c
 			       uint64_t time)
 {
 	size_t later = WF_FIRST_WHERE(cpu->count, i, cpu->items[i].time > time);
-	/* Outside the corrections, the nearest two go on. */
+	/* Before the first correction or after the last, extrapolate from the nearest two. */
 	const struct dat_correction *from =
 		&cpu->items[WF_MAX(WF_MIN(later, cpu->count - 1), 1) - 1];
 	uint64_t offset = from->offset;

@@ -18,12 +18,13 @@ struct owner {
 
 struct reading;
 
+/* The reading of one extent, which is one lane of the merge. */
 struct lane {
 	struct reading *reading;
 	struct dat_extent *extent;
 	struct wf_ftrace_stream stream;
 	uint64_t first_time; /* as the file has it; UINT64_MAX if the survey met no event */
-	uint64_t horizon;    /* in nanoseconds; it has passed on every earlier event */
+	uint64_t horizon;    /* in nanoseconds; all its events before this are in the merge */
 	bool finished;
 };
 
@@ -143,8 +144,7 @@ static struct wf_error *decode_page(struct lane *lane)
 	if (!error)
 		return NULL;
 	snprintf(place, sizeof(place), "CPU %d is damaged near byte %" PRIu64, lane->extent->cpu,
-		 lane->extent->pages_offset +
-			 (instance->compressed ? 0 : page - lane->extent->pages.items));
+		 lane->extent->page_offset);
 	return wf_error_in(error, place);
 }
 
@@ -158,7 +158,8 @@ static struct wf_error *survey(struct reading *reading)
 		lane->first_time = UINT64_MAX;
 		start_lane(lane, survey_event);
 		for (int page = 0; page < SURVEY_PAGES && !lane->finished; page++) {
-			/* Damage is reported when the page is read for good. */
+			/* Damage is reported later, when the page is decoded again for its events.
+			 */
 			wf_error_free(decode_page(lane));
 			if (lane->stream.whole_until &&
 			    (reading->ticks ||

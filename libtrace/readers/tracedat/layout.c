@@ -85,7 +85,10 @@ static struct wf_error *read_v6_instance(struct dat_file *file, uint64_t offset,
 	return NULL;
 }
 
-/* Up to the top instance's table. With a NULL file it only finds out whether all is there. */
+/*
+ * Parses everything before the top instance's table of CPUs. With a NULL file it only moves the
+ * cursor, whose overrun then tells the caller to read more.
+ */
 static struct wf_error *parse_v6_metadata(struct dat_file *file, struct wf_cursor *in,
 					  uint64_t *cpus)
 {
@@ -110,13 +113,31 @@ static struct wf_error *parse_v6_metadata(struct dat_file *file, struct wf_curso
 	return NULL;
 }
 
+/*
+ * Without other instances, the CPUs' pages follow each other up to the end of a version 6 file.
+ * Pages that are left over show that a size in the table is too small.
+ */
+static void warn_of_unlisted_pages(struct dat_file *file)
+{
+	for (size_t i = 0; file->instances.count == 1 && i < file->extents.count; i++) {
+		const struct dat_extent *extent = &file->extents.items[i];
+		uint64_t next = i + 1 < file->extents.count ? extent[1].start : file->size;
+
+		if (next > extent->end && next - extent->end >= file->page_size)
+			wf_notes_add(&file->trace->warnings,
+				     "its table of CPUs leaves out bytes %" PRIu64 " to %" PRIu64
+				     ", so it may be damaged, and events may be missing",
+				     extent->end, next);
+	}
+}
+
 static struct wf_error *read_v6(struct dat_file *file, uint64_t start)
 {
 	WF_SCOPED(wf_buffer_free) struct wf_buffer buffer = { 0 };
 	struct wf_cursor in, trial;
 	uint64_t cpus;
 
-	/* Nothing says how long the metadata is. */
+	/* The file does not give the metadata's length, so read more until all of it parses. */
 	for (uint64_t size = V6_FIRST_GUESS;; size *= 2) {
 		WF_TRY(dat_read(file, start, WF_MIN(size, file->size - start), &buffer, &in));
 		trial = in;
@@ -130,7 +151,9 @@ static struct wf_error *read_v6(struct dat_file *file, uint64_t start)
 	}
 	WF_TRY(parse_v6_metadata(file, &in, &cpus));
 	wf_trace_set_number(file->trace, "cpus", cpus);
-	return read_v6_instance(file, start + (in.at - buffer.items), "", cpus);
+	WF_TRY(read_v6_instance(file, start + (in.at - buffer.items), "", cpus));
+	warn_of_unlisted_pages(file);
+	return NULL;
 }
 
 struct section {
@@ -206,13 +229,11 @@ static struct wf_error *choose_compression(struct dat_file *file, const char *na
 {
 	if (strcmp(name, "zstd") == 0)
 		file->compression = DAT_ZSTD;
-#ifdef CONFIG_ZLIB
 	else if (strcmp(name, "zlib") == 0)
 		file->compression = DAT_ZLIB;
-#endif
 	else if (strcmp(name, "none") != 0)
 		return wf_fail(WF_ERR_UNSUPPORTED,
-			       "it is compressed with '%s', which this build does not read; use "
+			       "it is compressed with '%s', which wakeflame does not read; use "
 			       "'trace-cmd convert --compression none'",
 			       name);
 	return NULL;

@@ -114,7 +114,7 @@ static void parse_uname(struct wf_trace *trace, const char *text)
 	wf_trace_set_fact(trace, "arch", arch);
 }
 
-/* Each CPU has an option. One that holds only a name starts those of another instance. */
+/* Each CPU's statistics are one option. A "Buffer: NAME" option starts those of an instance. */
 static void parse_statistics(struct dat_file *file, const char *text)
 {
 	const char *cpu = strstr(text, "CPU: ");

@@ -8,7 +8,7 @@ static bool recognises(struct wf_cursor head)
 static void free_file(struct dat_file *file)
 {
 	wf_vec_for_each(extent, &file->extents)
-		wf_vec_free(&extent->pages);
+		dat_extent_free(extent);
 	wf_vec_for_each(statistics, &file->statistics)
 		free(statistics->text);
 	wf_vec_free(&file->extents);

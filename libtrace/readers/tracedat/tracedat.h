@@ -36,6 +36,11 @@ struct dat_extent {
 	struct wf_buffer pages;
 	size_t pages_used;
 	bool ended;
+
+	uint64_t page_offset;	    /* of the page last returned, or of its compressed chunk */
+	uint64_t page_time;	    /* the timestamp of the last good page */
+	struct wf_buffer last_page; /* a copy of the last of `pages`, while the next are read */
+	struct wf_error *deferred;  /* from reading those; it is returned after that page */
 };
 
 struct dat_statistics {
@@ -88,7 +93,7 @@ struct dat_file {
 /* layout.c: finds the parts of the file */
 WF_MUST_CHECK struct wf_error *dat_read_layout(struct dat_file *file);
 
-/* metadata.c: understands them. With a NULL file these only move the cursor. */
+/* metadata.c: parses those parts. With a NULL file these only move the cursor. */
 WF_MUST_CHECK struct wf_error *dat_parse_headers(struct dat_file *file, struct wf_cursor *in);
 WF_MUST_CHECK struct wf_error *dat_parse_ftrace_formats(struct dat_file *file,
 							struct wf_cursor *in);
@@ -115,6 +120,7 @@ WF_MUST_CHECK struct wf_error *dat_read(struct dat_file *file, uint64_t offset, 
 WF_MUST_CHECK struct wf_error *dat_read_packed(struct dat_file *file, uint64_t *offset,
 					       struct wf_buffer *buffer, struct wf_cursor *cursor);
 void dat_rewind(struct dat_extent *extent);
+void dat_extent_free(struct dat_extent *extent);
 /* `*page` is NULL at the end. After WF_ERR_DAMAGED some pages are missing, but it can go on. */
 WF_MUST_CHECK struct wf_error *dat_next_page(struct dat_file *file, struct dat_extent *extent,
 					     const uint8_t **page);
