@@ -20,8 +20,9 @@ PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$triplet/pkgc
 mkdir -p "$out/emulated/tests"
 for program in "$out/wakeflame" "$out"/tests/test_*; do
 	wrapper=$out/emulated/${program#"$out"/}
-	printf '#!/bin/sh\nexec %q -L /usr/%s -E LD_LIBRARY_PATH=%q %q "$@"\n' \
-		"$(command -v "qemu-${triplet%%-*}")" "$triplet" "$libraries" "$program" >"$wrapper"
+	printf '#!/bin/sh\nexec %q -L /usr/%s -E LD_LIBRARY_PATH=%q -E GCONV_PATH=%q %q "$@"\n' \
+		"$(command -v "qemu-${triplet%%-*}")" "$triplet" "$libraries" \
+		"$sysroot/usr/lib/$triplet/gconv" "$program" >"$wrapper"
 	chmod +x "$wrapper"
 done
 

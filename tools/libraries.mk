@@ -1,9 +1,34 @@
 # The libraries that the configuration needs.
-packages-y := libtraceevent libzstd json-c
+pprof := $(CONFIG_INPUT_PPROF)$(CONFIG_OUTPUT_PPROF)
+packages-y := libtraceevent libzstd zlib libarchive json-c libutf8proc $(if $(pprof),libprotobuf-c)
 packages-$(CONFIG_RECORD) += libtracefs
-packages-$(CONFIG_ZLIB) += zlib
-packages-$(CONFIG_LZMA) += liblzma
 packages-$(CONFIG_LIBELF) += libelf
 packages-$(CONFIG_LIBDW) += libdw
-libraries = $(shell $(PKG_CONFIG) --libs $(packages-y)) $(if $(CONFIG_LIBIBERTY),-liberty) -lm -ldl -pthread
+# libarchive is loaded on demand, so only its headers are needed here.
+libraries = $(shell $(PKG_CONFIG) --libs $(filter-out libarchive,$(packages-y))) \
+	$(if $(CONFIG_LIBIBERTY),-liberty) -lm -ldl -pthread
 static-packages := libtracefs libtraceevent libzstd $(if $(CONFIG_USER_STACKS),libelf)
+
+# The library for the static recorder, without the files that need the analyzer's packages.
+analyzer-only := $(addprefix libtrace/base/,archive.c columns.c gzip.c json.c libarchive.c)
+
+$(O)/obj/librecorder.a: $(patsubst %.c,$(O)/obj/%.o,$(sort $(filter-out $(analyzer-only),$(library-y))))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+# The code for a .proto is generated beside the objects. A list of sources names it NAME.pb-c.c.
+PROTOC_C ?= protoc-c
+proto-headers := $(patsubst %.c,$(O)/obj/%.h,$(sort $(filter %.pb-c.c,$(analyzer-y))))
+plugin-sources := $(sort $(filter plugins/%,$(analyzer-y)))
+.PRECIOUS: $(O)/obj/%.pb-c.c
+
+$(O)/obj/%.pb-c.c $(O)/obj/%.pb-c.h: %.proto
+	@mkdir -p $(O)/obj
+	$(PROTOC_C) --c_out=$(O)/obj $<
+
+$(O)/obj/%.pb-c.o: $(O)/obj/%.pb-c.c $(O)/config.h $(O)/flags
+	$(COMPILE) -c -o $@ $<
+
+$(plugin-sources:%.c=$(O)/obj/%.o) $(plugin-sources:%=tidy/%): $(proto-headers)
+$(O)/obj/plugins/%.o: private COMPILE += -isystem $(O)/obj
+tidy/plugins/%: private BASE_FLAGS += -isystem $(O)/obj

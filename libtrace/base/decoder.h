@@ -2,24 +2,42 @@
 #ifndef WF_BASE_DECODER_H
 #define WF_BASE_DECODER_H
 
-#include <wakeflame/bytes.h>
+#include <wakeflame/source.h>
 
-struct wf_decoding {
-	struct wf_cursor in;
-	uint8_t *out, *out_end;
-	bool at_boundary; /* the input may end here */
-};
+#define WF_BLOCK_SIZE WF_SOURCE_HEAD
+
+struct wf_decoding;
 
 struct wf_decoder {
-	const char *name;
-	bool (*recognises)(struct wf_cursor head);
-	/* NULL without memory. A decoder that this build lacks has no functions but the above. */
-	void *(*open)(struct wf_cursor head);
-	/* Moves `in` and `out` on. False if the data is damaged. */
-	bool (*decode)(void *state, struct wf_decoding *decoding);
-	void (*close)(void *state);
+	size_t state_size;
+	struct wf_error *(*open)(struct wf_decoding *decoding);
+	/*
+	 * Gives the next decoded bytes, which stay valid until the next call. None means the end.
+	 * After WF_ERR_DAMAGED, the bytes that were given so far are still used.
+	 */
+	struct wf_error *(*next)(struct wf_decoding *decoding, struct wf_cursor *block);
+	/* Also called if `open` failed. */
+	void (*close)(struct wf_decoding *decoding);
 };
 
-extern const struct wf_decoder wf_decoder_gzip, wf_decoder_zstd, wf_decoder_xz, wf_decoder_utf16;
+struct wf_decoding {
+	const char *name; /* of the encoding, for messages */
+	struct wf_source *input;
+	void *state;   /* starts as zeros */
+	uint64_t read; /* bytes that wf_decoding_read() has taken from the input */
+	bool input_ended;
+	uint8_t undecoded[WF_BLOCK_SIZE];
+};
+
+/* Fills `undecoded` from `kept` on. `*size` includes the kept bytes. */
+WF_MUST_CHECK struct wf_error *wf_decoding_read(struct wf_decoding *decoding, size_t kept,
+						size_t *size);
+
+/* Says that the data is cut short if the input has ended, and otherwise that it is damaged. */
+WF_MUST_CHECK struct wf_error *wf_decoding_failed(const struct wf_decoding *decoding,
+						  size_t unused_bytes);
+
+extern const struct wf_decoder wf_decoder_gzip, wf_decoder_zstd, wf_decoder_xz, wf_decoder_bzip2,
+	wf_decoder_zip, wf_decoder_utf16;
 
 #endif

@@ -7,8 +7,21 @@
 
 #include "decoder.h"
 
-#define BLOCK_SIZE WF_SOURCE_HEAD
 #define MAX_LAYERS 3
+
+/* An encoding is known by its first bytes alone. In `magic`, '?' stands for any byte. */
+static const struct encoding {
+	const char *name, *magic;
+	const struct wf_decoder *decoder;
+} encodings[] = {
+	{ "gzip", "\x1f\x8b\x08", &wf_decoder_gzip },
+	{ "zstd", "\x28\xb5\x2f\xfd", &wf_decoder_zstd },
+	{ "xz", "\3757zXZ", &wf_decoder_xz },
+	{ "bzip2", "BZh?1AY&SY", &wf_decoder_bzip2 },
+	{ "zip", "PK\3\4", &wf_decoder_zip },
+	{ "UTF-16", "\xff\xfe", &wf_decoder_utf16 },
+	{ "UTF-16", "\xfe\xff", &wf_decoder_utf16 },
+};
 
 /* A file, or a decoder over another source. */
 struct wf_source {
@@ -19,16 +32,14 @@ struct wf_source {
 	wf_progress_fn progress;
 	void *progress_context;
 
-	struct wf_source *inner;
 	const struct wf_decoder *decoder;
-	void *decoder_state;
 	struct wf_decoding decoding;
+	struct wf_cursor decoded; /* but not yet read */
 	bool ended;
-	char damage[128];
-	uint8_t undecoded[BLOCK_SIZE];
+	struct wf_error *damage;
 
 	size_t head_size, head_used;
-	uint8_t head[BLOCK_SIZE];
+	uint8_t head[WF_BLOCK_SIZE];
 };
 
 static struct wf_error *read_file(struct wf_source *source, uint8_t *data, size_t size, size_t *got)
@@ -55,48 +66,37 @@ struct wf_error *wf_check_expansion(uint64_t packed, uint64_t unpacked)
 		       WF_MAX_EXPANSION);
 }
 
-static void end_with_damage(struct wf_source *source, const char *problem)
+/* Compares with the file itself, since the expansions of layers multiply. */
+static struct wf_error *check_expansion(const struct wf_source *source)
 {
-	snprintf(source->damage, sizeof(source->damage), "the %s data is %s byte %" PRIu64,
-		 source->decoder->name, problem,
-		 source->inner->done - wf_cursor_left(&source->decoding.in));
-	source->ended = true;
+	const struct wf_source *file = source;
+
+	while (file->decoding.input)
+		file = file->decoding.input;
+	return wf_check_expansion(file->regular ? WF_MIN(file->done, file->size) : file->done,
+				  source->done);
 }
 
 static struct wf_error *read_decoded(struct wf_source *source, uint8_t *data, size_t size,
 				     size_t *got)
 {
-	struct wf_decoding *decoding = &source->decoding;
+	for (*got = 0; *got < size && !source->ended;) {
+		size_t part = WF_MIN(size - *got, wf_cursor_left(&source->decoded));
 
-	decoding->out = data;
-	decoding->out_end = data + size;
-	while (decoding->out < decoding->out_end && !source->ended) {
-		const uint8_t *before = decoding->out;
-		size_t available = wf_cursor_left(&decoding->in);
-
-		if (!available) {
-			WF_TRY(wf_source_read(source->inner, source->undecoded, BLOCK_SIZE,
-					      &available));
-			decoding->in = wf_cursor_over(source->undecoded, available);
-		}
-		if (!source->decoder->decode(source->decoder_state, decoding))
-			end_with_damage(source, "damaged somewhere before");
-		else if (decoding->out > before || wf_cursor_left(&decoding->in) < available)
+		if (part) {
+			memcpy(data + *got, wf_cursor_take(&source->decoded, part), part);
+			*got += part;
 			continue;
-		else if (available || !decoding->at_boundary)
-			end_with_damage(source, "cut short at");
-		else
-			source->ended = true;
+		}
+
+		struct wf_error *error = source->decoder->next(&source->decoding, &source->decoded);
+
+		if (error && error->code != WF_ERR_DAMAGED)
+			return error;
+		source->damage = error;
+		source->ended = error || !wf_cursor_left(&source->decoded);
 	}
-	*got = decoding->out - data;
-
-	/* Against the file itself, since layers multiply. */
-	const struct wf_source *packed = source;
-
-	while (packed->inner->inner)
-		packed = packed->inner;
-	return wf_check_expansion(packed->inner->done - wf_cursor_left(&packed->decoding.in),
-				  source->done);
+	return check_expansion(source);
 }
 
 static struct wf_error *read_on(struct wf_source *source, uint8_t *data, size_t size, size_t *got)
@@ -111,35 +111,38 @@ static void advance(struct wf_source *source, size_t bytes)
 		source->progress(source->progress_context, source->done, source->size);
 }
 
-static const struct wf_decoder *decoder_for(const struct wf_source *source)
+static const struct encoding *encoding_of(const struct wf_source *source)
 {
-	static const struct wf_decoder *const decoders[] = { &wf_decoder_gzip, &wf_decoder_zstd,
-							     &wf_decoder_xz, &wf_decoder_utf16 };
+	for (size_t i = 0; i < WF_COUNT(encodings); i++) {
+		const char *magic = encodings[i].magic;
+		size_t same = 0;
 
-	for (size_t i = 0; i < WF_COUNT(decoders); i++)
-		if (decoders[i]->recognises(wf_source_head(source)))
-			return decoders[i];
+		while (magic[same] && same < source->head_size &&
+		       (magic[same] == '?' || (uint8_t)magic[same] == source->head[same]))
+			same++;
+		if (!magic[same])
+			return &encodings[i];
+	}
 	return NULL;
 }
 
-static struct wf_error *add_layer(struct wf_source **top, const struct wf_decoder *decoder)
+static struct wf_error *add_layer(struct wf_source **top, const struct encoding *encoding)
 {
-	if (!decoder->open)
-		return wf_fail(WF_ERR_UNSUPPORTED,
-			       "this build does not read %s; decompress it first", decoder->name);
-
 	struct wf_source *source = wf_alloc(1, sizeof(*source));
 
 	if (!source)
-		return wf_memory_check();
-	source->fd = -1;
-	source->inner = *top;
-	source->decoder = decoder;
-	source->decoder_state = decoder->open(wf_source_head(source->inner));
-	*top = source;
-	if (!source->decoder_state)
 		return wf_out_of_memory();
-	return read_on(source, source->head, BLOCK_SIZE, &source->head_size);
+	source->fd = -1;
+	source->decoder = encoding->decoder;
+	source->decoded = wf_cursor_over(NULL, 0);
+	source->decoding.name = encoding->name;
+	source->decoding.input = *top;
+	source->decoding.state = wf_alloc(1, source->decoder->state_size);
+	*top = source;
+	if (!source->decoding.state)
+		return wf_out_of_memory();
+	WF_TRY(source->decoder->open(&source->decoding));
+	return read_on(source, source->head, WF_BLOCK_SIZE, &source->head_size);
 }
 
 struct wf_error *wf_source_open(const char *path, struct wf_source **result)
@@ -158,9 +161,14 @@ struct wf_error *wf_source_open(const char *path, struct wf_source **result)
 		source->start = lseek(source->fd, 0, SEEK_CUR);
 		source->size = status.st_size - WF_MIN(source->start, (uint64_t)status.st_size);
 	}
-	WF_TRY(read_on(source, source->head, BLOCK_SIZE, &source->head_size));
-	for (int layers = 0; layers < MAX_LAYERS && decoder_for(*result); layers++)
-		WF_TRY(add_layer(result, decoder_for(*result)));
+	WF_TRY(read_on(source, source->head, WF_BLOCK_SIZE, &source->head_size));
+	for (int layers = 0; layers < MAX_LAYERS; layers++) {
+		const struct encoding *encoding = encoding_of(*result);
+
+		if (!encoding)
+			break;
+		WF_TRY(add_layer(result, encoding));
+	}
 	return NULL;
 }
 
@@ -168,16 +176,18 @@ void wf_source_close(struct wf_source *source)
 {
 	if (!source)
 		return;
-	if (source->decoder_state)
-		source->decoder->close(source->decoder_state);
-	wf_source_close(source->inner);
+	if (source->decoding.state)
+		source->decoder->close(&source->decoding);
+	free(source->decoding.state);
+	wf_error_free(source->damage);
+	wf_source_close(source->decoding.input);
 	wf_drop_fd(&source->fd);
 	free(source);
 }
 
 void wf_source_on_progress(struct wf_source *source, wf_progress_fn progress, void *context)
 {
-	for (; source; source = source->inner) {
+	for (; source; source = source->decoding.input) {
 		source->progress = progress;
 		source->progress_context = context;
 	}
@@ -192,9 +202,9 @@ struct wf_error *wf_source_damage(const struct wf_source *source)
 {
 	if (!source)
 		return NULL;
-	return wf_error_first(wf_source_damage(source->inner),
-			      *source->damage ? wf_fail(WF_ERR_DAMAGED, "%s", source->damage)
-					      : NULL);
+	return wf_error_first(
+		wf_source_damage(source->decoding.input),
+		source->damage ? wf_fail(WF_ERR_DAMAGED, "%s", source->damage->message) : NULL);
 }
 
 struct wf_error *wf_source_read(struct wf_source *source, void *data, size_t size, size_t *got)
@@ -206,19 +216,20 @@ struct wf_error *wf_source_read(struct wf_source *source, void *data, size_t siz
 		return NULL;
 	memcpy(data, source->head + source->head_used, from_head);
 	source->head_used += from_head;
-	if (source->head_size == BLOCK_SIZE)
+	if (source->head_size == WF_BLOCK_SIZE)
 		WF_TRY(read_on(source, (uint8_t *)data + from_head, size - from_head, got));
 	*got += from_head;
 	advance(source, *got);
 	return NULL;
 }
 
+/* Copies all of a stream to a temporary file, and reads from there. */
 static struct wf_error *spool(struct wf_source *source)
 {
 	const char *directory = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
 	WF_SCOPED(wf_drop_memory) char *path = wf_format("%s/wakeflame-XXXXXX", directory);
 	WF_SCOPED(wf_drop_fd) int fd = path ? mkostemp(path, O_CLOEXEC) : -1;
-	uint8_t block[BLOCK_SIZE];
+	uint8_t block[WF_BLOCK_SIZE];
 	size_t got;
 
 	if (fd < 0)

@@ -18,7 +18,10 @@ static bool is_showable(uint32_t code)
 	       code <= 0x10ffff;
 }
 
-/* The size of the character at `text`, or 0 if its first byte must be escaped. */
+/*
+ * The size of the character at `text`, or 0 if its first byte must be escaped. This does without
+ * utf8proc, because the static recorder cleans its messages too and links no library for that.
+ */
 static size_t showable_size(const char *text)
 {
 	static const uint32_t shortest_form[] = { 0, 0, 0x80, 0x800, 0x10000 };

@@ -29,6 +29,7 @@ static struct wf_error *too_long(uint64_t number)
 		       number, WF_MAX_LINE >> 20);
 }
 
+/* Whether `word` is the whole last word of some line of `text`. */
 static bool ends_a_line_in(struct wf_cursor text, const char *word, size_t length)
 {
 	for (const uint8_t *at; (at = memmem(text.at, wf_cursor_left(&text), word, length));) {
@@ -43,6 +44,7 @@ static bool ends_a_line_in(struct wf_cursor text, const char *word, size_t lengt
 	return false;
 }
 
+/* Whether a last line without a line end is complete: it ends as other lines of the head do. */
 static bool looks_whole(const struct wf_line *line, struct wf_cursor head)
 {
 	const char *end = line->text + line->length, *word = end;
@@ -120,8 +122,10 @@ bool wf_line_is_chatter(const char *text)
 	if (*text == '#' || wf_starts_with(text, "//") || wf_starts_with(text, "PS "))
 		return true;
 
-	/* "$ ", "user@host:~$ ", "[root@host dir]# ", "/ # " or "C:\> ", but no stack's first
-	 * frame. */
+	/*
+	 * A prompt looks like "$ ", "user@host:~$ ", "[root@host dir]# ", "/ # " or "C:\> ". The
+	 * search stops at a ';', which ends the first frame of a folded stack.
+	 */
 	for (const char *at = text; *at && *at != ';'; at++) {
 		if (!strchr("$#%>", *at) || at[1] != ' ')
 			continue;

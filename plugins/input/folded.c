@@ -20,7 +20,8 @@ struct stack_line {
 struct parser {
 	WF_VEC(struct stack_line) lines;
 	struct wf_bad_lines bad_lines;
-	bool some_have_one_count, some_run;
+	bool some_have_one_count;
+	bool some_run; /* a line shows no wait, so this is no off-CPU profile */
 	WF_VEC(uint32_t) frames;
 };
 
@@ -254,8 +255,9 @@ static bool is_other_line(char *text)
 	return *text && !is_chatter(text) && !is_stack_line(text);
 }
 
-/* Any text has lines that end in a number, so it takes a real stack, or nothing but such lines. */
-/* Drops a line that the head ends in, before its count. True if that is all, and has many frames.
+/*
+ * Drops the incomplete line at the end of a full head. Returns true if the whole head is one line
+ * with many frames: a deep stack whose count lies beyond it.
  */
 static bool drop_cut_line(struct wf_cursor *head)
 {
@@ -271,6 +273,10 @@ static bool drop_cut_line(struct wf_cursor *head)
 	return frames >= LEAST_FRAMES_OF_CUT_LINE;
 }
 
+/*
+ * Any text can have lines that end in a number. So one of them must have several frames, or there
+ * must be no other kind of line.
+ */
 static bool recognises(struct wf_cursor head)
 {
 	if (memchr(head.at, '\0', wf_cursor_left(&head)))

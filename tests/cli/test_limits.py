@@ -1,10 +1,12 @@
 """Past a limit, an input is refused by name, and before it has used much memory or time."""
 
+import bz2
 import gzip
 import lzma
 import pathlib
 import resource
 import struct
+import zipfile
 
 import pytest
 import zstandard
@@ -75,12 +77,26 @@ def test_the_limit_itself_is_read_and_far_more_is_refused(command, limit, build,
 
 
 @pytest.mark.parametrize(
-    "compress", [gzip.compress, lambda data: lzma.compress(data, preset=1), zstandard.compress]
+    "compress",
+    [gzip.compress, lambda data: lzma.compress(data, preset=1), zstandard.compress, bz2.compress],
 )
 def test_a_file_that_unpacks_without_end_is_refused(compress):
     once = compress(b"a 1\n" + b"\n" * (16 << 20))
     done = read(compress(once * 1000), "render", 1)
     assert "expands more than 1000 times" in done.stderr and not done.stdout
+
+
+def test_so_is_a_zip():
+    with zipfile.ZipFile("input", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a", b"a 1\n" + b"\n" * (32 << 20))
+    done = run("render", "input", status=1, preexec_fn=cap)
+    assert "expands more than 1000 times" in done.stderr and not done.stdout
+
+
+def test_so_is_a_layer_that_unpacks_to_padding_for_the_next():
+    padding = struct.pack("<II", 0x184D2A50, 32 << 20) + bytes(32 << 20)
+    layer = zstandard.compress(zstandard.compress(b"a 1\n") + padding)
+    assert "expands more than 1000 times" in read(layer * 10, "render", 1).stderr
 
 
 def test_so_is_a_recording():

@@ -1,5 +1,6 @@
 """Seeds for the fuzzers, made from our own files, and how to start one."""
 
+import bz2
 import gzip
 import lzma
 import os
@@ -12,6 +13,7 @@ import tempfile
 import zstandard
 
 from support import BUILD, ROOT, pprof, run, wft
+from support.saving import zipped
 from support.tracedat import HARDIRQ, IDLE, SOFTIRQ, Trace
 
 FUZZ = ROOT / "tests/fuzz"
@@ -155,6 +157,8 @@ def make_seeds():
             gzip.compress(lines),
             lzma.compress(perf),
             zstandard.compress(ftrace),
+            bz2.compress(lines),
+            zipped({"a": lines}),
             lines.decode().encode("utf-16"),
         ],
     )

@@ -107,6 +107,13 @@ static void cleaning_escapes_exactly_the_bad_bytes(void **state)
 	}
 }
 
+static void columns_are_those_of_a_terminal(void **state)
+{
+	assert_int_equal(wf_text_columns("caf\xc3\xa9"), 4);
+	assert_int_equal(wf_text_columns("cafe\xcc\x81"), 4); /* a combining accent */
+	assert_int_equal(wf_text_columns("\xe7\x81\xab\xf0\x9f\x94\xa5"), 4); /* two wide ones */
+}
+
 static void json_holds_clean_names_and_no_markup(void **state)
 {
 	WF_SCOPED(wf_drop_memory) char *text = NULL;
@@ -152,6 +159,7 @@ int main(void)
 		cmocka_unit_test(scaling_is_exact_beyond_64_bits),
 		cmocka_unit_test(portions_add_up_and_the_largest_remainders_gain),
 		cmocka_unit_test(cleaning_escapes_exactly_the_bad_bytes),
+		cmocka_unit_test(columns_are_those_of_a_terminal),
 		cmocka_unit_test(json_holds_clean_names_and_no_markup),
 		cmocka_unit_test(times_and_sizes_are_parsed_exactly),
 	};

@@ -8,8 +8,8 @@
 #define WF_MAX_LINE (4U << 20)
 
 struct wf_line {
-	char *text; /* without a byte-order mark, the line's end or trailing space; may be changed
-		     */
+	/* Without a byte-order mark, line end or trailing space. The parser may change it. */
+	char *text;
 	size_t length;
 	uint64_t number;
 };
@@ -24,8 +24,8 @@ wf_lines_read(struct wf_source *source,
 	      struct wf_error *(*take)(void *context, struct wf_line *line), void *context);
 
 /*
- * The same for a trace, whose lines end in few different words. If the last line has no line end,
- * and no such word to show that it is whole, `warnings` gets a note that the text may be cut.
+ * The same for a trace, and adds a warning if the text seems to be cut: its last line has no line
+ * end, and its last word ends none of the first lines.
  */
 WF_MUST_CHECK struct wf_error *wf_lines_read_trace(struct wf_source *source,
 						   struct wf_error *(*take)(void *context,

@@ -15,7 +15,10 @@ struct wf_source;
 /* Told how much has been read. `total` is 0 when it is not known. */
 typedef void (*wf_progress_fn)(void *context, uint64_t done, uint64_t total);
 
-/* "-" is standard input. What is compressed, or is UTF-16, reads as if it were not. */
+/*
+ * "-" is standard input. Compressed data is unpacked as it is read, and UTF-16 with a byte-order
+ * mark becomes UTF-8. The caller closes `*source` even after an error.
+ */
 WF_MUST_CHECK struct wf_error *wf_source_open(const char *path, struct wf_source **source);
 void wf_source_close(struct wf_source *source);
 void wf_source_on_progress(struct wf_source *source, wf_progress_fn progress, void *context);
@@ -31,15 +34,14 @@ int wf_open_regular(const char *path, int flags);
 /* The first WF_SOURCE_HEAD bytes, or all of a shorter input. Reading does not change it. */
 struct wf_cursor wf_source_head(const struct wf_source *source);
 
-/* If decompression has met damage, the input has ended there, and this says so. */
+/* Damaged compressed data reads as an early end of the input. This returns the cause, if so. */
 WF_MUST_CHECK struct wf_error *wf_source_damage(const struct wf_source *source);
 
 /* Reads on. `*got` is less than `size` only at the end. */
 WF_MUST_CHECK struct wf_error *wf_source_read(struct wf_source *source, void *data, size_t size,
 					      size_t *got);
 
-/* Allows wf_source_read_at(), by copying any stream to a temporary file. Call it before any read.
- */
+/* Allows wf_source_read_at(), by copying a stream to a temporary file. Call it before reading. */
 WF_MUST_CHECK struct wf_error *wf_source_seekable(struct wf_source *source, uint64_t *size);
 /* WF_ERR_DAMAGED if the input ends too soon. */
 WF_MUST_CHECK struct wf_error *wf_source_read_at(struct wf_source *source, uint64_t offset,

@@ -13,12 +13,16 @@ char *wf_text_clean(const char *text);
 /* These clean the text as they write it. */
 void wf_write_text(FILE *out, const char *text);
 void wf_write_xml(FILE *out, const char *text);
-/* With the quotes. Holds no '<', '>' or '&', so it can stand inside XML and HTML. */
+/* A JSON string, for output that is too large to build with <wakeflame/json.h>. It holds no '<',
+ * '>' or '&', so it can stand inside XML and HTML. */
 void wf_write_json(FILE *out, const char *text);
 
 /* The number of characters in clean text, and the number of bytes in its first few. */
 size_t wf_text_length(const char *text);
 size_t wf_text_prefix(const char *text, size_t characters);
+
+/* The width of clean text in a terminal: 2 for a wide character, and 0 for a combining one. */
+size_t wf_text_columns(const char *text);
 
 /* The number of bytes in the first line, if clean text is wrapped at spaces to this width. */
 size_t wf_text_wrap(const char *text, size_t characters);
