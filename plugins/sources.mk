@@ -1,6 +1,7 @@
 analyzer-$(CONFIG_INPUT_WFT) += plugins/input/wft.c
 analyzer-$(CONFIG_INPUT_FOLDED) += plugins/input/folded.c
-analyzer-$(CONFIG_INPUT_PPROF) += $(wildcard plugins/input/pprof/*.c)
+pprof-format := plugins/input/pprof/profile.pb-c.c
+analyzer-$(CONFIG_INPUT_PPROF) += $(pprof-format) $(wildcard plugins/input/pprof/*.c)
 analyzer-$(CONFIG_VIEW_ONCPU) += plugins/view/oncpu.c
 analyzer-$(CONFIG_VIEW_OFFCPU) += plugins/view/offcpu.c
 analyzer-$(CONFIG_VIEW_OFFWAKE) += plugins/view/offwake.c
@@ -14,7 +15,7 @@ analyzer-$(CONFIG_OUTPUT_FOLDED) += plugins/output/folded.c
 analyzer-$(CONFIG_OUTPUT_SVG) += plugins/output/colour.c $(wildcard plugins/output/svg/*.c)
 analyzer-$(CONFIG_OUTPUT_HTML) += plugins/output/colour.c $(wildcard plugins/output/html/*.c)
 analyzer-$(CONFIG_OUTPUT_DOT) += $(wildcard plugins/output/dot/*.c)
-analyzer-$(CONFIG_OUTPUT_PPROF) += plugins/output/pprof.c
+analyzer-$(CONFIG_OUTPUT_PPROF) += $(pprof-format) plugins/output/pprof.c
 
 $(O)/obj/plugins/output/svg/svg.o: plugins/output/svg/flame.js plugins/output/svg/flame.css
 $(O)/obj/plugins/output/html/page.o: $(wildcard $(addprefix plugins/output/html/*.,js css html))

@@ -4,8 +4,7 @@
 
 #include <wakeflame/plugin.h>
 
-#include "plugins/input/pprof/fields.h"
-#include "plugins/input/pprof/protobuf.h"
+#include "plugins/input/pprof/profile.pb-c.h"
 
 #define GZIP_WINDOW_BITS (15 + 16)
 #define MEMORY_LEVEL 8
@@ -16,7 +15,7 @@ struct location {
 	struct location_key {
 		uint32_t outer, frame;
 	} key;
-	bool used;
+	bool used; /* by a sample */
 };
 
 struct mapping {
@@ -25,49 +24,39 @@ struct mapping {
 	} key;
 };
 
-/* Where a node stands in pprof's terms. */
+/* A node of the profile's tree, as pprof sees it: inlined frames share their caller's location. */
 struct place {
 	uint32_t location;
-	uint32_t caller; /* the node that is the previous location */
-	uint32_t thread; /* the first frame on its line that is one */
+	uint32_t caller; /* the nearest node above it that has another location */
+	uint32_t thread; /* the frame of the outermost thread above it, or 0 */
 };
 
 struct encoder {
 	const struct wf_profile *profile;
 	FILE *out;
 	z_stream zip;
-	struct wf_buffer pending, message, part;
+	struct wf_buffer pending; /* packed, but not yet compressed */
+	struct wf_buffer sample;
+	WF_VEC(uint64_t) location_ids;
+	WF_VEC(Pprof__Line) lines;
+	WF_VEC(Pprof__Line *) line_pointers;
 	struct wf_pool strings;
 	WF_TABLE(struct location) locations;
 	WF_TABLE(struct mapping) mappings;
 	struct place *places;
 };
 
-static void add_number(struct wf_buffer *to, unsigned int field, uint64_t value)
-{
-	wf_buffer_add_varint(to, field << 3);
-	wf_buffer_add_varint(to, value);
-}
-
-static void add_bytes(struct wf_buffer *to, unsigned int field, const void *bytes, size_t size)
-{
-	wf_buffer_add_varint(to, field << 3 | WIRE_BYTES);
-	wf_buffer_add_varint(to, size);
-	wf_buffer_add(to, bytes, size);
-}
-
-static void move_into(struct wf_buffer *to, unsigned int field, struct wf_buffer *message)
-{
-	add_bytes(to, field, message->items, message->count);
-	message->count = 0;
-}
-
-static void add_text(struct encoder *encoder, struct wf_buffer *to, unsigned int field,
-		     const char *text)
+static int64_t string_index(struct encoder *encoder, const char *text)
 {
 	WF_SCOPED(wf_drop_memory) char *clean = wf_text_clean(text);
 
-	add_number(to, field, clean ? wf_pool_intern(&encoder->strings, clean, strlen(clean)) : 0);
+	return clean ? wf_pool_intern(&encoder->strings, clean, strlen(clean)) : 0;
+}
+
+static void pack(struct wf_buffer *to, const ProtobufCMessage *message)
+{
+	if (wf_vec_reserve(to, to->count + protobuf_c_message_get_packed_size(message) + 1))
+		to->count += protobuf_c_message_pack(message, to->items + to->count);
 }
 
 static void compress_pending(struct encoder *encoder, int mode)
@@ -85,9 +74,11 @@ static void compress_pending(struct encoder *encoder, int mode)
 	encoder->pending.count = 0;
 }
 
-static void emit(struct encoder *encoder, unsigned int field)
+/* Messages that follow each other read as one, so a large profile is written as many small ones. */
+static void emit(struct encoder *encoder, Pprof__Profile part)
 {
-	move_into(&encoder->pending, field, &encoder->message);
+	part.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor);
+	pack(&encoder->pending, &part.base);
 	if (encoder->pending.count >= FLUSH_SIZE)
 		compress_pending(encoder, Z_NO_FLUSH);
 }
@@ -102,6 +93,7 @@ static void write_type(struct encoder *encoder, const char *prefix)
 	};
 	const struct wf_profile *profile = encoder->profile;
 	const char *name = "value", *unit = profile->unit;
+	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT, *types[] = { &type };
 	char text[96];
 
 	for (size_t i = 0; i < WF_COUNT(kinds); i++) {
@@ -111,11 +103,12 @@ static void write_type(struct encoder *encoder, const char *prefix)
 		}
 	}
 	snprintf(text, sizeof(text), "%s%s", prefix, name);
-	add_text(encoder, &encoder->message, TYPE_NAME, text);
-	/* Its values are whole numbers. */
+	type.name = string_index(encoder, text);
+	/* pprof's values are whole numbers, so fractions are given in a unit such as "count/100".
+	 */
 	snprintf(text, sizeof(text), "%s/%" PRIu64, unit, wf_profile_scale(profile));
-	add_text(encoder, &encoder->message, TYPE_UNIT, profile->decimals ? text : unit);
-	emit(encoder, PROFILE_SAMPLE_TYPE);
+	type.unit = string_index(encoder, profile->decimals ? text : unit);
+	emit(encoder, (Pprof__Profile){ .n_sample_types = 1, .sample_types = types });
 }
 
 static void place_node(struct encoder *encoder, uint32_t index)
@@ -141,94 +134,123 @@ static void place_node(struct encoder *encoder, uint32_t index)
 
 static void write_sample(struct encoder *encoder, uint32_t index)
 {
-	const struct wf_node *node = &encoder->profile->nodes.items[index];
+	const struct wf_profile *profile = encoder->profile;
+	const struct wf_node *node = &profile->nodes.items[index];
 	uint32_t thread = encoder->places[index].thread;
+	int64_t values[] = { (int64_t)node->self[WF_BASE], (int64_t)node->self[WF_VALUE] };
+	Pprof__Label label = PPROF__LABEL__INIT, *labels[] = { &label };
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
+	encoder->location_ids.count = 0;
 	for (; index && encoder->places[index].location; index = encoder->places[index].caller) {
 		encoder->locations.items[encoder->places[index].location - 1].used = true;
-		wf_buffer_add_varint(&encoder->part, encoder->places[index].location);
+		wf_vec_push(&encoder->location_ids, encoder->places[index].location);
 	}
-	move_into(&encoder->message, SAMPLE_LOCATION, &encoder->part);
-	if (encoder->profile->compared)
-		add_number(&encoder->message, SAMPLE_VALUE, node->self[WF_BASE]);
-	add_number(&encoder->message, SAMPLE_VALUE, node->self[WF_VALUE]);
+	sample.n_location_ids = encoder->location_ids.count;
+	sample.location_ids = encoder->location_ids.items;
+	sample.n_values = profile->compared ? 2 : 1;
+	sample.values = profile->compared ? values : values + 1;
 	if (thread) {
-		add_text(encoder, &encoder->part, LABEL_KEY, "thread");
-		add_text(encoder, &encoder->part, LABEL_TEXT,
-			 wf_profile_name(encoder->profile, thread));
-		move_into(&encoder->message, SAMPLE_LABEL, &encoder->part);
+		label.key = string_index(encoder, "thread");
+		label.value = string_index(encoder, wf_profile_name(profile, thread));
+		sample.n_labels = 1;
+		sample.labels = labels;
 	}
-	emit(encoder, PROFILE_SAMPLE);
+	encoder->sample.count = 0;
+	pack(&encoder->sample, &sample.base);
+
+	ProtobufCBinaryData packed = { encoder->sample.count, encoder->sample.items };
+
+	emit(encoder, (Pprof__Profile){ .n_samples = 1, .samples = &packed });
 }
 
 static void write_location(struct encoder *encoder, uint32_t id)
 {
+	Pprof__Location location = PPROF__LOCATION__INIT, *locations[] = { &location };
 	const struct wf_origin *origin = NULL;
 
-	add_number(&encoder->message, ANY_ID, id);
+	location.id = id;
+	encoder->lines.count = encoder->line_pointers.count = 0;
 	for (; id; id = encoder->locations.items[id - 1].key.outer) {
-		uint32_t frame = encoder->locations.items[id - 1].key.frame;
+		Pprof__Line line = PPROF__LINE__INIT;
 
-		origin = &encoder->profile->frames.items[frame - 1].origin;
-		add_number(&encoder->part, LINE_FUNCTION, frame);
-		add_number(&encoder->part, LINE_NUMBER, origin->line);
-		move_into(&encoder->message, LOCATION_LINE, &encoder->part);
+		line.function_id = encoder->locations.items[id - 1].key.frame;
+		origin = &encoder->profile->frames.items[line.function_id - 1].origin;
+		line.number = origin->line;
+		wf_vec_push(&encoder->lines, line);
 	}
+	wf_vec_for_each(line, &encoder->lines)
+		wf_vec_push(&encoder->line_pointers, line);
+	location.n_lines = encoder->line_pointers.count;
+	location.lines = encoder->line_pointers.items;
 	if (origin && origin->module) {
 		struct mapping_key key = { origin->module, origin->build_id };
 		struct mapping *mapping = wf_table_put(&encoder->mappings, &key);
 
-		add_number(&encoder->message, LOCATION_MAPPING,
-			   wf_table_id(&encoder->mappings, mapping));
+		location.mapping_id = wf_table_id(&encoder->mappings, mapping);
 	}
-	emit(encoder, PROFILE_LOCATION);
+	emit(encoder, (Pprof__Profile){ .n_locations = 1, .locations = locations });
+}
+
+static void write_mapping(struct encoder *encoder, uint32_t id)
+{
+	const struct wf_pool *texts = &encoder->profile->origin_texts;
+	struct mapping_key key = encoder->mappings.items[id - 1].key;
+	Pprof__Mapping mapping = PPROF__MAPPING__INIT, *mappings[] = { &mapping };
+
+	mapping.id = id;
+	mapping.file = string_index(encoder, wf_pool_text(texts, key.module));
+	mapping.build_id = string_index(encoder, wf_pool_text(texts, key.build_id));
+	/* Without these, a reader would look for the binary to name the frames again. */
+	mapping.has_functions = mapping.has_files = true;
+	mapping.has_line_numbers = mapping.has_inlined_frames = true;
+	emit(encoder, (Pprof__Profile){ .n_mappings = 1, .mappings = mappings });
+}
+
+static void write_function(struct encoder *encoder, uint32_t frame)
+{
+	const struct wf_profile *profile = encoder->profile;
+	uint32_t file = profile->frames.items[frame - 1].origin.file;
+	Pprof__Function function = PPROF__FUNCTION__INIT, *functions[] = { &function };
+
+	function.id = frame;
+	function.name = string_index(encoder, wf_profile_name(profile, frame));
+	function.file = string_index(encoder, wf_pool_text(&profile->origin_texts, file));
+	emit(encoder, (Pprof__Profile){ .n_functions = 1, .functions = functions });
 }
 
 static void write_tables(struct encoder *encoder)
 {
-	const struct wf_profile *profile = encoder->profile;
-	const struct wf_pool *texts = &profile->origin_texts;
-	struct wf_buffer *message = &encoder->message;
+	for (uint32_t id = 1; id <= encoder->locations.count; id++)
+		if (encoder->locations.items[id - 1].used)
+			write_location(encoder, id);
+	for (uint32_t id = 1; id <= encoder->mappings.count; id++)
+		write_mapping(encoder, id);
+	for (uint32_t frame = 1; frame <= encoder->profile->frames.count; frame++)
+		write_function(encoder, frame);
+}
 
-	wf_vec_for_each(location, &encoder->locations)
-		if (location->used)
-			write_location(encoder, wf_table_id(&encoder->locations, location));
-	wf_vec_for_each(mapping, &encoder->mappings) {
-		add_number(message, ANY_ID, wf_table_id(&encoder->mappings, mapping));
-		add_text(encoder, message, MAPPING_FILE, wf_pool_text(texts, mapping->key.module));
-		add_text(encoder, message, MAPPING_BUILD_ID,
-			 wf_pool_text(texts, mapping->key.build_id));
-		/* Or a reader would try to name the addresses again. */
-		for (int field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
-			add_number(message, field, 1);
-		emit(encoder, PROFILE_MAPPING);
-	}
-	for (uint32_t frame = 1; frame <= profile->frames.count; frame++) {
-		add_number(message, ANY_ID, frame);
-		add_text(encoder, message, FUNCTION_NAME, wf_profile_name(profile, frame));
-		add_text(encoder, message, FUNCTION_FILE,
-			 wf_pool_text(texts, profile->frames.items[frame - 1].origin.file));
-		emit(encoder, PROFILE_FUNCTION);
-	}
+static void write_comment(struct encoder *encoder, const char *prefix, const char *text)
+{
+	WF_SCOPED(wf_drop_memory) char *whole = wf_format("%s%s", prefix, text);
+	int64_t index = string_index(encoder, whole ? whole : "");
+
+	emit(encoder, (Pprof__Profile){ .n_comments = 1, .comments = &index });
 }
 
 static void write_texts(struct encoder *encoder, const struct wf_output_options *options)
 {
 	const struct wf_profile *profile = encoder->profile;
 
-	add_text(encoder, &encoder->pending, PROFILE_COMMENT,
-		 options->title ? options->title : profile->title);
+	write_comment(encoder, "", options->title ? options->title : profile->title);
 	wf_vec_for_each(remark, &profile->remarks)
-		add_text(encoder, &encoder->pending, PROFILE_COMMENT, *remark);
-	wf_vec_for_each(warning, &profile->warnings) {
-		WF_SCOPED(wf_drop_memory) char *text = wf_format("Warning: %s", *warning);
+		write_comment(encoder, "", *remark);
+	wf_vec_for_each(warning, &profile->warnings)
+		write_comment(encoder, "Warning: ", *warning);
+	for (uint32_t index = 0; index <= encoder->strings.blobs.count; index++) {
+		char *text = (char *)wf_pool_text(&encoder->strings, index);
 
-		add_text(encoder, &encoder->pending, PROFILE_COMMENT, text ? text : "");
-	}
-	emit(encoder, PROFILE_STRING);
-	wf_vec_for_each(text, &encoder->strings.blobs) {
-		wf_buffer_add(&encoder->message, text->data, text->size);
-		emit(encoder, PROFILE_STRING);
+		emit(encoder, (Pprof__Profile){ .n_strings = 1, .strings = &text });
 	}
 }
 
@@ -236,8 +258,10 @@ static void free_encoder(struct encoder *encoder)
 {
 	deflateEnd(&encoder->zip);
 	wf_vec_free(&encoder->pending);
-	wf_vec_free(&encoder->message);
-	wf_vec_free(&encoder->part);
+	wf_vec_free(&encoder->sample);
+	wf_vec_free(&encoder->location_ids);
+	wf_vec_free(&encoder->lines);
+	wf_vec_free(&encoder->line_pointers);
 	wf_pool_free(&encoder->strings);
 	wf_table_free(&encoder->locations);
 	wf_table_free(&encoder->mappings);

@@ -6,7 +6,7 @@ import pathlib
 import pytest
 
 from support import DATA, run
-from support.pprof import PROFILE
+from support.pprof import PROFILE, message
 from support.saving import AS_PEOPLE_SAVE
 
 CLEAN = "a;b 5\na;b;caf\u00e9 3\nd 2\n"
@@ -89,3 +89,12 @@ def test_a_cut_pprof_is_an_error():
     for size in range(len(PROFILE)):
         assert render(PROFILE[:size], status=1).stderr
     assert "cut short" in render(gzip.compress(PROFILE)[:-9], status=1).stderr
+
+
+def test_a_pprof_sample_that_is_damaged_or_dangles_is_named():
+    for sample, problem in [
+        (b"\x0a\x05\x0a", "sample 3 of the profile is damaged"),
+        (message((1, 99), (2, 1), (2, 1)), "sample 3 refers to something that the profile lacks"),
+        (message((1, 10), (2, 1)), "sample 3 refers to something that the profile lacks"),
+    ]:
+        assert problem in render(PROFILE + message((2, sample)), status=1).stderr

@@ -4,44 +4,61 @@
 #include <wakeflame/plugin.h>
 #include <wakeflame/text.h>
 
-#include "fields.h"
-#include "protobuf.h"
+#include "plugins/input/pprof/profile.pb-c.h"
 #include "pruning.h"
 
 #define READ_SIZE 65536
 #define MAX_SIZE (1U << 30)
 
-struct entry {
+/* The name of a function, or the file of a mapping, by its id. */
+struct name {
 	uint64_t key;
-	struct wf_cursor message;
-	uint32_t first_frame, frame_count; /* of a location, once it has been used */
+	int64_t text;
 };
 
-struct entries {
-	WF_TABLE(struct entry) by_id;
+struct names {
+	WF_TABLE(struct name) by_id;
+};
+
+struct location {
+	uint64_t key;
+	const Pprof__Location *message;
+	uint32_t first_frame, frame_count; /* in `location_frames`, once a sample has used it */
 };
 
 struct reader {
 	struct wf_profile *profile;
-	struct wf_buffer data;
-	struct wf_pool texts;
-	WF_VEC(uint32_t) strings; /* ids in `texts` */
-	WF_VEC(struct wf_cursor) types;
-	struct entries mappings, locations, functions;
+	Pprof__Profile *file;
+	struct names mappings, functions;
+	WF_TABLE(struct location) locations;
 	WF_VEC(uint32_t) location_frames, frames;
 	struct pruning pruning;
-	uint64_t default_type, negative_samples;
+	uint64_t negative_samples;
 	bool dangling; /* something refers to what the file does not have */
 };
 
+/* protobuf-c returns NULL both for damage and without memory. wf_memory_check() tells which. */
+static void *allocate(void *unused, size_t size)
+{
+	void *memory = malloc(size);
+
+	if (!memory)
+		wf_memory_failed();
+	return memory;
+}
+
+static void release(void *unused, void *memory)
+{
+	free(memory);
+}
+
+static ProtobufCAllocator allocator = { allocate, release, NULL };
+
 static void free_reader(struct reader *reader)
 {
-	wf_vec_free(&reader->data);
-	wf_pool_free(&reader->texts);
-	wf_vec_free(&reader->strings);
-	wf_vec_free(&reader->types);
+	pprof__profile__free_unpacked(reader->file, &allocator);
 	wf_table_free(&reader->mappings.by_id);
-	wf_table_free(&reader->locations.by_id);
+	wf_table_free(&reader->locations);
 	wf_table_free(&reader->functions.by_id);
 	wf_vec_free(&reader->location_frames);
 	wf_vec_free(&reader->frames);
@@ -50,142 +67,134 @@ static void free_reader(struct reader *reader)
 
 static const char *string_at(struct reader *reader, uint64_t index)
 {
-	reader->dangling |= index >= reader->strings.count;
-	return index < reader->strings.count
-		       ? wf_pool_text(&reader->texts, reader->strings.items[index])
-		       : "";
+	reader->dangling |= index >= reader->file->n_strings;
+	return index < reader->file->n_strings ? reader->file->strings[index] : "";
 }
 
-static const char *string_of(struct reader *reader, struct entries *entries, uint64_t id, int field)
+static const char *name_of(struct reader *reader, struct names *names, uint64_t id)
 {
-	const struct entry *entry = id ? wf_table_get(&entries->by_id, &id) : NULL;
+	const struct name *name = id ? wf_table_get(&names->by_id, &id) : NULL;
 
-	reader->dangling |= id && !entry;
-	return entry ? string_at(reader, field_value(entry->message, field)) : "";
+	reader->dangling |= id && !name;
+	return name ? string_at(reader, name->text) : "";
 }
 
-static void add_entry(struct entries *entries, struct wf_cursor message)
+static void add_name(struct names *names, uint64_t id, int64_t text)
 {
-	uint64_t id = field_value(message, ANY_ID);
-	struct entry *entry = wf_table_put(&entries->by_id, &id);
+	struct name *name = wf_table_put(&names->by_id, &id);
 
-	if (entry)
-		entry->message = message;
+	if (name)
+		name->text = text;
+}
+
+static void index_by_id(struct reader *reader)
+{
+	const Pprof__Profile *file = reader->file;
+
+	for (size_t i = 0; i < file->n_mappings; i++)
+		add_name(&reader->mappings, file->mappings[i]->id, file->mappings[i]->file);
+	for (size_t i = 0; i < file->n_functions; i++)
+		add_name(&reader->functions, file->functions[i]->id, file->functions[i]->name);
+	for (size_t i = 0; i < file->n_locations; i++) {
+		struct location *location =
+			wf_table_put(&reader->locations, &file->locations[i]->id);
+
+		if (location)
+			location->message = file->locations[i];
+	}
 }
 
 static struct wf_error *load(struct reader *reader, struct wf_source *source)
 {
-	struct wf_buffer *data = &reader->data;
+	WF_SCOPED(wf_buffer_free) struct wf_buffer data = { 0 };
 
-	for (size_t got = 1; got; data->count += got) {
-		if (data->count > MAX_SIZE)
+	for (size_t got = 1; got; data.count += got) {
+		if (data.count > MAX_SIZE)
 			return wf_fail(WF_ERR_LIMIT, "it is larger than %u MiB", MAX_SIZE >> 20);
-		if (!wf_vec_reserve(data, data->count + READ_SIZE))
-			return wf_memory_check();
-		WF_TRY(wf_source_read(source, data->items + data->count, READ_SIZE, &got));
+		if (!wf_vec_reserve(&data, data.count + READ_SIZE))
+			return wf_out_of_memory();
+		WF_TRY(wf_source_read(source, data.items + data.count, READ_SIZE, &got));
 	}
-	/* Its names come last, so a part of it is of no use. */
+	/* The strings come last in a profile, so the part before the damage is of no use. */
 	WF_TRY(wf_source_damage(source));
-
-	struct wf_cursor message = wf_cursor_over(data->items, data->count);
-	const uint8_t *start = message.at;
-
-	for (struct field field; next_field(&message, &field); start = message.at) {
-		if (field.number == PROFILE_SAMPLE_TYPE)
-			wf_vec_push(&reader->types, field.bytes);
-		else if (field.number == PROFILE_MAPPING)
-			add_entry(&reader->mappings, field.bytes);
-		else if (field.number == PROFILE_LOCATION)
-			add_entry(&reader->locations, field.bytes);
-		else if (field.number == PROFILE_FUNCTION)
-			add_entry(&reader->functions, field.bytes);
-		else if (field.number == PROFILE_STRING)
-			wf_vec_push(&reader->strings, wf_pool_intern(&reader->texts, field.bytes.at,
-								     wf_cursor_left(&field.bytes)));
-		else if (field.number == PROFILE_DEFAULT_SAMPLE_TYPE)
-			reader->default_type = field.value;
-	}
-	if (message.overrun)
-		return wf_fail(WF_ERR_DAMAGED, "the profile is damaged or cut short at byte %td",
-			       start - data->items);
+	reader->file = pprof__profile__unpack(&allocator, data.count, data.items);
+	if (!reader->file)
+		return wf_error_first(
+			wf_memory_check(),
+			wf_fail(WF_ERR_DAMAGED, "the profile is damaged or cut short"));
+	index_by_id(reader);
 	return wf_memory_check();
 }
 
 static struct wf_error *choose_type(struct reader *reader, const char *wanted, size_t *chosen)
 {
-	const char *name = wanted ? wanted : string_at(reader, reader->default_type);
+	Pprof__ValueType *const *types = reader->file->sample_types;
+	size_t count = reader->file->n_sample_types;
+	const char *name = wanted ? wanted : string_at(reader, reader->file->default_sample_type);
 	char all[256] = "";
 
-	*chosen = wanted ? SIZE_MAX : reader->types.count - 1;
-	for (size_t i = 0; i < reader->types.count; i++) {
-		const char *type =
-			string_at(reader, field_value(reader->types.items[i], TYPE_NAME));
+	*chosen = wanted ? SIZE_MAX : count - 1;
+	for (size_t i = 0; i < count; i++) {
+		const char *type = string_at(reader, types[i]->name);
 
 		snprintf(all + strlen(all), sizeof(all) - strlen(all), "%s%s", i ? ", " : "", type);
 		if (*name && strcmp(type, name) == 0)
 			*chosen = i;
 	}
-	if (!reader->types.count || reader->dangling)
+	if (!count || reader->dangling)
 		return wf_fail(WF_ERR_DAMAGED,
 			       "the profile does not say what its values are; it may be cut short");
 	if (*chosen == SIZE_MAX)
 		return wf_fail(WF_ERR_NO_DATA, "it has no values of '%s', only of: %s", wanted,
 			       all);
 
-	const char *unit = string_at(reader, field_value(reader->types.items[*chosen], TYPE_UNIT));
+	const char *unit = string_at(reader, types[*chosen]->unit);
 
 	wf_profile_set_unit(reader->profile, strcmp(unit, "nanoseconds") == 0	 ? "ns"
 					     : strcmp(unit, "microseconds") == 0 ? "us"
 					     : strcmp(unit, "milliseconds") == 0 ? "ms"
 										 : unit);
 	wf_notes_add(&reader->profile->remarks, "values: %s%s%s%s",
-		     string_at(reader, field_value(reader->types.items[*chosen], TYPE_NAME)),
-		     reader->types.count > 1 ? " (--event chooses among " : "",
-		     reader->types.count > 1 ? all : "", reader->types.count > 1 ? ")" : "");
+		     string_at(reader, types[*chosen]->name),
+		     count > 1 ? " (--event chooses among " : "", count > 1 ? all : "",
+		     count > 1 ? ")" : "");
 	return NULL;
 }
 
-static void add_location_frame(struct reader *reader, const struct entry *location,
+static void add_location_frame(struct reader *reader, const Pprof__Location *location,
 			       const char *function)
 {
-	const char *file =
-		string_of(reader, &reader->mappings,
-			  field_value(location->message, LOCATION_MAPPING), MAPPING_FILE);
+	const char *file = name_of(reader, &reader->mappings, location->mapping_id);
 	char label[256];
 
 	if (*file)
 		snprintf(label, sizeof(label), *file == '[' ? "%s" : "[%s]", basename(file));
 	else
-		snprintf(label, sizeof(label), "0x%" PRIx64,
-			 field_value(location->message, LOCATION_ADDRESS));
+		snprintf(label, sizeof(label), "0x%" PRIx64, location->address);
 	wf_vec_push(&reader->location_frames,
 		    wf_profile_frame(reader->profile, *function ? function : label, WF_FRAME_USER,
 				     WF_ACTIVITY_RUNNING));
 }
 
-/* A location has a line for each inlined call, innermost first, as a sample's locations are. */
+/* Adds a location's frames to those of the sample, innermost first. */
 static void push_location(struct reader *reader, uint64_t id)
 {
-	struct entry *location = wf_table_get(&reader->locations.by_id, &id);
+	struct location *location = wf_table_get(&reader->locations, &id);
 
 	if (!location) {
 		reader->dangling = true;
 		return;
 	}
 	if (!location->frame_count) {
-		struct wf_cursor message = location->message;
+		const Pprof__Location *message = location->message;
 
 		location->first_frame = (uint32_t)reader->location_frames.count;
-		for (struct field field; next_field(&message, &field);)
-			if (field.number == LOCATION_LINE)
-				add_location_frame(
-					reader, location,
-					string_of(reader, &reader->functions,
-						  field_value(field.bytes, LINE_FUNCTION),
-						  FUNCTION_NAME));
-		reader->dangling |= message.overrun;
-		if (reader->location_frames.count == location->first_frame)
-			add_location_frame(reader, location, "");
+		for (size_t i = 0; i < message->n_lines; i++)
+			add_location_frame(reader, message,
+					   name_of(reader, &reader->functions,
+						   message->lines[i]->function_id));
+		if (!message->n_lines)
+			add_location_frame(reader, message, "");
 		location->frame_count =
 			(uint32_t)reader->location_frames.count - location->first_frame;
 		for (size_t i = location->first_frame + 1; i < reader->location_frames.count; i++)
@@ -198,29 +207,19 @@ static void push_location(struct reader *reader, uint64_t id)
 			    reader->location_frames.items[location->first_frame + i]);
 }
 
-static void add_sample(struct reader *reader, struct wf_cursor sample, size_t type)
+static void add_sample(struct reader *reader, const Pprof__Sample *sample, size_t type)
 {
-	uint64_t value = 0;
-	size_t values = 0;
+	int64_t value = type < sample->n_values ? sample->values[type] : 0;
 
 	reader->frames.count = 0;
-	for (struct field field; next_field(&sample, &field);) {
-		while ((field.number == SAMPLE_LOCATION || field.number == SAMPLE_VALUE) &&
-		       wf_cursor_left(&field.bytes)) {
-			uint64_t number = wf_cursor_varint(&field.bytes);
-
-			if (field.number == SAMPLE_LOCATION)
-				push_location(reader, number);
-			else if (values++ == type)
-				value = number;
-		}
-	}
-	reader->dangling |= sample.overrun || values != reader->types.count;
+	for (size_t i = 0; i < sample->n_location_ids; i++)
+		push_location(reader, sample->location_ids[i]);
+	reader->dangling |= sample->n_values != reader->file->n_sample_types;
 	if (!reader->frames.count)
 		wf_vec_push(&reader->frames, wf_profile_frame(reader->profile, "[no stack]",
 							      WF_FRAME_NOTE, WF_ACTIVITY_UNKNOWN));
 	wf_reverse_frames(reader->frames.items, reader->frames.count);
-	if ((int64_t)value < 0)
+	if (value < 0)
 		reader->negative_samples++;
 	else
 		wf_profile_add(reader->profile, reader->frames.items,
@@ -234,27 +233,30 @@ static struct wf_error *read_profile(struct wf_source *source,
 				     struct wf_profile *profile)
 {
 	WF_SCOPED(free_reader) struct reader reader = { .profile = profile };
-	size_t type;
+	size_t type = 0;
 
 	WF_TRY(load(&reader, source));
 	WF_TRY(choose_type(&reader, options->event, &type));
+	pruning_set(&reader.pruning, string_at(&reader, reader.file->drop_frames),
+		    string_at(&reader, reader.file->keep_frames), profile);
+	for (size_t i = 0; i < reader.file->n_samples; i++) {
+		ProtobufCBinaryData packed = reader.file->samples[i];
+		Pprof__Sample *sample = pprof__sample__unpack(&allocator, packed.len, packed.data);
 
-	struct wf_cursor message = wf_cursor_over(reader.data.items, reader.data.count);
-
-	pruning_set(&reader.pruning, string_at(&reader, field_value(message, PROFILE_DROP_FRAMES)),
-		    string_at(&reader, field_value(message, PROFILE_KEEP_FRAMES)), profile);
-	for (struct field field; next_field(&message, &field);) {
-		if (field.number != PROFILE_SAMPLE)
-			continue;
-		add_sample(&reader, field.bytes, type);
+		if (!sample)
+			return wf_error_first(wf_memory_check(),
+					      wf_fail(WF_ERR_DAMAGED,
+						      "sample %zu of the profile is damaged",
+						      i + 1));
+		add_sample(&reader, sample, type);
+		pprof__sample__free_unpacked(sample, &allocator);
 		WF_TRY(wf_memory_check());
 		if (reader.frames.count > WF_MAX_LINE_DEPTH)
 			return wf_too_deep(WF_MAX_LINE_DEPTH);
 		if (reader.dangling)
-			return wf_fail(
-				WF_ERR_DAMAGED,
-				"the sample at byte %td refers to something that the profile lacks",
-				field.bytes.at - reader.data.items);
+			return wf_fail(WF_ERR_DAMAGED,
+				       "sample %zu refers to something that the profile lacks",
+				       i + 1);
 	}
 	if (reader.negative_samples)
 		wf_notes_add(&profile->warnings,
@@ -263,7 +265,29 @@ static struct wf_error *read_profile(struct wf_source *source,
 	return NULL;
 }
 
-/* It has no magic number. It is binary, and its first fields have the types that they must. */
+/* Moves past one field. False unless a Profile has a field of that number and type. */
+static bool skip_profile_field(struct wf_cursor *head)
+{
+	uint64_t tag = wf_cursor_varint(head);
+	const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field(
+		&pprof__profile__descriptor, (unsigned int)WF_MIN(tag >> 3, UINT32_MAX));
+
+	if (!field)
+		return false;
+
+	bool is_number = field->type == PROTOBUF_C_TYPE_INT64;
+
+	if (is_number && (tag & 7) == PROTOBUF_C_WIRE_TYPE_VARINT)
+		wf_cursor_varint(head);
+	else if ((tag & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED &&
+		 (!is_number || field->label == PROTOBUF_C_LABEL_REPEATED))
+		wf_cursor_counted(head);
+	else
+		return false;
+	return !head->overrun;
+}
+
+/* pprof has no magic number, so this looks for binary data that starts with a Profile's fields. */
 static bool recognises(struct wf_cursor head)
 {
 	const int enough_fields = 3;
@@ -272,15 +296,8 @@ static bool recognises(struct wf_cursor head)
 
 	for (const uint8_t *at = head.at; at < head.end && !binary; at++)
 		binary = *at < '\t';
-	for (struct field field; binary && next_field(&head, &field); fields++) {
-		bool has_bytes =
-			field.number <= PROFILE_STRING || field.number == PROFILE_PERIOD_TYPE;
-
-		if (!field.number || field.number > PROFILE_LAST_FIELD ||
-		    (field.number != PROFILE_COMMENT &&
-		     field.type != (has_bytes ? WIRE_BYTES : WIRE_VARINT)))
-			break;
-	}
+	while (binary && fields < enough_fields && skip_profile_field(&head))
+		fields++;
 	return fields >= enough_fields;
 }
 

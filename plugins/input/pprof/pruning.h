@@ -8,8 +8,8 @@
 struct pruning {
 	char *texts[2];
 	struct wf_pattern drop, keep;
-	WF_VEC(uint8_t)
-	verdicts; /* by frame: 0 until it is tried, then 1 + whether it is dropped */
+	/* By frame: 0 if it has not been tested, 1 if it is kept, 2 if it is dropped. */
+	WF_VEC(uint8_t) verdicts;
 };
 
 /* A pattern that cannot be used gives the profile a warning. */
