@@ -1,6 +1,8 @@
 /* A table of threads, or of their groups. */
 #include <inttypes.h>
+#include <json-c/json.h>
 
+#include <wakeflame/json.h>
 #include <wakeflame/plugin.h>
 
 #define MEDIAN 50
@@ -17,6 +19,7 @@ struct row {
 	uint64_t main_waker_ns;
 };
 
+/* A sum for one group: the time that a waker ended, or the spans of one thread or one run. */
 struct tally {
 	struct tally_key {
 		uint32_t group;
@@ -113,15 +116,16 @@ static int by_value(const void *left, const void *right)
 	return WF_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-/* By nearest rank, of sorted delays. */
+/* The nearest-rank percentile. The delays must be sorted. */
 static uint64_t percentile(const struct row *row, unsigned int percent)
 {
 	return row->delays.count ? row->delays.items[(row->delays.count * percent + 99) / 100 - 1]
 				 : 0;
 }
 
+/* What a row starts with: a number that depends on the grouping, and a name. */
 struct identity {
-	const char *key; /* of `number` */
+	const char *key; /* what `number` is called */
 	int64_t number;
 	wf_name name;
 };
@@ -149,49 +153,51 @@ static struct identity identify(const struct row *row, enum wf_grouping grouping
 static const char *const time_names[WF_SPAN_KINDS] = { "running", "runnable", "blocked",
 						       "unknown" };
 
-static void write_json_row(struct wf_host *host, const struct row *row, FILE *out)
+static const char *const time_keys[WF_SPAN_KINDS] = { "running_ns", "runnable_ns", "blocked_ns",
+						      "unknown_ns" };
+
+static struct json_object *json_row(struct wf_host *host, const struct row *row)
 {
 	const struct wf_trace *trace = wf_host_trace(host);
 	enum wf_grouping grouping = wf_host_options(host)->grouping;
 	struct identity identity = identify(row, grouping);
+	struct json_object *json = json_object_new_object();
 
-	fputs("{\"name\": ", out);
-	wf_write_json(out, wf_trace_text(trace, identity.name));
-	fprintf(out, ", \"%s\": %" PRId64, identity.key, identity.number);
+	wf_json_set_text(json, "name", wf_trace_text(trace, identity.name));
+	wf_json_set(json, identity.key, json_object_new_int64(identity.number));
 	if (grouping == WF_BY_THREAD)
-		fprintf(out, ", \"pid\": %d", row->thread->pid);
+		wf_json_set(json, "pid", json_object_new_int64(row->thread->pid));
 	for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
-		fprintf(out, ", \"%s_ns\": %" PRIu64, time_names[kind], row->times[kind]);
-	fprintf(out,
-		", \"switches\": %" PRIu64 ", \"delay_median_ns\": %" PRIu64
-		", \"delay_p99_ns\": %" PRIu64 ", \"delay_max_ns\": %" PRIu64
-		", \"main_waker\": %s",
-		row->switches, percentile(row, MEDIAN), percentile(row, TAIL), percentile(row, 100),
-		row->main_waker ? "" : "null");
-	if (row->main_waker)
-		wf_write_json(out, wf_trace_text(trace, row->main_waker));
-	fputc('}', out);
+		wf_json_set(json, time_keys[kind], json_object_new_uint64(row->times[kind]));
+	wf_json_set(json, "switches", json_object_new_uint64(row->switches));
+	wf_json_set(json, "delay_median_ns", json_object_new_uint64(percentile(row, MEDIAN)));
+	wf_json_set(json, "delay_p99_ns", json_object_new_uint64(percentile(row, TAIL)));
+	wf_json_set(json, "delay_max_ns", json_object_new_uint64(percentile(row, 100)));
+	wf_json_set_text(json, "main_waker",
+			 row->main_waker ? wf_trace_text(trace, row->main_waker) : NULL);
+	return json;
 }
 
 static void write_json(struct wf_host *host, const struct table *table, FILE *out)
 {
 	const struct wf_notes *warnings = wf_host_warnings(host);
 	WF_SCOPED(wf_drop_memory) char *filters = wf_host_filters(host);
+	struct json_object *json = json_object_new_object(), *threads = json_object_new_array();
 
-	fputs("{\n  \"threads\": [", out);
-	wf_vec_for_each(row, &table->rows) {
-		fputs(row == table->rows.items ? "\n    " : ",\n    ", out);
-		write_json_row(host, row, out);
-	}
-	fputs("\n  ],\n", out);
-	if (filters) {
-		fputs("  \"filters\": ", out);
-		wf_write_json(out, filters);
-		fputs(",\n", out);
-	}
-	fputs("  \"warnings\": ", out);
-	wf_notes_write_json(warnings, out);
-	fputs("\n}\n", out);
+	wf_vec_for_each(row, &table->rows)
+		wf_json_append(threads, json_row(host, row));
+	wf_json_set(json, "threads", threads);
+	if (filters)
+		wf_json_set_text(json, "filters", filters);
+	wf_json_set(json, "warnings", wf_json_texts(warnings->items, warnings->count));
+	wf_json_write(out, json, true);
+}
+
+static char *shown_name(struct wf_host *host, const struct row *row)
+{
+	wf_name name = identify(row, wf_host_options(host)->grouping).name;
+
+	return wf_text_clean(wf_trace_text(wf_host_trace(host), name));
 }
 
 static void write_time(uint64_t ns, FILE *out)
@@ -207,22 +213,23 @@ static void write_table(struct wf_host *host, const struct table *table, FILE *o
 
 	if (!table->rows.count)
 		return;
-	wf_vec_for_each(row, &table->rows)
-		width = WF_MAX(width, strlen(wf_trace_text(trace, identify(row, grouping).name)));
+	wf_vec_for_each(row, &table->rows) {
+		WF_SCOPED(wf_drop_memory) char *name = shown_name(host, row);
+
+		width = WF_MAX(width, name ? wf_text_columns(name) : 0);
+	}
 	fprintf(out, "\n%7s %-*s", identify(table->rows.items, grouping).key, (int)width, "name");
 	for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
 		fprintf(out, " %9s", time_names[kind]);
 	fprintf(out, " %9s %9s %9s %9s  main waker\n", "switches", "delay 50%", "delay 99%",
 		"delay max");
 	wf_vec_for_each(row, &table->rows) {
-		struct identity identity = identify(row, grouping);
-		WF_SCOPED(wf_drop_memory)
-		char *name = wf_text_clean(wf_trace_text(trace, identity.name));
+		WF_SCOPED(wf_drop_memory) char *name = shown_name(host, row);
 
 		if (!name)
 			return;
-		fprintf(out, "%7" PRId64 " %s%*s", identity.number, name,
-			(int)(width - WF_MIN(width, wf_text_length(name))), "");
+		fprintf(out, "%7" PRId64 " %s%*s", identify(row, grouping).number, name,
+			(int)(width - WF_MIN(width, wf_text_columns(name))), "");
 		for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
 			write_time(row->times[kind], out);
 		fprintf(out, " %9s", wf_count_text(row->switches).text);

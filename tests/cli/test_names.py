@@ -64,3 +64,13 @@ def test_pruning_a_large_profile_changes_no_total(lines):
     for format in "top", "svg", "dot", "callgraph":
         text = run("render", "large.folded", "-f", format).stdout
         assert f"{expected.total():,} samples" in text and len(text) < 6e6
+
+
+def test_the_table_of_threads_lines_up_in_a_terminal():
+    names = {"plain": 5, "\u706b\u706b": 4, "cafe\u0301": 4, "\x1b\x1b\x1b": 12}
+    lines = run("threads", sleeping(*names)).stdout.splitlines()
+    heading = next(line for line in lines if "delay max" in line)
+    for name, columns in names.items():
+        shown = name.replace("\x1b", "\\x1b")
+        row = next(line for line in lines if shown in line).replace(shown, "x" * columns)
+        assert row.rindex("  ") == heading.index("  main waker")

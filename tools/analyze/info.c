@@ -1,5 +1,6 @@
-#include <inttypes.h>
+#include <json-c/json.h>
 
+#include <wakeflame/json.h>
 #include <wakeflame/text.h>
 
 #include "analyzer.h"
@@ -32,23 +33,19 @@ static void print_json(const struct trace_file *file)
 		{ "steal_ns", summary->steal_ns },
 		{ "tick_ns", wf_trace_number(&file->trace, "tick_ns") },
 	};
+	const struct wf_notes *warnings = &file->trace.warnings;
+	struct json_object *json = json_object_new_object();
 
-	printf("{\n  \"format\": \"%s\",\n", file->input->name);
+	wf_json_set_text(json, "format", file->input->name);
 	for (size_t i = 0; i < WF_COUNT(numbers); i++)
-		printf("  \"%s\": %" PRIu64 ",\n", numbers[i].key, numbers[i].value);
-	for (size_t i = 0; i < WF_COUNT(text_facts); i++) {
-		const char *value = wf_trace_fact(&file->trace, text_facts[i]);
-
-		printf("  \"%s\": %s", text_facts[i], value ? "" : "null");
-		if (value)
-			wf_write_json(stdout, value);
-		fputs(",\n", stdout);
-	}
-	printf("  \"target_only\": %s,\n  \"truncated\": %s,\n  \"warnings\": ",
-	       summary->target_only ? "true" : "false",
-	       wf_trace_number(&file->trace, "truncated") ? "true" : "false");
-	wf_notes_write_json(&file->trace.warnings, stdout);
-	fputs("\n}\n", stdout);
+		wf_json_set(json, numbers[i].key, json_object_new_uint64(numbers[i].value));
+	for (size_t i = 0; i < WF_COUNT(text_facts); i++)
+		wf_json_set_text(json, text_facts[i], wf_trace_fact(&file->trace, text_facts[i]));
+	wf_json_set(json, "target_only", json_object_new_boolean(summary->target_only));
+	wf_json_set(json, "truncated",
+		    json_object_new_boolean(wf_trace_number(&file->trace, "truncated") != 0));
+	wf_json_set(json, "warnings", wf_json_texts(warnings->items, warnings->count));
+	wf_json_write(stdout, json, true);
 }
 
 static void print_row(const char *label, const char *value)

@@ -1,10 +1,11 @@
+/* A graph's data in the report. Its arrays are too large to build with json-c, so they stream. */
 #include <inttypes.h>
 #include <zlib.h>
 
 #include "html.h"
 #include "plugins/output/colour.h"
 
-#define BASE64_LINE 3072 /* bytes that go into one */
+#define BASE64_LINE 3072 /* bytes of input for each line of output */
 
 static void write_base64(const uint8_t *bytes, size_t size, FILE *out)
 {
@@ -36,7 +37,7 @@ static void write_frames(const struct wf_profile *profile, FILE *out)
 	fputs("],", out);
 }
 
-/* Each is how far back its parent is, and its frame. The root is left out. */
+/* Two numbers for each node but the root: the distance back to its parent, and its frame. */
 static void write_nodes(const struct html_graph *graph, FILE *out)
 {
 	const struct wf_profile *profile = graph->profile;
@@ -66,7 +67,9 @@ static int by_key(const void *left, const void *right)
 				    : WF_COMPARE(a->bucket, b->bucket);
 }
 
-/* In columns, which deflate best. Nodes, threads and buckets are differences from the cell before.
+/*
+ * One array for each field of the cells, which compresses better than one for each cell. All but
+ * the value are stored as the difference from the previous cell.
  */
 static void write_cells(struct wf_series *series, FILE *out)
 {

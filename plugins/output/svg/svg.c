@@ -3,7 +3,9 @@
  * flame.js, which redraws it on zoom and search.
  */
 #include <inttypes.h>
+#include <json-c/json.h>
 
+#include <wakeflame/json.h>
 #include <wakeflame/plugin.h>
 #include <wakeflame/text.h>
 
@@ -207,24 +209,40 @@ static void write_frames(const struct drawing *drawing)
 	fputs("</g>\n", drawing->out);
 }
 
-static void write_layout(const struct drawing *drawing)
+static struct json_object *json_layout(const struct drawing *drawing)
 {
-	fprintf(drawing->out,
-		"{\"width\":%u,\"margin\":%d,\"top\":%u,\"rows\":%u,\"rowHeight\":%d,\"footer\":%d,"
-		"\"inset\":%d,\"baseline\":%g,\"characterWidth\":%g,\"shortestLabel\":%d,"
-		"\"minWidth\":%g,\"inverted\":%s}",
-		drawing->options->width, MARGIN, drawing->top, drawing->rows, ROW_HEIGHT,
-		FOOTER_HEIGHT, LABEL_INSET, LABEL_BASELINE, CHARACTER_WIDTH, SHORTEST_LABEL,
-		drawing->min_width, drawing->options->inverted ? "true" : "false");
+	const struct {
+		const char *key;
+		double value;
+	} numbers[] = {
+		{ "width", drawing->options->width },
+		{ "margin", MARGIN },
+		{ "top", drawing->top },
+		{ "rows", drawing->rows },
+		{ "rowHeight", ROW_HEIGHT },
+		{ "footer", FOOTER_HEIGHT },
+		{ "inset", LABEL_INSET },
+		{ "baseline", LABEL_BASELINE },
+		{ "characterWidth", CHARACTER_WIDTH },
+		{ "shortestLabel", SHORTEST_LABEL },
+		{ "minWidth", drawing->min_width },
+	};
+	struct json_object *layout = json_object_new_object();
+
+	for (size_t i = 0; i < WF_COUNT(numbers); i++)
+		wf_json_set(layout, numbers[i].key, json_object_new_double(numbers[i].value));
+	wf_json_set(layout, "inverted", json_object_new_boolean(drawing->options->inverted));
+	return layout;
 }
 
+/* The frames and nodes are streamed, since as json-c's objects they would outweigh the profile. */
 static void write_data(const struct drawing *drawing)
 {
 	const struct wf_profile *profile = drawing->profile;
 	FILE *out = drawing->out;
 
 	fputs("<metadata id=\"data\">{\"layout\":", out);
-	write_layout(drawing);
+	wf_json_write(out, json_layout(drawing), false);
 	fprintf(out,
 		",\"compared\":%s,\"decimals\":%u,\"unit\":", profile->compared ? "true" : "false",
 		profile->decimals);
