@@ -22,7 +22,7 @@ for program in "$out/wakeflame" "$out"/tests/test_*; do
 	wrapper=$out/emulated/${program#"$out"/}
 	printf '#!/bin/sh\nexec %q -L /usr/%s -E LD_LIBRARY_PATH=%q -E GCONV_PATH=%q %q "$@"\n' \
 		"$(command -v "qemu-${triplet%%-*}")" "$triplet" "$libraries" \
-		"$sysroot/usr/lib/$triplet/gconv" "$program" >"$wrapper"
+		"$sysroot/gconv" "$program" >"$wrapper"
 	chmod +x "$wrapper"
 done
 

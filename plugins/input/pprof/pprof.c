@@ -118,10 +118,9 @@ static struct wf_error *load(struct reader *reader, struct wf_source *source)
 	/* The strings come last in a profile, so the part before the damage is of no use. */
 	WF_TRY(wf_source_damage(source));
 	reader->file = pprof__profile__unpack(&allocator, data.count, data.items);
+	WF_TRY(wf_memory_check());
 	if (!reader->file)
-		return wf_error_first(
-			wf_memory_check(),
-			wf_fail(WF_ERR_DAMAGED, "the profile is damaged or cut short"));
+		return wf_fail(WF_ERR_DAMAGED, "the profile is damaged or cut short");
 	index_by_id(reader);
 	return wf_memory_check();
 }
