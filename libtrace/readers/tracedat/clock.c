@@ -35,9 +35,13 @@ struct wf_error *dat_parse_time_shift(struct dat_clock *clock, struct wf_cursor 
 
 	uint64_t cpus = wf_cursor_uint(&in, sizeof(uint32_t));
 
-	for (size_t cpu = 0; cpu < WF_MIN(cpus, WF_MAX_CPUS) && !in.overrun; cpu++)
-		if (wf_vec_slot(&clock->cpus, cpu))
-			read_corrections(&in, &clock->cpus.items[cpu]);
+	for (size_t cpu = 0; cpu < WF_MIN(cpus, WF_MAX_CPUS) && !in.overrun; cpu++) {
+		struct dat_corrections *corrections = wf_vec_slot(&clock->cpus, cpu);
+
+		if (!corrections)
+			return wf_memory_check();
+		read_corrections(&in, corrections);
+	}
 
 	/* Later versions of trace-cmd add how many bits of each scale are a fraction. */
 	bool has_fractions = wf_cursor_left(&in);

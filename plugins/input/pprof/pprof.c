@@ -104,7 +104,8 @@ static void index_by_id(struct reader *reader)
 	}
 }
 
-static struct wf_error *load(struct reader *reader, struct wf_source *source)
+/* Leaves `*file` NULL if the data is no valid Profile. */
+static struct wf_error *load(struct wf_source *source, Pprof__Profile **file)
 {
 	WF_SCOPED(wf_buffer_free) struct wf_buffer data = { 0 };
 
@@ -117,11 +118,7 @@ static struct wf_error *load(struct reader *reader, struct wf_source *source)
 	}
 	/* The strings come last in a profile, so the part before the damage is of no use. */
 	WF_TRY(wf_source_damage(source));
-	reader->file = pprof__profile__unpack(&allocator, data.count, data.items);
-	WF_TRY(wf_memory_check());
-	if (!reader->file)
-		return wf_fail(WF_ERR_DAMAGED, "the profile is damaged or cut short");
-	index_by_id(reader);
+	*file = pprof__profile__unpack(&allocator, data.count, data.items);
 	return wf_memory_check();
 }
 
@@ -234,7 +231,11 @@ static struct wf_error *read_profile(struct wf_source *source,
 	WF_SCOPED(free_reader) struct reader reader = { .profile = profile };
 	size_t type = 0;
 
-	WF_TRY(load(&reader, source));
+	WF_TRY(load(source, &reader.file));
+	if (!reader.file)
+		return wf_fail(WF_ERR_DAMAGED, "the profile is damaged or cut short");
+	index_by_id(&reader);
+	WF_TRY(wf_memory_check());
 	WF_TRY(choose_type(&reader, options->event, &type));
 	pruning_set(&reader.pruning, string_at(&reader, reader.file->drop_frames),
 		    string_at(&reader, reader.file->keep_frames), profile);
