@@ -40,7 +40,7 @@ def test_menuconfig_saves_a_configuration(tmp_path):
         (
             "RECORD RECORDER_SCHED INPUT_TRACEDAT VIEW_OFFCPU OUTPUT_TOP",
             ["wf_recorder_sched", "wf_view_offcpu"],
-            ["wf_recorder_tick", "chains_divide", "svg_script", "uncompress"],
+            ["wf_recorder_tick", "chains_divide", "svg_script", "protobuf_c_"],
         ),
     ],
 )

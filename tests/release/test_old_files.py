@@ -25,4 +25,8 @@ def test_it_opens_whole_and_converts_without_change(recording):
     assert len(expected) > 5
     for command, lines in expected.items():
         for path in recording, "again.wft":
-            assert run(*command.split(), path).stdout.splitlines() == lines, command
+            text = run(*command.split(), path).stdout
+            if "--json" in command:
+                assert json.loads(text) == json.loads("".join(lines)), command
+            else:
+                assert text.splitlines() == lines, command
