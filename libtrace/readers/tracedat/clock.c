@@ -35,9 +35,13 @@ struct wf_error *dat_parse_time_shift(struct dat_clock *clock, struct wf_cursor 
 
 	uint64_t cpus = wf_cursor_uint(&in, sizeof(uint32_t));
 
-	for (size_t cpu = 0; cpu < WF_MIN(cpus, WF_MAX_CPUS) && !in.overrun; cpu++)
-		if (wf_vec_slot(&clock->cpus, cpu))
-			read_corrections(&in, &clock->cpus.items[cpu]);
+	for (size_t cpu = 0; cpu < WF_MIN(cpus, WF_MAX_CPUS) && !in.overrun; cpu++) {
+		struct dat_corrections *corrections = wf_vec_slot(&clock->cpus, cpu);
+
+		if (!corrections)
+			return wf_memory_check();
+		read_corrections(&in, corrections);
+	}
 
 	/* Later versions of trace-cmd add how many bits of each scale are a fraction. */
 	bool has_fractions = wf_cursor_left(&in);
@@ -58,7 +62,7 @@ static uint64_t on_hosts_clock(const struct dat_clock *clock, const struct dat_c
 			       uint64_t time)
 {
 	size_t later = WF_FIRST_WHERE(cpu->count, i, cpu->items[i].time > time);
-	/* Outside the corrections, the nearest two go on. */
+	/* Before the first correction or after the last, extrapolate from the nearest two. */
 	const struct dat_correction *from =
 		&cpu->items[WF_MAX(WF_MIN(later, cpu->count - 1), 1) - 1];
 	uint64_t offset = from->offset;
