@@ -84,7 +84,7 @@ $(O)/wakeflame: $(call objects,$(analyzer-y)) $(O)/libwakeflame.a $(O)/exports.l
 # libtraceevent can load plugins. The recorder never asks it to, and a static program cannot.
 NO_DLOPEN := -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort
 $(O)/wakeflame-record: $(call objects,tools/wakeflame-record.c $(cli-y) $(recorder-y)) \
-		$(O)/libwakeflame.a
+		$(O)/obj/librecorder.a
 	$(if $(CONFIG_RECORD),,$(error The static recorder needs CONFIG_RECORD))
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections $(NO_DLOPEN) -o $@ $^ \
 		$(shell $(PKG_CONFIG) --static --libs $(static-packages)) -pthread

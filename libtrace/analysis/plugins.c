@@ -72,11 +72,6 @@ static struct wf_error *explain_if_foreign(struct wf_cursor head)
 			"it is a perf.data file; on the machine that recorded it, run 'perf script "
 			"--ns --show-lost-events -F +pid,+ip,+sym,+dso -i FILE > perf.txt' and use "
 			"perf.txt");
-	if (wf_cursor_starts_with(head, "PK\3\4"))
-		return wf_fail(WF_ERR_UNSUPPORTED, "it is a zip archive; unzip it first");
-	if (wf_cursor_starts_with(head, "BZh"))
-		return wf_fail(WF_ERR_UNSUPPORTED,
-			       "it is compressed with bzip2; decompress it first");
 	if (wf_cursor_starts_with(head, "\tfield: u64 timestamp;") ||
 	    (wf_cursor_starts_with(head, "name: ") &&
 	     memmem(head.at, wf_cursor_left(&head), "\nformat:", strlen("\nformat:"))))

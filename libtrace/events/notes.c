@@ -39,16 +39,6 @@ void wf_notes_add_all(struct wf_notes *notes, const struct wf_notes *more, const
 		wf_notes_add(notes, "%s%s%s", label ? label : "", label ? ": " : "", *note);
 }
 
-void wf_notes_write_json(const struct wf_notes *notes, FILE *out)
-{
-	fputc('[', out);
-	wf_vec_for_each(note, notes) {
-		fputs(note == notes->items ? "" : ", ", out);
-		wf_write_json(out, *note);
-	}
-	fputc(']', out);
-}
-
 void wf_notes_write(const struct wf_notes *notes, const char *prefix, FILE *out)
 {
 	wf_vec_for_each(note, notes) {

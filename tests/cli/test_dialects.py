@@ -8,7 +8,7 @@ import struct
 import pytest
 
 from support import DATA, folded, info, need, output, run, samples, wft
-from support.tracedat import HARDIRQ, IDLE, START, Trace
+from support.tracedat import HARDIRQ, IDLE, Trace
 
 A, B = ("a", 11), ("b", 12)
 

@@ -142,7 +142,6 @@ static void read_binary(void)
 
 static void read_names(const uint8_t *data, size_t size)
 {
-	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
 	WF_SCOPED(wf_kallsyms_free) struct wf_kallsyms kallsyms = { 0 };
 	WF_SCOPED(wf_drop_memory) char *text = wf_format("%.*s", (int)size, (const char *)data);
 	WF_SCOPED(wf_filter_free) struct wf_filter filter = { 0 };
@@ -153,7 +152,7 @@ static void read_names(const uint8_t *data, size_t size)
 	wf_kallsyms_parse(&kallsyms, (const char *)data, size);
 	wf_perf_map_update(map);
 	wf_vec_for_each(symbol, &kallsyms.symbols) {
-		wf_kallsyms_locate(&kallsyms, &trace, symbol->address + 1);
+		wf_kallsyms_function(&kallsyms, symbol->address + 1, &(const char *){ NULL });
 		wf_perf_map_function(map, symbol->address + 1, &name);
 	}
 	wf_perf_map_function(map, strtoull(text, NULL, 16), &name);

@@ -61,7 +61,6 @@ void wf_notes_add(struct wf_notes *notes, const char *format, ...) WF_PRINTF(2, 
 void wf_notes_add_all(struct wf_notes *notes, const struct wf_notes *more, const char *label);
 /* A line for each, after `prefix`. */
 void wf_notes_write(const struct wf_notes *notes, const char *prefix, FILE *out);
-void wf_notes_write_json(const struct wf_notes *notes, FILE *out);
 void wf_notes_free(struct wf_notes *notes);
 
 /* All zeros is an empty trace. */

@@ -1,4 +1,6 @@
-#include <inttypes.h>
+#include <json-c/json.h>
+
+#include <wakeflame/json.h>
 
 #include "html.h"
 
@@ -56,40 +58,75 @@ static void write_header(const struct html_page *page, FILE *out)
 	fputs("</header>\n", out);
 }
 
+static struct json_object *list_graphs(const struct html_page *page)
+{
+	struct json_object *list = json_object_new_array();
+
+	wf_vec_for_each(graph, &page->graphs) {
+		const struct wf_notes *remarks = &graph->profile->remarks;
+		struct json_object *row = json_object_new_array();
+
+		wf_json_append(row, wf_json_text(graph->name));
+		wf_json_append(row, wf_json_text(graph->profile->title));
+		wf_json_append(row, wf_json_text(graph->summary));
+		/* The header has those of a lone profile. */
+		wf_json_append(row,
+			       wf_json_texts(remarks->items, graph->series ? remarks->count : 0));
+		wf_json_append(list, row);
+	}
+	return list;
+}
+
+static struct json_object *list_markers(const struct html_page *page)
+{
+	struct json_object *list = json_object_new_array();
+
+	wf_vec_for_each(marker, &page->markers) {
+		struct json_object *row = json_object_new_array();
+
+		wf_json_append(row, json_object_new_uint64(marker->time - page->trace_start));
+		wf_json_append(row, wf_json_text(marker->text));
+		wf_json_append(list, row);
+	}
+	return list;
+}
+
+static struct json_object *describe_time(const struct html_page *page)
+{
+	struct json_object *time = json_object_new_object();
+
+	wf_json_set(time, "origin",
+		    json_object_new_uint64(page->scale->origin - page->trace_start));
+	wf_json_set(time, "width", json_object_new_uint64(page->scale->width));
+	wf_json_set(time, "end", json_object_new_uint64(page->end - page->trace_start));
+	return time;
+}
+
+/* An object that is written as this text, which is JSON already. */
+static struct json_object *verbatim(const char *json)
+{
+	struct json_object *object = json_object_new_object();
+
+	if (object)
+		json_object_set_serializer(object, json_object_userdata_to_json_string,
+					   (char *)json, NULL);
+	return object;
+}
+
 static void write_index(const struct html_page *page, FILE *out)
 {
-	fprintf(out,
-		"<script type=\"application/json\" id=\"index\">{\"rootOnTop\":%s,\"graphs\":[",
-		page->root_on_top ? "true" : "false");
-	wf_vec_for_each(graph, &page->graphs) {
-		const char *texts[] = { graph->name, graph->profile->title, graph->summary };
+	struct json_object *index = json_object_new_object();
 
-		fputs(graph == page->graphs.items ? "[" : ",[", out);
-		for (size_t i = 0; i < WF_COUNT(texts); i++) {
-			wf_write_json(out, texts[i]);
-			fputc(',', out);
-		}
-		wf_notes_write_json(
-			graph->series ? &graph->profile->remarks : &(struct wf_notes){ 0 }, out);
-		fputc(']', out);
-	}
-	fputs("],\"markers\":[", out);
-	wf_vec_for_each(marker, &page->markers) {
-		fprintf(out, "%s[%" PRIu64 ",", marker == page->markers.items ? "" : ",",
-			marker->time - page->trace_start);
-		wf_write_json(out, marker->text);
-		fputc(']', out);
-	}
-	fputc(']', out);
+	wf_json_set(index, "rootOnTop", json_object_new_boolean(page->root_on_top));
+	wf_json_set(index, "graphs", list_graphs(page));
+	wf_json_set(index, "markers", list_markers(page));
 	if (page->scale)
-		fprintf(out,
-			",\"time\":{\"origin\":%" PRIu64 ",\"width\":%" PRIu64 ",\"end\":%" PRIu64
-			"}",
-			page->scale->origin - page->trace_start, page->scale->width,
-			page->end - page->trace_start);
+		wf_json_set(index, "time", describe_time(page));
 	if (page->threads_json)
-		fprintf(out, ",\"table\":%s", page->threads_json);
-	fputs("}</script>\n", out);
+		wf_json_set(index, "table", verbatim(page->threads_json));
+	fputs("<script type=\"application/json\" id=\"index\">", out);
+	wf_json_write(out, index, false);
+	fputs("</script>\n", out);
 }
 
 struct wf_error *html_write_page(const struct html_page *page, FILE *out)
