@@ -1,28 +1,43 @@
-/*
- * A recording with a budget skips most stacks of its busiest threads. Each such wait borrows the
- * stacks of a wait of the same thread, state and waker that has them, so that in the long run each
- * sampled stack gets its share of the time.
- */
-#include "state.h"
+#include "estimates.h"
 
 #define MAX_EXAMPLES 128
 #define HALF_LIFE WF_SECOND
-/* Taking a stack lengthens a short wait several times over. Beyond that, it is another kind. */
+/* Taking a stack can make a short wait several times longer, so lengths this far apart match. */
 #define LIKE_LENGTHS 16
+/*
+ * What an example is owed is counted apart for each class of length, and each class is four times
+ * as long as the one before. Classes share these accounts in turn, which is safe because no example
+ * matches lengths that far apart.
+ */
+#define DEBT_ACCOUNTS 8
+
+struct example {
+	struct example_kind {
+		uint32_t state;
+		wf_name waker;
+		uint32_t is_wakers; /* the example is of the waker's stack, not the sleeper's */
+		wf_stack stack, user_stack; /* if so, the sleeper's stacks that it went with */
+	} kind;
+	wf_stack stack, user_stack, beyond;
+	uint32_t magnitude; /* of its lengths */
+	uint64_t shortest, longest;
+	double weight;		    /* the nanoseconds sampled, fading with age */
+	double owed[DEBT_ACCOUNTS]; /* nanoseconds that it should have been given, but was not */
+};
 
 static bool is_like(const struct example *example, const struct example_kind *kind)
 {
 	return memcmp(&example->kind, kind, sizeof(*kind)) == 0;
 }
 
-static void fade(struct thread *thread, uint64_t now)
+static void fade(struct wf_examples *examples, uint64_t now)
 {
-	uint64_t halvings = WF_MIN((now - thread->examples_faded) / HALF_LIFE, 32);
+	uint64_t halvings = WF_MIN((now - examples->last_fade) / HALF_LIFE, 32);
 
 	if (!halvings)
 		return;
-	thread->examples_faded = now;
-	wf_vec_for_each(example, &thread->examples)
+	examples->last_fade = now;
+	wf_vec_for_each(example, &examples->list)
 		example->weight /= (double)(UINT64_C(1) << halvings);
 }
 
@@ -36,12 +51,12 @@ static uint32_t magnitude_of(uint64_t length)
 	return magnitude;
 }
 
-static void learn(struct thread *thread, struct example seen, uint64_t length)
+static void learn(struct wf_examples *examples, struct example seen, uint64_t length)
 {
 	struct example *found = NULL, *lightest = NULL;
 
 	seen.magnitude = magnitude_of(length);
-	wf_vec_for_each(example, &thread->examples) {
+	wf_vec_for_each(example, &examples->list) {
 		if (is_like(example, &seen.kind) && example->stack == seen.stack &&
 		    example->user_stack == seen.user_stack && example->magnitude == seen.magnitude)
 			found = example;
@@ -49,8 +64,8 @@ static void learn(struct thread *thread, struct example seen, uint64_t length)
 			lightest = example;
 	}
 	if (!found) {
-		found = thread->examples.count < MAX_EXAMPLES
-				? wf_vec_slot(&thread->examples, thread->examples.count)
+		found = examples->list.count < MAX_EXAMPLES
+				? wf_vec_slot(&examples->list, examples->list.count)
 				: lightest;
 		if (!found)
 			return;
@@ -73,16 +88,16 @@ static bool can_stand_in(const struct example *example, const struct example_kin
  * Every candidate earns its share of this wait, and the one that is owed most gets all of it. Debts
  * are settled among waits of one length, or the heaviest stack would get all the long ones.
  */
-static const struct example *borrow(struct thread *thread, const struct example_kind *kind,
+static const struct example *borrow(struct wf_examples *examples, const struct example_kind *kind,
 				    uint64_t length)
 {
 	int account = __builtin_clzll(length | 1) / 2 % DEBT_ACCOUNTS;
 	struct example *chosen = NULL;
 	double total = 0;
 
-	wf_vec_for_each(example, &thread->examples)
+	wf_vec_for_each(example, &examples->list)
 		total += can_stand_in(example, kind, length) ? example->weight : 0;
-	wf_vec_for_each(example, &thread->examples) {
+	wf_vec_for_each(example, &examples->list) {
 		if (!can_stand_in(example, kind, length))
 			continue;
 		example->owed[account] += (double)length * example->weight / total;
@@ -94,7 +109,7 @@ static const struct example *borrow(struct thread *thread, const struct example_
 	return chosen;
 }
 
-void wf_estimates_complete(struct thread *thread, struct wf_wait *wait)
+void wf_estimates_complete(struct wf_examples *examples, struct wf_wait *wait)
 {
 	struct example_kind kind = { .state = (uint8_t)wait->state, .waker = wait->waker.name };
 	struct wf_waker *waker = &wait->waker;
@@ -103,12 +118,12 @@ void wf_estimates_complete(struct thread *thread, struct wf_wait *wait)
 	const struct example *example;
 
 	if (was_sampled) {
-		fade(thread, wait->end);
-		learn(thread,
+		fade(examples, wait->end);
+		learn(examples,
 		      (struct example){
 			      .kind = kind, .stack = wait->stack, .user_stack = wait->user_stack },
 		      length);
-	} else if ((example = borrow(thread, &kind, length))) {
+	} else if ((example = borrow(examples, &kind, length))) {
 		wait->stack = example->stack;
 		wait->user_stack = example->user_stack;
 		wait->estimated = true;
@@ -118,13 +133,13 @@ void wf_estimates_complete(struct thread *thread, struct wf_wait *wait)
 	/* The waker's stack must go with the sleeper's. */
 	kind = (struct example_kind){ kind.state, kind.waker, true, wait->stack, wait->user_stack };
 	if (!waker->stack_skipped && was_sampled) {
-		learn(thread,
+		learn(examples,
 		      (struct example){ .kind = kind,
 					.stack = waker->stack,
 					.user_stack = waker->user_stack,
 					.beyond = waker->beyond },
 		      length);
-	} else if (waker->stack_skipped && (example = borrow(thread, &kind, length))) {
+	} else if (waker->stack_skipped && (example = borrow(examples, &kind, length))) {
 		waker->stack = example->stack;
 		waker->user_stack = example->user_stack;
 		waker->beyond = example->beyond;
@@ -132,13 +147,7 @@ void wf_estimates_complete(struct thread *thread, struct wf_wait *wait)
 	}
 }
 
-void wf_estimates_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event)
+void wf_estimates_free(struct wf_examples *examples)
 {
-	struct thread *thread = wf_thread_find(timeline, event->tid);
-
-	if (!thread || thread->phase != PHASE_WAITING || !thread->wait.stack_skipped ||
-	    thread->woken || timeline->now - thread->wait.start < event->value)
-		return;
-	thread->wait.stack = event->stack;
-	thread->wait.stack_skipped = false;
+	wf_vec_free(&examples->list);
 }

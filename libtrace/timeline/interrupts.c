@@ -83,8 +83,7 @@ static wf_name make_name(struct wf_trace *trace, const struct interrupt_key *key
 
 	bool shared = true;
 	wf_name by_stub = key->stub ? wf_kernel_stub_name(trace, key->stub, &shared) : 0;
-	/* Under a stub of its own, a handler that seems open or just ended was another interrupt.
-	 */
+	/* A stub that serves one vector names it; any open or recent handler was another's. */
 	wf_name name = shared && key->handler ? key->handler : by_stub;
 
 	if (name)

@@ -55,7 +55,7 @@ static void end_wait(struct wf_timeline *timeline, struct thread *thread, int32_
 		wait->woken = wait->end;
 	}
 	if (timeline->has_budget && !wait->before_trace) {
-		wf_estimates_complete(thread, wait);
+		wf_estimates_complete(&thread->examples, wait);
 		timeline->summary.estimated_ns += wait->estimated ? wait->end - wait->start : 0;
 	}
 	if (!wait->before_trace) {
@@ -164,7 +164,7 @@ static void note_if_kernel_thread(struct wf_timeline *timeline, struct thread *t
 	thread->judged_name = names_known ? 0 : thread->public.name;
 }
 
-/* The thread's span, whatever it was, lacks the switch that ended it. */
+/* The switch that ended the thread's span is missing, so the time since then is unknown. */
 static void lose_track(struct wf_timeline *timeline, struct thread *thread)
 {
 	struct wf_wait *wait = &thread->wait;
@@ -201,7 +201,7 @@ void wf_spans_seen_running(struct wf_timeline *timeline, struct cpu *cpu, struct
 	if ((thread->phase != PHASE_WAITING && thread->phase != PHASE_NEWBORN) ||
 	    thread->public.idle || timeline->open_gaps || !is_traced(timeline, thread))
 		return;
-	/* One time proves nothing: an event can tie with the switch-in, or trail the switch-out. */
+	/* It takes two events: a single one can tie with the switch-in, or trail the switch-out. */
 	if (thread->seen_running <= thread->since)
 		thread->seen_running = timeline->now;
 	if (thread->seen_running == timeline->now)
@@ -327,6 +327,18 @@ void wf_spans_wake(struct wf_timeline *timeline, struct thread *thread,
 		thread->wait.woken = timeline->now;
 		thread->wait.waker = *waker;
 	}
+}
+
+void wf_spans_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event)
+{
+	struct thread *thread = wf_thread_find(timeline, event->tid);
+
+	/* `value` is how long the reading took. A wait that began meanwhile may be another one. */
+	if (!thread || thread->phase != PHASE_WAITING || !thread->wait.stack_skipped ||
+	    thread->woken || timeline->now - thread->wait.start < event->value)
+		return;
+	thread->wait.stack = event->stack;
+	thread->wait.stack_skipped = false;
 }
 
 void wf_spans_split(struct wf_timeline *timeline, struct thread *thread)

@@ -4,11 +4,10 @@
 #include <wakeflame/kernel.h>
 #include <wakeflame/timeline.h>
 
+#include "estimates.h"
+
 /* Handlers nest only where one demultiplexes others, as Xen's upcall does on ARM. */
 #define MAX_NESTED_HANDLERS 4
-
-/* Each is for waits four times as long as the last, and an example serves fewer than these. */
-#define DEBT_ACCOUNTS 8
 
 enum phase {
 	PHASE_UNSEEN,
@@ -20,23 +19,8 @@ enum phase {
 };
 
 struct open_handler {
-	struct wf_handler handler; /* `own_ns` holds the time to take off */
+	struct wf_handler handler; /* while open, `own_ns` sums the time that was not its own */
 	bool open;
-};
-
-/* A stack that was sampled, for the waits that are like its own. */
-struct example {
-	struct example_kind {
-		uint32_t state;
-		wf_name waker;
-		uint32_t is_wakers; /* then it goes with these stacks of the sleeper */
-		wf_stack stack, user_stack;
-	} kind;
-	wf_stack stack, user_stack, beyond;
-	uint32_t magnitude; /* of its lengths */
-	uint64_t shortest, longest;
-	double weight;		    /* nanoseconds */
-	double owed[DEBT_ACCOUNTS]; /* the same, by the borrowers' length */
 };
 
 struct thread {
@@ -46,14 +30,15 @@ struct thread {
 	int32_t cpu;
 	struct wf_wait wait; /* while unseen: what /proc said, if `state` is set */
 	bool woken;
+	bool is_pruned;		     /* only during wf_timeline_prune() */
 	struct wf_waker early_waker; /* came while the thread still ran */
 	bool exiting, target_from_next_run, target_from_exec;
 	bool names_only_itself; /* it is known to have started no thread */
 	wf_name unsure_name;	/* it gave this name to itself or to another thread */
 	uint64_t seen_running;	/* when an event first showed it on a CPU, with no switch to it */
-	wf_name judged_name;	/* is no kernel thread's */
+	wf_name judged_name;	/* the last name that was found not to be a kernel thread's */
 
-	struct held_wait { /* from before the trace; waits to learn its state */
+	struct held_wait { /* a wait from before the trace, held until its state is known */
 		struct wf_wait wait;
 		int32_t cpu;
 		bool target, held;
@@ -62,8 +47,7 @@ struct thread {
 	struct open_handler softirq; /* by thread, since PREEMPT_RT can preempt one */
 	uint64_t softirq_paused;
 
-	WF_VEC(struct example) examples;
-	uint64_t examples_faded;
+	struct wf_examples examples;
 };
 
 struct cpu {
@@ -96,7 +80,8 @@ struct wf_timeline {
 	uint64_t now;
 	unsigned int open_gaps;
 	bool all_in_gap, had_full_gap; /* a gap of every CPU is open, or has been */
-	uint32_t execs;
+	uint32_t execs, last_id;
+	bool is_live; /* see live.h */
 	bool has_budget, has_periods;
 	WF_VEC(struct cpu) cpus;
 	WF_VEC(struct thread *) threads;
@@ -121,20 +106,29 @@ static inline bool is_traced(const struct wf_timeline *timeline, const struct th
 	return !timeline->summary.target_only || thread->public.target;
 }
 
-/* threads.c: who is who */
+static inline bool is_or_will_be_target(const struct thread *thread)
+{
+	return thread->public.target || thread->target_from_exec || thread->target_from_next_run;
+}
+
+/* Each of these files calls only those above it. */
+
+/* threads.c: the table of threads */
+struct thread *wf_thread_create(struct wf_timeline *timeline, int32_t tid);
 struct thread *wf_thread_find(struct wf_timeline *timeline, int32_t tid);
 struct thread *wf_thread_get(struct wf_timeline *timeline, struct cpu *cpu, int32_t tid);
 struct thread *wf_thread_get_alive(struct wf_timeline *timeline, struct cpu *cpu, int32_t tid);
-struct thread *wf_thread_on_cpu(struct wf_timeline *timeline, struct cpu *cpu,
-				const struct wf_event *event);
 wf_name wf_thread_name(struct wf_timeline *timeline, const struct thread *thread);
-void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
-		    const struct wf_event *event);
-void wf_thread_exec(struct wf_timeline *timeline, struct cpu *cpu, const struct wf_event *event);
-void wf_thread_rename(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
-		      const struct wf_event *event);
-void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *event);
-void wf_thread_mark_target(struct wf_timeline *timeline, const struct wf_event *event);
+void wf_thread_exchange_tids(struct wf_timeline *timeline, struct thread *a, struct thread *b);
+
+/* interrupts.c: which handlers are open, and so who a waker is */
+void wf_interrupts_enter(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
+			 const struct wf_event *event);
+void wf_interrupts_exit(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
+			const struct wf_event *event);
+void wf_interrupts_forget(struct cpu *cpu);
+struct wf_waker wf_interrupts_waker(struct wf_timeline *timeline, struct cpu *cpu,
+				    struct thread *current, const struct wf_event *event);
 
 /* spans.c: what each thread is doing */
 void wf_spans_running_since_start(struct wf_timeline *timeline, struct thread *thread, int32_t cpu);
@@ -151,18 +145,18 @@ void wf_spans_become_target(struct wf_timeline *timeline, struct cpu *cpu, struc
 /* A NULL `cpu` is all of them. */
 void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu);
 void wf_spans_end(struct wf_timeline *timeline, struct thread *thread);
+/* Gives a wait whose stack a budget skipped the stack that /proc showed. */
+void wf_spans_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event);
 
-/* estimates.c: stacks that a budget has skipped */
-void wf_estimates_complete(struct thread *thread, struct wf_wait *wait);
-void wf_estimates_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event);
-
-/* interrupts.c: which handlers are open, and so who a waker is */
-void wf_interrupts_enter(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
-			 const struct wf_event *event);
-void wf_interrupts_exit(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
-			const struct wf_event *event);
-void wf_interrupts_forget(struct cpu *cpu);
-struct wf_waker wf_interrupts_waker(struct wf_timeline *timeline, struct cpu *cpu,
-				    struct thread *current, const struct wf_event *event);
+/* identity.c: who is who */
+struct thread *wf_thread_on_cpu(struct wf_timeline *timeline, struct cpu *cpu,
+				const struct wf_event *event);
+void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
+		    const struct wf_event *event);
+void wf_thread_exec(struct wf_timeline *timeline, struct cpu *cpu, const struct wf_event *event);
+void wf_thread_rename(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
+		      const struct wf_event *event);
+void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *event);
+void wf_thread_mark_target(struct wf_timeline *timeline, const struct wf_event *event);
 
 #endif

@@ -1,9 +1,7 @@
-/* Thread identity across fork, exec, exit and the reuse of tids. */
+/* The table of threads: which thread has a tid at present. */
 #include "state.h"
 
-#define KTHREADD_TID 2
-
-static struct thread *create(struct wf_timeline *timeline, int32_t tid)
+struct thread *wf_thread_create(struct wf_timeline *timeline, int32_t tid)
 {
 	struct thread *thread = wf_alloc(1, sizeof(*thread));
 	struct tid_row *row = thread && tid ? wf_table_put(&timeline->by_tid, &tid) : NULL;
@@ -14,7 +12,7 @@ static struct thread *create(struct wf_timeline *timeline, int32_t tid)
 	}
 	if (row)
 		row->thread = thread;
-	thread->public = (struct wf_thread){ .id = (uint32_t)timeline->threads.count,
+	thread->public = (struct wf_thread){ .id = ++timeline->last_id,
 					     .tid = tid,
 					     .pid = tid,
 					     .leader = &thread->public,
@@ -36,7 +34,7 @@ struct thread *wf_thread_get(struct wf_timeline *timeline, struct cpu *cpu, int3
 {
 	if (!tid && cpu) {
 		if (!cpu->idle) {
-			cpu->idle = create(timeline, 0);
+			cpu->idle = wf_thread_create(timeline, 0);
 			cpu->idle->public.name = wf_trace_format_name(
 				timeline->trace, "swapper/%td", cpu - timeline->cpus.items);
 		}
@@ -45,7 +43,7 @@ struct thread *wf_thread_get(struct wf_timeline *timeline, struct cpu *cpu, int3
 
 	struct thread *thread = wf_thread_find(timeline, tid);
 
-	return thread ? thread : create(timeline, tid);
+	return thread ? thread : wf_thread_create(timeline, tid);
 }
 
 /* A dead thread's tid in a switch is a new thread whose fork was not recorded. */
@@ -55,13 +53,13 @@ struct thread *wf_thread_get_alive(struct wf_timeline *timeline, struct cpu *cpu
 
 	if (thread->phase != PHASE_DEAD)
 		return thread;
-	thread = create(timeline, tid);
+	thread = wf_thread_create(timeline, tid);
 	thread->phase = PHASE_UNKNOWN;
 	thread->since = thread->public.born = timeline->now;
 	return thread;
 }
 
-static void exchange_tids(struct wf_timeline *timeline, struct thread *a, struct thread *b)
+void wf_thread_exchange_tids(struct wf_timeline *timeline, struct thread *a, struct thread *b)
 {
 	struct tid_row *row_a = wf_table_get(&timeline->by_tid, &a->public.tid);
 	struct tid_row *row_b = wf_table_get(&timeline->by_tid, &b->public.tid);
@@ -74,169 +72,9 @@ static void exchange_tids(struct wf_timeline *timeline, struct thread *a, struct
 	b->public.tid = row_a->key;
 }
 
-struct thread *wf_thread_on_cpu(struct wf_timeline *timeline, struct cpu *cpu,
-				const struct wf_event *event)
-{
-	struct thread *current = cpu->current;
-
-	if (current && current->public.tid == event->tid)
-		return current;
-
-	struct thread *named = wf_thread_get(timeline, cpu, event->tid);
-
-	/* In exec, a thread swaps tids with its dying leader well before the event says so. */
-	if (current && cpu->history_known && current->phase == PHASE_RUNNING &&
-	    !current->public.idle && !named->public.idle && current->exiting != named->exiting) {
-		exchange_tids(timeline, current, named);
-		return current;
-	}
-	if (!current && !cpu->history_known && !timeline->had_full_gap &&
-	    is_traced(timeline, named)) {
-		wf_spans_running_since_start(timeline, named, event->cpu);
-		if (named->phase == PHASE_RUNNING && named->cpu == event->cpu)
-			cpu->current = named;
-	}
-	if (timeline->summary.has_scheduler)
-		wf_spans_seen_running(timeline, cpu, named);
-	return named;
-}
-
 wf_name wf_thread_name(struct wf_timeline *timeline, const struct thread *thread)
 {
 	if (thread->public.name)
 		return thread->public.name;
 	return wf_trace_format_name(timeline->trace, "[tid %d]", thread->public.tid);
-}
-
-/* Whether a fork of this thread's tid is about this very thread. */
-static bool is_same_birth(struct wf_timeline *timeline, struct thread *thread)
-{
-	if (thread->exiting || thread->phase == PHASE_DEAD)
-		return false;
-	/* /proc showed it early, or one fork has several events. */
-	if (thread->phase == PHASE_UNSEEN || thread->phase == PHASE_NEWBORN)
-		return true;
-	if (thread->phase == PHASE_UNKNOWN || !is_traced(timeline, thread))
-		return thread->public.parent && thread->cpu == WF_NO_CPU;
-
-	/* By the clock of its CPU it has already run. It did not wait before that. */
-	timeline->summary.inversions++;
-	if (thread->first.held) {
-		thread->first.held = false;
-		thread->public.born = thread->first.wait.end;
-	}
-	return true;
-}
-
-void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
-		    const struct wf_event *event)
-{
-	if (!event->other || event->other == parent->public.tid)
-		return;
-
-	struct thread *child = wf_thread_find(timeline, event->other);
-
-	if (child && !is_same_birth(timeline, child)) {
-		wf_spans_end(timeline, child);
-		child = NULL;
-	}
-	if (!child)
-		child = create(timeline, event->other);
-	if (event->flags & WF_FLAG_SAME_PROCESS) {
-		child->public.pid = parent->public.pid;
-		child->public.leader = parent->public.leader;
-		parent->names_only_itself = false;
-	}
-	if (child->public.parent)
-		return;
-
-	child->public.parent = &parent->public;
-	child->public.parent_name = wf_thread_name(timeline, parent);
-	child->public.executable = parent->public.executable;
-	child->public.run = parent->public.run;
-	child->public.target |= parent->public.target;
-	child->public.kernel = parent->public.tid == KTHREADD_TID && parent->public.kernel;
-	child->names_only_itself = !parent->public.kernel;
-	if (child->phase != PHASE_UNSEEN)
-		return;
-	child->public.name = event->other_name;
-	child->since = child->public.born = timeline->now;
-	child->phase = timeline->open_gaps ? PHASE_UNKNOWN : PHASE_NEWBORN;
-}
-
-/*
- * From Linux 6.14 a renaming does not say whose it is. A thread that may have named another one
- * keeps its name until its exec or its next switch, which have the right one.
- */
-void wf_thread_rename(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
-		      const struct wf_event *event)
-{
-	if (event->other)
-		wf_thread_get(timeline, cpu, event->other)->public.name = event->other_name;
-	else if (current->names_only_itself)
-		current->public.name = event->other_name;
-	current->unsure_name = event->other ? 0 : event->other_name;
-}
-
-void wf_thread_exec(struct wf_timeline *timeline, struct cpu *cpu, const struct wf_event *event)
-{
-	struct thread *thread = wf_thread_get(timeline, NULL, event->tid);
-	struct thread *caller = wf_thread_find(timeline, event->other);
-
-	/* Unless its CPU has shown the swap already, the caller still has its old tid. */
-	if (caller && caller != thread && !caller->exiting && caller->phase != PHASE_DEAD) {
-		thread->exiting = true;
-		exchange_tids(timeline, caller, thread);
-		thread = caller;
-	}
-	if (thread->unsure_name)
-		thread->public.name = thread->unsure_name;
-	wf_spans_split(timeline, thread);
-	if (thread->target_from_exec)
-		wf_spans_become_target(timeline, cpu, thread);
-	thread->names_only_itself = true;
-	thread->public.pid = event->tid;
-	thread->public.leader = &thread->public;
-	thread->public.run = ++timeline->execs;
-	thread->public.executable = event->other_name;
-	thread->public.kernel = false;
-}
-
-void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *event)
-{
-	if (!event->tid)
-		return;
-
-	struct thread *thread = wf_thread_get(timeline, NULL, event->tid);
-
-	if (!thread->public.name)
-		thread->public.name = event->name;
-	if (event->other) {
-		thread->public.pid = event->other;
-		thread->public.leader = &wf_thread_get(timeline, NULL, event->other)->public;
-	}
-	thread->public.kernel |= !!(event->flags & WF_FLAG_KERNEL_THREAD);
-	/* A thread that has not stirred since the start has been like this since then. */
-	if (thread->phase == PHASE_UNSEEN && event->detail) {
-		thread->wait.state = (char)event->detail;
-		thread->wait.stack = stack_parts(timeline, event->stack).code;
-		thread->wait.user_stack = event->user_stack;
-	}
-}
-
-void wf_thread_mark_target(struct wf_timeline *timeline, const struct wf_event *event)
-{
-	if (!event->tid)
-		return;
-
-	struct thread *thread = wf_thread_get(timeline, NULL, event->tid);
-
-	if (event->flags & WF_FLAG_FROM_NEXT_RUN)
-		thread->target_from_next_run = true;
-	else if (event->flags & WF_FLAG_FROM_EXEC)
-		thread->target_from_exec = true;
-	else
-		thread->public.target = true;
-	if (!timeline->summary.target)
-		timeline->summary.target = &thread->public;
 }

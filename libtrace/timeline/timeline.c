@@ -19,10 +19,10 @@ void wf_timeline_free(struct wf_timeline *timeline)
 	if (!timeline)
 		return;
 	wf_vec_for_each(thread, &timeline->threads) {
-		wf_vec_free(&(*thread)->examples);
+		wf_estimates_free(&(*thread)->examples);
 		free(*thread);
 	}
-	wf_vec_free(&timeline->spare.examples);
+	wf_estimates_free(&timeline->spare.examples);
 	wf_vec_free(&timeline->threads);
 	wf_vec_free(&timeline->cpus);
 	wf_vec_free(&timeline->stacks);
@@ -178,7 +178,7 @@ static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
 		wf_thread_mark_target(timeline, event);
 		break;
 	case WF_EVENT_SLEEPER:
-		wf_estimates_note_sleeper(timeline, event);
+		wf_spans_note_sleeper(timeline, event);
 		break;
 	case WF_EVENT_STEAL:
 		summary->steal_ns += event->value;
@@ -199,7 +199,8 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 		summary->target_only = wf_trace_number(timeline->trace, "target_only");
 		summary->has_scheduler = wf_trace_number(timeline->trace, "sched");
 		timeline->has_periods = wf_trace_fact(timeline->trace, "sample_unit");
-		timeline->has_budget = wf_trace_number(timeline->trace, "budget");
+		timeline->has_budget =
+			!timeline->is_live && wf_trace_number(timeline->trace, "budget");
 	}
 	summary->end = timeline->now = WF_MAX(timeline->now, event->time);
 	summary->events += wf_event_is_record(event);
@@ -207,7 +208,7 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 		timeline->observer.event(timeline->observer.context, event);
 	if (!wf_event_is_record(event))
 		handle_annotation(timeline, cpu, event);
-	else if (cpu)
+	else if (cpu && (summary->has_scheduler || !timeline->is_live))
 		handle_record(timeline, cpu, event);
 }
 
