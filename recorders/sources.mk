@@ -1,13 +1,18 @@
-recorder-y := $(wildcard recorders/core/*.c recorders/budget/*.c recorders/flight/*.c)
-recorder-$(CONFIG_RECORDER_SCHED) += recorders/sched.c
-recorder-$(CONFIG_RECORDER_TICK) += recorders/tick.c
-recorder-$(CONFIG_RECORDER_IRQ) += recorders/irq.c
-recorder-$(CONFIG_RECORDER_XEN) += recorders/xen.c
-recorder-$(CONFIG_RECORDER_STEAL) += recorders/steal.c
+recorder-y := $(wildcard $(addprefix recorders/,$(addsuffix /*.c, \
+	budget capture common flight pipeline proc tracefs))) \
+	recorders/sources/handlers.c recorders/sources/recorders.c
+recorder-$(CONFIG_RECORDER_SCHED) += recorders/sources/sched.c
+recorder-$(CONFIG_RECORDER_TICK) += recorders/sources/tick.c
+recorder-$(CONFIG_RECORDER_IRQ) += recorders/sources/irq.c
+recorder-$(CONFIG_RECORDER_XEN) += recorders/sources/xen.c
+recorder-$(CONFIG_RECORDER_STEAL) += recorders/sources/steal.c
 recorder-$(CONFIG_USER_STACKS) += $(wildcard recorders/user/*.c)
 recorder-$(CONFIG_RECORDER_PERF) += $(wildcard recorders/perf/*.c)
 
-# What the unit tests and the fuzzers link of these.
-unwinder := recorders/core/errand.c $(wildcard recorders/core/proc*.c) \
-	$(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
-fuzzed-recorder := $(unwinder) recorders/core/interrupt_table.c recorders/perf/records.c
+# So far only the recorder uses these parts of the library.
+library-$(CONFIG_USER_STACKS) += $(wildcard libtrace/unwind/*.c)
+library-$(CONFIG_RECORDER_PERF) += $(wildcard libtrace/perf/*.c)
+
+# What the unit tests and the fuzzers link, to unwind their own stacks and to parse /proc.
+unwinder := $(wildcard recorders/proc/*.c) $(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
+fuzzed-recorder := $(unwinder)

@@ -1,74 +1,122 @@
-/* Decides when a dump is due. */
 #include <wakeflame/text.h>
 
-#include "flight.h"
+#include "requests.h"
 
 /* What a thread does just after its wait is often of interest. */
 #define TIME_AFTER_WAIT (100 * WF_MS)
-/* A wait that ends shows its waker, so an open one is given this long to. */
+/* A wait that has ended shows its waker, so an open one gets this much longer to end. */
 #define LONGEST_GRACE WF_SECOND
 
-static void request(struct flight *flight, uint64_t due, const char *reason)
+static void request(struct wf_dump_requests *requests, uint64_t due, const char *reason)
 {
-	if (flight->request.due && flight->request.due <= due)
+	if (requests->due && requests->due <= due)
 		return;
-	flight->request.due = due;
-	snprintf(flight->request.reason, sizeof(flight->request.reason), "%s", reason);
+	requests->due = due;
+	snprintf(requests->reason, sizeof(requests->reason), "%s", reason);
 }
 
-static void request_automatically(struct flight *flight, uint64_t due, const char *reason)
+static void request_automatically(struct wf_dump_requests *requests, uint64_t due,
+				  const char *reason)
 {
-	if (!flight->request.due && flight->automatic_dumps++ >= flight->options.most_dumps) {
-		wf_notes_add(&flight->capture->trace.warnings,
+	if (!requests->due && requests->automatic_dumps++ >= requests->options->most_dumps) {
+		wf_notes_add(&requests->trace->warnings,
 			     "markers and waits have caused all the dumps that --max-dumps allows");
 		return;
 	}
-	request(flight, due, reason);
+	request(requests, due, reason);
 }
 
-void wf_flight_note_wait(struct flight *flight, struct flight_thread *thread, uint64_t now,
-			 bool ended)
+void wf_requests_force(struct wf_dump_requests *requests, uint64_t due, const char *reason)
+{
+	requests->due = 0;
+	request(requests, due, reason);
+}
+
+/* The part of the wait that --dump-on-wait counts, as it stood at `time`. */
+static uint64_t length_at(const struct wf_dump_requests *requests, const struct wf_open_wait *wait,
+			  uint64_t time)
+{
+	enum wf_wait_kind kind = requests->options->wait_kind;
+	uint64_t from = kind == WF_WAIT_RUNNABLE ? wait->woken : wait->start;
+	uint64_t to = kind == WF_WAIT_BLOCKED ? WF_MIN(wait->woken, time) : time;
+
+	return to - WF_MIN(from, to);
+}
+
+static void request_for_wait(struct wf_dump_requests *requests, const struct wf_open_wait *wait,
+			     uint64_t now, bool ended)
 {
 	static const char *const verbs[] = { "waited", "was blocked for", "waited for a CPU for" };
-	const struct wf_flight_options *options = &flight->options;
-	uint64_t woken = thread->woken ? thread->woken : now;
-	uint64_t lengths[] = { now - thread->since, woken - thread->since, now - woken };
-	uint64_t length = lengths[options->wait_kind];
-	char reason[sizeof(flight->request.reason)];
+	const struct wf_flight_options *options = requests->options;
+	const struct wf_thread *thread = wait->thread;
+	char reason[sizeof(requests->reason)];
 
-	if (length < options->wait + (ended ? 0 : WF_MIN(LONGEST_GRACE, options->span / 4)) ||
-	    (flight->first_target && !thread->target) || (!flight->first_target && thread->kernel))
+	if (requests->has_target ? !thread->target : thread->kernel)
 		return;
-	thread->reported = true;
 	snprintf(reason, sizeof(reason), "%s (%d) %s %s%s",
-		 wf_trace_text(&flight->capture->trace, thread->name), thread->key,
-		 verbs[options->wait_kind], wf_duration_text(length).text, ended ? "" : " so far");
+		 wf_trace_text(requests->trace, thread->name), thread->tid,
+		 verbs[options->wait_kind], wf_duration_text(length_at(requests, wait, now)).text,
+		 ended ? "" : " so far");
 	/* Putting it off loses nothing, since the dump will still reach back this far. */
 	request_automatically(
-		flight,
-		WF_MAX(now + WF_MIN(TIME_AFTER_WAIT, options->span / 4), flight->quiet_until),
+		requests,
+		WF_MAX(now + WF_MIN(TIME_AFTER_WAIT, options->span / 4), requests->quiet_until),
 		reason);
 }
 
-void wf_flight_note_marker(struct flight *flight, const struct wf_event *marker)
+void wf_requests_note_span(void *context, const struct wf_span *span)
 {
-	const char *text = wf_trace_text(&flight->capture->trace, marker->other_name);
-	char reason[sizeof(flight->request.reason)];
+	struct wf_dump_requests *requests = context;
+	const struct wf_wait *whole = span->wait;
+	/* A new thread's first wait is just a runnable span. Others count at their last span. */
+	bool ends_wait = whole ? whole->complete && span->end == whole->end
+			       : span->kind == WF_RUNNABLE && span->cpu != WF_NO_CPU;
+	struct wf_open_wait wait = { span->thread, whole ? whole->start : span->start,
+				     whole ? whole->woken : span->start };
+
+	if (ends_wait && length_at(requests, &wait, span->end) >= requests->options->wait)
+		request_for_wait(requests, &wait, span->end, true);
+}
+
+struct check {
+	struct wf_dump_requests *requests;
+	uint64_t now, limit;
+};
+
+/* Only the check at which a wait passes the limit counts it. */
+static void check_wait(void *context, const struct wf_open_wait *wait)
+{
+	const struct check *check = context;
+	struct wf_dump_requests *requests = check->requests;
+
+	if (length_at(requests, wait, check->now) >= check->limit &&
+	    length_at(requests, wait, requests->last_check) < check->limit)
+		request_for_wait(requests, wait, check->now, false);
+}
+
+void wf_requests_check_open_waits(struct wf_dump_requests *requests,
+				  const struct wf_timeline *timeline, uint64_t now)
+{
+	const struct wf_flight_options *options = requests->options;
+	struct check check = { requests, now,
+			       options->wait + WF_MIN(LONGEST_GRACE, options->span / 4) };
+
+	wf_timeline_visit_open_waits(timeline, check_wait, &check);
+	requests->last_check = now;
+}
+
+void wf_requests_note_marker(struct wf_dump_requests *requests, const struct wf_event *marker)
+{
+	const char *text = wf_trace_text(requests->trace, marker->other_name);
+	char reason[sizeof(requests->reason)];
 
 	snprintf(reason, sizeof(reason), "the marker '%.100s'", text);
-	if (!flight->options.marker || wf_starts_with(text, flight->options.marker))
-		request_automatically(flight, marker->time + 1, reason);
+	if (!requests->options->marker || wf_starts_with(text, requests->options->marker))
+		request_automatically(requests, marker->time + 1, reason);
 }
 
-void wf_capture_request_dump(struct wf_capture *capture, const char *reason)
+void wf_requests_clear(struct wf_dump_requests *requests, uint64_t now)
 {
-	capture->flight->request.due = 0;
-	request(capture->flight, wf_capture_now(capture), reason);
-}
-
-bool wf_capture_dump_is_due(const struct wf_capture *capture)
-{
-	const struct flight *flight = capture->flight;
-
-	return flight && flight->request.due && flight->request.due <= flight->now;
+	requests->due = 0;
+	requests->quiet_until = now + requests->options->span / 2;
 }

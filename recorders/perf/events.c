@@ -11,7 +11,7 @@
 
 #include "perf.h"
 
-/* records.c reads them in this order, which is that of their numbers. */
+/* libtrace/perf reads them in this order, which is that of their numbers. */
 #if defined(__x86_64__)
 #define UNWINDING_REGISTERS (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP)
 #elif defined(__aarch64__)
@@ -49,11 +49,11 @@ static struct perf_event_attr with_stacks(const struct perf *perf, uint32_t type
 	attributes.sample_period = 1;
 	attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
 	attributes.sample_id_all = 1;
-	if (UNWINDING_REGISTERS != 0 && perf->capture->options.stack_copy &&
-	    perf->capture->options.user_stacks != WF_USER_STACKS_NONE) {
+	if (UNWINDING_REGISTERS != 0 && perf->setup.options->stack_copy &&
+	    perf->setup.options->user_stacks != WF_USER_STACKS_NONE) {
 		attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attributes.sample_regs_user = UNWINDING_REGISTERS;
-		attributes.sample_stack_user = (uint32_t)perf->capture->options.stack_copy & ~7U;
+		attributes.sample_stack_user = (uint32_t)perf->setup.options->stack_copy & ~7U;
 	}
 	return attributes;
 }
@@ -108,8 +108,8 @@ static void list_threads(const struct perf *perf, struct wf_pids *tids)
 {
 	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
 
-	if (perf->capture->options.only)
-		wf_capture_processes(perf->capture, &pids);
+	if (perf->setup.options->only)
+		wf_target_traced_processes(perf->setup.target, &pids);
 	else
 		wf_vec_push(tids, -1);
 	wf_vec_for_each(pid, &pids)
@@ -120,20 +120,20 @@ struct wf_error *wf_perf_check_descriptors(const struct perf *perf)
 {
 	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
 	/* A budget adds two streams for its windows, and one more while it replaces one. */
-	uint64_t streams = USUAL_STREAMS + (perf->capture->options.budget ? 3 : 0);
+	uint64_t streams = USUAL_STREAMS + (perf->setup.options->budget ? 3 : 0);
 	struct rlimit limit;
 
 	list_threads(perf, &tids);
 
 	uint64_t needed = (tids.count * streams + RINGS) * sysconf(_SC_NPROCESSORS_ONLN) +
-			  perf->capture->readers.count;
+			  perf->setup.tracer->buffers.count;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
 	    needed + WF_MIN(limit.rlim_cur / 2, SPARE_DESCRIPTORS) <= limit.rlim_cur)
 		return NULL;
 	return wf_fail(WF_ERR_LIMIT, "perf would need %s descriptors; raise 'ulimit -n'%s",
 		       wf_count_text(needed + SPARE_DESCRIPTORS).text,
-		       perf->capture->options.only ? ", or record without --only" : "");
+		       perf->setup.options->only ? ", or record without --only" : "");
 }
 
 static struct wf_error *open_stream(struct perf *perf, struct perf_stream *stream, int only_cpu)
@@ -142,7 +142,7 @@ static struct wf_error *open_stream(struct perf *perf, struct perf_stream *strea
 
 	if ((stream->in_windows && !stream->filter) || stream->is_replaced)
 		return NULL;
-	stream->attributes.inherit = perf->capture->options.only;
+	stream->attributes.inherit = perf->setup.options->only;
 	list_threads(perf, &tids);
 	wf_vec_for_each(tid, &tids)
 		for (int cpu = 0; cpu < (int)perf->cpus.count; cpu++)
@@ -187,10 +187,10 @@ struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_trace
 	struct perf_stream stream = {
 		tracepoint_attributes(perf, tracepoint->system, tracepoint->event),
 		.ring = RING_STACKS, .sparing = tracepoint->sparing,
-		.tracepoint = tracepoint->event,
-		.filter = tracepoint->filter ? wf_strdup(tracepoint->filter) : NULL
+		.filter = *tracepoint->filter ? wf_strdup(tracepoint->filter) : NULL
 	};
 
+	snprintf(stream.tracepoint, sizeof(stream.tracepoint), "%s", tracepoint->event);
 	WF_TRY(add_stream(perf, stream));
 	stream.in_windows = true;
 	stream.filter = NULL;
@@ -232,7 +232,7 @@ struct wf_error *wf_perf_add_switches(struct perf *perf)
 	return NULL;
 }
 
-/* There is no moment in which neither the old events nor the new ones are on. */
+/* The new events are turned on before the old ones are closed, so that no stack is missed. */
 static struct wf_error *reopen_stream(struct perf *perf, struct perf_stream *stream)
 {
 	struct perf_stream old = *stream;

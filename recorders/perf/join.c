@@ -15,7 +15,7 @@ static void refresh(struct perf *perf, struct perf_cpu *cpu)
 
 	wf_ring_sync(ring);
 	cpu->join.overflowed |= ring->control && ring->head - kernels_tail + LARGEST_RECORD_HEAD +
-								 perf->capture->options.stack_copy >
+								 perf->setup.options->stack_copy >
 							 ring->size;
 }
 
@@ -56,7 +56,7 @@ static const struct perf_event_header *skip_switches(struct perf *perf, struct p
 
 /* These stacks are taken just after ftrace's event, and before any other thread runs there. */
 bool wf_perf_join_switch(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event,
-			 struct perf_sample *sample)
+			 struct wf_perf_sample *sample)
 {
 	const struct perf_event_header *record = skip_switches(perf, cpu, event->time);
 
@@ -82,22 +82,22 @@ void wf_perf_skip(struct perf *perf, struct perf_cpu *cpu, uint64_t time)
 }
 
 static bool describes(struct perf *perf, const struct perf_event_header *record,
-		      const struct wf_event *event, struct perf_sample *sample)
+		      const struct wf_event *event, struct wf_perf_sample *sample)
 {
 	struct wf_event told;
 
 	return wf_perf_parse_sample(record, true, perf->max_depth, sample) &&
-	       wf_ftrace_identify(perf->capture->ftrace, sample->tracepoint.at,
+	       wf_ftrace_identify(perf->setup.tracer->decoder, sample->tracepoint.at,
 				  wf_cursor_left(&sample->tracepoint), &told) &&
 	       told.type == event->type && told.tid == event->tid && told.other == event->other;
 }
 
 bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event,
-		  struct perf_sample *sample)
+		  struct wf_perf_sample *sample)
 {
 	struct ring *ring = &cpu->rings[RING_STACKS];
 	uint64_t not_before = cpu->join.not_before;
-	struct perf_sample candidate;
+	struct wf_perf_sample candidate;
 	/* perf may have a record of it all the same, which would hold up those that tie with it. */
 	bool skipped = event->flags & WF_FLAG_STACK_SKIPPED;
 	bool found = false;
@@ -106,7 +106,7 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 	sample->user.depth = 0;
 	/* The kernel shares that memory, so it is asked only when what is known may not reach. */
 	if (event->time >= cpu->join.known_until) {
-		cpu->join.known_until = wf_capture_now(perf->capture);
+		cpu->join.known_until = wf_clock_now(perf->setup.clock);
 		refresh(perf, cpu);
 	}
 	/* Only one record in a lap wraps around, so the copy that `sample` may point into stays. */

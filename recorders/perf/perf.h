@@ -2,8 +2,9 @@
 #ifndef WF_PERF_PERF_H
 #define WF_PERF_PERF_H
 
-#include "recorders/core/core.h"
-#include "records.h"
+#include "libtrace/perf/records.h"
+#include "recorders/user/live_code.h"
+#include "recorders/user/method.h"
 #include "ring.h"
 
 enum ring_use {
@@ -14,7 +15,7 @@ enum ring_use {
 	RINGS,
 };
 
-/* Where one CPU's two sequences stand. All zeros is the start. */
+/* How far one CPU's stacks have been matched with its events. All zeros is the start. */
 struct join {
 	uint64_t not_before;  /* an earlier stack belongs to an earlier event */
 	uint64_t known_until; /* the ring's head was read after this time */
@@ -40,25 +41,26 @@ struct perf_stream {
 	struct perf_event_attr attributes;
 	enum ring_use ring;
 	enum wf_sparing sparing;
-	bool in_windows; /* it takes what the stream before it spares, and is on only in a window */
-	bool has_bpf;	 /* a BPF program has been seen on its tracepoint */
-	bool is_replaced;	/* by another stream, and so off */
-	const char *tracepoint; /* or NULL */
-	char *filter;		/* or NULL */
+	bool in_windows;     /* on only in a budget's windows, for the events that are spared */
+	bool has_bpf;	     /* a BPF program has been seen on its tracepoint */
+	bool is_replaced;    /* by another stream, and so off */
+	char tracepoint[48]; /* or empty */
+	char *filter;	     /* or NULL */
 	WF_VEC(struct perf_fd) fds;
 };
 
 struct perf {
-	struct wf_capture *capture;
-	struct resolver resolver;
-	int anchor;
+	struct wf_user_stage user;
+	struct wf_user_setup setup;
+	struct wf_live_code code;
+	struct wf_resolver resolver;
+	int anchor; /* see wf_perf_try() */
 	unsigned int max_depth;
-	uint64_t
-		ring_size; /* of RING_STACKS; less than the capture's buffers if more was refused */
+	uint64_t ring_size;	 /* of RING_STACKS; that of ftrace's buffers, if allowed */
 	uint64_t sample_period;	 /* or 0 */
 	uint64_t switches_since; /* when RING_SWITCHES came on; or 0 */
 	uint64_t last_check;
-	bool forgot_for_new_cpu; /* and not for want of room, when the spaces were last forgotten */
+	bool forgot_for_new_cpu; /* the mappings were last forgotten for that, not for a loss */
 	char summary[160];
 	WF_VEC(struct perf_cpu) cpus;
 	WF_VEC(struct perf_stream) streams;
@@ -99,19 +101,19 @@ void wf_perf_keep_up(struct perf *perf);
 void wf_perf_store_samples(struct perf *perf, int cpu);
 
 /* changes.c */
-/* Brings the spaces up to the present. */
+/* Brings the mappings up to the present. */
 void wf_perf_read_changes(struct perf *perf);
-/* Starts them again from what /proc shows. */
+/* Adds the mappings that /proc shows of every traced process. */
 void wf_perf_look_at_all(struct perf *perf);
-wf_stack wf_perf_user_stack(struct perf *perf, const struct raw_stack *raw);
+wf_stack wf_perf_user_stack(struct perf *perf, const struct wf_raw_stack *raw);
 
 /* join.c */
 /* Consumes the stacks up to this event's own, and gives that unless a budget skipped it. */
 bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event,
-		  struct perf_sample *sample);
+		  struct wf_perf_sample *sample);
 /* The same for a switch, from RING_SWITCHES. */
 bool wf_perf_join_switch(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event,
-			 struct perf_sample *sample);
+			 struct wf_perf_sample *sample);
 /* Consumes the stacks before `time`. */
 void wf_perf_skip(struct perf *perf, struct perf_cpu *cpu, uint64_t time);
 

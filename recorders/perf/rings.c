@@ -17,7 +17,7 @@ static const unsigned int size_divisors[RINGS] = {
 static bool needs_ring(const struct perf *perf, int cpu, enum ring_use use)
 {
 	if (use == RING_SAMPLES)
-		return perf->capture->options.frequency ||
+		return perf->setup.options->frequency ||
 		       (perf->sample_period && wf_machine_cpu_is_tickless(cpu));
 	return use != RING_SWITCHES || perf->switches_since;
 }
@@ -46,11 +46,11 @@ void wf_perf_close_rings(struct perf *perf)
 
 static struct wf_error *add_all_rings(struct perf *perf)
 {
-	wf_vec_for_each(reader, &perf->capture->readers) {
-		if (!wf_vec_slot(&perf->cpus, (size_t)reader->stream.cpu))
+	wf_vec_for_each(buffer, &perf->setup.tracer->buffers) {
+		if (!wf_vec_slot(&perf->cpus, (size_t)buffer->cpu))
 			return wf_memory_check();
-		if (wf_machine_cpu_is_online(reader->stream.cpu))
-			WF_TRY(wf_perf_add_rings_of(perf, reader->stream.cpu));
+		if (wf_machine_cpu_is_online(buffer->cpu))
+			WF_TRY(wf_perf_add_rings_of(perf, buffer->cpu));
 	}
 	return NULL;
 }
@@ -59,7 +59,7 @@ static struct wf_error *add_all_rings(struct perf *perf)
 struct wf_error *wf_perf_open_rings(struct perf *perf)
 {
 	wf_raise_limit(RLIMIT_MEMLOCK);
-	for (perf->ring_size = perf->capture->buffer_size;; perf->ring_size /= 2) {
+	for (perf->ring_size = perf->setup.tracer->buffer_size;; perf->ring_size /= 2) {
 		struct wf_error *error = add_all_rings(perf);
 
 		if (!error || perf->ring_size <= SMALLEST_RING ||

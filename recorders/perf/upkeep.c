@@ -7,7 +7,7 @@
 static bool is_silent(const struct perf *perf, struct perf_cpu *cpu)
 {
 	uint64_t written = 0, before = cpu->written;
-	bool expects_records = cpu->had_events || perf->capture->options.frequency;
+	bool expects_records = cpu->had_events || perf->setup.options->frequency;
 
 	for (int use = 0; use < RINGS; use++)
 		written += cpu->rings[use].head;
@@ -21,20 +21,20 @@ static bool needs_new_events(const struct perf *perf, int cpu)
 	bool has_rings = perf->cpus.items[cpu].rings[RING_CHANGES].control;
 
 	/* A thread's own events outlast a CPU's absence. */
-	if ((has_rings && perf->capture->options.only) || !wf_machine_cpu_is_online(cpu))
+	if ((has_rings && perf->setup.options->only) || !wf_machine_cpu_is_online(cpu))
 		return false;
 	return !has_rings || !wf_perf_cpu_has_events(perf, cpu);
 }
 
 static void cover_cpu(struct perf *perf, int cpu)
 {
-	struct wf_notes *warnings = &perf->capture->trace.warnings;
+	struct wf_notes *warnings = &perf->setup.trace->warnings;
 	struct wf_error *error = wf_perf_add_rings_of(perf, cpu);
 
 	if (!error)
 		error = wf_perf_reopen_cpu(perf, cpu);
 	perf->cpus.items[cpu].is_given_up = error;
-	perf->cpus.items[cpu].join.switches_from = wf_capture_now(perf->capture);
+	perf->cpus.items[cpu].join.switches_from = wf_clock_now(perf->setup.clock);
 	if (error)
 		wf_notes_add(warnings, "CPU %d came online, and perf gives nothing there: %s", cpu,
 			     error->message);
@@ -69,9 +69,7 @@ static void cover_new_cpus(struct perf *perf)
 /* perf's own count of switches passes no tracepoint, so it gives the same stacks. */
 static struct wf_error *replace_switches(struct perf *perf)
 {
-	const struct wf_capture *capture = perf->capture;
-
-	if (capture->options.budget || !capture->kernel_ids)
+	if (perf->setup.options->budget || !perf->setup.target->kernel_ids)
 		return wf_fail(WF_ERR_UNSUPPORTED,
 			       "nothing can stand in under --budget, or in a pid namespace");
 	perf->switches_since = UINT64_MAX;
@@ -79,7 +77,7 @@ static struct wf_error *replace_switches(struct perf *perf)
 		if (perf->cpus.items[cpu].rings[RING_STACKS].control)
 			WF_TRY(wf_perf_add_rings_of(perf, cpu));
 	WF_TRY(wf_perf_add_switches(perf));
-	perf->switches_since = wf_capture_now(capture);
+	perf->switches_since = wf_clock_now(perf->setup.clock);
 	return NULL;
 }
 
@@ -87,10 +85,12 @@ static struct wf_error *replace_switches(struct perf *perf)
  */
 static void work_around_bpf(struct perf *perf, size_t index)
 {
-	struct wf_notes *warnings = &perf->capture->trace.warnings;
-	const char *event = perf->streams.items[index].tracepoint;
+	struct wf_notes *warnings = &perf->setup.trace->warnings;
 	bool is_switch = perf->streams.items[index].sparing == WF_SPARE_SWITCH;
 	struct wf_error *error = is_switch ? replace_switches(perf) : NULL;
+
+	/* Adding a stream may have moved the others. */
+	const char *event = perf->streams.items[index].tracepoint;
 
 	perf->streams.items[index].has_bpf = true;
 	if (!is_switch || error)
@@ -99,7 +99,7 @@ static void work_around_bpf(struct perf *perf, size_t index)
 			     "perf%s%s; "
 			     "--user-stacks ftrace gets them",
 			     event, error ? "; " : "", error ? error->message : "");
-	else if (perf->capture->start_time)
+	else if (perf->setup.clock->start)
 		wf_notes_add(warnings,
 			     "a BPF program was attached to %s, so switches may lack their user "
 			     "stacks for a moment",
@@ -109,7 +109,7 @@ static void work_around_bpf(struct perf *perf, size_t index)
 
 void wf_perf_keep_up(struct perf *perf)
 {
-	uint64_t now = wf_capture_now(perf->capture);
+	uint64_t now = wf_clock_now(perf->setup.clock);
 
 	if (now - perf->last_check < CHECK_INTERVAL)
 		return;
@@ -117,12 +117,12 @@ void wf_perf_keep_up(struct perf *perf)
 	for (size_t i = 0; i < perf->streams.count; i++) {
 		const struct perf_stream *stream = &perf->streams.items[i];
 
-		if (stream->tracepoint && !stream->in_windows && !stream->has_bpf &&
+		if (*stream->tracepoint && !stream->in_windows && !stream->has_bpf &&
 		    wf_perf_has_bpf_program(stream))
 			work_around_bpf(perf, i);
 	}
-	if (perf->capture->start_time) {
+	if (perf->setup.clock->start) {
 		cover_new_cpus(perf);
-		wf_spaces_look_again(&perf->resolver.spaces);
+		wf_live_code_look_again(&perf->code);
 	}
 }

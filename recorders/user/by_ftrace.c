@@ -3,9 +3,10 @@
  * event is held until its process has been looked at, and then until every CPU has been drained
  * again: only then is it sure that no exec came between the event and the look.
  */
-#include "recorders/core/core.h"
-#include "resolver.h"
-#include "source.h"
+#include "libtrace/unwind/resolver.h"
+#include "live_code.h"
+#include "method.h"
+#include "recorders/tracefs/probe.h"
 
 #define FTRACE_USER_FRAMES 8
 #define LOOK_INTERVAL (20 * WF_MS)
@@ -19,37 +20,21 @@ struct held_event {
 };
 
 struct by_ftrace {
-	struct wf_capture *capture;
-	struct resolver resolver;
+	struct wf_user_stage user;
+	struct wf_user_setup setup;
+	struct wf_live_code code;
+	struct wf_resolver resolver;
 	WF_VEC(struct held_event) held;
 	size_t looked_at; /* this many of them are due at the next drain */
 	uint64_t next_look, lost;
 	bool saw_gap;
 };
 
-static struct wf_error *open_source(struct wf_capture *capture, void *state)
+static struct wf_error *arm(void *state)
 {
 	struct by_ftrace *source = state;
 
-	source->capture = capture;
-	source->resolver.trace = &capture->trace;
-	source->resolver.spaces.clock_offset = capture->clock_offset;
-	if (!capture->kernel_ids)
-		return wf_fail(WF_ERR_UNSUPPORTED,
-			       "ftrace's cannot be named inside a pid namespace");
-	if (!wf_capture_uses(capture, "sched"))
-		return wf_fail(WF_ERR_UNSUPPORTED,
-			       "ftrace's need the sched recorder, to see each exec");
-	return NULL;
-}
-
-static struct wf_error *arm(void *state)
-{
-	struct wf_capture *capture = ((struct by_ftrace *)state)->capture;
-
-	WF_TRY(wf_probe_user_stacks(capture));
-	capture->ftrace_takes_user_stacks = true;
-	return NULL;
+	return wf_probe_user_stacks(source->setup.tracer, source->setup.trace);
 }
 
 /* With --only, other processes exec unseen, so they never get a space. */
@@ -58,8 +43,8 @@ static struct wf_error *start(void *state)
 	struct by_ftrace *source = state;
 	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
 
-	if (source->capture->options.only)
-		wf_capture_processes(source->capture, &pids);
+	if (source->setup.options->only)
+		wf_target_traced_processes(source->setup.target, &pids);
 	wf_vec_for_each(pid, &pids)
 		wf_spaces_begin(&source->resolver.spaces, *pid, 0);
 	return wf_memory_check();
@@ -69,9 +54,9 @@ static wf_stack resolve(struct by_ftrace *source, const struct wf_event *event)
 {
 	const struct wf_trace *trace = source->resolver.trace;
 	uint64_t chain[FTRACE_USER_FRAMES];
-	struct raw_stack raw = { .pid = (int32_t)event->value,
-				 .time = event->time,
-				 .chain = chain };
+	struct wf_raw_stack raw = { .pid = (int32_t)event->value,
+				    .time = event->time,
+				    .chain = chain };
 
 	for (wf_stack stack = event->user_stack; stack && raw.depth < WF_COUNT(chain);
 	     stack = wf_stack_caller(trace, stack))
@@ -91,7 +76,7 @@ static void release(struct by_ftrace *source, size_t count, size_t trusted)
 			event->user_stack = i < trusted ? resolve(source, event) : 0;
 			event->value = 0;
 		}
-		wf_capture_store(source->capture, source->held.items[i].lane, event);
+		wf_stage_pass(&source->user.stage, source->held.items[i].lane, event);
 	}
 	source->held.count -= count;
 	source->looked_at = 0;
@@ -102,9 +87,9 @@ static void release(struct by_ftrace *source, size_t count, size_t trusted)
 		wf_trace_set_number(source->resolver.trace, "lost_user_stacks", source->lost);
 }
 
-static void take(void *state, uint32_t lane, const struct wf_event *event)
+static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *event)
 {
-	struct by_ftrace *source = state;
+	struct by_ftrace *source = (struct by_ftrace *)stage;
 	struct held_event held = { *event, lane };
 
 	if (event->type == WF_EVENT_EXEC)
@@ -138,9 +123,9 @@ static void look_at_processes(struct by_ftrace *source, uint64_t now)
 		if (!held->event.user_stack || wf_table_get(&seen, &pid) ||
 		    !wf_table_put(&seen, &pid))
 			continue;
-		if (!source->capture->options.only ||
+		if (!source->setup.options->only ||
 		    wf_spaces_find(&source->resolver.spaces, pid, now))
-			wf_spaces_look(&source->resolver.spaces, pid);
+			wf_live_code_look(&source->code, pid);
 	}
 	wf_table_free(&seen);
 	source->looked_at = source->held.count;
@@ -150,7 +135,7 @@ static void look_at_processes(struct by_ftrace *source, uint64_t now)
 
 static void release_and_look(struct by_ftrace *source)
 {
-	uint64_t now = wf_capture_now(source->capture);
+	uint64_t now = wf_clock_now(source->setup.clock);
 
 	/* An exec may be among the lost events. */
 	if (source->saw_gap) {
@@ -161,28 +146,28 @@ static void release_and_look(struct by_ftrace *source)
 	}
 
 	/* Once tracing has stopped an exec would go unseen, so the earlier looks must do. */
-	size_t due = source->capture->stopped ? source->held.count : source->looked_at;
+	size_t due = source->setup.clock->stop ? source->held.count : source->looked_at;
 
 	release(source, due, due);
 	if (now >= source->next_look || source->held.count > MAX_HELD_EVENTS / 8)
 		look_at_processes(source, now);
 }
 
-static uint64_t drained(void *state, uint64_t horizon, bool caught_up)
+static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *progress)
 {
-	struct by_ftrace *source = state;
+	struct by_ftrace *source = (struct by_ftrace *)stage;
 
-	if (caught_up)
+	if (progress->caught_up)
 		release_and_look(source);
 	wf_vec_for_each(held, &source->held)
-		horizon = WF_MIN(horizon, held->event.time);
-	wf_resolver_next_round(&source->resolver, horizon);
-	return horizon;
+		progress->horizon = WF_MIN(progress->horizon, held->event.time);
+	wf_resolver_next_round(&source->resolver, progress->horizon);
+	return NULL;
 }
 
-static void renumber(void *state, const struct wf_trace *old)
+static void renumber(struct wf_stage *stage, const struct wf_trace *old)
 {
-	struct by_ftrace *source = state;
+	struct by_ftrace *source = (struct by_ftrace *)stage;
 
 	wf_resolver_forget_ids(&source->resolver);
 	wf_vec_for_each(held, &source->held)
@@ -194,9 +179,28 @@ static const char *summary(void *state)
 	return "by ftrace, at most 8 frames deep";
 }
 
-static size_t memory(const void *state)
+static size_t memory(const struct wf_stage *stage)
 {
-	return wf_resolver_memory(&((const struct by_ftrace *)state)->resolver);
+	return wf_resolver_memory(&((const struct by_ftrace *)stage)->resolver);
+}
+
+static struct wf_error *open_source(void *state, const struct wf_user_setup *setup)
+{
+	struct by_ftrace *source = state;
+
+	source->user.stage = (struct wf_stage){
+		.take = take, .advance = advance, .renumber = renumber, .memory = memory
+	};
+	source->setup = *setup;
+	source->resolver.trace = setup->trace;
+	wf_live_code_attach(&source->code, &source->resolver.spaces, setup->clock);
+	if (!source->setup.target->kernel_ids)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "ftrace's cannot be named inside a pid namespace");
+	if (!source->setup.has_sched)
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "ftrace's need the sched recorder, to see each exec");
+	return NULL;
 }
 
 static void destroy(void *state)
@@ -204,19 +208,16 @@ static void destroy(void *state)
 	struct by_ftrace *source = state;
 
 	wf_resolver_free(&source->resolver);
+	wf_live_code_free(&source->code);
 	wf_vec_free(&source->held);
 }
 
-const struct wf_user_source wf_user_stacks_by_ftrace = {
+const struct wf_user_method_ops wf_user_stacks_by_ftrace = {
 	.name = "ftrace",
 	.summary = summary,
 	.state_size = sizeof(struct by_ftrace),
 	.open = open_source,
 	.arm = arm,
 	.start = start,
-	.take = take,
-	.drained = drained,
-	.renumber = renumber,
-	.memory = memory,
 	.destroy = destroy,
 };

@@ -1,9 +1,9 @@
 #include <sys/sysmacros.h>
 
-#include "spaces.h"
+#include "live_code.h"
 
 /* "START-END r-xp OFFSET MAJOR:MINOR INODE PATH" */
-bool wf_parse_mapping(char *line, struct mapping *mapping, struct file_identity *identity)
+bool wf_parse_mapping(char *line, struct wf_mapping *mapping, struct wf_file_identity *identity)
 {
 	char *at = line;
 

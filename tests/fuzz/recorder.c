@@ -1,9 +1,10 @@
 /* What the recorder reads as root, from processes that may write anything there. */
 #include "recorder.h"
 
-#include "recorders/core/interrupt_table.h"
-#include "recorders/core/procfs.h"
-#include "recorders/perf/records.h"
+#include "libtrace/perf/records.h"
+#include "recorders/proc/interrupt_table.h"
+#include "recorders/proc/procfs.h"
+#include "recorders/user/live_code.h"
 
 #define STACK_POINTER UINT64_C(0x7ffc00000000)
 #define CODE_SPAN (1 << 20)
@@ -31,7 +32,7 @@ void read_proc_text(const uint8_t *data, size_t size)
 
 	for (size_t i = 0; i < WF_COUNT(copies); i++)
 		copies[i] = wf_format("%.*s", (int)size, (const char *)data);
-	wf_parse_mapping(copies[0], &(struct mapping){ 0 }, &(struct file_identity){ 0 });
+	wf_parse_mapping(copies[0], &(struct wf_mapping){ 0 }, &(struct wf_file_identity){ 0 });
 	wf_parse_thread(copies[1], &(struct wf_proc_thread){ 0 });
 	wf_parse_program(copies[1], &(struct wf_proc_program){ 0 });
 	wf_parse_stack(copies[2], &trace);
@@ -59,20 +60,24 @@ static uint64_t expand(uint64_t word)
 void read_user_stack(const uint8_t *data, size_t size)
 {
 	static struct wf_trace trace;
-	static struct resolver resolver = { .trace = &trace };
+	static struct wf_resolver resolver = { .trace = &trace };
+	static const struct wf_clock clock;
+	static struct wf_live_code code;
 	size_t count = size / sizeof(uint64_t);
 	WF_SCOPED(wf_drop_memory) uint64_t *words = wf_alloc(count, sizeof(*words));
 
 	if (count <= WORD_CHAIN)
 		return;
-	if (!resolver.spaces.processes.count)
-		wf_spaces_look(&resolver.spaces, getpid());
+	if (!resolver.spaces.provider) {
+		wf_live_code_attach(&code, &resolver.spaces, &clock);
+		wf_live_code_look(&code, getpid());
+	}
 	memcpy(words, data, count * sizeof(*words));
 	for (size_t i = 0; i < count; i++)
 		words[i] = expand(words[i]);
 
 	size_t depth = WF_MIN(words[WORD_DEPTH] % (MAX_DEPTH + 1), count - WORD_CHAIN);
-	struct raw_stack raw = {
+	struct wf_raw_stack raw = {
 		.pid = getpid(),
 		.time = wf_spaces_now(&resolver.spaces),
 		.chain = words + WORD_CHAIN,
@@ -103,15 +108,15 @@ void read_perf_record(const uint8_t *data, size_t size)
 	size_t words = WF_MIN(size, UINT16_MAX) / sizeof(uint64_t);
 	WF_SCOPED(wf_drop_memory)
 	struct perf_event_header *record = wf_alloc(words, sizeof(uint64_t));
-	struct perf_sample sample;
-	struct perf_change change;
+	struct wf_perf_sample sample;
+	struct wf_perf_change change;
 
 	if (!words)
 		return;
 	memcpy(record, data, words * sizeof(uint64_t));
 	record->size = (uint16_t)(words * sizeof(uint64_t));
 	wf_perf_lost(record);
-	if (wf_perf_parse_change(record, &change) && change.kind == CHANGE_MAPPING)
+	if (wf_perf_parse_change(record, &change) && change.kind == WF_CHANGE_MAPPING)
 		touch(change.identity.path, strlen(change.identity.path));
 	for (int has_tracepoint = 0; has_tracepoint < 2; has_tracepoint++) {
 		if (!wf_perf_parse_sample(record, has_tracepoint, MAX_DEPTH, &sample))

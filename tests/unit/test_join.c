@@ -23,7 +23,11 @@ struct record {
 };
 
 struct fixture {
-	struct wf_capture capture;
+	struct wf_trace trace;
+	struct wf_kallsyms kallsyms;
+	struct wf_tracer tracer;
+	struct wf_clock clock;
+	struct wf_capture_options options;
 	struct perf perf;
 	struct perf_cpu cpu;
 	struct record records[MAX_RECORDS];
@@ -44,14 +48,16 @@ static int set_up(void **state)
 		"\tfield:char comm[16];\toffset:16;\tsize:16;\tsigned:0;\n",
 	};
 	struct fixture *fixture = *state = wf_alloc(1, sizeof(*fixture));
-	struct wf_capture *capture = &fixture->capture;
 
-	capture->ftrace = wf_ftrace_new(&capture->trace, &capture->kallsyms,
-					__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	fixture->tracer.decoder = wf_ftrace_new(&fixture->trace, &fixture->kallsyms,
+						__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	for (size_t i = 0; i < WF_COUNT(formats); i++)
-		assert_succeeds(wf_ftrace_add_format(capture->ftrace, "sched", formats[i],
+		assert_succeeds(wf_ftrace_add_format(fixture->tracer.decoder, "sched", formats[i],
 						     strlen(formats[i])));
-	fixture->perf = (struct perf){ .capture = capture, .max_depth = 127 };
+	fixture->perf = (struct perf){ .setup = { .options = &fixture->options,
+						  .clock = &fixture->clock,
+						  .tracer = &fixture->tracer },
+				       .max_depth = 127 };
 	fixture->cpu.rings[RING_STACKS] =
 		(struct ring){ .data = (const uint8_t *)fixture->records, .size = 4096 };
 	return 0;
@@ -61,8 +67,8 @@ static int tear_down(void **state)
 {
 	struct fixture *fixture = *state;
 
-	wf_ftrace_free(fixture->capture.ftrace);
-	wf_trace_free(&fixture->capture.trace);
+	wf_ftrace_free(fixture->tracer.decoder);
+	wf_trace_free(&fixture->trace);
 	free(fixture);
 	return 0;
 }
@@ -91,7 +97,7 @@ static uint64_t address_of(struct fixture *fixture, uint8_t type, int32_t tid, i
 	struct wf_event event = {
 		.type = type, .time = TIME, .tid = tid, .other = other, .flags = flags
 	};
-	struct perf_sample sample;
+	struct wf_perf_sample sample;
 
 	return wf_perf_join(&fixture->perf, &fixture->cpu, &event, &sample) ? sample.user.chain[0]
 									    : 0;

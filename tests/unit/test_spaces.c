@@ -1,37 +1,75 @@
 /* A process's mappings over time, against a table of what each page held. */
-#include "recorders/core/procfs.h"
-#include "recorders/user/spaces.h"
+#include "libtrace/unwind/resolver.h"
+#include "recorders/proc/procfs.h"
+#include "recorders/user/live_code.h"
 #include "unit.h"
 
 #define PAGE UINT64_C(4096)
 #define PAGES 48
 #define STEPS 1500
 #define PROCESSES 60
-/* Above the kernel's limit, so that no real process is looked at. */
-#define FIRST_PID (1 << 23)
+#define FIRST_PID 100
+#define LIVING_PID 99
+#define JIT_PID_INSIDE 1
+
+/* A provider that asks the system nothing, as one for a file of another machine would be. */
+static bool find_no_file(struct wf_code_provider *provider, struct wf_mapped_file *file,
+			 const struct wf_file_sighting *sighting, int32_t pid)
+{
+	file->is_missing = true;
+	return false;
+}
+
+static int32_t pid_inside(struct wf_code_provider *provider, int32_t pid)
+{
+	return JIT_PID_INSIDE;
+}
+
+static int make_jit_map(struct wf_code_provider *provider, int32_t pid, int32_t own_pid)
+{
+	WF_SCOPED(wf_drop_stream) FILE *map = tmpfile();
+
+	fprintf(map, "1000 100 compiled_in_%d_as_%d\n", pid, own_pid);
+	fflush(map);
+	rewind(map);
+	return dup(fileno(map));
+}
+
+static bool has_ended(struct wf_code_provider *provider, int32_t pid)
+{
+	return pid != LIVING_PID;
+}
+
+static uint64_t last_step(struct wf_code_provider *provider)
+{
+	return STEPS;
+}
+
+static struct wf_code_provider made_up = { find_no_file, pid_inside, make_jit_map, has_ended,
+					   last_step };
 
 /* By step and process: the step that mapped each page, or 0. */
 static uint16_t truth[STEPS][PROCESSES][PAGES];
 
-static void map_pages(struct spaces *spaces, uint16_t step, int process, unsigned int *seed)
+static void map_pages(struct wf_spaces *spaces, uint16_t step, int process, unsigned int *seed)
 {
 	uint64_t first = rand_r(seed) % PAGES, count = 1 + rand_r(seed) % (PAGES - first) / 3;
-	struct mapping mapping = { .start = first * PAGE,
-				   .end = (first + count) * PAGE,
-				   .since = step };
+	struct wf_mapping mapping = { .start = first * PAGE,
+				      .end = (first + count) * PAGE,
+				      .since = step };
 
 	wf_spaces_map(spaces, wf_spaces_find(spaces, FIRST_PID + process, step), mapping,
-		      &(struct file_identity){ .path = "/file", .inode = step });
+		      &(struct wf_file_identity){ .path = "/file", .inode = step });
 	for (uint64_t page = first; page < first + count; page++)
 		truth[step][process][page] = step;
 }
 
-static void check_process(const struct spaces *spaces, uint64_t step, int process)
+static void check_process(const struct wf_spaces *spaces, uint64_t step, int process)
 {
-	const struct space *space = wf_spaces_find(spaces, FIRST_PID + process, step);
+	const struct wf_space *space = wf_spaces_find(spaces, FIRST_PID + process, step);
 
 	for (uint64_t page = 0; page < PAGES; page++) {
-		const struct mapping *found =
+		const struct wf_mapping *found =
 			space ? wf_space_mapping(space, wf_space_view(space, step), page * PAGE + 5)
 			      : NULL;
 
@@ -43,7 +81,7 @@ static void check_process(const struct spaces *spaces, uint64_t step, int proces
 static void every_page_is_right_through_forks_and_pruning(void **state)
 {
 	const uint16_t lag = 20;
-	struct spaces spaces = { 0 };
+	struct wf_spaces spaces = { .provider = &made_up };
 	unsigned int seed = 1;
 	int processes = 1;
 
@@ -72,17 +110,17 @@ static void every_page_is_right_through_forks_and_pruning(void **state)
 
 static void a_child_shares_what_it_inherits_and_outlives_its_parent(void **state)
 {
-	struct spaces spaces = { 0 };
-	struct space *parent = wf_spaces_begin(&spaces, FIRST_PID, 0);
+	struct wf_spaces spaces = { .provider = &made_up };
+	struct wf_space *parent = wf_spaces_begin(&spaces, FIRST_PID, 0);
 
 	wf_spaces_map(&spaces, parent,
-		      (struct mapping){ .start = PAGE, .end = 2 * PAGE, .since = 1 },
-		      &(struct file_identity){ .path = "/file", .inode = 7 });
-	wf_spaces_fork(&spaces, FIRST_PID, getpid(), 2);
+		      (struct wf_mapping){ .start = PAGE, .end = 2 * PAGE, .since = 1 },
+		      &(struct wf_file_identity){ .path = "/file", .inode = 7 });
+	wf_spaces_fork(&spaces, FIRST_PID, LIVING_PID, 2);
 	for (int i = 0; i < 3; i++)
 		wf_spaces_collect(&spaces, UINT64_MAX);
 
-	const struct space *child = wf_spaces_find(&spaces, getpid(), 3);
+	const struct wf_space *child = wf_spaces_find(&spaces, LIVING_PID, 3);
 
 	assert_null(wf_spaces_find(&spaces, FIRST_PID, 3));
 	assert_int_equal(child->mappings.count, 0);
@@ -91,15 +129,51 @@ static void a_child_shares_what_it_inherits_and_outlives_its_parent(void **state
 	wf_spaces_free(&spaces);
 }
 
+static void frames_are_named_from_what_the_provider_gives(void **state)
+{
+	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
+	WF_SCOPED(wf_drop_memory) struct wf_resolver *resolver = wf_alloc(1, sizeof(*resolver));
+	const uint64_t chain[] = { PAGE + 8, 2 * PAGE + 0x21 };
+
+	resolver->trace = &trace;
+	resolver->spaces.provider = &made_up;
+
+	struct wf_space *space = wf_spaces_begin(&resolver->spaces, FIRST_PID, 0);
+
+	wf_spaces_map(&resolver->spaces, space,
+		      (struct wf_mapping){ .start = PAGE, .end = 2 * PAGE },
+		      &(struct wf_file_identity){ .path = "" });
+	wf_spaces_map(&resolver->spaces, space,
+		      (struct wf_mapping){ .start = 2 * PAGE, .end = 3 * PAGE },
+		      &(struct wf_file_identity){ .path = "/elsewhere/app", .inode = 7 });
+
+	wf_stack stack = wf_resolver_stack(
+		resolver,
+		&(struct wf_raw_stack){ .pid = FIRST_PID, .time = 1, .chain = chain, .depth = 2 });
+
+	assert_int_equal(wf_stack_depth(&trace, stack), 2);
+
+	const struct wf_location *caller =
+		&wf_stack_top(&trace, wf_stack_caller(&trace, stack))->key;
+
+	assert_string_equal(wf_trace_text(&trace, wf_stack_top(&trace, stack)->key.function),
+			    "compiled_in_100_as_1");
+	assert_string_equal(wf_trace_text(&trace, caller->module), "/elsewhere/app");
+	assert_int_equal(caller->address_kind, WF_ADDRESS_OFFSET);
+	assert_int_equal(caller->address, 0x20);
+	wf_resolver_free(resolver);
+}
+
 /* As configure's test programs do: each is deleted at once, and the next gets its inode. */
 static void a_file_that_was_not_found_is_not_taken_for_a_later_one(void **state)
 {
-	const struct file_identity identity = { .path = "/no/such/conftest", .inode = 7 };
-	struct mapped_files files = { 0 };
-	struct mapped_file *first = wf_files_get(&files, &identity);
+	const struct wf_file_identity identity = { .path = "/no/such/conftest", .inode = 7 };
+	struct wf_mapped_files files = { 0 };
+	struct wf_mapped_file *first = wf_files_get(&files, &identity);
 
 	assert_ptr_equal(wf_files_get(&files, &identity), first);
-	assert_false(wf_files_open(first, &(struct file_sighting){ PAGE, 2 * PAGE, 1 }, getpid()));
+	assert_false(wf_live_open_file(NULL, first, &(struct wf_file_sighting){ PAGE, 2 * PAGE, 1 },
+				       getpid()));
 	assert_ptr_not_equal(wf_files_get(&files, &identity), first);
 	wf_files_free(&files);
 }
@@ -132,6 +206,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_page_is_right_through_forks_and_pruning),
 		cmocka_unit_test(a_child_shares_what_it_inherits_and_outlives_its_parent),
+		cmocka_unit_test(frames_are_named_from_what_the_provider_gives),
 		cmocka_unit_test(a_file_that_was_not_found_is_not_taken_for_a_later_one),
 		cmocka_unit_test(a_threads_status_gives_its_name_whatever_that_holds),
 		cmocka_unit_test(a_realtime_kernel_is_known_by_its_version),

@@ -2,7 +2,8 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "recorders/user/resolver.h"
+#include "libtrace/unwind/resolver.h"
+#include "recorders/user/live_code.h"
 #include "unit.h"
 
 #define OWN_FRAME __attribute__((noinline))
@@ -11,7 +12,7 @@
 #define KERNELS_DEPTH 127
 
 struct snapshot {
-	struct registers registers;
+	struct wf_registers registers;
 	uint64_t chain[KERNELS_DEPTH], memory[COPY_SIZE / WORD];
 	size_t depth;
 };
@@ -24,10 +25,12 @@ static void take_snapshot(int number, siginfo_t *info, void *context)
 	struct snapshot *shot = wanted;
 
 #if defined(__x86_64__)
-	shot->registers = (struct registers){ machine->gregs[REG_RSP], machine->gregs[REG_RBP], 0 };
+	shot->registers =
+		(struct wf_registers){ machine->gregs[REG_RSP], machine->gregs[REG_RBP], 0 };
 	shot->chain[shot->depth++] = machine->gregs[REG_RIP];
 #elif defined(__aarch64__)
-	shot->registers = (struct registers){ machine->sp, machine->regs[29], machine->regs[30] };
+	shot->registers =
+		(struct wf_registers){ machine->sp, machine->regs[29], machine->regs[30] };
 	shot->chain[shot->depth++] = machine->pc;
 #else
 	(void)machine;
@@ -94,7 +97,9 @@ static void assert_honest(const char *seen, const char *truth)
 static void check_every_copy(const struct snapshot *shot, const char *truth)
 {
 	struct wf_trace trace = { 0 };
-	struct resolver *resolver = wf_alloc(1, sizeof(*resolver));
+	struct wf_resolver *resolver = wf_alloc(1, sizeof(*resolver));
+	const struct wf_clock clock = { 0 };
+	struct wf_live_code code;
 	char seen[256];
 
 	if (!shot->depth) {
@@ -102,14 +107,15 @@ static void check_every_copy(const struct snapshot *shot, const char *truth)
 		skip();
 	}
 	resolver->trace = &trace;
-	wf_spaces_look(&resolver->spaces, getpid());
+	wf_live_code_attach(&code, &resolver->spaces, &clock);
+	wf_live_code_look(&code, getpid());
 	for (size_t size = 0; size <= COPY_SIZE; size += WORD) {
-		struct raw_stack raw = { .pid = getpid(),
-					 .time = wf_spaces_now(&resolver->spaces),
-					 .chain = shot->chain,
-					 .depth = shot->depth,
-					 .registers = shot->registers,
-					 .memory = wf_cursor_over(shot->memory, size) };
+		struct wf_raw_stack raw = { .pid = getpid(),
+					    .time = wf_spaces_now(&resolver->spaces),
+					    .chain = shot->chain,
+					    .depth = shot->depth,
+					    .registers = shot->registers,
+					    .memory = wf_cursor_over(shot->memory, size) };
 
 		describe(&trace, wf_resolver_stack(resolver, &raw), seen, sizeof(seen));
 		assert_honest(seen, truth);
@@ -118,6 +124,7 @@ static void check_every_copy(const struct snapshot *shot, const char *truth)
 	}
 	assert_string_equal(seen, strstr(truth, ";main;") ? strstr(truth, ";main;") : truth);
 	wf_resolver_free(resolver);
+	wf_live_code_free(&code);
 	free(resolver);
 	wf_trace_free(&trace);
 }

@@ -86,17 +86,34 @@ def test_libraries_that_take_turns_at_one_address_keep_their_names(step, method)
         assert waits.calling("main", "enter", "in_second_library").under("poll")
 
 
-@METHODS
-def test_a_process_of_5_ms_is_named_and_its_frames_are_never_wrong(step, method):
-    trace = step(f"brief-{method}").trace
+# ftrace walks by frame pointers alone, and libc keeps none.
+NAP_FRAMES = {
+    "perf": "main;brief;usleep;nanosleep;clock_nanosleep;",
+    "ftrace": "main;[frames missing];clock_nanosleep;",
+}
+
+
+def user_frames_of_naps(trace, least_ns):
     naps = folded("offcpu", trace).of("brief").under("do_nanosleep")
-    named = naps.calling("main", "brief", "usleep")
-    assert naps.total() > 8 * 4e6
-    assert method == "ftrace" or named == naps
-    known = r"brief;(main;(brief;usleep;nanosleep;|\[frames missing\];)"
-    assert all(re.match(known + r"clock_nanosleep;)?entry_SYSCALL", line) for line in naps)
+    assert naps.total() > least_ns
     shell = folded("wall", trace).of("sh")
     assert shell and not [line for line in shell if "main" in line.split(";")]
+    return {re.match("brief;(.*?)entry_SYSCALL", line)[1] for line in naps}
+
+
+@METHODS
+def test_a_process_that_outlives_a_drain_is_named_and_not_as_its_shell(step, method):
+    trace = step(f"lingering-{method}").trace
+    assert user_frames_of_naps(trace, 3 * 390e6) == {NAP_FRAMES[method]}
+
+
+def test_perf_names_a_process_of_5_ms(step):
+    assert user_frames_of_naps(step("brief-perf").trace, 8 * 4e6) == {NAP_FRAMES["perf"]}
+
+
+def test_ftrace_gives_a_process_of_5_ms_its_own_frames_or_none(step):
+    """Its mappings come from /proc, where most of these are gone before the recorder looks."""
+    assert user_frames_of_naps(step("brief-ftrace").trace, 8 * 4e6) - {NAP_FRAMES["ftrace"]} == {""}
 
 
 @METHODS

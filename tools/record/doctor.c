@@ -2,10 +2,10 @@
 
 #include "recording.h"
 
-static void print_finding(void *context, const struct wf_finding *finding)
+static void print_line(void *context, const char *topic, bool works, const char *text)
 {
-	printf("%-8s %-10s ", finding->works ? "ok" : "MISSING", finding->topic);
-	wf_write_text(stdout, finding->text);
+	printf("%-8s %-10s ", works ? "ok" : "MISSING", topic);
+	wf_write_text(stdout, text);
 	putchar('\n');
 }
 
@@ -22,10 +22,10 @@ int run_doctor(const char *name, int argc, char **argv)
 	struct wf_error *error = prepare_tracefs();
 
 	if (!error)
-		error = wf_capture_diagnose(&(struct wf_findings){ print_finding, NULL });
+		error = wf_capture_diagnose(&(struct wf_checkup){ print_line, NULL });
 	if (!error)
 		return cli_finish(NULL);
-	print_finding(NULL, &(struct wf_finding){ "tracefs", false, error->message });
+	print_line(NULL, "tracefs", false, error->message);
 	wf_error_free(error);
 	return cli_finish(wf_fail(WF_ERR_UNSUPPORTED, "nothing can be recorded here"));
 }

@@ -22,11 +22,12 @@ static char *next_path(struct recording *recording)
 
 struct wf_error *recording_dump(struct recording *recording, const char *path)
 {
+	struct wf_flight *flight = wf_capture_flight(recording->capture);
 	struct wf_dump dump;
 	struct wf_error *error = wf_outfile_open(&recording->out, path, WF_OUTFILE_PRIVATE);
 
 	if (!error)
-		error = wf_capture_dump(recording->capture, recording_sink(recording), &dump);
+		error = wf_flight_dump(flight, recording_sink(recording), &dump);
 	if (!error)
 		error = recording_keep_previous(recording);
 	if (!error)
@@ -37,15 +38,17 @@ struct wf_error *recording_dump(struct recording *recording, const char *path)
 	if (!error && dump.cut_short)
 		cli_say("wakeflame: warning: " WF_DUMP_CUT_SHORT_WARNING);
 	wf_outfile_drop(&recording->out);
-	wf_capture_forget_request(recording->capture);
+	wf_flight_forget_request(flight);
 	return error;
 }
 
 void recording_dump_if_due(struct recording *recording)
 {
+	struct wf_flight *flight = wf_capture_flight(recording->capture);
+
 	if (signals_take_dump_request())
-		wf_capture_request_dump(recording->capture, "SIGUSR1");
-	if (!wf_capture_dump_is_due(recording->capture))
+		wf_flight_request_dump(flight, "SIGUSR1");
+	if (!wf_flight_dump_is_due(flight))
 		return;
 
 	WF_SCOPED(wf_drop_memory) char *path = next_path(recording);

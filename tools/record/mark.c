@@ -1,4 +1,4 @@
-#include "recorders/core/tracefs_instance.h"
+#include "recorders/tracefs/instance.h"
 #include "recording.h"
 
 /* Old kernels cut a marker at about this. */

@@ -4,7 +4,7 @@
 
 #include <wakeflame/text.h>
 
-#include "recorders/core/procfs.h"
+#include "recorders/proc/procfs.h"
 #include "recording.h"
 
 #define RECORDER_NICENESS (-20)
@@ -18,7 +18,7 @@ static struct wf_error *start(struct recording *recording)
 
 	WF_TRY(wf_capture_check(&recording->options));
 	WF_TRY(wf_outfile_open(&recording->out, recording->path, WF_OUTFILE_PRIVATE));
-	/* That has shown that dumps can be written there. */
+	/* A flight recorder opens the file only to learn that it can write dumps there. */
 	if (recording->options.flight.span)
 		wf_outfile_drop(&recording->out);
 	WF_TRY(prepare_tracefs());
@@ -26,8 +26,7 @@ static struct wf_error *start(struct recording *recording)
 	WF_TRY(wf_capture_open(&recording->options, &recording->capture));
 	if (signals_stop_requests())
 		return wf_fail(WF_ERR_OS, "interrupted before the recording began");
-	/* The command is forked by now. Without the right to do this, the recorder just competes.
-	 */
+	/* After the fork, so that the command does not inherit it. A refusal does no harm. */
 	setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS);
 	if (recording->duration)
 		recording->deadline = wf_monotonic_time() + recording->duration;

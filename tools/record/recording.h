@@ -4,7 +4,7 @@
 
 #include "libtrace/base/outfile.h"
 
-#include "recorders/capture.h"
+#include "recorders/capture/capture.h"
 #include "tools/cli/commands.h"
 
 #define DEFAULT_RECORDING "trace.wft"
@@ -22,18 +22,18 @@ struct recording {
 	unsigned int dumps;
 };
 
-/* record_options.c */
+/* options.c */
 extern const struct cli_option record_options[], flight_options[];
 /* Exits if the options contradict each other. */
 void record_options_check(const struct cli_command *usage, const struct recording *recording,
 			  bool has_command);
 
-/* record_dumps.c */
+/* dumps.c */
 WF_MUST_CHECK struct wf_error *recording_dump(struct recording *recording, const char *path);
 /* A failure is reported and remembered, and ends nothing. */
 void recording_dump_if_due(struct recording *recording);
 
-/* record_signals.c */
+/* signals.c */
 void signals_catch(void);
 /* How many of SIGINT, SIGTERM and SIGHUP have come. */
 int signals_stop_requests(void);
@@ -44,7 +44,7 @@ void signals_forward(const struct wf_command *command);
 /* Ends early on a signal, and when a child exits. */
 void signals_sleep(uint64_t ns);
 
-/* record_output.c */
+/* output.c */
 bool recording_has_timed_out(const struct recording *recording);
 /* Whether a signal or the duration has ended the recording. */
 bool recording_is_over(const struct recording *recording);

@@ -1,4 +1,4 @@
-#include "recorders/core/tracefs_instance.h"
+#include "recorders/tracefs/instance.h"
 #include "recording.h"
 
 static void say_all(const struct wf_notes *notes)

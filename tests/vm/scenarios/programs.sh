@@ -7,6 +7,7 @@ for method in perf ftrace; do
 	record "jit-$method" --user-stacks $method -- workload-dynamic jit 1
 	# busybox and the workload are both linked at the same addresses.
 	record "brief-$method" --user-stacks $method -- sh -c 'for i in 1 2 3 4 5 6 7 8; do workload brief 5000; done'
+	record "lingering-$method" --user-stacks $method -- sh -c 'for i in 1 2 3; do workload brief 400000; done'
 done
 record lock-only --only -- workload-dynamic contend 15
 record deep-perf -- workload-dynamic deep 40

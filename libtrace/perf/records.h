@@ -1,0 +1,46 @@
+/*
+ * perf's records, in this machine's byte order. Each must be aligned, and as long as its header
+ * says. A sample has TID, TIME and CALLCHAIN, then perhaps RAW, then perhaps REGS_USER (the frame
+ * pointer, any link register, and the stack pointer) with STACK_USER. Other records end in TIME.
+ */
+#ifndef WF_PERF_RECORDS_H
+#define WF_PERF_RECORDS_H
+
+#include <linux/perf_event.h>
+
+#include "libtrace/unwind/resolver.h"
+
+struct wf_perf_sample {
+	int32_t tid;
+	struct wf_cursor tracepoint;
+	const uint64_t *kernel_chain;
+	size_t kernel_depth;
+	struct wf_raw_stack user;
+};
+
+struct wf_perf_change {
+	enum {
+		WF_CHANGE_FORK,
+		WF_CHANGE_EXEC,
+		WF_CHANGE_MAPPING,
+	} kind;
+	int32_t pid, parent;
+	uint64_t time;
+	struct wf_mapping mapping;
+	struct wf_file_identity identity;
+};
+
+/* Of a sample, or of a record of another type. */
+uint64_t wf_perf_time(const struct perf_event_header *record);
+/* The number that a PERF_RECORD_LOST gives; 0 for any other record. */
+uint64_t wf_perf_lost(const struct perf_event_header *record);
+
+/* These are false for a record of another kind. What they give points into the record. */
+bool wf_perf_parse_sample(const struct perf_event_header *record, bool has_tracepoint,
+			  unsigned int max_depth, struct wf_perf_sample *sample);
+bool wf_perf_parse_change(const struct perf_event_header *record, struct wf_perf_change *change);
+
+/* Does nothing unless the record is a change. Changes must come in order of time. */
+void wf_perf_apply_change(struct wf_spaces *spaces, const struct perf_event_header *record);
+
+#endif

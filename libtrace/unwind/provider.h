@@ -1,0 +1,34 @@
+/*
+ * Where the unwinder gets what a trace only refers to: mapped files and JIT maps. A recorder asks
+ * the running system; a reader of a file would search folders. Mappings are not asked for: the
+ * caller adds them to spaces.h as it learns of them.
+ */
+#ifndef WF_UNWIND_PROVIDER_H
+#define WF_UNWIND_PROVIDER_H
+
+#include "files.h"
+
+/* Where a file was seen mapped. */
+struct wf_file_sighting {
+	uint64_t start, end;
+	uint64_t age; /* how long ago, in nanoseconds */
+};
+
+/* Every function is required. An implementation embeds this as its first member. */
+struct wf_code_provider {
+	/*
+	 * Looks for the file as the process `pid` sees it, or with a `pid` of 0 as the provider
+	 * does. Sets the file's `binary` or `is_missing`. True if it was found, binary or not.
+	 */
+	bool (*open_file)(struct wf_code_provider *provider, struct wf_mapped_file *file,
+			  const struct wf_file_sighting *sighting, int32_t pid);
+	/* The number that a process has in its own pid namespace, which names its JIT map. */
+	int32_t (*own_pid)(struct wf_code_provider *provider, int32_t pid);
+	/* A descriptor of the process's perf-PID.map, or -1. */
+	int (*open_jit_map)(struct wf_code_provider *provider, int32_t pid, int32_t own_pid);
+	bool (*has_ended)(struct wf_code_provider *provider, int32_t pid);
+	/* On the trace's clock: nothing that has been added to the spaces is later than this. */
+	uint64_t (*now)(struct wf_code_provider *provider);
+};
+
+#endif

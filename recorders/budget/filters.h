@@ -1,0 +1,35 @@
+/* Tells the kernel whose stacks to take. */
+#ifndef WF_BUDGET_FILTERS_H
+#define WF_BUDGET_FILTERS_H
+
+#include "recorders/pipeline/pipeline.h"
+#include "recorders/user/method.h"
+
+/* A filter must fit in a page. */
+#define WF_MOST_SPARED 64
+
+struct wf_spared {
+	int32_t tids[WF_MOST_SPARED];
+	size_t count;
+};
+
+/* Set `instance` and `user`, and leave the rest zero. */
+struct wf_stack_filters {
+	const struct wf_instance *instance;
+	struct wf_user_stage *user; /* or NULL */
+	WF_VEC(struct wf_tracepoint) events;
+	struct wf_spared spared;
+};
+
+WF_MUST_CHECK struct wf_error *wf_stack_filters_add(struct wf_stack_filters *filters,
+						    const struct wf_tracepoint *tracepoint);
+/* Takes stacks from all but these threads. */
+WF_MUST_CHECK struct wf_error *wf_stack_filters_spare(struct wf_stack_filters *filters,
+						      const struct wf_spared *spared);
+/* Takes them from those too, for about this long. */
+WF_MUST_CHECK struct wf_error *wf_stack_filters_open_window(struct wf_stack_filters *filters,
+							    struct wf_pipeline *pipeline,
+							    uint64_t ns);
+void wf_stack_filters_free(struct wf_stack_filters *filters);
+
+#endif

@@ -1,0 +1,99 @@
+#include "snapshot.h"
+#include "thread_set.h"
+
+#define THREADS_BETWEEN_DRAINS 128
+
+static void describe_thread(struct wf_pipeline *pipeline, struct wf_trace *trace, int32_t pid,
+			    int32_t tid, bool is_target)
+{
+	struct wf_proc_thread thread;
+
+	if (!wf_proc_thread(pid, tid, &thread) || thread.state == 'Z' || thread.state == 'X')
+		return;
+
+	struct wf_event event = { .type = WF_EVENT_THREAD,
+				  .tid = tid,
+				  .other = pid,
+				  .name = wf_trace_name(trace, thread.name),
+				  .flags = thread.kernel ? WF_FLAG_KERNEL_THREAD : 0 };
+
+	wf_pipeline_add_at_start(pipeline, event);
+	if (is_target)
+		wf_pipeline_add_at_start(pipeline,
+					 (struct wf_event){ .type = WF_EVENT_TARGET, .tid = tid });
+	/* Stamped after the reading, so that any switch in between is known to outdate it. */
+	event.detail = thread.state;
+	event.stack = thread.state == 'R' ? 0 : wf_proc_stack(pid, tid, trace);
+	wf_pipeline_annotate(pipeline, event);
+}
+
+static struct wf_error *describe_processes(struct wf_pipeline *pipeline, struct wf_trace *trace,
+					   const struct wf_pids *pids, bool are_target,
+					   struct thread_set *done)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
+
+	wf_vec_for_each(pid, pids) {
+		tids.count = 0;
+		wf_proc_threads(*pid, &tids);
+		wf_vec_for_each(tid, &tids) {
+			if (!thread_set_add(done, *tid))
+				continue;
+			describe_thread(pipeline, trace, *pid, *tid, are_target);
+			if (done->tids.count % THREADS_BETWEEN_DRAINS == 0)
+				WF_TRY(wf_pipeline_drain(pipeline));
+		}
+	}
+	return wf_memory_check();
+}
+
+struct wf_error *wf_snapshot_take(struct wf_pipeline *pipeline, struct wf_trace *trace,
+				  const struct wf_target *target, bool has_sched)
+{
+	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
+	WF_SCOPED(thread_set_free) struct thread_set done = { 0 };
+	int32_t pid = target->pid;
+
+	wf_pipeline_add_at_start(pipeline, (struct wf_event){ .type = WF_EVENT_EDGE });
+	if (target->command_tid)
+		wf_pipeline_add_at_start(pipeline, (struct wf_event){ .type = WF_EVENT_TARGET,
+								      .tid = target->command_tid,
+								      .flags = WF_FLAG_FROM_EXEC });
+	/* Without events to rename it, the command would keep the recorder's name. */
+	if (target->command_tid && !has_sched)
+		thread_set_add(&done, target->command_tid);
+	if (pid) {
+		/* Even if it has just ended, the views must not show everyone else instead. */
+		wf_pipeline_add_at_start(pipeline,
+					 (struct wf_event){ .type = WF_EVENT_TARGET, .tid = pid });
+		wf_proc_family(pid, &pids);
+		WF_TRY(describe_processes(pipeline, trace, &pids, true, &done));
+	}
+	if (target->only)
+		return NULL;
+	if (!target->kernel_ids) {
+		wf_notes_add(
+			&trace->warnings,
+			"recorded inside a pid namespace: thread ids are the host's, and threads "
+			"that slept throughout are missing");
+		return NULL;
+	}
+	pids.count = 0;
+	wf_proc_processes(&pids);
+	return describe_processes(pipeline, trace, &pids, false, &done);
+}
+
+void wf_snapshot_command(struct wf_pipeline *pipeline, struct wf_trace *trace,
+			 const struct wf_target *target)
+{
+	int32_t pid = target->command->pid, tid = target->command_tid;
+	struct wf_proc_thread process;
+
+	if (wf_proc_is_ours() && wf_proc_thread(pid, pid, &process))
+		wf_pipeline_annotate(
+			pipeline, (struct wf_event){ .type = WF_EVENT_THREAD,
+						     .tid = tid,
+						     .other = tid,
+						     .name = wf_trace_name(trace, process.name) });
+	wf_pipeline_annotate(pipeline, (struct wf_event){ .type = WF_EVENT_TARGET, .tid = tid });
+}

@@ -1,0 +1,59 @@
+/* What the user asked of a recording. */
+#ifndef WF_COMMON_OPTIONS_H
+#define WF_COMMON_OPTIONS_H
+
+#include <wakeflame/base.h>
+
+enum wf_stack_method {
+	WF_STACKS_AUTO,
+	WF_STACKS_TRIGGER,
+	WF_STACKS_OPTION, /* for old kernels, whose triggers write to the top-level buffer */
+};
+
+enum wf_tick_method {
+	WF_TICK_METHOD_AUTO,
+	WF_TICK_METHOD_HRTIMER,
+	WF_TICK_METHOD_INTERRUPT,
+};
+
+enum wf_user_method {
+	WF_USER_STACKS_AUTO,
+	WF_USER_STACKS_NONE,
+	WF_USER_STACKS_FTRACE,
+	WF_USER_STACKS_PERF,
+};
+
+#define WF_DEFAULT_STACK_COPY 1024
+
+enum wf_wait_kind {
+	WF_WAIT_EITHER,
+	WF_WAIT_BLOCKED,
+	WF_WAIT_RUNNABLE,
+};
+
+/* All zeros is no flight recorder, and any other member that is 0 has its default. */
+struct wf_flight_options {
+	uint64_t span, memory;
+	uint64_t wait; /* that causes a dump */
+	enum wf_wait_kind wait_kind;
+	const char *marker; /* what a marker must start with to cause one */
+	uint64_t most_dumps;
+};
+
+struct wf_capture_options {
+	struct wf_command *command; /* found but not forked; or NULL */
+	int32_t pid;		    /* a running process to mark as the target; or 0 */
+	bool only;
+	uint64_t buffer_size; /* for each CPU; 0 to go by the machine's memory */
+	uint64_t max_size;
+	const char *without; /* recorders to leave out, with commas between; or NULL */
+	enum wf_stack_method stacks;
+	enum wf_tick_method tick;
+	struct wf_flight_options flight;
+	uint64_t budget; /* stack walks a second; or 0 */
+	enum wf_user_method user_stacks;
+	uint64_t stack_copy; /* bytes of each user stack that perf copies for unwinding */
+	uint64_t frequency;  /* of samples; 0 for the kernel's tick */
+};
+
+#endif

@@ -1,0 +1,228 @@
+/* The stage that gives ftrace's events perf's user stacks, and adds perf's own samples. */
+#include <poll.h>
+#include <sys/resource.h>
+
+#include <wakeflame/text.h>
+
+#include "perf.h"
+
+#define DEFAULT_MAX_DEPTH 127
+
+static uint64_t setting(const char *name)
+{
+	char text[24];
+
+	wf_read_text(text, sizeof(text), "/proc/sys/kernel/%s", name);
+	return strtoull(text, NULL, 10);
+}
+
+static void choose_samples(struct perf *perf)
+{
+	char cpus[8];
+
+	perf->user.samples_tickless_cpus = perf->setup.target->kernel_ids && perf->setup.has_tick &&
+					   wf_machine_tickless_cpus(cpus, sizeof(cpus));
+	if (perf->setup.options->frequency)
+		perf->sample_period = WF_SECOND / perf->setup.options->frequency;
+	else if (perf->user.samples_tickless_cpus)
+		perf->sample_period = wf_machine_tick_period();
+}
+
+static struct wf_error *arm(void *state)
+{
+	struct perf *perf = state;
+
+	wf_raise_limit(RLIMIT_NOFILE);
+	choose_samples(perf);
+	WF_TRY(wf_perf_check_descriptors(perf));
+	WF_TRY(wf_perf_open_rings(perf));
+	WF_TRY(wf_perf_add_changes(perf));
+	if (perf->setup.options->frequency) {
+		wf_trace_set_fact(perf->setup.trace, "tick", "perf's cpu-clock");
+		wf_trace_set_number(perf->setup.trace, "tick_ns", perf->sample_period);
+	}
+	return perf->sample_period ? wf_perf_add_samples(perf) : NULL;
+}
+
+static bool has_small_rings(const struct perf *perf)
+{
+	return perf->ring_size < perf->setup.tracer->buffer_size;
+}
+
+static const char *summary(void *state)
+{
+	struct perf *perf = state;
+
+	if (!has_small_rings(perf))
+		return "by perf";
+	snprintf(perf->summary, sizeof(perf->summary),
+		 "by perf, with buffers of only %s; CAP_IPC_LOCK or a higher 'ulimit -l' allows "
+		 "more",
+		 wf_size_text(perf->cpus.items->rings[RING_STACKS].size ?: perf->ring_size).text);
+	return perf->summary;
+}
+
+static struct wf_error *follow(void *state, const struct wf_tracepoint *tracepoint)
+{
+	return wf_error_in(wf_perf_add_tracepoint(state, tracepoint), "try --user-stacks ftrace");
+}
+
+static struct wf_error *start(void *state)
+{
+	struct perf *perf = state;
+
+	wf_perf_keep_up(perf);
+	wf_perf_enable(perf);
+	wf_perf_look_at_all(perf);
+	return wf_memory_check();
+}
+
+static wf_stack user_stack_of(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event)
+{
+	struct wf_perf_sample sample;
+	bool found = wf_perf_join(perf, cpu, event, &sample);
+
+	cpu->had_events |= !(event->flags & WF_FLAG_STACK_SKIPPED);
+	if (perf->switches_since && event->type == WF_EVENT_SWITCH &&
+	    event->time >= perf->switches_since)
+		found = wf_perf_join_switch(perf, cpu, event, &sample);
+	return found && wf_resolver_wants(&perf->resolver, event)
+		       ? wf_perf_user_stack(perf, &sample.user)
+		       : 0;
+}
+
+static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *event)
+{
+	struct perf *perf = (struct perf *)stage;
+	struct perf_cpu *cpu =
+		(size_t)event->cpu < perf->cpus.count ? &perf->cpus.items[event->cpu] : NULL;
+	struct wf_event joined = *event;
+
+	if (cpu && event->type == WF_EVENT_GAP_END)
+		cpu->join.not_before = event->time + 1;
+	else if (cpu && (wf_event_is_scheduling(event) || wf_event_is_sample(event)))
+		joined.user_stack = user_stack_of(perf, cpu, event);
+
+	/* A nohz_full CPU does tick at times, and those would count on top of perf's samples. */
+	if (cpu && cpu->rings[RING_SAMPLES].control && wf_event_is_sample(event)) {
+		if (event->type == WF_EVENT_SAMPLE)
+			return;
+		joined.flags &= ~WF_FLAG_TICK;
+		joined.user_stack = 0;
+	}
+	wf_stage_pass(&perf->user.stage, lane, &joined);
+}
+
+/* Under a budget, a run stays whole only if all its stacks were skipped, so it needs none of ours.
+ */
+static void take_skipped_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
+{
+	struct perf_cpu *cpu = wf_vec_slot(&((struct perf *)stage)->cpus, (size_t)run->kinds->cpu);
+
+	if (cpu)
+		cpu->join.not_before = WF_MAX(cpu->join.not_before, wf_run_end(run));
+	stage->next->take_run(stage->next, lane, run);
+}
+
+static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *progress)
+{
+	struct perf *perf = (struct perf *)stage;
+
+	wf_perf_read_changes(perf);
+	wf_vec_for_each(cpu, &perf->cpus) {
+		wf_perf_store_samples(perf, (int)(cpu - perf->cpus.items));
+		wf_perf_skip(perf, cpu, progress->horizon);
+		/* The kernel tells of a loss only with the next record that fits, and none may
+		 * come. */
+		if (cpu->join.overflowed && perf->setup.clock->stop)
+			perf->lost = WF_MAX(perf->lost, 1);
+	}
+	if (progress->caught_up && !perf->setup.clock->stop)
+		wf_perf_keep_up(perf);
+	if (perf->lost)
+		wf_trace_set_number(perf->setup.trace, "lost_user_stacks", perf->lost);
+	if (perf->lost && has_small_rings(perf))
+		wf_notes_add(&perf->setup.trace->warnings, "user stacks were taken %s",
+			     summary(perf));
+	wf_resolver_next_round(&perf->resolver, progress->horizon);
+	return NULL;
+}
+
+/* Its records are several times the size of ftrace's, so a burst must end the pause. */
+static void sleep_until_filled(void *state, uint64_t ns)
+{
+	struct perf *perf = state;
+
+	ppoll(perf->polled.items, perf->polled.count,
+	      &(struct timespec){ (time_t)(ns / WF_SECOND), (long)(ns % WF_SECOND) }, NULL);
+}
+
+static void renumber(struct wf_stage *stage, const struct wf_trace *old)
+{
+	wf_resolver_forget_ids(&((struct perf *)stage)->resolver);
+}
+
+static size_t memory(const struct wf_stage *stage)
+{
+	return wf_resolver_memory(&((const struct perf *)stage)->resolver);
+}
+
+static struct wf_error *open_source(void *state, const struct wf_user_setup *setup)
+{
+	struct perf *perf = state;
+	uint64_t depth = setting("perf_event_max_stack"),
+		 rate = setting("perf_event_max_sample_rate");
+
+	perf->user.stage =
+		(struct wf_stage){ .take = take,
+				   .take_run = setup->options->budget ? take_skipped_run : NULL,
+				   .advance = advance,
+				   .renumber = renumber,
+				   .memory = memory };
+	perf->setup = *setup;
+	perf->anchor = -1;
+	perf->max_depth = depth ? (unsigned int)depth : DEFAULT_MAX_DEPTH;
+	perf->resolver.trace = setup->trace;
+	wf_live_code_attach(&perf->code, &perf->resolver.spaces, setup->clock);
+	if (!wf_proc_is_ours())
+		return wf_fail(WF_ERR_UNSUPPORTED, "perf needs the /proc of this pid namespace");
+	if (perf->setup.options->frequency && !perf->setup.target->kernel_ids)
+		return wf_fail(WF_ERR_UNSUPPORTED, "it does not work inside a pid namespace");
+	/* On PREEMPT_RT, a thread waits for RCU as it frees each of the events that it inherited.
+	 */
+	if (perf->setup.options->user_stacks != WF_USER_STACKS_PERF &&
+	    !perf->setup.options->frequency && perf->setup.options->only &&
+	    wf_machine_is_realtime())
+		return wf_fail(WF_ERR_UNSUPPORTED,
+			       "with --only on PREEMPT_RT, perf would delay each thread's exit");
+	if (rate && perf->setup.options->frequency > rate)
+		return wf_fail(WF_ERR_LIMIT,
+			       "the sysctl kernel.perf_event_max_sample_rate allows only %u",
+			       (unsigned int)rate);
+	return wf_perf_try(perf);
+}
+
+static void destroy(void *state)
+{
+	struct perf *perf = state;
+
+	wf_perf_close_events(perf);
+	wf_perf_close_rings(perf);
+	wf_vec_free(&perf->cpus);
+	wf_resolver_free(&perf->resolver);
+	wf_live_code_free(&perf->code);
+}
+
+const struct wf_user_method_ops wf_user_stacks_by_perf = {
+	.name = "perf",
+	.summary = summary,
+	.state_size = sizeof(struct perf),
+	.open = open_source,
+	.arm = arm,
+	.follow = follow,
+	.start = start,
+	.spare = wf_perf_spare,
+	.window = wf_perf_window,
+	.sleep = sleep_until_filled,
+	.destroy = destroy,
+};

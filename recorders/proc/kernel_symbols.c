@@ -1,0 +1,76 @@
+#include "kernel_symbols.h"
+#include "procfs.h"
+
+#define KALLSYMS "/proc/kallsyms"
+
+static uint64_t uevent_count(void)
+{
+	char text[24];
+
+	wf_read_text(text, sizeof(text), "/sys/kernel/uevent_seqnum");
+	return strtoull(text, NULL, 10);
+}
+
+/* Returns whether any is new. A line reads "NAME SIZE USES USERS STATE ADDRESS". */
+static bool list_modules(struct wf_kernel_symbols *symbols)
+{
+	WF_SCOPED(wf_drop_stream) FILE *list = fopen("/proc/modules", "re");
+	WF_SCOPED(wf_drop_memory) char *line = NULL;
+	struct wf_pool before = symbols->modules;
+	size_t known = before.blobs.count, capacity = 0;
+	bool any_is_new = false;
+
+	symbols->modules = (struct wf_pool){ 0 };
+	while (list && getline(&line, &capacity, list) > 0) {
+		char name[64], size[24], address[24], key[128];
+
+		if (sscanf(line, "%63s %23s %*s %*s %*s %23s", name, size, address) != 3)
+			continue;
+		snprintf(key, sizeof(key), "%s %s %s", name, size, address);
+		any_is_new |= wf_pool_intern(&before, key, strlen(key)) > known;
+		wf_pool_intern(&symbols->modules, key, strlen(key));
+	}
+	wf_pool_free(&before);
+	return any_is_new;
+}
+
+void wf_kernel_symbols_load(struct wf_kernel_symbols *symbols, struct wf_notes *warnings)
+{
+	symbols->uevents = uevent_count();
+	list_modules(symbols);
+
+	struct wf_error *error = wf_kallsyms_load(&symbols->table, KALLSYMS);
+
+	if (error)
+		wf_notes_add(warnings,
+			     "%s, so frames are addresses; the kernel needs CONFIG_KALLSYMS",
+			     error->message);
+	else if (symbols->table.hidden)
+		wf_notes_add(warnings, WF_HIDDEN_SYMBOLS_WARNING);
+	wf_error_free(error);
+}
+
+/* Loading a module sends a uevent, and their count is far cheaper to read than the list. */
+bool wf_kernel_symbols_refresh(struct wf_kernel_symbols *symbols, struct wf_notes *warnings)
+{
+	uint64_t uevents = uevent_count();
+
+	if (uevents == symbols->uevents || !symbols->table.symbols.count)
+		return false;
+	symbols->uevents = uevents;
+	if (!list_modules(symbols))
+		return false;
+
+	struct wf_error *error = wf_kallsyms_reload_modules(&symbols->table, KALLSYMS);
+
+	if (error)
+		wf_notes_add(warnings, "%s, so modules' frames are addresses", error->message);
+	wf_error_free(error);
+	return true;
+}
+
+void wf_kernel_symbols_free(struct wf_kernel_symbols *symbols)
+{
+	wf_pool_free(&symbols->modules);
+	wf_kallsyms_free(&symbols->table);
+}

@@ -1,0 +1,77 @@
+/* What /proc and /sys say about threads and the machine. */
+#ifndef WF_PROCFS_H
+#define WF_PROCFS_H
+
+#include <wakeflame/bytes.h>
+#include <wakeflame/trace.h>
+
+struct wf_pids {
+	int32_t *items;
+	size_t count, capacity;
+};
+
+struct wf_proc_thread {
+	char name[64];
+	char state;
+	int32_t parent;
+	bool kernel;
+};
+
+struct wf_proc_program {
+	bool is_loaded;	  /* not so for a kernel thread, a zombie, or one halfway through an exec */
+	uint64_t started; /* nanoseconds after boot */
+};
+
+/* Reads the start of a small file as a string without its last newline. False if it cannot. */
+bool wf_read_text(char *text, size_t size, const char *path_format, ...) WF_PRINTF(3, 4);
+
+void wf_pids_free(struct wf_pids *pids);
+/* These append. Threads come and go, so whatever cannot be read is passed over. */
+void wf_proc_processes(struct wf_pids *pids);
+void wf_proc_family(int32_t ancestor, struct wf_pids *pids);
+void wf_proc_threads(int32_t pid, struct wf_pids *tids);
+
+bool wf_proc_thread(int32_t pid, int32_t tid, struct wf_proc_thread *thread);
+/* The process that a thread belongs to, or 0 if there is no such thread. */
+int32_t wf_proc_process_of(int32_t tid);
+bool wf_proc_is_alive(int32_t pid);
+/* Whether /proc's thread ids are those that the kernel traces. */
+bool wf_proc_has_kernel_ids(void);
+
+/* Whether they are those of our own pid namespace. */
+bool wf_proc_is_ours(void);
+/* The number that a process has in its own pid namespace. */
+int32_t wf_proc_own_pid(int32_t pid);
+
+/* locked.c: these need the process's locks, and give up on one that holds them for long. */
+bool wf_proc_is_stuck(int32_t pid);
+bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program);
+/* Of a stuck process, just the function that the thread waits in. */
+wf_stack wf_proc_stack(int32_t pid, int32_t tid, struct wf_trace *trace);
+/* The text of its maps file. False if it has no program just now. */
+bool wf_proc_mappings(int32_t pid, struct wf_buffer *text, struct wf_proc_thread *process);
+
+bool wf_machine_cpu_is_online(int cpu);
+/* A nohz_full CPU stops its tick while just one thread runs on it. */
+bool wf_machine_cpu_is_tickless(int cpu);
+/* Their list, such as "1-3". False if there are none. */
+bool wf_machine_tickless_cpus(char *list, size_t size);
+uint64_t wf_machine_tick_period(void);
+/* `version` is that of uname(). */
+bool wf_kernel_version_is_realtime(const char *version);
+bool wf_machine_is_realtime(void);
+/* That version, or a later one. */
+bool wf_machine_has_linux(long major, long minor);
+uint64_t wf_machine_memory(void);
+/* "xen", "kvm" and so on, "none", or "unknown". */
+const char *wf_machine_hypervisor(void);
+void wf_machine_describe(struct wf_trace *trace);
+/* Raises one of this process's soft limits to the hard one. */
+void wf_raise_limit(int resource);
+
+/* text.c: the text of a thread's status, stat and stack files. */
+bool wf_parse_thread(const char *text, struct wf_proc_thread *thread);
+bool wf_parse_program(const char *text, struct wf_proc_program *program);
+wf_stack wf_parse_stack(char *text, struct wf_trace *trace);
+
+#endif
