@@ -1,4 +1,5 @@
 #include "join.h"
+#include "libtrace/events/kinds.h"
 
 /* One CPU's. */
 struct twins {
@@ -17,18 +18,13 @@ struct join {
 	struct twins twins[];	  /* by buffer */
 };
 
-static bool has_twin(const struct wf_event *event)
-{
-	return event->type >= WF_EVENT_SWITCH && event->type <= WF_EVENT_IRQ_ENTRY;
-}
-
 static void add_twin(struct join *join, struct twins *twins, const struct wf_event *event)
 {
 	if (event->type == WF_EVENT_GAP_START)
 		wf_notes_add(&join->trace->warnings,
 			     "the buffer of stacks overran, so more of them are estimated; record "
 			     "with a larger buffer");
-	if (!has_twin(event))
+	if (!wf_event_has_stack(event))
 		return;
 	if (twins->next > twins->queue.count / 2) {
 		twins->queue.count -= twins->next;
@@ -84,7 +80,7 @@ static void join_event(struct join *join, size_t buffer, struct wf_event *event)
 
 	if (event->type == WF_EVENT_GAP_END)
 		twins->not_before = event->time + 1;
-	if (!has_twin(event))
+	if (!wf_event_has_stack(event))
 		return;
 	/* The page that holds this event can reach past what has been read of the twins. */
 	if (!join->failure)

@@ -3,6 +3,7 @@
  * event is held until its process has been looked at, and then until every CPU has been drained
  * again: only then is it sure that no exec came between the event and the look.
  */
+#include "libtrace/events/kinds.h"
 #include "libtrace/unwind/resolver.h"
 #include "live_code.h"
 #include "method.h"
@@ -87,6 +88,14 @@ static void release(struct by_ftrace *source, size_t count, size_t trusted)
 		wf_trace_set_number(source->resolver.trace, "lost_user_stacks", source->lost);
 }
 
+/* Its process came with the stack, in `value`, unless the event has a value of its own. */
+static void drop_user_stack(struct wf_event *event)
+{
+	event->user_stack = 0;
+	if (!wf_event_kind(event->type)->value)
+		event->value = 0;
+}
+
 static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *event)
 {
 	struct by_ftrace *source = (struct by_ftrace *)stage;
@@ -98,7 +107,7 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 		wf_spaces_begin(&source->resolver.spaces, event->other, event->time);
 	source->saw_gap |= event->type == WF_EVENT_GAP_START;
 	if (event->user_stack && !wf_resolver_wants(&source->resolver, event))
-		held.event.value = held.event.user_stack = 0;
+		drop_user_stack(&held.event);
 	if (source->held.count >= MAX_HELD_EVENTS)
 		release(source, source->held.count, 0);
 	wf_vec_push(&source->held, held);
