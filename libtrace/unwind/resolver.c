@@ -62,8 +62,7 @@ static void locate(const struct view *view, const uint64_t *addresses, size_t co
 
 	bool ran_astray = taken < count && addresses[taken] != UINT64_MAX;
 
-	/* A last frame without a frame pointer, above ones with, is most likely a thread's start.
-	 */
+	/* If only the outermost frame lacks a frame pointer, it is likely a thread's start. */
 	if (unwound.cut || (last.rule.keeps_fp ? ran_astray : !callee_keeps_fp))
 		add_marker(resolver, WF_TRUNCATED, culprit);
 	else if (unwound.at_limit && taken == count)

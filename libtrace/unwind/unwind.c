@@ -78,8 +78,7 @@ static bool step_by_rule(struct stepper *stepper, const struct wf_unwind_rule *r
 		     ? !read_word(stepper, top + rule->return_slot, &stepper->return_address)
 		     : !at.link))
 		return false;
-	/* A slot below the stack pointer has been popped, and no caller's frame lies below `top`.
-	 */
+	/* The saved frame pointer counts only once it is pushed, and until it is popped. */
 	if (rule->fp_slot && top + rule->fp_slot >= at.sp &&
 	    (!rule->saves_fp_late || at.fp - top >= LARGEST_STACK) &&
 	    !read_word(stepper, top + rule->fp_slot, &stepper->at.fp))

@@ -79,8 +79,7 @@ static void count_walks(void *context, const struct wf_event *event, uint32_t ti
 {
 	struct wf_budget *budget = context;
 	bool is_waking = event->type == WF_EVENT_WAKING;
-	/* If the woken thread is spared already, only sparing the waker too would save this stack.
-	 */
+	/* If the woken thread is spared already, this stack is charged to the waker. */
 	bool by_waker = is_waking && event->stack && event->context == WF_CONTEXT_TASK &&
 			find_stormy(budget, event->other);
 	int32_t tid = is_waking && !by_waker ? event->other : event->tid;

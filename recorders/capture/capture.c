@@ -1,5 +1,4 @@
-/* Puts the parts of a recording together, in the order that the kernel needs, and takes them down.
- */
+/* Puts a recording's parts together, in the order that the kernel needs, and takes them down. */
 #include "capture.h"
 #include "describe.h"
 #include "diagnose.h"

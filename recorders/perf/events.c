@@ -275,7 +275,7 @@ static uint64_t time_enabled(int fd)
 	return read(fd, &values, sizeof(values)) == sizeof(values) ? values.time_enabled : 0;
 }
 
-/* The first stream is that of the changes. Its time stands still once the kernel has ended it. */
+/* The first stream is that of the changes. Its enabled time stops when the kernel ends it. */
 bool wf_perf_cpu_has_events(const struct perf *perf, int cpu)
 {
 	wf_vec_for_each(event, &perf->streams.items->fds) {

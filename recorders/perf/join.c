@@ -98,13 +98,13 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 	struct ring *ring = &cpu->rings[RING_STACKS];
 	uint64_t not_before = cpu->join.not_before;
 	struct wf_perf_sample candidate;
-	/* perf may have a record of it all the same, which would hold up those that tie with it. */
+	/* A skipped event may still have a record, which must be consumed to reach later ones. */
 	bool skipped = event->flags & WF_FLAG_STACK_SKIPPED;
 	bool found = false;
 
 	cpu->join.not_before = WF_MAX(not_before, event->time);
 	sample->user.depth = 0;
-	/* The kernel shares that memory, so it is asked only when what is known may not reach. */
+	/* The ring's head is shared with the kernel and slow to read, so read it only if needed. */
 	if (event->time >= cpu->join.known_until) {
 		cpu->join.known_until = wf_clock_now(perf->setup.clock);
 		refresh(perf, cpu);

@@ -113,8 +113,7 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 	wf_stage_pass(&perf->user.stage, lane, &joined);
 }
 
-/* Under a budget, a run stays whole only if all its stacks were skipped, so it needs none of ours.
- */
+/* Under a budget, a run arrives whole only if all of its stacks were skipped. */
 static void take_skipped_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
 {
 	struct perf_cpu *cpu = wf_vec_slot(&((struct perf *)stage)->cpus, (size_t)run->kinds->cpu);
@@ -188,8 +187,7 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 		return wf_fail(WF_ERR_UNSUPPORTED, "perf needs the /proc of this pid namespace");
 	if (perf->setup.options->frequency && !perf->setup.target->kernel_ids)
 		return wf_fail(WF_ERR_UNSUPPORTED, "it does not work inside a pid namespace");
-	/* On PREEMPT_RT, a thread waits for RCU as it frees each of the events that it inherited.
-	 */
+	/* On PREEMPT_RT, an exiting thread waits for RCU once for each inherited event. */
 	if (perf->setup.options->user_stacks != WF_USER_STACKS_PERF &&
 	    !perf->setup.options->frequency && perf->setup.options->only &&
 	    wf_machine_is_realtime())

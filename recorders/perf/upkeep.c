@@ -3,7 +3,7 @@
 
 #define CHECK_INTERVAL (50 * WF_MS)
 
-/* Its rings have had no record since the last check, though they should have. */
+/* Whether the CPU's rings have had no record since the last check, though they should have. */
 static bool is_silent(const struct perf *perf, struct perf_cpu *cpu)
 {
 	uint64_t written = 0, before = cpu->written;
@@ -81,8 +81,7 @@ static struct wf_error *replace_switches(struct perf *perf)
 	return NULL;
 }
 
-/* Where such a program returns 0, as most do, the kernel hides the event from every user of perf.
- */
+/* If a tracepoint's BPF program returns 0, as most do, the kernel hides the event from perf. */
 static void work_around_bpf(struct perf *perf, size_t index)
 {
 	struct wf_notes *warnings = &perf->setup.trace->warnings;

@@ -85,8 +85,7 @@ static bool start_runner(struct runner *runner)
 	return false;
 }
 
-/* A runner is stuck only if it has slept throughout: not if it lacks a CPU, or has made progress.
- */
+/* A runner that lacks a CPU, or has woken meanwhile, is slow but not stuck. */
 static bool has_slept_since(const struct runner *runner, uint64_t *switch_count)
 {
 	char text[STATUS_SIZE] = "";

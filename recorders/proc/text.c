@@ -59,8 +59,7 @@ bool wf_parse_thread(const char *text, struct wf_proc_thread *thread)
 	thread->kernel = (!thread->parent || thread->parent == KTHREADD_PID) &&
 			 thread->state != 'Z' && !strstr(text, "\nVmSize:");
 
-	/* Events have at most 15 bytes of a name, and not the work that /proc adds to a kworker's.
-	 */
+	/* To match events' names: at most 15 bytes, and without a kworker's current work. */
 	if (thread->kernel && wf_starts_with(thread->name, "kworker/") &&
 	    !wf_starts_with(thread->name, "kworker/R"))
 		thread->name[strcspn(thread->name, "+-")] = '\0';

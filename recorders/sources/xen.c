@@ -33,8 +33,7 @@ static void guest_type(char *text, size_t size)
 	snprintf(text, size, "%s%s", type, dom0 ? " dom0" : "");
 }
 
-/* A row reads "xen-percpu -virq timer0", "xen-dyn-lateeoi -event blkif" or "xen-pirq -msi-x eth0".
- */
+/* A row reads, say, "xen-percpu -virq timer0" or "xen-pirq -msi-x eth0". */
 static const char *channel_kind(const char *description)
 {
 	static const char *const kinds[] = { "-pirq", "-virq", "-ipi", "-event" };
@@ -76,8 +75,7 @@ static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,
 	((struct xen *)state)->trace = setup->trace;
 	guest_type(type, sizeof(type));
 	wf_trace_set_fact(setup->trace, "xen_guest", type);
-	/* The upcall has no tracepoint, but the stack of each channel's handler passes through it.
-	 */
+	/* The upcall has no tracepoint, but it is in the stack of each channel's handler. */
 	wf_want_handler(setup->tracer, "irq", "irq_handler", wanted);
 	return NULL;
 }

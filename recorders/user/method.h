@@ -43,8 +43,7 @@ struct wf_user_method_ops {
 
 	/* Before ftrace enables an event whose user stacks are wanted. */
 	struct wf_error *(*follow)(void *state, const struct wf_tracepoint *tracepoint);
-	/* For a budget: takes stacks only of events that pass this filter, or of all if it is NULL.
-	 */
+	/* For a budget: takes only the stacks that pass this filter, or all if it is NULL. */
 	struct wf_error *(*spare)(void *state, enum wf_sparing which, const char *filter);
 	/* While a budget's window is open, takes those of the other events too. */
 	void (*window)(void *state, enum wf_sparing which, bool open);
