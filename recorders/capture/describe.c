@@ -30,7 +30,7 @@ void wf_describe_recording(struct wf_trace *trace, const struct wf_tracer *trace
 	wf_trace_set_fact(trace, "clock", "mono");
 	wf_trace_set_fact(trace, "stacks", tracer->stacks_by_option ? "option" : "trigger");
 	describe_kernel_image(trace, kallsyms);
-	if (!command)
+	if (!command || !command->argv[0])
 		return;
 	for (char *const *word = command->argv; *word; word++)
 		snprintf(line + strlen(line), sizeof(line) - strlen(line), "%s%s", *line ? " " : "",
