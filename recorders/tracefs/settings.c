@@ -49,10 +49,10 @@ static void watch_triggered(struct wf_settings *settings, const struct wf_instan
 void wf_settings_watch(struct wf_settings *settings, const struct wf_instance *instance)
 {
 	static const struct wf_setting files[] = {
-		{ WF_SETTING_CLOCK, "trace_clock", .change = "changed its clock" },
-		{ WF_SETTING_SWITCH, "tracing_on", .change = "stopped it" },
-		{ WF_SETTING_CPUS, "tracing_cpumask", .change = "changed its CPUs" },
-		{ WF_SETTING_EVENTS, "set_event", .change = "turned its events off" },
+		{ WF_SETTING_CLOCK, .file = "trace_clock", .change = "changed its clock" },
+		{ WF_SETTING_SWITCH, .file = "tracing_on", .change = "stopped it" },
+		{ WF_SETTING_CPUS, .file = "tracing_cpumask", .change = "changed its CPUs" },
+		{ WF_SETTING_EVENTS, .file = "set_event", .change = "turned its events off" },
 	};
 	const char *events = "";
 	char system[64], event[64];

@@ -16,8 +16,8 @@ enum wf_setting_kind {
 
 struct wf_setting {
 	enum wf_setting_kind kind;
-	const char *file, *change; /* for a message */
 	int fd;
+	const char *file, *change; /* for a message */
 	char *expected;
 };
 
