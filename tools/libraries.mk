@@ -10,7 +10,8 @@ libraries = $(shell $(PKG_CONFIG) --libs $(filter-out libarchive,$(packages-y)))
 static-packages := libtracefs libtraceevent libzstd $(if $(CONFIG_USER_STACKS),libelf)
 
 # The library for the static recorder, without the files that need the analyzer's packages.
-analyzer-only := $(addprefix libtrace/base/,archive.c columns.c gzip.c json.c libarchive.c)
+analyzer-only := $(addprefix libtrace/base/,archive.c columns.c encodings.c gzip.c json.c \
+	libarchive.c)
 
 $(O)/obj/librecorder.a: $(patsubst %.c,$(O)/obj/%.o,$(sort $(filter-out $(analyzer-only),$(library-y))))
 	rm -f $@

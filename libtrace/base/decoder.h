@@ -29,6 +29,12 @@ struct wf_decoding {
 	uint8_t undecoded[WF_BLOCK_SIZE];
 };
 
+/* As wf_source_open(), but it decodes nothing. */
+WF_MUST_CHECK struct wf_error *wf_source_open_plain(const char *path, struct wf_source **source);
+/* Replaces `*top` by a source that decodes it, and owns it. */
+WF_MUST_CHECK struct wf_error *wf_source_add_layer(struct wf_source **top, const char *name,
+						   const struct wf_decoder *decoder);
+
 /* Fills `undecoded` from `kept` on. `*size` includes the kept bytes. */
 WF_MUST_CHECK struct wf_error *wf_decoding_read(struct wf_decoding *decoding, size_t kept,
 						size_t *size);

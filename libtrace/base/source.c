@@ -7,22 +7,6 @@
 
 #include "decoder.h"
 
-#define MAX_LAYERS 3
-
-/* An encoding is known by its first bytes alone. In `magic`, '?' stands for any byte. */
-static const struct encoding {
-	const char *name, *magic;
-	const struct wf_decoder *decoder;
-} encodings[] = {
-	{ "gzip", "\x1f\x8b\x08", &wf_decoder_gzip },
-	{ "zstd", "\x28\xb5\x2f\xfd", &wf_decoder_zstd },
-	{ "xz", "\3757zXZ", &wf_decoder_xz },
-	{ "bzip2", "BZh?1AY&SY", &wf_decoder_bzip2 },
-	{ "zip", "PK\3\4", &wf_decoder_zip },
-	{ "UTF-16", "\xff\xfe", &wf_decoder_utf16 },
-	{ "UTF-16", "\xfe\xff", &wf_decoder_utf16 },
-};
-
 /* A file, or a decoder over another source. */
 struct wf_source {
 	int fd;
@@ -111,31 +95,17 @@ static void advance(struct wf_source *source, size_t bytes)
 		source->progress(source->progress_context, source->done, source->size);
 }
 
-static const struct encoding *encoding_of(const struct wf_source *source)
-{
-	for (size_t i = 0; i < WF_COUNT(encodings); i++) {
-		const char *magic = encodings[i].magic;
-		size_t same = 0;
-
-		while (magic[same] && same < source->head_size &&
-		       (magic[same] == '?' || (uint8_t)magic[same] == source->head[same]))
-			same++;
-		if (!magic[same])
-			return &encodings[i];
-	}
-	return NULL;
-}
-
-static struct wf_error *add_layer(struct wf_source **top, const struct encoding *encoding)
+struct wf_error *wf_source_add_layer(struct wf_source **top, const char *name,
+				     const struct wf_decoder *decoder)
 {
 	struct wf_source *source = wf_alloc(1, sizeof(*source));
 
 	if (!source)
 		return wf_out_of_memory();
 	source->fd = -1;
-	source->decoder = encoding->decoder;
+	source->decoder = decoder;
 	source->decoded = wf_cursor_over(NULL, 0);
-	source->decoding.name = encoding->name;
+	source->decoding.name = name;
 	source->decoding.input = *top;
 	source->decoding.state = wf_alloc(1, source->decoder->state_size);
 	*top = source;
@@ -145,7 +115,7 @@ static struct wf_error *add_layer(struct wf_source **top, const struct encoding 
 	return read_on(source, source->head, WF_BLOCK_SIZE, &source->head_size);
 }
 
-struct wf_error *wf_source_open(const char *path, struct wf_source **result)
+struct wf_error *wf_source_open_plain(const char *path, struct wf_source **result)
 {
 	struct wf_source *source = *result = wf_alloc(1, sizeof(*source));
 	struct stat status;
@@ -161,15 +131,7 @@ struct wf_error *wf_source_open(const char *path, struct wf_source **result)
 		source->start = lseek(source->fd, 0, SEEK_CUR);
 		source->size = status.st_size - WF_MIN(source->start, (uint64_t)status.st_size);
 	}
-	WF_TRY(read_on(source, source->head, WF_BLOCK_SIZE, &source->head_size));
-	for (int layers = 0; layers < MAX_LAYERS; layers++) {
-		const struct encoding *encoding = encoding_of(*result);
-
-		if (!encoding)
-			break;
-		WF_TRY(add_layer(result, encoding));
-	}
-	return NULL;
+	return read_on(source, source->head, WF_BLOCK_SIZE, &source->head_size);
 }
 
 void wf_source_close(struct wf_source *source)

@@ -70,9 +70,7 @@ def test_no_files_or_folders_call_each_other_in_a_circle():
 
 def test_the_library_reads_nothing_from_proc():
     library = [source for source in structure.sources() if source.parts[0] == "libtrace"]
-    assert [
-        path for path in library if re.search('"/proc/(?!self/fd)', (ROOT / path).read_text())
-    ] == []
+    assert [path for path in library if re.search('"/proc/[%a-z]', (ROOT / path).read_text())] == []
 
 
 def test_the_manual_names_every_folder():

@@ -10,5 +10,7 @@ chmod +x /etc/xen/scripts/block
 xenstored --pid-file /var/run/xenstored.pid
 xen-init-dom0
 xenconsoled --log=guest --log-dir=/tmp
+# Shown as it comes, so that a guest that never ends still leaves its messages.
+touch /tmp/guest-guest.log
+tail -f /tmp/guest-guest.log &
 xl create -F /domu.cfg
-cat /tmp/guest-*.log
