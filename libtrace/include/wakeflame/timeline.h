@@ -12,6 +12,8 @@ struct wf_thread {
 	wf_name name;			/* the latest */
 	wf_name executable;		/* if its exec, or an ancestor's, is in the trace */
 	uint32_t run;			/* numbers that exec among all of the trace's, from 1 */
+	wf_name subject;		/* the file argument of that exec, fit to share; or 0 */
+	wf_name arguments;		/* all after the program's name, which are private; or 0 */
 	const struct wf_thread *leader; /* of its process; itself unless the trace says otherwise */
 	const struct wf_thread *parent; /* if its fork is in the trace */
 	wf_name parent_name;		/* at the fork */
