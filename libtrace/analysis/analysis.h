@@ -12,6 +12,7 @@ struct wf_analysis {
 	const struct wf_job *jobs;
 	size_t job_count;		    /* may be 0 */
 	const struct wf_event_sink *events; /* also gets every event; may be NULL */
+	struct wf_progress_sink progress;   /* for the reading, see wf_source_on_progress() */
 };
 
 /* Does all of it in one pass over the source. */

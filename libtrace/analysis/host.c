@@ -10,6 +10,7 @@ struct wf_host {
 	struct wf_coverage coverage;
 	struct wf_results results;
 	struct wf_notes warnings;
+	struct wf_progress_sink progress;
 	void *state; /* the view's own */
 };
 
@@ -24,6 +25,7 @@ struct wf_host *wf_host_new(const struct wf_job *job, const struct wf_common *co
 	host->job = *job;
 	host->paths = common->paths;
 	host->store = common->store;
+	host->progress = common->progress;
 	host->scope = (struct wf_scope){ common->filter, common->paths->trace, common->summary,
 					 .view = job->view, &host->job.options };
 	host->results = (struct wf_results){ &host->job, &host->scope, .paths = host->paths };
@@ -108,6 +110,19 @@ static struct wf_error *settle_unit(struct wf_host *host)
 	return NULL;
 }
 
+static void report_progress(const struct wf_host *host, const char *view, uint64_t done,
+			    uint64_t total)
+{
+	if (host->progress.report)
+		host->progress.report(host->progress.context, view, done, total);
+}
+
+void wf_host_progress(struct wf_host *host, uint64_t done, uint64_t total)
+{
+	if (total)
+		report_progress(host, host->job.view->name, done, total);
+}
+
 struct wf_error *wf_host_finish(struct wf_host *host, bool stopped_early)
 {
 	const struct wf_view *view = host->job.view;
@@ -115,6 +130,7 @@ struct wf_error *wf_host_finish(struct wf_host *host, bool stopped_early)
 	WF_TRY(wf_check_needs(&host->scope));
 	WF_TRY(wf_scope_check_matches(&host->scope));
 	WF_TRY(settle_unit(host));
+	report_progress(host, view->name, 0, 0);
 	if (view->end)
 		WF_TRY(view->end(host, host->state));
 	WF_TRY(wf_memory_check());
@@ -122,11 +138,13 @@ struct wf_error *wf_host_finish(struct wf_host *host, bool stopped_early)
 	wf_describe_scope(&host->scope, &host->job, stopped_early);
 	wf_notes_add_all(&host->warnings, &host->paths->trace->warnings, NULL);
 	wf_warn_of_missing_data(&host->scope, &host->coverage, &host->warnings);
-	if (!view->write_text)
+	if (!view->write_text) {
 		wf_coverage_warn_of_short_stacks(&host->coverage, host->paths->trace,
 						 &host->warnings);
-	else if (host->job.text)
+	} else if (host->job.text) {
+		report_progress(host, NULL, 0, 0);
 		view->write_text(host, host->state, host->job.text);
+	}
 	wf_notes_add_all(&host->job.profile->warnings, &host->warnings, host->job.label);
 	return wf_memory_check();
 }

@@ -11,6 +11,7 @@ struct wf_common {
 	const struct wf_summary *summary;
 	struct wf_paths *paths;
 	struct wf_store *store;
+	struct wf_progress_sink progress;
 };
 
 /* Calls the view's `begin`. NULL without memory. */
@@ -32,6 +33,8 @@ WF_MUST_CHECK struct wf_error *wf_host_finish(struct wf_host *host, bool stopped
 /* Call it in `begin`, with the enum wf_store_part bits that the view will ask about. */
 struct wf_store *wf_host_store(struct wf_host *host, unsigned int parts);
 const struct wf_job *wf_host_job(const struct wf_host *host);
+/* Says how far `end` has come, in any unit. It is cheap enough to call for each wait. */
+void wf_host_progress(struct wf_host *host, uint64_t done, uint64_t total);
 /* `share` is as in a struct wf_cell. */
 void wf_host_emit_share(struct wf_host *host, const struct wf_slice *slice, uint32_t share);
 

@@ -4,6 +4,16 @@
 #include <wakeflame/plugin.h>
 #include <wakeflame/series.h>
 
+/*
+ * Told how far a view has come with the work that follows the reading. `total` is 0 as that work
+ * begins. `view` is NULL before a view writes its text, which may go to the same terminal.
+ */
+struct wf_progress_sink {
+	void (*report)(void *context, const char *view, uint64_t done,
+		       uint64_t total); /* or NULL */
+	void *context;
+};
+
 /* One view to run, and where its results go. */
 struct wf_job {
 	const struct wf_view *view;

@@ -36,6 +36,9 @@ static struct wf_error *read_file(struct wf_source *source, uint8_t *data, size_
 		if (count < 0 && errno != EINTR)
 			return wf_fail(WF_ERR_OS, "cannot read it: %m");
 		*got += WF_MAX(count, 0);
+		/* A slow pipe can take long to fill one request. */
+		if (source->progress && !source->regular)
+			source->progress(source->progress_context, source->done + *got, 0);
 	}
 	return NULL;
 }

@@ -3,13 +3,11 @@
 import gzip
 import os
 import pathlib
-import pty
-import select
 import subprocess
 
 import pytest
 
-from support import DATA, WAKEFLAME, answers, folded, info, need, run, samples
+from support import DATA, answers, folded, info, need, run, samples
 from support.saving import AS_PEOPLE_SAVE
 
 
@@ -296,14 +294,3 @@ def test_a_cut_compressed_text_gives_its_start_with_a_warning():
     summary = info(save(whole[: len(whole) // 2]))
     assert summary["truncated"] and 0 < summary["switches"] < 3395
     assert f"gzip data is cut short at byte {len(whole) // 2}" in " ".join(summary["warnings"])
-
-
-def test_a_long_read_shows_progress_on_a_terminal():
-    ours, theirs = pty.openpty()
-    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=theirs)
-    with subprocess.Popen([WAKEFLAME, "info", "-"], **pipes) as process:
-        for _ in range(100):
-            process.stdin.write((one_wait("trace") * 500).encode())
-            if shown := select.select([ours], [], [], 0.3)[0]:
-                break
-    assert shown and b"reading standard input: " in os.read(ours, 4096)

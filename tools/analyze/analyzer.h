@@ -83,6 +83,8 @@ void output_guard_against_signals(void);
 WF_MUST_CHECK struct wf_error *output_open(struct wf_outfile *file, const char *path,
 					   enum wf_outfile_kind kind);
 void output_drop(struct wf_outfile *file);
+/* Call it before writing: it names the file in the progress line, or else erases that line. */
+void output_show_progress(const struct wf_outfile *file);
 /* Exits if `output` is the same file as `input`, which may be NULL. Either may be "-". */
 void refuse_to_overwrite_input(const struct cli_command *command, const char *output,
 			       const char *input);

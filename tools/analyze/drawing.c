@@ -118,6 +118,8 @@ struct wf_error *drawing_write(const struct drawing_settings *settings, struct w
 		return wf_fail(WF_ERR_NO_MATCH, "no frame matches --focus '%s'",
 			       profile->filter->focus.text);
 	}
+	if (cli_new_step_is_due())
+		cli_progress("sorting the lines");
 	WF_TRY(wf_profile_finish(profile, divisor));
 	if (profile->nodes.count == 1)
 		wf_notes_add(&profile->warnings, "there is nothing to show: %s",
@@ -129,6 +131,7 @@ struct wf_error *drawing_write(const struct drawing_settings *settings, struct w
 	    !output_is_seen_with_messages(settings->path))
 		cli_warn_all(&profile->warnings);
 	WF_TRY(output_open(&out, settings->path, WF_OUTFILE_PUBLIC));
+	output_show_progress(&out);
 	WF_TRY(settings->output->write(profile, &settings->options, out.stream));
 	return wf_outfile_commit(&out);
 }

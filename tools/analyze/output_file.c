@@ -126,6 +126,15 @@ struct wf_error *output_open(struct wf_outfile *file, const char *path, enum wf_
 	return wf_outfile_open(file, path, kind);
 }
 
+void output_show_progress(const struct wf_outfile *file)
+{
+	/* A pipe or a device may lead to the terminal too. */
+	if (file->temporary && cli_new_step_is_due())
+		cli_progress("writing %.60s", file->name);
+	else
+		cli_progress_clear();
+}
+
 void output_drop(struct wf_outfile *file)
 {
 	wf_outfile_drop(file);

@@ -234,6 +234,7 @@ static struct wf_error *write_report(const struct report_settings *settings, con
 	page->trace_start = report.file.summary.start;
 	page->end = report.scale.end;
 	WF_TRY(output_open(&out, settings->output, WF_OUTFILE_PUBLIC));
+	output_show_progress(&out);
 	WF_TRY(html_write_page(page, out.stream));
 	return wf_outfile_commit(&out);
 }

@@ -8,7 +8,7 @@ const struct cli_option input_options[] = {
 	{ 0 },
 };
 
-static void show_progress(void *context, uint64_t done, uint64_t total)
+static void show_reading(void *context, uint64_t done, uint64_t total)
 {
 	const struct trace_file *file = context;
 
@@ -19,6 +19,17 @@ static void show_progress(void *context, uint64_t done, uint64_t total)
 			     wf_percent(WF_MIN(done, total), total));
 	else
 		cli_progress("reading %.50s: %s", file->name, wf_size_text(done).text);
+}
+
+static void show_work(void *context, const char *view, uint64_t done, uint64_t total)
+{
+	if (!view)
+		cli_progress_clear();
+	else if (!total && cli_new_step_is_due())
+		cli_progress("working out %s", view);
+	else if (total && cli_progress_is_due())
+		cli_progress("working out %s: %.0f%%", view,
+			     wf_percent(WF_MIN(done, total), total));
 }
 
 static struct wf_error *load_kallsyms(struct trace_file *file)
@@ -53,7 +64,7 @@ struct wf_error *trace_file_open(struct trace_file *file, const char *path,
 	struct wf_error *error = wf_source_open(path, &file->source);
 
 	if (!error) {
-		wf_source_on_progress(file->source, show_progress, file);
+		wf_source_on_progress(file->source, show_reading, file);
 		error = wf_find_input(&all_plugins, file->source, &file->input);
 	}
 	return wf_error_in(error, file->name);
@@ -65,6 +76,7 @@ struct wf_error *trace_file_run(struct trace_file *file, const struct wf_analysi
 
 	analysis.input = file->settings.input;
 	analysis.symbols = file->settings.symbols;
+	analysis.progress.report = show_work;
 
 	struct wf_error *error =
 		wf_analyse(file->input, file->source, &analysis, &file->trace, &file->summary);

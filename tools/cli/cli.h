@@ -77,6 +77,8 @@ WF_MUST_CHECK struct wf_error *cli_flush_output(void);
 
 /* A line that is rewritten in place, on a terminal only. Any message clears it. */
 bool cli_progress_is_due(void);
+/* Once the work has proved slow, each new step of it is named at once. */
+bool cli_new_step_is_due(void);
 void cli_progress(const char *format, ...) WF_PRINTF(1, 2);
 void cli_progress_clear(void);
 

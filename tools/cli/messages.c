@@ -6,7 +6,14 @@
 
 #define PROGRESS_INTERVAL (250 * WF_MS)
 
-static bool progress_shown;
+static bool progress_shown, progress_ever_shown;
+
+/* A job in the background would scribble over the prompt. */
+static bool has_the_terminal(void)
+{
+	return isatty(STDERR_FILENO) &&
+	       (tcgetpgrp(STDERR_FILENO) < 0 || tcgetpgrp(STDERR_FILENO) == getpgrp());
+}
 
 bool cli_progress_is_due(void)
 {
@@ -17,9 +24,12 @@ bool cli_progress_is_due(void)
 	if (now < due)
 		return false;
 	due = now + PROGRESS_INTERVAL;
-	/* A job in the background would scribble over the prompt. */
-	return !first && isatty(STDERR_FILENO) &&
-	       (tcgetpgrp(STDERR_FILENO) < 0 || tcgetpgrp(STDERR_FILENO) == getpgrp());
+	return !first && has_the_terminal();
+}
+
+bool cli_new_step_is_due(void)
+{
+	return cli_progress_is_due() || (progress_ever_shown && has_the_terminal());
 }
 
 void cli_progress(const char *format, ...)
@@ -34,7 +44,7 @@ void cli_progress(const char *format, ...)
 	 */
 	wf_write_text(stderr, text);
 	fputs("\033[K\r", stderr);
-	progress_shown = true;
+	progress_shown = progress_ever_shown = true;
 }
 
 void cli_progress_clear(void)
