@@ -8,6 +8,7 @@ recorder-$(CONFIG_RECORDER_XEN) += recorders/sources/xen.c
 recorder-$(CONFIG_RECORDER_STEAL) += recorders/sources/steal.c
 recorder-$(CONFIG_USER_STACKS) += $(wildcard recorders/user/*.c)
 recorder-$(CONFIG_RECORDER_PERF) += $(wildcard recorders/perf/*.c)
+recorder-$(CONFIG_RECORDER_ARGUMENTS) += $(wildcard recorders/arguments/*.c)
 
 # So far only the recorder uses these parts of the library.
 library-$(CONFIG_USER_STACKS) += $(wildcard libtrace/unwind/*.c)
@@ -15,4 +16,4 @@ library-$(CONFIG_RECORDER_PERF) += $(wildcard libtrace/perf/*.c)
 
 # What the unit tests and the fuzzers link, to unwind their own stacks and to parse /proc.
 unwinder := $(wildcard recorders/proc/*.c) $(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
-fuzzed-recorder := $(unwinder)
+fuzzed-recorder := $(unwinder) recorders/arguments/subject.c

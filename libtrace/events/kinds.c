@@ -32,4 +32,5 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_STEAL] = { "steal", .other = "vcpu", .value = "ns" },
 	[WF_EVENT_CHANNEL] = { "channel", .other = "irq", "kind" },
 	[WF_EVENT_SLEEPER] = { .name = "sleeper" },
+	[WF_EVENT_ARGUMENTS] = { "arguments", .other_name = "all", .own_name = "subject" },
 };

@@ -16,6 +16,7 @@ struct wf_event_kind {
 	uint32_t traits;
 	const char *other, *other_name, *value;
 	const char *more[WF_MORE_VALUES];
+	const char *own_name; /* the label of `name`, if that is not the thread's */
 };
 
 extern const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1];

@@ -27,6 +27,16 @@ uint64_t wf_perf_lost(const struct perf_event_header *record)
 	return record->type == PERF_RECORD_LOST ? word_at(record, 2) : 0;
 }
 
+int32_t wf_perf_exited_thread(const struct perf_event_header *record)
+{
+	struct wf_cursor body = body_of(record);
+
+	/* Its process and that one's parent come first. */
+	wf_cursor_take(&body, 2 * sizeof(int32_t));
+	return record->type == PERF_RECORD_EXIT ? (int32_t)wf_cursor_uint(&body, sizeof(int32_t))
+						: 0;
+}
+
 static void split_chain(const uint64_t *chain, size_t count, struct wf_perf_sample *sample)
 {
 	size_t user = 0;

@@ -34,6 +34,8 @@ struct wf_perf_change {
 uint64_t wf_perf_time(const struct perf_event_header *record);
 /* The number that a PERF_RECORD_LOST gives; 0 for any other record. */
 uint64_t wf_perf_lost(const struct perf_event_header *record);
+/* The thread whose end a PERF_RECORD_EXIT gives; 0 for any other record. */
+int32_t wf_perf_exited_thread(const struct perf_event_header *record);
 
 /* These are false for a record of another kind. What they give points into the record. */
 bool wf_perf_parse_sample(const struct perf_event_header *record, bool has_tracepoint,

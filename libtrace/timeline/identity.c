@@ -75,6 +75,8 @@ void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
 	child->public.parent = &parent->public;
 	child->public.parent_name = wf_thread_name(timeline, parent);
 	child->public.executable = parent->public.executable;
+	child->public.subject = parent->public.subject;
+	child->public.arguments = parent->public.arguments;
 	child->public.run = parent->public.run;
 	child->public.target |= parent->public.target;
 	child->public.kernel = parent->public.tid == KTHREADD_TID && parent->public.kernel;
@@ -121,7 +123,32 @@ void wf_thread_exec(struct wf_timeline *timeline, struct cpu *cpu, const struct 
 	thread->public.leader = &thread->public;
 	thread->public.run = ++timeline->execs;
 	thread->public.executable = event->other_name;
+	thread->public.subject = thread->public.arguments = 0;
 	thread->public.kernel = false;
+	timeline->summary.target_execs += thread->public.target;
+}
+
+/* The event has its exec's time, and follows that. One of no CPU only repeats an earlier one. */
+void wf_thread_set_arguments(struct wf_timeline *timeline, const struct wf_event *event)
+{
+	struct thread *thread = wf_thread_find(timeline, event->tid);
+
+	if (!thread)
+		return;
+	thread->public.subject = event->name;
+	thread->public.arguments = event->other_name;
+	if (event->cpu != WF_NO_CPU) {
+		timeline->summary.execs_with_arguments++;
+		timeline->summary.execs_with_subject += event->name != 0;
+	}
+}
+
+/* In a gap, any thread that still lives may have run another program. */
+void wf_threads_forget_arguments(struct wf_timeline *timeline)
+{
+	wf_vec_for_each(row, &timeline->by_tid)
+		if (row->thread && row->thread->phase != PHASE_DEAD)
+			row->thread->public.subject = row->thread->public.arguments = 0;
 }
 
 void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *event)

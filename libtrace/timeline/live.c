@@ -54,6 +54,13 @@ void wf_timeline_restate(const struct wf_timeline *timeline, uint64_t time,
 		struct wf_event event = description_of(thread, time);
 
 		take(context, &event);
+		if (thread->public.arguments || thread->public.subject)
+			take(context, &(struct wf_event){ .type = WF_EVENT_ARGUMENTS,
+							  .time = time,
+							  .cpu = WF_NO_CPU,
+							  .tid = event.tid,
+							  .name = thread->public.subject,
+							  .other_name = thread->public.arguments });
 		if (is_or_will_be_target(thread))
 			take(context, &(struct wf_event){ .type = WF_EVENT_TARGET,
 							  .time = time,

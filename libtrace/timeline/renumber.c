@@ -56,6 +56,8 @@ static void move_thread(const struct move *move, struct thread *thread)
 		thread->softirq.handler = (struct wf_handler){ 0 };
 	move_name(move, &thread->public.name);
 	move_name(move, &thread->public.executable);
+	move_name(move, &thread->public.subject);
+	move_name(move, &thread->public.arguments);
 	move_name(move, &thread->public.parent_name);
 	move_name(move, &thread->unsure_name);
 	move_name(move, &thread->judged_name);

@@ -156,6 +156,8 @@ void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
 void wf_thread_exec(struct wf_timeline *timeline, struct cpu *cpu, const struct wf_event *event);
 void wf_thread_rename(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
 		      const struct wf_event *event);
+void wf_thread_set_arguments(struct wf_timeline *timeline, const struct wf_event *event);
+void wf_threads_forget_arguments(struct wf_timeline *timeline);
 void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *event);
 void wf_thread_mark_target(struct wf_timeline *timeline, const struct wf_event *event);
 

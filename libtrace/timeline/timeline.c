@@ -158,6 +158,7 @@ static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
 		summary->lost_events += event->value;
 		summary->uncounted_gaps += !!(event->flags & WF_FLAG_UNCOUNTED);
 		wf_spans_gap(timeline, cpu);
+		wf_threads_forget_arguments(timeline);
 		summary->gaps++;
 		timeline->open_gaps += !*in_gap;
 		timeline->had_full_gap |= !cpu;
@@ -176,6 +177,9 @@ static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
 		break;
 	case WF_EVENT_TARGET:
 		wf_thread_mark_target(timeline, event);
+		break;
+	case WF_EVENT_ARGUMENTS:
+		wf_thread_set_arguments(timeline, event);
 		break;
 	case WF_EVENT_SLEEPER:
 		wf_spans_note_sleeper(timeline, event);

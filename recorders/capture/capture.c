@@ -1,5 +1,6 @@
 /* Puts a recording's parts together, in the order that the kernel needs, and takes them down. */
 #include "capture.h"
+#include "arguments.h"
 #include "describe.h"
 #include "diagnose.h"
 #include "recorders/budget/budget.h"
@@ -23,6 +24,7 @@ struct wf_capture {
 	struct wf_tracer tracer;
 	struct wf_recorders recorders;
 	struct wf_user_choice user;
+	struct wf_arguments arguments;
 	struct wf_budget *budget; /* or NULL */
 
 	/* From the start on. */
@@ -31,24 +33,6 @@ struct wf_capture {
 	struct wf_pipeline *pipeline;
 	uint64_t last_flush, pause;
 };
-
-struct wf_error *wf_capture_check(const struct wf_capture_options *options)
-{
-	WF_TRY(wf_recorders_check(options->without));
-	if (options->frequency && options->user_stacks == WF_USER_STACKS_FTRACE)
-		return wf_fail(WF_ERR_USAGE,
-			       "-F needs perf, so it does not go with --user-stacks ftrace");
-	if (options->pid && access("/proc/self", F_OK) < 0)
-		return wf_fail(WF_ERR_OS, "-p needs /proc; mount it first");
-	if (options->pid && !wf_proc_has_kernel_ids())
-		return wf_fail(
-			WF_ERR_UNSUPPORTED,
-			"-p does not work inside a pid namespace, since the kernel traces other "
-			"ids; run wakeflame on the host, or give it the command to start");
-	if (options->pid && !wf_proc_is_alive(options->pid))
-		return wf_fail(WF_ERR_OS, "there is no process %d", options->pid);
-	return NULL;
-}
 
 static bool uses(const struct wf_capture *capture, const char *recorder)
 {
@@ -169,6 +153,7 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 		WF_TRY(wf_restrict_to_target(&capture->tracer, &capture->target));
 		wf_trace_set_number(&capture->trace, "target_only", 1);
 	}
+	wf_arguments_open(&capture->arguments, &capture->user);
 	return arm_recorders(capture);
 }
 
@@ -196,6 +181,7 @@ static struct wf_error *open_pipeline(struct wf_capture *capture)
 					   .clock = &capture->clock,
 					   .target = &capture->target,
 					   .user_stacks = user ? &user->stage : NULL,
+					   .arguments = capture->arguments.stage,
 					   .final = capture->final };
 
 	if (capture->budget)
@@ -315,6 +301,7 @@ struct wf_error *wf_capture_close(struct wf_capture *capture)
 	/* A held command has copies of the instance's files. */
 	if (capture->options.command)
 		wf_command_cancel(capture->options.command);
+	wf_arguments_close(&capture->arguments);
 	wf_user_choice_close(&capture->user);
 	wf_pipeline_free(capture->pipeline);
 
@@ -382,6 +369,7 @@ struct wf_error *wf_capture_diagnose(const struct wf_checkup *checkup)
 		wf_diagnose_kernel(&capture->tracer, &capture->symbols.table, &capture->user,
 				   capture->target.kernel_ids, checkup);
 		wf_recorders_diagnose(&setup, checkup);
+		wf_arguments_diagnose(&capture->user, checkup);
 	}
 	return wf_error_first(error, wf_capture_close(capture));
 }

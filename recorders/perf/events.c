@@ -22,25 +22,12 @@
 #endif
 
 #define ALL_CPUS (-1)
-/* Changes, switches, wakings, and ticks or samples. */
-#define USUAL_STREAMS 4
+/* Changes, switches, wakings, ticks or samples, and the execs that give arguments. */
+#define USUAL_STREAMS 5
 /* For the mapped files, and for threads that are started meanwhile. */
 #define SPARE_DESCRIPTORS 256
 /* The scheduler's clock may move only once in a jiffy. */
 #define LONGEST_JIFFY_US 11000
-
-static struct wf_error *refusal(void)
-{
-	const char *remedy = "";
-
-	if (errno == ENOSYS)
-		remedy = "; it needs CONFIG_PERF_EVENTS, and no seccomp rule against it";
-	else if (errno == EACCES || errno == EPERM)
-		remedy = "; it needs CAP_PERFMON or CAP_SYS_ADMIN, and no seccomp rule against it";
-	else if (errno == EMFILE)
-		remedy = "; raise 'ulimit -n', or record without --only";
-	return wf_fail(WF_ERR_OS, "perf_event_open fails: %m%s", remedy);
-}
 
 static struct perf_event_attr with_stacks(const struct perf *perf, uint32_t type, uint64_t config)
 {
@@ -77,7 +64,7 @@ struct wf_error *wf_perf_try(struct perf *perf)
 	struct perf_event_attr attributes = tracepoint_attributes(perf, "sched", "sched_switch");
 
 	perf->anchor = wf_perf_open(&attributes, 0, -1);
-	return perf->anchor < 0 ? refusal() : NULL;
+	return perf->anchor < 0 ? wf_perf_refusal() : NULL;
 }
 
 static struct wf_error *open_one(struct perf *perf, struct perf_stream *stream, int32_t tid,
@@ -92,14 +79,14 @@ static struct wf_error *open_one(struct perf *perf, struct perf_stream *stream, 
 
 	/* The CPU is offline, or the thread has ended. */
 	if (fd < 0)
-		return errno == ENODEV || errno == ESRCH ? NULL : refusal();
+		return errno == ENODEV || errno == ESRCH ? NULL : wf_perf_refusal();
 	if (!wf_vec_push(&stream->fds, (struct perf_fd){ fd, cpu })) {
 		close(fd);
 		return wf_memory_check();
 	}
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0 ||
 	    (stream->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, stream->filter) < 0))
-		return refusal();
+		return wf_perf_refusal();
 	return NULL;
 }
 

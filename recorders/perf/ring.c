@@ -21,6 +21,19 @@ int wf_perf_open(struct perf_event_attr *attributes, int32_t tid, int cpu)
 	return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+struct wf_error *wf_perf_refusal(void)
+{
+	const char *remedy = "";
+
+	if (errno == ENOSYS)
+		remedy = "; it needs CONFIG_PERF_EVENTS, and no seccomp rule against it";
+	else if (errno == EACCES || errno == EPERM)
+		remedy = "; it needs CAP_PERFMON or CAP_SYS_ADMIN, and no seccomp rule against it";
+	else if (errno == EMFILE)
+		remedy = "; raise 'ulimit -n', or record without --only";
+	return wf_fail(WF_ERR_OS, "perf_event_open fails: %m%s", remedy);
+}
+
 struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size)
 {
 	/* An event of our own that never fires holds the ring, so that it outlasts all others. */

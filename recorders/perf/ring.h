@@ -19,6 +19,8 @@ struct ring {
 struct perf_event_attr wf_perf_attributes(uint32_t type, uint64_t config);
 /* A file descriptor, or -1. */
 int wf_perf_open(struct perf_event_attr *attributes, int32_t tid, int cpu);
+/* Explains the errno of that. */
+WF_MUST_CHECK struct wf_error *wf_perf_refusal(void);
 
 /* As large as `size` allows. Its file is readable once it is a quarter full. */
 WF_MUST_CHECK struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size);

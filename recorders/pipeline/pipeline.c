@@ -33,7 +33,8 @@ static struct wf_error *fetch_twins(void *context, size_t buffer, uint64_t time,
 static void link_stages(struct wf_pipeline *pipeline)
 {
 	struct wf_stage *const stages[] = { pipeline->join, pipeline->setup.user_stacks,
-					    pipeline->name, &pipeline->setup.final->stage };
+					    pipeline->setup.arguments, pipeline->name,
+					    &pipeline->setup.final->stage };
 	struct wf_stage **link = &pipeline->first;
 
 	for (size_t i = 0; i < WF_COUNT(stages); i++) {

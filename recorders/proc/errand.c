@@ -1,14 +1,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 
 #include "errand.h"
+#include "thread.h"
 
 #define CHECK_INTERVAL_MS 10
 #define MOST_STUCK 128
-#define STACK_SIZE (256 << 10)
 #define STATUS_SIZE 4096
 
 /* Pipes instead of a condition variable, since a small kernel may have no futexes. */
@@ -22,9 +20,10 @@ struct runner_ends {
 	int orders, replies;
 };
 
-static struct runner idle = { -1, -1, -1, NULL };
-static struct runner stuck[MOST_STUCK];
-static size_t stuck_count;
+/* Each thread that gives errands has runners of its own, which inherit its priority. */
+static _Thread_local struct runner idle = { -1, -1, -1, NULL };
+static _Thread_local struct runner stuck[MOST_STUCK];
+static _Thread_local size_t stuck_count;
 
 static void *serve(void *argument)
 {
@@ -48,33 +47,13 @@ static bool take_reply(struct runner *runner, int milliseconds)
 	       read(runner->replies, &runner->status, sizeof(runner->status)) > 0;
 }
 
-static bool start_thread(struct runner_ends *ends)
-{
-	pthread_attr_t attributes;
-	pthread_t thread;
-	sigset_t all, before;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-	/* Signals must end the main thread's sleep. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-
-	bool started = pthread_create(&thread, &attributes, serve, ends) == 0;
-
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	pthread_attr_destroy(&attributes);
-	return started;
-}
-
 static bool start_runner(struct runner *runner)
 {
 	int orders[2] = { -1, -1 }, replies[2] = { -1, -1 };
 	bool has_pipes = pipe2(orders, O_CLOEXEC) == 0 && pipe2(replies, O_CLOEXEC) == 0;
 	struct runner_ends ends = { orders[0], replies[1] };
 
-	if (has_pipes && start_thread(&ends)) {
+	if (has_pipes && wf_start_thread(serve, &ends)) {
 		*runner = (struct runner){ orders[1], replies[0], -1, NULL };
 		return take_reply(runner, -1);
 	}
@@ -149,4 +128,14 @@ bool wf_errand_run(struct wf_errand *errand)
 	idle.errand = errand;
 	stuck[stuck_count++] = idle;
 	return false;
+}
+
+void wf_errand_dismiss_runner(void)
+{
+	/* Without that end, these descriptors belong to a stuck runner. */
+	if (idle.orders < 0)
+		return;
+	wf_drop_fd(&idle.orders);
+	wf_drop_fd(&idle.replies);
+	wf_drop_fd(&idle.status);
 }

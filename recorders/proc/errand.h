@@ -21,5 +21,7 @@ struct wf_errand {
  */
 bool wf_errand_run(struct wf_errand *errand);
 bool wf_errand_is_stuck(uint64_t subject);
+/* For a thread that has given errands and is about to end. */
+void wf_errand_dismiss_runner(void);
 
 #endif

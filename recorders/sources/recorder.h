@@ -31,7 +31,7 @@ struct wf_annotations {
 
 struct wf_recorder {
 	const char *name;
-	/* The calls get this much state, zeroed at first. All but `diagnose` may be NULL. */
+	/* The calls get this much state, zeroed at first. Any of them may be NULL. */
 	size_t state_size;
 	/* Before tracing starts. A recorder that this kernel cannot serve warns and succeeds. */
 	struct wf_error *(*arm)(const struct wf_recorder_setup *setup, void *state,

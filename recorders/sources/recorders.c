@@ -5,6 +5,11 @@ struct active_recorder {
 	void *state;
 };
 
+#ifdef CONFIG_RECORDER_ARGUMENTS
+/* Just its name, for --without: it is a stage, which the capture sets up. */
+static const struct wf_recorder arguments = { .name = "arguments" };
+#endif
+
 static const struct wf_recorder *const built_in[] = {
 #ifdef CONFIG_RECORDER_SCHED
 	&wf_recorder_sched,
@@ -20,6 +25,9 @@ static const struct wf_recorder *const built_in[] = {
 #endif
 #ifdef CONFIG_RECORDER_STEAL
 	&wf_recorder_steal,
+#endif
+#ifdef CONFIG_RECORDER_ARGUMENTS
+	&arguments,
 #endif
 	NULL,
 };
@@ -101,5 +109,6 @@ void wf_recorders_free(struct wf_recorders *recorders)
 void wf_recorders_diagnose(const struct wf_recorder_setup *setup, const struct wf_checkup *checkup)
 {
 	for (const struct wf_recorder *const *recorder = built_in; *recorder; recorder++)
-		(*recorder)->diagnose(setup, checkup);
+		if ((*recorder)->diagnose)
+			(*recorder)->diagnose(setup, checkup);
 }

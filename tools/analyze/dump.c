@@ -75,7 +75,7 @@ static struct wf_error *print_event(void *context, const struct wf_event *event)
 	printf(" %-7s %s", wf_event_is_record(event) ? contexts[event->context] : "-", kind->name);
 	if (wf_event_is_record(event) || event->tid)
 		printf(" tid=%d", event->tid);
-	print_name(trace, "name", event->name);
+	print_name(trace, kind->own_name ? kind->own_name : "name", event->name);
 	print_detail(event);
 	print_fields(trace, kind, event);
 	putchar('\n');

@@ -28,6 +28,9 @@ static void print_json(const struct trace_file *file)
 		{ "inversions", summary->inversions },
 		{ "cpus", summary->cpus },
 		{ "threads", summary->threads },
+		{ "target_execs", summary->target_execs },
+		{ "execs_with_arguments", summary->execs_with_arguments },
+		{ "execs_with_subject", summary->execs_with_subject },
 		{ "start_ns", summary->start },
 		{ "duration_ns", summary->end - summary->start },
 		{ "steal_ns", summary->steal_ns },
@@ -57,6 +60,18 @@ static void print_row(const char *label, const char *value)
 	putchar('\n');
 }
 
+static void print_execs(const struct wf_summary *summary)
+{
+	char text[224];
+
+	snprintf(text, sizeof(text),
+		 "%s of the target, %s with their arguments, %s named by a file",
+		 wf_count_text(summary->target_execs).text,
+		 wf_count_text(summary->execs_with_arguments).text,
+		 wf_count_text(summary->execs_with_subject).text);
+	print_row("execs", summary->target_execs ? text : NULL);
+}
+
 static void print_table(const struct trace_file *file)
 {
 	const struct wf_summary *summary = &file->summary;
@@ -68,6 +83,7 @@ static void print_table(const struct trace_file *file)
 	print_row("duration", wf_duration_text(summary->end - summary->start).text);
 	print_row("cpus", wf_count_text(summary->cpus).text);
 	print_row("threads", wf_count_text(summary->threads).text);
+	print_execs(summary);
 	print_row("events", wf_count_text(summary->events).text);
 	print_row("switches", wf_count_text(summary->switches).text);
 	print_row("wakings", wf_count_text(summary->wakings).text);

@@ -121,7 +121,7 @@ const struct cli_option record_options[] = {
 	  set_stack_copy, AT(options.stack_copy) },
 	{ "frequency", 'F', "HZ", "sample at this rate, with perf (default: at each tick)",
 	  set_frequency, AT(options.frequency) },
-	{ "without", 0, "NAME,...", "leave out recorders: sched, tick, irq, xen, steal",
+	{ "without", 0, "NAME,...", "leave out recorders: sched, tick, irq, xen, steal, arguments",
 	  cli_set_text, AT(options.without) },
 	{ "stacks", 0, "METHOD", "auto, trigger, or option as for old kernels", set_stacks,
 	  AT(options.stacks) },

@@ -49,6 +49,7 @@ enum wf_event_type {
 	WF_EVENT_STEAL = 70,
 	WF_EVENT_CHANNEL = 71,
 	WF_EVENT_SLEEPER = 72,
+	WF_EVENT_ARGUMENTS = 73,
 };
 
 enum wf_context {
@@ -87,7 +88,7 @@ struct wf_event {
 	int32_t cpu;
 	int32_t tid;   /* the thread on the CPU; for THREAD and TARGET, the one described */
 	int32_t other; /* the thread acted on, an interrupt's number, or a device */
-	wf_name name;  /* of `tid`, where the input knows it */
+	wf_name name;  /* of `tid`, where the input knows it; for ARGUMENTS, the subject */
 	wf_name other_name;
 	wf_stack stack;
 	wf_stack user_stack;

@@ -107,6 +107,7 @@ struct wf_summary {
 	uint64_t missing_switches;
 	uint64_t last_arrival; /* when a thread that was there from the start last showed itself */
 	uint64_t steal_ns, estimated_ns;
+	uint64_t target_execs, execs_with_arguments, execs_with_subject;
 	uint32_t cpus, threads;
 	int32_t last_cpu;
 	const struct wf_thread *target; /* the first, or NULL */

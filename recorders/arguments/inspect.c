@@ -1,0 +1,82 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "inspect.h"
+#include "subject.h"
+
+/* Short, since other processes may start and end meanwhile. */
+#define PATIENCE (20 * WF_MS)
+
+struct folders {
+	int working, root;
+};
+
+static int open_of(int32_t pid, const char *file, int flags)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
+	return open(path, flags | O_CLOEXEC);
+}
+
+static bool read_cmdline(const struct wf_perf_exec *exec, struct wf_argv *argv)
+{
+	WF_SCOPED(wf_drop_fd) int fd = open_of(exec->pid, "cmdline", O_RDONLY);
+	char text[WF_ARGV_SIZE + 1];
+	ssize_t size = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, text, sizeof(text)));
+
+	return size > 0 && wf_argv_from_cmdline(exec, wf_cursor_over(text, size), argv);
+}
+
+static bool is_regular(void *context, const char *path)
+{
+	const struct folders *folders = context;
+	struct stat status;
+
+	return fstatat(path[0] == '/' ? folders->root : folders->working, path + strspn(path, "/"),
+		       &status, AT_NO_AUTOMOUNT) == 0 &&
+	       S_ISREG(status.st_mode);
+}
+
+static void inspect(struct wf_errand *errand)
+{
+	struct wf_inspection *inspection = (struct wf_inspection *)errand;
+	struct wf_argv *argv = &inspection->argv;
+	struct wf_perf_exec exec;
+
+	if (!wf_perf_parse_exec((const void *)inspection->record, &exec))
+		return;
+	inspection->has_argv = wf_argv_from_stack(&exec, argv);
+	inspection->used_cmdline = !inspection->has_argv || argv->is_cut;
+	if (inspection->used_cmdline)
+		inspection->has_argv = read_cmdline(&exec, argv);
+
+	/* Once these are open, the process may end. */
+	WF_SCOPED(wf_drop_fd) int working = open_of(exec.pid, "cwd", O_PATH);
+	WF_SCOPED(wf_drop_fd) int root = open_of(exec.pid, "root", O_PATH);
+
+	inspection->time = wf_clock_now(&inspection->clock);
+	if (inspection->has_argv && working >= 0 && root >= 0)
+		inspection->subject = wf_choose_subject(
+			argv, exec.file,
+			(struct wf_file_test){ is_regular, &(struct folders){ working, root } });
+}
+
+static void discard(struct wf_errand *errand)
+{
+	free(errand);
+}
+
+struct wf_inspection *wf_inspect_exec(const struct perf_event_header *record, int32_t pid,
+				      uint64_t clock_offset)
+{
+	struct wf_inspection *inspection = wf_alloc(1, sizeof(*inspection) + record->size);
+
+	if (!inspection)
+		return NULL;
+	inspection->errand = (struct wf_errand){ inspect, discard, (uint64_t)pid, PATIENCE };
+	inspection->clock.offset = clock_offset;
+	memcpy(inspection->record, record, record->size);
+	return wf_errand_run(&inspection->errand) ? inspection : NULL;
+}
