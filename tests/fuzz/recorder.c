@@ -2,6 +2,7 @@
 #include "recorder.h"
 
 #include "libtrace/perf/records.h"
+#include "recorders/arguments/subject.h"
 #include "recorders/proc/interrupt_table.h"
 #include "recorders/proc/procfs.h"
 #include "recorders/user/live_code.h"
@@ -103,6 +104,26 @@ static void touch(const void *data, size_t size)
 		(void)((const volatile uint8_t *)data)[i];
 }
 
+static bool has_odd_length(void *context, const char *path)
+{
+	return strlen(path) % 2;
+}
+
+static void read_arguments(const struct wf_perf_exec *exec, struct wf_cursor cmdline)
+{
+	struct wf_argv argv;
+
+	if (!wf_argv_from_stack(exec, &argv) && !wf_argv_from_cmdline(exec, cmdline, &argv))
+		return;
+
+	const char *subject =
+		wf_choose_subject(&argv, exec->file, (struct wf_file_test){ has_odd_length, NULL });
+
+	if (argv.text[argv.size - 1] ||
+	    (subject && (subject < argv.text || subject >= argv.text + argv.size)))
+		abort();
+}
+
 void read_perf_record(const uint8_t *data, size_t size)
 {
 	size_t words = WF_MIN(size, UINT16_MAX) / sizeof(uint64_t);
@@ -110,12 +131,16 @@ void read_perf_record(const uint8_t *data, size_t size)
 	struct perf_event_header *record = wf_alloc(words, sizeof(uint64_t));
 	struct wf_perf_sample sample;
 	struct wf_perf_change change;
+	struct wf_perf_exec exec;
 
 	if (!words)
 		return;
 	memcpy(record, data, words * sizeof(uint64_t));
 	record->size = (uint16_t)(words * sizeof(uint64_t));
 	wf_perf_lost(record);
+	wf_perf_exited_thread(record);
+	if (wf_perf_parse_exec(record, &exec))
+		read_arguments(&exec, wf_cursor_over(exec.file, strlen(exec.file) + 1));
 	if (wf_perf_parse_change(record, &change) && change.kind == WF_CHANGE_MAPPING)
 		touch(change.identity.path, strlen(change.identity.path));
 	for (int has_tracepoint = 0; has_tracepoint < 2; has_tracepoint++) {

@@ -87,7 +87,10 @@ def stack_seed(code):
 
 
 def perf_records():
-    """A sample with a tracepoint and a stack, a mapping, a fork, an exec and a loss."""
+    """A sample with a tracepoint and a stack, a mapping, a fork, an exec and a loss.
+
+    Then the sample of an exec, with the arguments on its stack.
+    """
 
     def record(kind, misc, layout, *fields):
         return struct.pack(f"<IHH2i{layout}", kind, misc, 0, 7, 8, *fields)
@@ -97,6 +100,9 @@ def perf_records():
     yield record(10, 1 << 14, "3Q24s2I8s2Q", 1, 2, 3, b"\x04\0\0\0abcd", 5, 2, b"/bin/a", 7, 1)
     for kind, misc in (7, 0), (3, 1 << 13), (2, 0):
         yield record(kind, misc, "3Q", 1, 7, 1)
+    tracepoint = struct.pack("<4x4I8s", 7, 8 << 16 | 20, 7, 7, b"/bin/cc")
+    stack = struct.pack("<8Q16s", 3, 1064, 1067, 1070, 0, 1074, 0, 0, b"cc\0-c\0a.c\0A=b\0")
+    yield record(9, 0, "QI28s3Q80sQ", 1, 28, tracepoint, 2, 1000, 80, stack, 80)
 
 
 def make_seeds():
@@ -125,6 +131,7 @@ def make_seeds():
         dict(time=5, type=72, tid=8, stack="s"),
         dict(time=6, type=70, value=4),
         dict(time=7, type=71, other=5, name="n", other_name="virq"),
+        *wft.exec_with(8, 9, "/bin/cc1", "-O2 a.c", "a.c"),
     ]
     return dict(
         wft=[

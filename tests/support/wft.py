@@ -8,7 +8,7 @@ MAGIC = b"\x89WFT\r\n\x1a\n"
 HEADER = MAGIC + struct.pack("<I", 2)
 FIELDS = "type context tid other other_name stack name detail flags value user_stack mask".split()
 VALUES = "value", "second", "third"
-SWITCH = 1
+SWITCH, EXEC, ARGUMENTS = 1, 7, 73
 
 
 class Cursor:
@@ -108,6 +108,14 @@ def build(events, **facts):
     body = varint(2**64 - 1) + b"".join(map(block, tables)) + run + b"".join(map(block, columns))
     pairs = b"".join(block(text.encode()) for pair in facts.items() for text in pair)
     return assemble([(b"FACT", pairs), (b"EVTS", body), (b"DONE", b"")])
+
+
+def exec_with(time, tid, file, arguments, subject=""):
+    """The two events, for build(), of an exec whose arguments were recorded."""
+    return [
+        dict(time=time, type=EXEC, tid=tid, other=tid, other_name=file),
+        dict(time=time, type=ARGUMENTS, tid=tid, name=subject, other_name=arguments),
+    ]
 
 
 def one_sample(function, module, build_id):

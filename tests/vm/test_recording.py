@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support import folded, info, run, samples, wft
+from support.execs import execs_in, named_rightly
 
 
 @pytest.mark.parametrize("name", ["chain", "only", "option"])
@@ -32,6 +33,13 @@ def test_a_chain_is_measured_and_followed_to_the_timer(guest, name):
 def test_only_misses_no_switch_of_its_target_on_a_loaded_machine(guest):
     trace = guest.step("recording/only-loaded").trace
     assert info(trace)["warnings"] == [] and not folded("wall", trace).under("[unknown]")
+
+
+@pytest.mark.parametrize("name", ["execs", "execs-only"])
+def test_execs_have_their_arguments(guest, name):
+    """A pause of the host can cost a process its chance."""
+    execs = execs_in(guest.step(f"recording/{name}").trace)[1:]
+    assert len(execs) == 12 and len(named_rightly(execs)) >= 9
 
 
 def test_the_summary_agrees_with_the_file(guest):

@@ -149,6 +149,12 @@ void watch_own_mapping(long unused);
 void without_ipc_lock(long unused);
 void as_old_kernel(long unused);
 
+/* execs.c */
+void brief_execs(long count);
+void linger(long microseconds);
+void retitle(long unused);
+void hang_folder(long unused);
+
 /* production.c */
 void spike(long milliseconds);
 void storm(long milliseconds);
