@@ -1,6 +1,7 @@
 """Boots a throw-away guest under QEMU's software emulation, and runs scenarios in it."""
 
 import dataclasses
+import functools
 import os
 import pathlib
 import re
@@ -242,3 +243,9 @@ def boot(name, scenarios, programs=(), files=None):
     initrd.unlink()
     results.unlink()
     return Results(folder, machine)
+
+
+@functools.cache
+def boot_for_small_modules():
+    """One steady guest for scenarios that would each take little more than their boot."""
+    return boot("steady", ["lasting", "arguments"])

@@ -4,7 +4,7 @@ from support import folded, guest as guests, info
 
 
 def boot_early():
-    return guests.boot("steady", ["lasting"])
+    return guests.boot_for_small_modules()
 
 
 def test_memory_stays_where_it_was_at_first(steady):
