@@ -29,14 +29,31 @@ static bool read_cmdline(const struct wf_perf_exec *exec, struct wf_argv *argv)
 	return size > 0 && wf_argv_from_cmdline(exec, wf_cursor_over(text, size), argv);
 }
 
-static bool is_regular(void *context, const char *path)
+static bool look_up(const struct folders *folders, const char *path, struct stat *status)
 {
-	const struct folders *folders = context;
+	return fstatat(path[0] == '/' ? folders->root : folders->working, path + strspn(path, "/"),
+		       status, AT_NO_AUTOMOUNT) == 0;
+}
+
+/* As mkstemp() makes them. Their random names would only split what belongs together. */
+static bool is_temporary(const struct folders *folders, const char *path, mode_t mode)
+{
+	if (path[0] != '/' || (mode & (S_IRWXG | S_IRWXO)))
+		return false;
+
+	WF_SCOPED(wf_drop_memory)
+	char *folder = wf_format("%.*s.", (int)(basename(path) - path), path);
 	struct stat status;
 
-	return fstatat(path[0] == '/' ? folders->root : folders->working, path + strspn(path, "/"),
-		       &status, AT_NO_AUTOMOUNT) == 0 &&
-	       S_ISREG(status.st_mode);
+	return folder && look_up(folders, folder, &status) && (status.st_mode & S_ISVTX);
+}
+
+static bool is_lasting_file(void *folders, const char *path)
+{
+	struct stat status;
+
+	return look_up(folders, path, &status) && S_ISREG(status.st_mode) &&
+	       !is_temporary(folders, path, status.st_mode);
 }
 
 static void inspect(struct wf_errand *errand)
@@ -60,7 +77,8 @@ static void inspect(struct wf_errand *errand)
 	if (inspection->has_argv && working >= 0 && root >= 0)
 		inspection->subject = wf_choose_subject(
 			argv, exec.file,
-			(struct wf_file_test){ is_regular, &(struct folders){ working, root } });
+			(struct wf_file_test){ is_lasting_file,
+					       &(struct folders){ working, root } });
 }
 
 static void discard(struct wf_errand *errand)

@@ -10,9 +10,10 @@
 enum role {
 	FIRST_OPERAND, /* a script, or the main input */
 	OPERAND,
-	ABSOLUTE_OPERAND, /* more often a part of the system than of the work, as crt1.o is */
+	ABSOLUTE_OPERAND,
 	OPTION_VALUE,
 	ABSOLUTE_OPTION_VALUE,
+	INSTALLED, /* a part of the system and not of the work, as crt1.o is */
 	OUTPUT,
 	OPTION,
 };
@@ -27,12 +28,20 @@ static bool may_take_value(const char *word)
 	return !*word;
 }
 
+static bool is_installed(const char *path)
+{
+	return wf_starts_with(path, "/lib") || wf_starts_with(path, "/usr/lib") ||
+	       wf_starts_with(path, "/usr/local/lib");
+}
+
 static enum role role_of(const char *word, const char *before, bool is_first)
 {
 	if (word[0] == '-' || !word[0])
 		return OPTION;
 	if (strcmp(before, "-o") == 0 || strcmp(before, "--output") == 0)
 		return OUTPUT;
+	if (is_installed(word) && (!is_first || may_take_value(before)))
+		return INSTALLED;
 	if (may_take_value(before))
 		return word[0] == '/' ? ABSOLUTE_OPTION_VALUE : OPTION_VALUE;
 	if (is_first)
@@ -73,7 +82,7 @@ static const char *file_in_role(struct search *search, enum role wanted)
 			continue;
 		is_first = false;
 		if (role == wanted && search->tests++ < MOST_TESTS &&
-		    search->test.is_regular(search->test.context, word))
+		    search->test.accepts(search->test.context, word))
 			found = word;
 	}
 	return found;

@@ -5,7 +5,7 @@
 #include "libtrace/perf/execs.h"
 
 struct wf_file_test {
-	bool (*is_regular)(void *context, const char *path);
+	bool (*accepts)(void *context, const char *path);
 	void *context;
 };
 

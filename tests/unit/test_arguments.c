@@ -77,6 +77,8 @@ static void test_the_subject_is_the_file_that_is_worked_on(void **state)
 		{ "gcc -o a.o missing.c", "a.o" },
 		{ "ld -plugin /lib/lto.so -o prog /lib/crt1.o main.o util.o /lib/crtn.o",
 		  "main.o" },
+		{ "ld -plugin /usr/lib/lto.so -pie /usr/lib/crt1.o /build/main.o", "main.o" },
+		{ "python3 /usr/lib/tool.py in.txt", "tool.py" },
 		{ "python3 gen.py in.txt", "gen.py" },
 		{ "python3 -u /home/me/gen.py in.txt", "gen.py" },
 		{ "python3 ./script.py in.txt", "in.txt" },

@@ -85,9 +85,13 @@ def test_doctor_says_why_they_are_missing(steady):
 def test_a_long_list_is_cut_after_a_whole_argument(steady):
     (only,) = execs_in(trace_of(steady, "long"))
     *start, mark = only.arguments.split(" ")
-    assert start[:3] == ["linger", "50000", "input.txt"] and only.subject == "input.txt"
-    assert start[3:] == [str(10000 + i) for i in range(len(start) - 3)]
+    assert start[4:] == [str(10000 + i) for i in range(len(start) - 4)]
     assert mark == "..." and 2000 < len(only.arguments) < 2100
+
+
+def test_a_temporary_file_is_no_subject(steady):
+    (only,) = execs_in(trace_of(steady, "long"))
+    assert only.arguments.startswith("linger 50000 /tmp/tmp.") and only.subject == "input.txt"
 
 
 def test_a_late_look_takes_no_title_and_no_later_exec_for_the_arguments(steady):

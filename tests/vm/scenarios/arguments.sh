@@ -28,7 +28,8 @@ attach attached
 attach attached-only --only
 kill $bystander
 
-record long --only -- workload linger 50000 input.txt $(seq 10000 19999)
+chmod 1777 /tmp
+record long --only -- workload linger 50000 "$(mktemp)" "$PWD/input.txt" $(seq 10000 19999)
 
 # The recorder is stopped, so /proc has changed by the time that it looks. The arguments are longer
 # than perf's copy of the stack, so it has to look.
