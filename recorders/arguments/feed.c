@@ -1,9 +1,9 @@
 #include <errno.h>
+#include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
 #include "feed.h"
-#include "libtrace/perf/execs.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <asm/perf_regs.h>
@@ -17,6 +17,7 @@
 
 /* The gap before the strings takes up to half of it. */
 #define STACK_COPY 16384
+#define LARGEST_RECORD (STACK_COPY + PATH_MAX + 256)
 #define RING_SIZE (16 * STACK_COPY)
 #define SMALLEST_RING (4 * STACK_COPY)
 #define ANY_FATE (WF_FATE_EXEC | WF_FATE_EXIT | WF_FATE_REUSE)
@@ -203,7 +204,8 @@ static unsigned int fate_in(const struct perf_event_header *record, int32_t pid,
 	return change.kind == WF_CHANGE_FORK ? WF_FATE_EXIT | WF_FATE_REUSE : WF_FATE_EXEC;
 }
 
-unsigned int wf_exec_feed_fate(struct wf_exec_feed *feed, int32_t pid, uint64_t until)
+unsigned int wf_exec_feed_fate(struct wf_exec_feed *feed, const struct wf_perf_exec *exec,
+			       uint64_t until)
 {
 	const struct perf_event_header *record;
 	unsigned int fate = 0;
@@ -213,9 +215,9 @@ unsigned int wf_exec_feed_fate(struct wf_exec_feed *feed, int32_t pid, uint64_t 
 	sync_all(feed);
 	wf_vec_for_each(ring, &feed->rings) {
 		/* A full ring cannot say what it has lost. */
-		if (ring->control && ring->size - (ring->head - ring->tail) < STACK_COPY)
-			return ANY_FATE;
-		for_each_record(record, ring) fate |= fate_in(record, pid, until);
+		if (ring->control && ring->size - (ring->head - ring->tail) < LARGEST_RECORD)
+			feed->full_until = until;
+		for_each_record(record, ring) fate |= fate_in(record, exec->pid, until);
 	}
-	return fate;
+	return exec->time <= feed->full_until ? ANY_FATE : fate;
 }

@@ -2,6 +2,7 @@
 #ifndef WF_ARGUMENTS_FEED_H
 #define WF_ARGUMENTS_FEED_H
 
+#include "libtrace/perf/execs.h"
 #include "recorders/common/target.h"
 #include "recorders/perf/ring.h"
 #include "recorders/tracefs/tracer.h"
@@ -11,6 +12,7 @@ struct wf_exec_feed {
 	WF_VEC(struct ring) rings; /* by CPU */
 	WF_VEC(int) events;
 	uint64_t known_until; /* the rings show every record up to this time */
+	uint64_t full_until;  /* before this time, a full ring may have lost some */
 	bool is_stopped;
 };
 
@@ -33,7 +35,9 @@ enum wf_fate {
 	WF_FATE_REUSE = 1 << 2, /* of its pid */
 };
 
-/* What may have befallen a process up to `until`, by the records that are not consumed yet. */
-unsigned int wf_exec_feed_fate(struct wf_exec_feed *feed, int32_t pid, uint64_t until);
+/* What may have befallen an exec's process up to `until`, by the records that are not consumed yet.
+ */
+unsigned int wf_exec_feed_fate(struct wf_exec_feed *feed, const struct wf_perf_exec *exec,
+			       uint64_t until);
 
 #endif

@@ -89,10 +89,12 @@ static void discard(struct wf_errand *errand)
 struct wf_inspection *wf_inspect_exec(const struct perf_event_header *record, int32_t pid,
 				      uint64_t clock_offset)
 {
-	struct wf_inspection *inspection = wf_alloc(1, sizeof(*inspection) + record->size);
+	/* Zeroing all of it would be a good part of the cost. */
+	struct wf_inspection *inspection = malloc(sizeof(*inspection) + record->size);
 
 	if (!inspection)
 		return NULL;
+	memset(inspection, 0, offsetof(struct wf_inspection, argv));
 	inspection->errand = (struct wf_errand){ inspect, discard, (uint64_t)pid, PATIENCE };
 	inspection->clock.offset = clock_offset;
 	memcpy(inspection->record, record, record->size);

@@ -60,7 +60,7 @@ static void find_arguments(struct wf_watcher *watcher, const struct perf_event_h
 
 	WF_SCOPED(wf_drop_memory)
 	struct wf_inspection *found = wf_inspect_exec(record, exec->pid, watcher->clock.offset);
-	unsigned int fate = wf_exec_feed_fate(&watcher->feed, exec->pid,
+	unsigned int fate = wf_exec_feed_fate(&watcher->feed, exec,
 					      found ? found->time : wf_clock_now(&watcher->clock));
 	struct wf_argv argv;
 
