@@ -2,8 +2,9 @@
 
 #include "subject.h"
 
-/* Each costs a system call, and the next exec waits meanwhile. */
-#define MOST_TESTS 64
+/* Each costs a system call, and the next exec waits meanwhile. A compiler may get hundreds of
+ * words. */
+#define MOST_TESTS 1024
 #define LONGEST_SHOWN_PATH 60
 
 /* What an argument seems to be, by the conventions of command lines. The first are preferred. */

@@ -60,9 +60,9 @@ def test_a_password_is_in_no_shared_output(steady):
         assert "workload" in done.stdout and "hunter2" not in done.stdout + done.stderr, command
 
 
-def test_an_orphan_is_still_the_targets(steady):
-    subjects = [each.subject for each in execs_in(trace_of(steady, "orphan"))]
-    assert subjects.count("input.txt") == 1
+def test_an_orphan_is_still_the_targets_and_a_temporary_file_is_no_subject(steady):
+    (orphan,) = (each for each in execs_in(trace_of(steady, "orphan")) if each.subject)
+    assert orphan.arguments.startswith("linger 1000 /tmp/tmp.") and orphan.subject == "input.txt"
 
 
 def test_a_dump_has_the_arguments_of_an_exec_from_before_it(steady):
@@ -85,13 +85,9 @@ def test_doctor_says_why_they_are_missing(steady):
 def test_a_long_list_is_cut_after_a_whole_argument(steady):
     (only,) = execs_in(trace_of(steady, "long"))
     *start, mark = only.arguments.split(" ")
-    assert start[4:] == [str(10000 + i) for i in range(len(start) - 4)]
+    assert start.pop(202) == only.subject == "input.txt"
+    assert start[2:] == [str(10000 + i) for i in range(len(start) - 2)]
     assert mark == "..." and 2000 < len(only.arguments) < 2100
-
-
-def test_a_temporary_file_is_no_subject(steady):
-    (only,) = execs_in(trace_of(steady, "long"))
-    assert only.arguments.startswith("linger 50000 /tmp/tmp.") and only.subject == "input.txt"
 
 
 def test_a_late_look_takes_no_title_and_no_later_exec_for_the_arguments(steady):

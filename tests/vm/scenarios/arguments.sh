@@ -14,7 +14,8 @@ record budget --budget 500 -- workload execs 20
 record without --without arguments -- workload execs 5
 step no-perf workload without-perf wakeflame record -o no-perf.wft -- workload execs 5
 step no-perf-doctor workload without-perf wakeflame doctor
-record orphan -- sh -c '( (sleep 0.2; exec workload linger 1000 input.txt) & ); sleep 0.6'
+chmod 1777 /tmp
+record orphan -- sh -c "( (sleep 0.2; exec workload linger 1000 $(mktemp) $PWD/input.txt) & ); sleep 0.6"
 record flight --last 1s -- workload linger 3000000 input.txt
 
 mkfifo go
@@ -28,8 +29,7 @@ attach attached
 attach attached-only --only
 kill $bystander
 
-chmod 1777 /tmp
-record long --only -- workload linger 50000 "$(mktemp)" "$PWD/input.txt" $(seq 10000 19999)
+record long --only -- workload linger 50000 $(seq 10000 10199) input.txt $(seq 10200 19999)
 
 # The recorder is stopped, so /proc has changed by the time that it looks. The arguments are longer
 # than perf's copy of the stack, so it has to look.
