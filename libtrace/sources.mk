@@ -1,17 +1,18 @@
 library-y := $(wildcard $(addprefix libtrace/,$(addsuffix /*.c, \
 	analysis base events ftrace paths profile symbols timeline wft))) \
-	libtrace/chains/store.c libtrace/debuginfo/symbolizer.c libtrace/debuginfo/demangle.c
+	libtrace/chains/store.c libtrace/chains/track.c \
+	libtrace/debuginfo/symbolizer.c libtrace/debuginfo/demangle.c
 
 library-$(CONFIG_LIBELF) += $(wildcard libtrace/elf/*.c)
 library-$(CONFIG_LIBDW) += libtrace/debuginfo/dwarf.c libtrace/debuginfo/modules.c
 
+chains := $(filter-out $(library-y),$(wildcard libtrace/chains/*.c))
 text-reader := $(addprefix libtrace/readers/text/,collector.c match.c perf_ids.c tracepoints.c)
 analyzer-$(CONFIG_INPUT_TRACEDAT) += $(wildcard libtrace/readers/tracedat/*.c)
 analyzer-$(CONFIG_INPUT_FTRACE) += $(text-reader) libtrace/readers/text/ftrace.c
 analyzer-$(CONFIG_INPUT_PERF) += $(text-reader) $(wildcard libtrace/readers/text/perf*.c)
-analyzer-$(CONFIG_VIEW_CHAIN) += libtrace/views/chain.c libtrace/chains/divide.c
-analyzer-$(CONFIG_VIEW_CRITICAL) += libtrace/views/critical.c libtrace/chains/divide.c
+analyzer-$(CONFIG_VIEW_CHAIN) += libtrace/views/chain.c libtrace/views/chain_graph.c $(chains)
+analyzer-$(CONFIG_VIEW_CRITICAL) += libtrace/views/critical.c $(chains)
 analyzer-$(CONFIG_VIEW_RUNQ) += libtrace/views/runq.c
-analyzer-$(CONFIG_VIEW_WHY) += libtrace/views/why.c libtrace/chains/divide.c \
-	$(wildcard libtrace/diagnosis/*.c)
-analyzer-$(CONFIG_OUTPUT_HTML) += $(addprefix libtrace/diagnosis/,findings.c text.c wording.c)
+analyzer-$(CONFIG_VIEW_WHY) += libtrace/views/why.c $(chains) $(wildcard libtrace/diagnosis/*.c)
+analyzer-$(CONFIG_OUTPUT_HTML) += $(addprefix libtrace/diagnosis/,findings.c lengths.c text.c wording.c)

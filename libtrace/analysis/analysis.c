@@ -12,11 +12,20 @@ struct pass {
 	struct wf_timeline *timeline;
 	struct wf_paths paths;
 	struct wf_store store;
+	struct wf_thread_pools pools;
 	bool kallsyms_fit, stopped_early;
 	uint64_t next_check; /* of whether to stop reading */
 	const struct wf_event_sink *events;
 	WF_VEC(struct wf_host *) hosts;
 };
+
+/* With --only, a thread outside the target has no spans, and shows only as a waker. */
+static void note_names(struct wf_thread_pools *pools, const struct wf_span *span)
+{
+	wf_thread_pools_note(pools, span->thread, span->name);
+	if (span->kind == WF_BLOCKED && span->wait->waker.thread)
+		wf_thread_pools_note(pools, span->wait->waker.thread, span->wait->waker.name);
+}
 
 static void on_span(void *context, const struct wf_span *span)
 {
@@ -24,6 +33,8 @@ static void on_span(void *context, const struct wf_span *span)
 
 	if (pass->store.parts)
 		wf_store_add_span(&pass->store, span);
+	if (pass->pools.is_wanted)
+		note_names(&pass->pools, span);
 	wf_vec_for_each(host, &pass->hosts)
 		wf_host_take_span(*host, span);
 }
@@ -33,6 +44,8 @@ static void on_sample(void *context, const struct wf_sample *sample)
 	struct pass *pass = context;
 
 	wf_store_add_sample(&pass->store, sample);
+	if (pass->pools.is_wanted)
+		wf_thread_pools_note(&pass->pools, sample->thread, sample->name);
 	wf_vec_for_each(host, &pass->hosts)
 		wf_host_take_sample(*host, sample);
 }
@@ -112,6 +125,7 @@ static void free_pass(struct pass *pass)
 		wf_host_free(*host);
 	wf_vec_free(&pass->hosts);
 	wf_store_free(&pass->store);
+	wf_thread_pools_free(&pass->pools);
 	wf_timeline_free(pass->timeline);
 	wf_symbolizer_free(pass->paths.symbolizer);
 	wf_paths_free(&pass->paths);
@@ -165,6 +179,7 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 	struct pass pass = { .trace = trace,
 			     .paths.trace = trace,
 			     .store.paths = &pass.paths,
+			     .pools.trace = trace,
 			     .events = analysis->events,
 			     .kallsyms_fit = !trace->kallsyms };
 	const struct wf_job *jobs = analysis->jobs;
@@ -179,7 +194,7 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 		return wf_memory_check();
 
 	struct wf_common common = { analysis->filter, wf_timeline_summary(pass.timeline),
-				    &pass.paths, &pass.store, analysis->progress };
+				    &pass.paths, &pass.store, &pass.pools, analysis->progress };
 
 	for (; pass.hosts.count < analysis->job_count; pass.hosts.count++)
 		if (!(pass.hosts.items[pass.hosts.count] =
@@ -189,6 +204,8 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 	WF_TRY(read_events(input, source, &analysis->input, trace,
 			   &(struct wf_event_sink){ feed, &pass }));
 	wf_timeline_finish(pass.timeline);
+	if (pass.pools.is_wanted)
+		wf_thread_pools_finish(&pass.pools, &analysis->filter->frames);
 	wf_note_trace_traits(trace);
 	WF_TRY(wf_memory_check());
 	*summary = *wf_timeline_summary(pass.timeline);

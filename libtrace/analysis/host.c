@@ -1,11 +1,12 @@
 #include "host.h"
+#include "lines.h"
 #include "notes.h"
-#include "results.h"
 
 struct wf_host {
 	struct wf_job job;
 	struct wf_paths *paths;
 	struct wf_store *store;
+	struct wf_thread_pools *pools;
 	struct wf_scope scope;
 	struct wf_coverage coverage;
 	struct wf_results results;
@@ -25,10 +26,12 @@ struct wf_host *wf_host_new(const struct wf_job *job, const struct wf_common *co
 	host->job = *job;
 	host->paths = common->paths;
 	host->store = common->store;
+	host->pools = common->pools;
+	host->pools->is_wanted |= job->options.grouping == WF_BY_POOL;
 	host->progress = common->progress;
 	host->scope = (struct wf_scope){ common->filter, common->paths->trace, common->summary,
 					 .view = job->view, &host->job.options };
-	host->results = (struct wf_results){ &host->job, &host->scope, .paths = host->paths };
+	host->results = (struct wf_results){ &host->job, &host->scope, .paths = host->paths, host->pools };
 	if (job->view->begin)
 		job->view->begin(host, host->state);
 	return host;
@@ -134,7 +137,8 @@ struct wf_error *wf_host_finish(struct wf_host *host, bool stopped_early)
 	if (view->end)
 		WF_TRY(view->end(host, host->state));
 	WF_TRY(wf_memory_check());
-	wf_results_fill_profile(&host->results);
+	wf_lines_fill_profile(&host->results);
+	wf_results_finish_series(&host->results);
 	wf_describe_scope(&host->scope, &host->job, stopped_early);
 	wf_notes_add_all(&host->warnings, &host->paths->trace->warnings, NULL);
 	wf_warn_of_missing_data(&host->scope, &host->coverage, &host->warnings);
@@ -153,6 +157,17 @@ struct wf_store *wf_host_store(struct wf_host *host, unsigned int parts)
 {
 	wf_store_keep(host->store, parts);
 	return host->store;
+}
+
+const struct wf_thread_pools *wf_host_thread_pools(struct wf_host *host)
+{
+	host->pools->is_wanted = true;
+	return host->pools;
+}
+
+wf_name wf_host_pool(const struct wf_host *host, wf_name name)
+{
+	return wf_results_pool(&host->results, name);
 }
 
 const struct wf_job *wf_host_job(const struct wf_host *host)
@@ -232,9 +247,29 @@ bool wf_host_shows_time(struct wf_host *host, int32_t cpu, uint64_t start, uint6
 	return wf_scope_shows_time(&host->scope, cpu, start, end, weight, slice);
 }
 
+bool wf_host_has_patterns(const struct wf_host *host)
+{
+	return wf_lines_have_patterns(&host->results);
+}
+
+unsigned int wf_host_slice_matches(struct wf_host *host, const struct wf_slice *slice)
+{
+	return wf_lines_slice_matches(&host->results, slice);
+}
+
+unsigned int wf_host_path_matches(struct wf_host *host, wf_path path)
+{
+	return wf_lines_path_matches(&host->results, path);
+}
+
+bool wf_host_keeps_matches(struct wf_host *host, unsigned int matches)
+{
+	return wf_profile_keeps_matches(host->job.profile, matches);
+}
+
 bool wf_host_keeps_line(struct wf_host *host, const struct wf_slice *slice)
 {
-	return wf_results_keeps_line(&host->results, slice);
+	return wf_host_keeps_matches(host, wf_host_slice_matches(host, slice));
 }
 
 uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice)
@@ -260,6 +295,28 @@ void wf_host_emit(struct wf_host *host, const struct wf_slice *slice)
 void wf_host_emit_share(struct wf_host *host, const struct wf_slice *slice, uint32_t share)
 {
 	wf_results_add(&host->results, slice, share);
+}
+
+uint32_t wf_host_joint(struct wf_host *host, uint32_t before, wf_path frames)
+{
+	return wf_results_joint(&host->results, before, frames);
+}
+
+void wf_host_emit_joint(struct wf_host *host, struct wf_slice slice, uint32_t joint)
+{
+	slice.path = WF_JOINTED | joint;
+	if (joint)
+		wf_results_add(&host->results, &slice, 0);
+}
+
+size_t wf_host_count_lines(const struct wf_host *host)
+{
+	return host->results.totals.count;
+}
+
+uint64_t wf_host_weigh_lines(struct wf_host *host)
+{
+	return wf_lines_weight(&host->results);
 }
 
 wf_path wf_path_frame(struct wf_host *host, wf_path path, wf_name name, enum wf_frame_kind kind,

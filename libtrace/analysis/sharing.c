@@ -17,6 +17,7 @@ static void add_to_rows(struct wf_host *host, struct wf_sharing *sharing, struct
 		if (row && !row->slice.thread) {
 			row->slice = part;
 		} else if (row) {
+			row->slice.start = WF_MIN(row->slice.start, part.start);
 			row->slice.end = WF_MAX(row->slice.end, part.end);
 			row->slice.weight += part.weight;
 		}

@@ -1,5 +1,15 @@
 #include "store.h"
 
+/* In a CPU's track, in place of a holder's name. */
+#define IDLE_HOLDER UINT32_MAX
+
+uint32_t wf_store_intern_state(struct wf_store *store, const struct wf_state *state)
+{
+	struct wf_state_row *row = wf_table_put(&store->states, state);
+
+	return wf_table_id(&store->states, row);
+}
+
 void wf_store_keep(struct wf_store *store, unsigned int parts)
 {
 	struct wf_paths *paths = store->paths;
@@ -7,46 +17,56 @@ void wf_store_keep(struct wf_store *store, unsigned int parts)
 	store->parts |= parts;
 	store->running = wf_paths_note(paths, 0, "[running]", WF_ACTIVITY_RUNNING);
 	store->runqueue = wf_paths_note(paths, 0, "[runqueue]", WF_ACTIVITY_RUNNABLE);
-	store->unknown = wf_paths_note(paths, 0, "[unknown]", WF_ACTIVITY_UNKNOWN);
+	store->unknown.doing = wf_paths_note(paths, 0, "[unknown]", WF_ACTIVITY_UNKNOWN);
+	store->unknown.kind = WF_UNKNOWN;
 	store->no_waker = wf_paths_note(paths, 0, "[no waker]", WF_ACTIVITY_UNKNOWN);
 	store->depth_limit = wf_paths_note(paths, 0, "[depth limit]", WF_ACTIVITY_UNKNOWN);
+	store->running_state = wf_store_intern_state(
+		store, &(struct wf_state){ .doing = store->running, .kind = WF_RUNNING });
 }
 
 void wf_store_free(struct wf_store *store)
 {
-	wf_vec_for_each(history, &store->histories)
-		wf_vec_free(&history->pieces);
+	wf_vec_for_each(history, &store->histories) {
+		wf_track_free(&history->states);
+		wf_vec_free(&history->namings);
+	}
 	wf_vec_for_each(samples, &store->samples)
 		wf_vec_free(samples);
-	wf_vec_for_each(tenures, &store->cpus)
-		wf_vec_free(tenures);
+	wf_vec_for_each(holders, &store->cpus)
+		wf_track_free(holders);
 	wf_vec_free(&store->histories);
 	wf_vec_free(&store->samples);
 	wf_vec_free(&store->cpus);
+	wf_vec_free(&store->program_names);
 	wf_table_free(&store->hops);
-	wf_vec_free(&store->hop_by_path);
+	wf_table_free(&store->states);
+}
+
+static struct wf_history *history_of(struct wf_store *store, const struct wf_thread *thread)
+{
+	struct wf_history *history = wf_vec_slot(&store->histories, thread->id);
+
+	if (history)
+		history->thread = thread;
+	return history;
 }
 
 static uint32_t intern_hop(struct wf_store *store, wf_path path, const struct wf_thread *thread,
 			   wf_name name)
 {
-	struct wf_hop_key key = { path, thread && !thread->idle ? thread->id : 0 };
+	bool goes_on = thread && !thread->idle && history_of(store, thread);
+	struct wf_hop_key key = { path, goes_on ? thread->id : 0 };
 	struct wf_hop *hop = wf_table_put(&store->hops, &key);
-	uint32_t *by_path = wf_vec_slot(&store->hop_by_path, path);
 
-	if (!hop || !by_path)
-		return 0;
-	hop->name = name;
-	hop->thread = thread;
-	return *by_path = wf_table_id(&store->hops, hop);
+	if (hop) {
+		hop->name = name;
+		hop->thread = thread;
+	}
+	return wf_table_id(&store->hops, hop);
 }
 
-const struct wf_hop *wf_store_hop_with(const struct wf_store *store, wf_path path)
-{
-	return &store->hops.items[store->hop_by_path.items[path] - 1];
-}
-
-static uint32_t fork_hop(struct wf_store *store, const struct wf_thread *child)
+static uint32_t state_before_fork(struct wf_store *store, const struct wf_thread *child)
 {
 	const enum wf_activity waking = WF_ACTIVITY_WAKING;
 	struct wf_paths *paths = store->paths;
@@ -55,80 +75,121 @@ static uint32_t fork_hop(struct wf_store *store, const struct wf_thread *child)
 
 	path = wf_paths_note(paths, path, "[fork]", waking);
 	path = wf_paths_frame(paths, path, child->parent_name, WF_FRAME_THREAD, waking);
-	return intern_hop(store, path, child->parent, child->parent_name);
+	return wf_store_intern_state(
+		store,
+		&(struct wf_state){ .hop = intern_hop(store, path, child->parent, child->parent_name),
+				    .kind = WF_UNBORN });
 }
 
-static struct wf_piece piece_of(struct wf_store *store, const struct wf_span *span)
+static uint32_t state_of(struct wf_store *store, const struct wf_span *span)
 {
-	const wf_path plain[] = { [WF_RUNNING] = store->running,
-				  [WF_RUNNABLE] = store->runqueue,
-				  [WF_UNKNOWN] = store->unknown };
-	struct wf_piece piece = { span->start, span->end, plain[span->kind], 0 };
+	const struct wf_wait *wait = span->wait;
+	struct wf_state state = { .kind = span->kind };
 
-	if (span->kind != WF_BLOCKED)
-		return piece;
-
-	const struct wf_waker *waker = &span->wait->waker;
-
-	piece.doing = wf_paths_wait(store->paths, 0, span->wait);
-	if (waker->name)
-		piece.hop = intern_hop(store, wf_paths_hop(store->paths, 0, waker), waker->thread,
-				       waker->name);
+	if (span->kind == WF_RUNNING || span->kind == WF_UNKNOWN)
+		return span->kind == WF_RUNNING ? store->running_state : 0;
+	if (span->kind == WF_RUNNABLE) {
+		state.doing = store->runqueue;
+		state.cpu = span->cpu;
+		state.flags = wait && wait->woken > wait->start ? WF_STATE_AFTER_BLOCK : 0;
+		return wf_store_intern_state(store, &state);
+	}
+	state.doing = wf_paths_wait(store->paths, 0, wait);
+	state.flags = (wait->state == 'D' ? WF_STATE_UNINTERRUPTIBLE : 0) |
+		      (wait->estimated ? WF_STATE_ESTIMATED : 0);
+	if (wait->waker.name)
+		state.hop = intern_hop(store, wf_paths_hop(store->paths, 0, &wait->waker),
+				       wait->waker.thread, wait->waker.name);
 	else
-		piece.doing = wf_paths_join(store->paths, piece.doing, store->no_waker);
-	return piece;
+		state.doing = wf_paths_join(store->paths, state.doing, store->no_waker);
+	return wf_store_intern_state(store, &state);
 }
 
-wf_path wf_store_line_start(struct wf_store *store, const struct wf_span *span, uint32_t *hop)
+wf_path wf_store_line_start(struct wf_store *store, const struct wf_span *span)
 {
-	struct wf_piece piece = store->newest;
+	wf_path doing = wf_store_state(store, store->newest)->doing;
 
-	*hop = piece.hop;
 	if (span->kind != WF_RUNNABLE || !span->wait)
-		return piece.doing;
-	return wf_paths_join(store->paths, wf_paths_wait(store->paths, 0, span->wait), piece.doing);
+		return doing;
+	return wf_paths_join(store->paths, wf_paths_wait(store->paths, 0, span->wait), doing);
+}
+
+/*
+ * Arguments belong to the name that their exec gave. A thread with a name of its own has no use for
+ * them, and during the next exec they would be the wrong program's.
+ */
+static bool has_name_of_program(struct wf_store *store, const struct wf_span *span)
+{
+	wf_name *given = wf_vec_slot(&store->program_names, span->thread->run);
+
+	if (given && !*given && span->thread == span->thread->leader)
+		*given = span->name;
+	return given && *given == span->name;
+}
+
+static void add_naming(struct wf_store *store, struct wf_history *history,
+		       const struct wf_span *span)
+{
+	struct wf_naming naming = { .since = span->start, .name = span->name };
+	const struct wf_naming *last =
+		history->namings.count ? &history->namings.items[history->namings.count - 1] : NULL;
+
+	if ((span->thread->subject || span->thread->arguments) && has_name_of_program(store, span)) {
+		naming.subject = span->thread->subject;
+		naming.arguments = span->thread->arguments;
+	}
+	if (!last || (last->since <= naming.since &&
+		      (last->name != naming.name || last->subject != naming.subject ||
+		       last->arguments != naming.arguments)))
+		wf_vec_push(&history->namings, naming);
+}
+
+struct wf_naming wf_store_naming(const struct wf_store *store, uint32_t thread, uint64_t time)
+{
+	const struct wf_history *history = &store->histories.items[thread];
+	const struct wf_naming *all = history->namings.items;
+
+	if (!history->namings.count)
+		return (struct wf_naming){ .name = history->thread->name };
+	return all[WF_FIRST_WHERE(history->namings.count - 1, i, all[i + 1].since > time)];
 }
 
 static void add_to_history(struct wf_store *store, const struct wf_span *span)
 {
-	struct wf_history *history = wf_vec_slot(&store->histories, span->thread->id);
-	struct wf_piece piece = store->newest = piece_of(store, span);
+	const struct wf_thread *thread = span->thread;
 
-	if (!history)
+	store->newest = state_of(store, span);
+	if (thread->idle || !history_of(store, thread))
 		return;
-	if (span->thread->parent && !history->fork_hop) {
-		history->born = span->thread->born;
-		history->fork_hop = fork_hop(store, span->thread);
+
+	bool learns_fork = thread->parent && !store->histories.items[thread->id].has_fork;
+	uint32_t unborn = learns_fork ? state_before_fork(store, thread) : 0;
+	struct wf_history *history = &store->histories.items[thread->id];
+
+	if (learns_fork) {
+		history->has_fork = true;
+		wf_track_add(&history->states, 0, WF_MIN(thread->born, span->start), unborn);
 	}
-	/* Whatever the history does not cover is unknown. */
-	if (span->kind == WF_UNKNOWN || span->thread->idle || span->start == span->end)
-		return;
-	if (!wf_vec_push(&history->pieces, piece))
-		return;
-
-	/* A wait from before the trace comes late. */
-	struct wf_piece *at = &history->pieces.items[history->pieces.count - 1];
-
-	for (; at > history->pieces.items && at[-1].start > piece.start; at--)
-		at[0] = at[-1];
-	*at = piece;
+	add_naming(store, history, span);
+	if (store->newest)
+		wf_track_add(&history->states, span->start, span->end, store->newest);
+	store->spans++;
 }
 
 static void add_tenure(struct wf_store *store, const struct wf_span *span)
 {
-	struct wf_tenures *cpu = wf_vec_slot(&store->cpus, (size_t)span->cpu);
+	struct wf_track *holders = wf_vec_slot(&store->cpus, (size_t)span->cpu);
 
-	if (cpu)
-		wf_vec_push(cpu, (struct wf_tenure){ span->start, span->end, span->name,
-						     span->thread->idle });
+	if (holders)
+		wf_track_add(holders, span->start, span->end,
+			     span->thread->idle ? IDLE_HOLDER : span->name);
 }
 
 void wf_store_add_span(struct wf_store *store, const struct wf_span *span)
 {
 	if (store->parts & WF_STORE_HISTORIES)
 		add_to_history(store, span);
-	if ((store->parts & WF_STORE_HOLDERS) && span->kind == WF_RUNNING && span->cpu >= 0 &&
-	    span->start < span->end)
+	if ((store->parts & WF_STORE_HOLDERS) && span->kind == WF_RUNNING && span->cpu >= 0)
 		add_tenure(store, span);
 }
 
@@ -145,19 +206,6 @@ void wf_store_add_sample(struct wf_store *store, const struct wf_sample *sample)
 						      wf_paths_sample(store->paths, 0, sample) });
 }
 
-size_t wf_history_seek(struct wf_history *history, uint64_t time)
-{
-	const struct wf_piece *pieces = history->pieces.items;
-	size_t count = history->pieces.count, low = history->last_sought, high = low;
-
-	for (size_t step = 1; low && pieces[low - 1].end > time; step *= 2)
-		low -= WF_MIN(step, low);
-	for (size_t step = 1; high < count && pieces[high].end <= time; step *= 2)
-		high += WF_MIN(step, count - high);
-	history->last_sought = low + WF_FIRST_WHERE(high - low, at, pieces[low + at].end > time);
-	return history->last_sought;
-}
-
 struct wf_timed_samples wf_store_samples(const struct wf_store *store, uint32_t thread,
 					 uint64_t from, uint64_t to)
 {
@@ -172,33 +220,24 @@ struct wf_timed_samples wf_store_samples(const struct wf_store *store, uint32_t 
 	return (struct wf_timed_samples){ all->items + first, end - first, 0 };
 }
 
-struct wf_holder_walk wf_store_holders(const struct wf_store *store, int32_t cpu, uint64_t from,
-				       uint64_t to)
+static struct wf_stretch tenure_at(struct wf_store *store, int32_t cpu, uint64_t time)
 {
-	if (cpu < 0 || (size_t)cpu >= store->cpus.count || !store->cpus.items[cpu].count)
-		return (struct wf_holder_walk){ .from = from, .to = to };
-
-	const struct wf_tenure *all = store->cpus.items[cpu].items;
-	size_t count = store->cpus.items[cpu].count, low = count;
-
-	/* The walk nearly always starts among the latest, so the search starts there. */
-	for (size_t step = 1; low && all[low - 1].end > from; step *= 2)
-		low -= WF_MIN(step, low);
-	low += WF_FIRST_WHERE(count - low, i, all[low + i].end > from);
-	return (struct wf_holder_walk){ all + low, all + count, from, to };
+	if (cpu < 0 || (size_t)cpu >= store->cpus.count)
+		return (struct wf_stretch){ .end = UINT64_MAX };
+	return wf_track_find(&store->cpus.items[cpu], time);
 }
 
-bool wf_holders_next(struct wf_holder_walk *walk, struct wf_tenure *part)
+struct wf_tenure wf_store_holder(struct wf_store *store, int32_t cpu, uint64_t from, uint64_t to)
 {
-	if (walk->from >= walk->to)
-		return false;
-	if (walk->next == walk->end)
-		*part = (struct wf_tenure){ .end = walk->to };
-	else if (walk->next->start > walk->from)
-		*part = (struct wf_tenure){ .end = walk->next->start };
-	else
-		*part = *walk->next++;
-	part->start = walk->from;
-	part->end = walk->from = WF_MAX(walk->from, WF_MIN(part->end, walk->to));
-	return true;
+	struct wf_stretch found = tenure_at(store, cpu, from);
+	bool idle = found.value == IDLE_HOLDER;
+
+	return (struct wf_tenure){ from, WF_MIN(found.end, to), idle ? 0 : found.value, idle };
+}
+
+uint32_t wf_store_count_holders(struct wf_store *store, int32_t cpu, uint64_t from, uint64_t to)
+{
+	uint32_t last = tenure_at(store, cpu, to - 1).index;
+
+	return last - tenure_at(store, cpu, from).index + 1;
 }

@@ -6,6 +6,7 @@
 #define WF_STORE_H
 
 #include "libtrace/paths/paths.h"
+#include "track.h"
 
 enum wf_store_part {
 	WF_STORE_HISTORIES = 1 << 0,
@@ -23,31 +24,45 @@ struct wf_hop {
 	const struct wf_thread *thread; /* NULL for an interrupt */
 };
 
-/* A span, reduced to what a chain shows of it. */
-struct wf_piece {
-	uint64_t start, end;
-	wf_path doing;
-	uint32_t hop; /* who ended it, if it was blocked */
+/* After the kinds of span: the time before a thread's fork, whose hop leads to its parent. */
+#define WF_UNBORN WF_SPAN_KINDS
+
+enum wf_state_flag {
+	WF_STATE_UNINTERRUPTIBLE = 1 << 0,
+	WF_STATE_ESTIMATED = 1 << 1,
+	WF_STATE_AFTER_BLOCK = 1 << 2, /* the runnable part of a wait that has a blocked part */
 };
 
-/* One thread's pieces in order. The time between them is unknown. */
+/* A span without its times. It has no padding, so that it can be a table's key. */
+struct wf_state {
+	wf_path doing;
+	uint32_t hop; /* who ended it, if it was blocked; or 0 */
+	int32_t cpu;  /* where it next ran, if it was runnable */
+	uint16_t kind, flags;
+};
+
+struct wf_state_row {
+	struct wf_state key;
+};
+
+/* What a thread was called from some time on. `subject` and `arguments` are as in wf_thread. */
+struct wf_naming {
+	uint64_t since;
+	wf_name name, subject, arguments;
+};
+
 struct wf_history {
-	WF_VEC(struct wf_piece) pieces;
-	uint64_t born;
-	uint32_t fork_hop;
-	size_t last_sought; /* the next search is most likely near this piece */
+	const struct wf_thread *thread; /* NULL if nothing in the store refers to this id */
+	struct wf_track states;		/* 0 is unknown time */
+	WF_VEC(struct wf_naming) namings;
+	bool has_fork;
 };
 
 /* A stretch of one CPU's time. */
 struct wf_tenure {
 	uint64_t start, end;
-	wf_name name; /* of its holder; 0 if that is not known */
+	wf_name name; /* of its holder; 0 if that is not known, or the CPU was idle */
 	bool idle;
-};
-
-struct wf_tenures {
-	struct wf_tenure *items;
-	size_t count, capacity;
 };
 
 struct wf_timed_sample {
@@ -64,14 +79,18 @@ struct wf_timed_samples {
 struct wf_store {
 	struct wf_paths *paths;
 	unsigned int parts;
-	wf_path running, runqueue, unknown, no_waker, depth_limit; /* the notes of those names */
+	wf_path running, runqueue, no_waker, depth_limit; /* the notes of those names */
+	struct wf_state unknown;
+	uint32_t running_state;
 
 	WF_TABLE(struct wf_hop) hops;
-	WF_VEC(uint32_t) hop_by_path;
+	WF_TABLE(struct wf_state_row) states;
 	WF_VEC(struct wf_history) histories;	 /* by thread id */
 	WF_VEC(struct wf_timed_samples) samples; /* by thread id */
-	WF_VEC(struct wf_tenures) cpus;
-	struct wf_piece newest; /* of the span that was added last */
+	WF_VEC(struct wf_track) cpus;
+	WF_VEC(wf_name) program_names; /* by run: what the exec called its thread */
+	uint64_t spans;		       /* in all histories */
+	uint32_t newest;	       /* the state of the span that was added last */
 };
 
 /* Call it before the first span. */
@@ -80,27 +99,38 @@ void wf_store_add_span(struct wf_store *store, const struct wf_span *span);
 void wf_store_add_sample(struct wf_store *store, const struct wf_sample *sample);
 void wf_store_free(struct wf_store *store);
 
-/* How the lines of the span that was added last start. They go on through `*hop`, unless that is 0.
- */
-wf_path wf_store_line_start(struct wf_store *store, const struct wf_span *span, uint32_t *hop);
-/* A hop that has these frames. */
-const struct wf_hop *wf_store_hop_with(const struct wf_store *store, wf_path path);
-/* The index of the first piece that ends after `time`. */
-size_t wf_history_seek(struct wf_history *history, uint64_t time);
+uint32_t wf_store_intern_state(struct wf_store *store, const struct wf_state *state);
+
+static inline const struct wf_state *wf_store_state(const struct wf_store *store, uint32_t state)
+{
+	return state ? &store->states.items[state - 1].key : &store->unknown;
+}
+
+static inline const struct wf_hop *wf_store_hop(const struct wf_store *store, uint32_t hop)
+{
+	return &store->hops.items[hop - 1];
+}
+
+/* The value is the id of a state. */
+static inline struct wf_stretch wf_store_span_at(struct wf_store *store, uint32_t thread,
+						 uint64_t time)
+{
+	return wf_track_find(&store->histories.items[thread].states, time);
+}
+
+/* How the lines of the span that was added last start. */
+wf_path wf_store_line_start(struct wf_store *store, const struct wf_span *span);
+struct wf_naming wf_store_naming(const struct wf_store *store, uint32_t thread, uint64_t time);
 /* The samples that a thread gave while it ran from `from` to `to`. They stay the store's. */
 struct wf_timed_samples wf_store_samples(const struct wf_store *store, uint32_t thread,
 					 uint64_t from, uint64_t to);
 
-/* Goes through a CPU's holders. When a runnable span ends, its CPU's holders are known until then.
+/*
+ * Who held a CPU at `from`, and until when, but no later than `to`. When a runnable span ends, its
+ * CPU's holders are known until then.
  */
-struct wf_holder_walk {
-	const struct wf_tenure *next, *end;
-	uint64_t from, to;
-};
-
-struct wf_holder_walk wf_store_holders(const struct wf_store *store, int32_t cpu, uint64_t from,
-				       uint64_t to);
-/* The parts tile the walk's time. */
-bool wf_holders_next(struct wf_holder_walk *walk, struct wf_tenure *part);
+struct wf_tenure wf_store_holder(struct wf_store *store, int32_t cpu, uint64_t from, uint64_t to);
+/* How many tenures that time has. */
+uint32_t wf_store_count_holders(struct wf_store *store, int32_t cpu, uint64_t from, uint64_t to);
 
 #endif

@@ -1,281 +1,282 @@
-/* Reads a cause off each line of a chain, and tells waits for work from those that hold work up. */
-#include "evidence.h"
-#include "libtrace/chains/divide.h"
+/* Reads a cause off each wait's chains, and tells waits for work from those that hold work up. */
+#include "causes.h"
+#include "gists.h"
+#include "habits.h"
 
 /* Threads that wake each other at least this evenly are working together. */
 #define MUTUAL_RATIO 4
+/* Past this many findings, a small new one does not name its threads, and so joins others. */
+#define MANY_FINDINGS 10000
+#define MOST_VERDICTS 200000
 
-/* What a line of a chain says about one waiter. */
+/* What a gist says about one group of waiters. */
 struct verdict {
-	wf_name waiter;
-	uint32_t cause;
-	wf_name first_other;	/* the nearest waker that has another name */
+	struct verdict_key {
+		wf_name group;
+		uint32_t gist;
+	} key;
+	struct wf_cause cause;
+	wf_name first_other;	/* the nearest waker that is in another group */
 	bool first_other_waits; /* it was itself in an interruptible wait */
-	bool root_rests;	/* the last thread was sleeping by choice, or parked */
-	bool tracing;		/* a thread on the line was held up by a tracer */
+	bool is_one_sided;	/* the chain ends at rest, and the waiter seldom wakes that waker */
 };
 
 struct judge {
-	const struct wf_evidence *evidence;
-	struct wf_chains chains;
-	struct wf_chain_shares shares;
-	WF_VEC(wf_name) main_holders;	 /* by name: who kept it off a CPU most */
-	WF_VEC(struct verdict) verdicts; /* by line */
+	struct wf_evidence *evidence;
+	struct wf_habits habits;
+	struct wf_gists gists;
+	struct wf_holdings holdings;
+	WF_TABLE(struct verdict) verdicts;
+	bool left_out_names, estimated;
 };
 
-/* The user threads on a line, the last one first. */
-struct steps {
-	const struct wf_chain_line *items[WF_MAX_CHAIN_DEPTH + 1];
-	size_t count;
+/* A shown span, blocked or runnable. */
+struct wait {
+	struct wf_shown_span span;
+	const struct wf_thread *thread;
+	const struct wf_state *state;
+	struct wf_shown_as as;
+	wf_name group;
+	unsigned int matches;
+	struct wf_contribution given;
+	uint32_t main_cause; /* 0 if that is tracing */
+	uint64_t main_cause_ns;
 };
 
-static const struct wf_call_habits *call_of(const struct judge *judge, wf_path path)
+static struct wf_cause cause_of(const struct judge *judge, wf_name group, const struct wf_gist *gist)
 {
-	return wf_table_get(&judge->evidence->calls, &path);
-}
+	struct wf_diagnosis *diagnosis = judge->evidence->diagnosis;
+	struct wf_cause cause = wf_doing_at(&judge->gists, gist->last)->cause;
+	struct wf_names names = wf_cause_via(diagnosis, &(struct wf_cause){ .via = gist->via });
+	wf_name via[WF_MOST_NAMES_IN_A_CAUSE], last = 0;
+	size_t count = 0;
 
-static struct wf_cause cause_in_call(const struct wf_call_habits *row)
-{
-	return (struct wf_cause){ .kind = WF_CAUSE_CALL,
-				  .call = row->call.name,
-				  .is_disk = row->call.disk,
-				  .lacks_waker = row->no_waker && !row->call.sleep };
-}
-
-static struct wf_cause cause_at_end(const struct judge *judge, wf_name waker, wf_path doing)
-{
-	const struct wf_call_habits *call = call_of(judge, doing);
-	const struct wf_store *store = judge->chains.store;
-
-	if (call)
-		return cause_in_call(call);
-	if (doing != store->runqueue)
-		return (struct wf_cause){ .kind = doing == store->running ? WF_CAUSE_RUNNING
-									  : WF_CAUSE_UNKNOWN };
-	return (struct wf_cause){ .kind = WF_CAUSE_RUNNABLE,
-				  .holder = waker < judge->main_holders.count
-						    ? judge->main_holders.items[waker]
-						    : 0 };
-}
-
-/* Kernel threads and interrupts only finish a user thread's call, so the line counts up to them. */
-static void find_user_steps(const struct judge *judge, uint32_t line, struct steps *steps)
-{
-	steps->count = 0;
-	for (const struct wf_chain_line *step = wf_chains_line(&judge->chains, line);
-	     step->key.before; step = wf_chains_line(&judge->chains, step->key.before)) {
-		const struct wf_hop *hop =
-			step->cut ? NULL : wf_store_hop_with(judge->chains.store, step->key.hop);
-
-		if (hop && (!hop->thread || hop->thread->kernel || hop->thread->idle))
-			steps->count = 0;
-		else if (hop && step->key.doing && steps->count < WF_COUNT(steps->items))
-			steps->items[steps->count++] = step;
+	for (size_t i = 0; i < names.count; i++) {
+		last = wf_names_at(names, i);
+		if (last != group || i + 1 == names.count || gist->left_out)
+			via[count++] = last;
 	}
-}
-
-static wf_name waker_of(const struct judge *judge, const struct wf_chain_line *step)
-{
-	return wf_store_hop_with(judge->chains.store, step->key.hop)->name;
-}
-
-static bool comes_again(const struct judge *judge, const struct steps *steps, size_t before,
-			wf_name name)
-{
-	for (size_t i = 0; i < before; i++)
-		if (waker_of(judge, steps->items[i]) == name)
-			return true;
-	return false;
-}
-
-static bool is_resting(const struct wf_call_habits *call)
-{
-	return call && call->call.interruptible &&
-	       (call->call.sleep || call->no_waker || call->times_out);
-}
-
-static bool passes_tracing(const struct judge *judge, uint32_t line)
-{
-	for (; line; line = wf_chains_line(&judge->chains, line)->key.before) {
-		const struct wf_call_habits *row =
-			call_of(judge, wf_chains_line(&judge->chains, line)->key.doing);
-
-		if (row && row->call.tracing)
-			return true;
-	}
-	return false;
-}
-
-static struct wf_cause follow_steps(const struct judge *judge, const struct steps *steps,
-				    struct verdict *verdict)
-{
-	const struct wf_chain_line *last = steps->items[0];
-	struct wf_cause cause = cause_at_end(judge, waker_of(judge, last), last->key.doing);
-	wf_name via[WF_COUNT(steps->items)];
-	size_t named = 0;
-
-	for (size_t i = steps->count; i-- > 0;) {
-		wf_name name = waker_of(judge, steps->items[i]);
-
-		if (name != verdict->waiter && !verdict->first_other) {
-			const struct wf_call_habits *call =
-				call_of(judge, steps->items[i]->key.doing);
-
-			verdict->first_other = name;
-			verdict->first_other_waits = call && call->call.interruptible;
-		}
-		/* Threads of one name that hand a lock around are named once, where they last
-		 * appear. */
-		if ((name != verdict->waiter || !i) && !comes_again(judge, steps, i, name))
-			via[named++] = name;
-	}
-	verdict->root_rests = is_resting(call_of(judge, last->key.doing));
-	cause.via =
-		wf_pool_intern(&judge->evidence->diagnosis->name_lists, via, named * sizeof(*via));
+	if (cause.kind == WF_CAUSE_RUNNABLE && last < judge->habits.main_holders.count)
+		cause.holder = judge->habits.main_holders.items[last];
+	cause.via = count ? wf_pool_intern(&diagnosis->name_lists, via, count * sizeof(*via)) : 0;
+	cause.left_out = gist->left_out;
 	return cause;
 }
 
-static const struct verdict *verdict_on(struct judge *judge, uint32_t line,
-					const struct wf_shown_wait *wait)
+/* For a gist that has user threads. It holds until the next call. NULL without memory. */
+static struct verdict *verdict_on(struct judge *judge, wf_name group, uint32_t gist_id)
 {
-	struct verdict *verdict = wf_vec_slot(&judge->verdicts, line);
-	struct wf_cause cause = { .kind = WF_CAUSE_TRACING };
-	struct steps steps;
+	if (judge->verdicts.count > MOST_VERDICTS)
+		wf_table_free(&judge->verdicts);
 
-	if (!verdict || verdict->waiter == wait->slice.name)
+	struct verdict_key key = { group, gist_id };
+	size_t known = judge->verdicts.count;
+	struct verdict *verdict = wf_table_put(&judge->verdicts, &key);
+
+	if (!verdict || judge->verdicts.count == known)
 		return verdict;
-	*verdict = (struct verdict){ .waiter = wait->slice.name,
-				     .tracing = passes_tracing(judge, line) };
-	if (!verdict->tracing) {
-		find_user_steps(judge, line, &steps);
-		cause = steps.count ? follow_steps(judge, &steps, verdict)
-				    : cause_in_call(call_of(judge, wait->slice.path));
-	}
-	verdict->cause = wf_diagnosis_cause(judge->evidence->diagnosis, &cause);
+
+	const struct wf_gist *gist = wf_gist_at(&judge->gists, gist_id);
+	const struct wf_name_pairs *wakings = &judge->habits.wakings;
+	size_t other = gist->nearest[0] == group;
+
+	verdict->cause = cause_of(judge, group, gist);
+	verdict->first_other = gist->nearest[other];
+	verdict->first_other_waits = gist->waits[other];
+	verdict->is_one_sided = wf_doing_at(&judge->gists, gist->last)->rests &&
+				wf_name_pairs_sum(wakings, group, verdict->first_other) * MUTUAL_RATIO <
+					wf_name_pairs_sum(wakings, verdict->first_other, group);
 	return verdict;
 }
 
-/* docs/why.md has these rules as a table. */
-static bool is_idle(const struct judge *judge, const struct wf_shown_wait *wait,
-		    const struct verdict *verdict)
+/* A blocked span, and the runnable one after it. */
+static uint64_t whole_length(const struct judge *judge, const struct wait *wait)
+{
+	struct wf_store *store = judge->evidence->store;
+	struct wf_stretch next = wf_store_span_at(store, wait->span.thread, wait->span.whole.end);
+	bool belongs = wf_store_state(store, next.value)->flags & WF_STATE_AFTER_BLOCK;
+
+	return (belongs ? next.end : next.start) - wait->span.whole.start;
+}
+
+/*
+ * docs/why.md has these rules as a table. A wait is held or idle as a whole, or a large pool's
+ * crumbs could outweigh the real cause.
+ */
+static bool is_idle(struct judge *judge, const struct wait *wait, uint64_t length)
 {
 	const struct wf_evidence *evidence = judge->evidence;
-	const struct wf_blocking_call *call = &call_of(judge, wait->slice.path)->call;
-	const struct wf_thread *thread = wait->slice.thread;
+	const struct wf_blocking_call *call = &wf_evidence_call(evidence, wait->state)->call;
+	uint32_t hop = wait->state->hop;
+	uint64_t idle_ns = 0;
 
 	if (!call->interruptible)
 		return false;
-	if (call->sleep || wait->timed_out || thread->kernel)
+	if (call->sleep || wait->thread->kernel ||
+	    (hop < evidence->is_timer.count && evidence->is_timer.items[hop]))
 		return true;
-	if (thread == wf_host_summary(evidence->host)->target || (call->child && wait->hop))
+	if (wait->thread == wf_host_summary(evidence->host)->target || (call->child && hop))
 		return false;
-	if (!wait->hop)
-		return true;
-	if (!verdict->first_other)
-		return false;
-	/* It was parked for most of its life by someone who was waiting too. */
-	if (verdict->first_other_waits &&
-	    wait->length > evidence->threads.items[thread->id].lifetime / 2)
+	if (!hop)
 		return true;
 
-	uint64_t given =
-		wf_name_pairs_sum(&evidence->wakings, verdict->waiter, verdict->first_other);
-	uint64_t taken =
-		wf_name_pairs_sum(&evidence->wakings, verdict->first_other, verdict->waiter);
+	bool is_parked = length > evidence->threads.items[wait->thread->id].lifetime / 2;
 
-	return verdict->root_rests && given * MUTUAL_RATIO < taken;
+	wf_vec_for_each(share, &judge->gists.shares) {
+		const struct wf_gist *gist = wf_gist_at(&judge->gists, share->line);
+		const struct verdict *verdict =
+			gist->last && !gist->tracing ? verdict_on(judge, wait->group, share->line) : NULL;
+
+		if (verdict && verdict->first_other &&
+		    ((is_parked && verdict->first_other_waits) || verdict->is_one_sided))
+			idle_ns += share->ns;
+	}
+	return idle_ns > (wait->span.to - wait->span.from) / 2;
 }
 
-static void rank(const struct judge *judge, const struct wf_shown_wait *wait, uint32_t cause)
+static uint32_t find_cause(struct judge *judge, struct wf_cause cause, struct wf_finding_key key,
+			   uint64_t ns)
 {
-	uint64_t start = wait->start - wf_host_summary(judge->evidence->host)->start;
+	struct wf_diagnosis *diagnosis = judge->evidence->diagnosis;
+
+	if (diagnosis->findings.count > MANY_FINDINGS &&
+	    ns < judge->evidence->waits.ns / MANY_FINDINGS && (cause.via || cause.holder)) {
+		const struct wf_cause_row *known = wf_table_get(&diagnosis->causes, &cause);
+
+		key.cause = wf_table_id(&diagnosis->causes, known);
+		if (wf_table_get(&diagnosis->findings, &key))
+			return key.cause;
+		cause.left_out = WF_LEAVES_OUT_ALL;
+		cause.via = cause.holder = 0;
+	}
+	judge->left_out_names |= cause.left_out == WF_LEAVES_OUT_ALL;
+	return wf_diagnosis_cause(diagnosis, &cause);
+}
+
+static void give(struct judge *judge, struct wait *wait, enum wf_finding_class class,
+		 const struct wf_cause *cause, uint64_t ns)
+{
+	struct wf_finding_key key = { class, wait->group, 0 };
+
+	key.cause = find_cause(judge, *cause, key, ns);
+	wait->given.ns = ns;
+	wf_diagnosis_add(judge->evidence->diagnosis, key, &wait->given);
+	if (ns > wait->main_cause_ns) {
+		wait->main_cause_ns = ns;
+		wait->main_cause = class == WF_FINDING_TRACING ? 0 : key.cause;
+	}
+}
+
+static void rank(const struct judge *judge, const struct wait *wait, uint64_t length)
+{
+	uint64_t start = wait->span.whole.start - wf_host_summary(judge->evidence->host)->start;
 
 	wf_diagnosis_rank(judge->evidence->diagnosis,
-			  (struct wf_long_wait){ start, wait->length, wait->slice.name,
-						 wait->slice.thread->tid, cause,
-						 wait->outside_target });
+			  (struct wf_long_wait){ start, length, wait->as.name, wait->group,
+						 wait->thread->tid, wait->main_cause,
+						 wait->as.outside_target });
 }
 
-/* A wait is held or idle as a whole, or a large pool's crumbs could outweigh the real cause. */
-static bool is_mostly_idle(struct judge *judge, const struct wf_shown_wait *wait)
+static void judge_blocked(struct judge *judge, struct wait *wait)
 {
-	uint64_t idle_ns = 0;
+	struct wf_gists *gists = &judge->gists;
+	struct wf_stretch whole = wait->span.whole;
+	const struct wf_doing *own = wf_doing_at(gists, gists->links.by_state[whole.value].doing);
+	uint64_t length = whole_length(judge, wait);
 
-	wf_vec_for_each(share, &judge->shares) {
-		const struct verdict *verdict = verdict_on(judge, share->line, wait);
+	wf_gists_divide(gists, whole.value, wait->span.from, wait->span.to);
+	judge->estimated |= gists->estimated;
+	wait->given.site = own->cause.call;
+	wait->given.estimated = gists->estimated || (wait->state->flags & WF_STATE_ESTIMATED);
 
-		idle_ns += verdict && is_idle(judge, wait, verdict) ? share->ns : 0;
+	enum wf_finding_class class = is_idle(judge, wait, length) ? WF_FINDING_IDLE : WF_FINDING_HELD;
+
+	wf_vec_for_each(share, &gists->shares) {
+		const struct wf_gist *gist = wf_gist_at(gists, share->line);
+		const struct verdict *verdict = NULL;
+
+		if (!wf_host_keeps_matches(judge->evidence->host, wait->matches | gist->matches))
+			continue;
+		if (own->tracing || gist->tracing)
+			give(judge, wait, WF_FINDING_TRACING,
+			     &(struct wf_cause){ .kind = WF_CAUSE_TRACING }, share->ns);
+		else if (!gist->last)
+			give(judge, wait, class, &own->cause, share->ns);
+		else if ((verdict = verdict_on(judge, wait->group, share->line)))
+			give(judge, wait, class, &verdict->cause, share->ns);
 	}
-	return idle_ns > wait->slice.weight / 2;
+	if (class == WF_FINDING_HELD && whole.end - whole.start >= length / 2)
+		rank(judge, wait, length);
 }
 
-static void judge_wait(struct judge *judge, const struct wf_shown_wait *wait)
+static void judge_runnable(struct judge *judge, struct wait *wait)
+{
+	struct wf_stretch whole = wait->span.whole, blocked = { 0 };
+
+	if (!wf_host_keeps_matches(judge->evidence->host, wait->matches))
+		return;
+	wf_find_holdings(judge->evidence, wait->state->cpu, wait->span.from, wait->span.to,
+			 &judge->holdings);
+	judge->estimated |= wait->given.estimated = judge->holdings.estimated;
+	wf_vec_for_each(part, &judge->holdings.parts)
+		give(judge, wait, WF_FINDING_HELD,
+		     &(struct wf_cause){ .kind = part->idle ? WF_CAUSE_IDLE_CPU : WF_CAUSE_BUSY_CPU,
+					 .holder = part->group },
+		     part->ns);
+	if (wait->state->flags & WF_STATE_AFTER_BLOCK)
+		blocked = wf_store_span_at(judge->evidence->store, wait->span.thread, whole.start - 1);
+	if (whole.end - whole.start > blocked.end - blocked.start)
+		rank(judge, wait, whole.end - whole.start);
+}
+
+static void judge_span(struct judge *judge, struct wf_shown_span span, uint64_t number)
 {
 	const struct wf_evidence *evidence = judge->evidence;
-	struct wf_slice slice = wait->slice;
-	struct wf_contribution given = { .wait = wait - evidence->waits.items + 1,
-					 .site = call_of(judge, slice.path)->call.name,
-					 .estimated = wait->estimated,
-					 .outside_target = wait->outside_target };
-	uint32_t main_cause = 0;
-	uint64_t largest = 0;
+	struct wait wait = { span, evidence->store->histories.items[span.thread].thread,
+			     wf_store_state(evidence->store, span.whole.value),
+			     .as = (union wf_shown_tag){ .number = span.tag }.as };
 
-	judge->shares.count = 0;
-	wf_chains_divide(&judge->chains, slice.path, wait->hop, slice.start, slice.end,
-			 &judge->shares);
-	wf_chains_sum_shares(&judge->shares);
-
-	enum wf_finding_class class =
-		is_mostly_idle(judge, wait) ? WF_FINDING_IDLE : WF_FINDING_HELD;
-
-	wf_vec_for_each(share, &judge->shares) {
-		const struct verdict *verdict = verdict_on(judge, share->line, wait);
-
-		slice.path = wf_chains_path(&judge->chains, share->line);
-		if (!verdict || !wf_host_keeps_line(evidence->host, &slice))
-			continue;
-		given.ns = share->ns;
-		wf_diagnosis_add(
-			evidence->diagnosis,
-			(struct wf_finding_key){ verdict->tracing ? WF_FINDING_TRACING : class,
-						 slice.name, verdict->cause },
-			&given);
-		if (share->ns > largest) {
-			largest = share->ns;
-			main_cause = verdict->tracing ? 0 : verdict->cause;
-		}
-	}
-	if (wait->is_most_of_wait && class == WF_FINDING_HELD)
-		rank(judge, wait, main_cause);
+	wait.group = wf_host_pool(evidence->host, wait.as.name);
+	wait.given = (struct wf_contribution){ .wait = number, .outside_target = wait.as.outside_target };
+	wait.matches = wait.as.matches |
+		       wf_host_slice_matches(evidence->host,
+					     &(struct wf_slice){ wait.state->doing, wait.thread,
+								 .name = wait.as.name });
+	(wait.state->kind == WF_BLOCKED ? judge_blocked : judge_runnable)(judge, &wait);
 }
 
-static void find_main_holders(struct judge *judge)
+static void free_judge(struct judge *judge)
 {
-	const struct wf_name_pairs *held_by = &judge->evidence->held_by;
-
-	wf_vec_for_each(pair, &held_by->table) {
-		wf_name *holder = wf_vec_slot(&judge->main_holders, pair->key.first);
-
-		if (holder && pair->sum > wf_name_pairs_sum(held_by, pair->key.first, *holder))
-			*holder = pair->key.second;
-	}
+	wf_habits_free(&judge->habits);
+	wf_gists_free(&judge->gists);
+	wf_holdings_free(&judge->holdings);
+	wf_table_free(&judge->verdicts);
 }
 
-void wf_find_causes(const struct wf_evidence *evidence)
+struct wf_error *wf_find_causes(struct wf_evidence *evidence, struct wf_detours *detours)
 {
-	struct judge judge = { evidence,
-			       .chains = { evidence->store,
-					   .depth = wf_host_options(evidence->host)->depth } };
+	struct wf_notes *warnings = wf_host_warnings(evidence->host);
+	WF_SCOPED(free_judge)
+	struct judge judge = { evidence, wf_learn_habits(evidence), .gists.evidence = evidence };
 
-	find_main_holders(&judge);
-	wf_vec_for_each(wait, &evidence->waits) {
-		if (wait->cpu_cause)
-			rank(&judge, wait, wait->cpu_cause);
-		else
-			judge_wait(&judge, wait);
+	wf_gists_start(&judge.gists);
+	WF_TRY(wf_memory_check());
+	wf_detours_swap(evidence->store, detours);
+
+	WF_SCOPED(wf_shown_walk_free)
+	struct wf_shown_walk walk = wf_shown_walk(&evidence->waits, evidence->store,
+						  1 << WF_BLOCKED | 1 << WF_RUNNABLE);
+
+	for (struct wf_shown_span span; wf_shown_next(&walk, &span);) {
+		judge_span(&judge, span, walk.done);
+		wf_host_progress(evidence->host, walk.done, evidence->waits.count);
 	}
-	wf_chains_free(&judge.chains);
-	wf_vec_free(&judge.shares);
-	wf_vec_free(&judge.main_holders);
-	wf_vec_free(&judge.verdicts);
+	wf_detours_swap(evidence->store, detours);
+	if (judge.estimated)
+		wf_notes_add(warnings, "there is too much contention to follow every wait in full, so "
+				       "findings that say so are estimated from instants");
+	if (judge.left_out_names)
+		wf_notes_add(warnings, "the causes are too many to keep apart, so some say 'other "
+				       "threads'; --comm or --tid narrows them");
+	return NULL;
 }

@@ -1,21 +1,5 @@
 #include "evidence.h"
 
-uint64_t wf_name_pairs_sum(const struct wf_name_pairs *pairs, wf_name first, wf_name second)
-{
-	struct wf_name_pair_key key = { first, second };
-	const struct wf_name_pair *pair = wf_table_get(&pairs->table, &key);
-
-	return pair ? pair->sum : 0;
-}
-
-static void pairs_add(struct wf_name_pairs *pairs, struct wf_name_pair_key key, uint64_t amount)
-{
-	struct wf_name_pair *pair = wf_table_put(&pairs->table, &key);
-
-	if (pair)
-		pair->sum += amount;
-}
-
 static struct wf_call_habits *learn_call(struct wf_evidence *evidence, wf_path path,
 					 const struct wf_wait *wait)
 {
@@ -26,32 +10,18 @@ static struct wf_call_habits *learn_call(struct wf_evidence *evidence, wf_path p
 	return row;
 }
 
-static void learn_block(struct wf_evidence *evidence, const struct wf_span *span)
+static void learn_block(struct wf_evidence *evidence, const struct wf_wait *wait)
 {
-	const struct wf_wait *wait = span->wait;
-	wf_path path = wf_path_wait(evidence->host, 0, wait);
-	struct wf_call_habits *row = learn_call(evidence, path, wait);
+	const struct wf_state *state = wf_store_state(evidence->store, evidence->store->newest);
+	struct wf_call_habits *row = learn_call(evidence, state->doing, wait);
+	bool *is_timer = wf_vec_slot(&evidence->is_timer, state->hop);
 
-	if (row && !row->times_out)
-		row->times_out = wf_waker_is_timer(wf_host_trace(evidence->host), &wait->waker);
-	if (wait->waker.name)
-		pairs_add(&evidence->wakings,
-			  (struct wf_name_pair_key){ wait->waker.name, span->name }, 1);
-	else if ((row = learn_call(evidence,
-				   wf_path_join(evidence->host, path, evidence->store->no_waker),
-				   wait)))
-		row->no_waker = true;
-}
-
-static void learn_holders(struct wf_evidence *evidence, const struct wf_span *span)
-{
-	struct wf_holder_walk walk =
-		wf_store_holders(evidence->store, span->cpu, span->start, span->end);
-
-	for (struct wf_tenure part; wf_holders_next(&walk, &part);)
-		pairs_add(&evidence->held_by,
-			  (struct wf_name_pair_key){ span->name, part.idle ? 0 : part.name },
-			  part.end - part.start);
+	evidence->states_learnt = evidence->store->newest;
+	if (!row || !is_timer)
+		return;
+	*is_timer = state->hop && wf_waker_is_timer(wf_host_trace(evidence->host), &wait->waker);
+	row->times_out |= *is_timer;
+	row->no_waker = !state->hop;
 }
 
 static bool is_outside_target(const struct wf_evidence *evidence, const struct wf_span *span)
@@ -59,66 +29,28 @@ static bool is_outside_target(const struct wf_evidence *evidence, const struct w
 	return !span->target && wf_host_summary(evidence->host)->target;
 }
 
-static void show_runnable(struct wf_evidence *evidence, struct wf_shown_wait *shown)
+static uint32_t tag_of(struct wf_evidence *evidence, const struct wf_span *span)
 {
-	const struct wf_slice *slice = &shown->slice;
-	struct wf_holder_walk walk =
-		wf_store_holders(evidence->store, slice->cpu, slice->start, slice->end);
-	struct wf_contribution given = { .wait = ++evidence->runnable_spans,
-					 .outside_target = shown->outside_target };
-	uint64_t largest = 0;
+	union wf_shown_tag tag = { .as = { .name = span->name,
+					   .outside_target = is_outside_target(evidence, span),
+					   .is_shown = true } };
 
-	for (struct wf_tenure part; wf_holders_next(&walk, &part);) {
-		struct wf_cause cause = { .kind = part.idle ? WF_CAUSE_IDLE_CPU : WF_CAUSE_BUSY_CPU,
-					  .holder = part.idle ? 0 : part.name };
-		struct wf_finding_key key = { WF_FINDING_HELD, slice->name,
-					      wf_diagnosis_cause(evidence->diagnosis, &cause) };
-
-		given.ns = part.end - part.start;
-		wf_diagnosis_add(evidence->diagnosis, key, &given);
-		if (given.ns > largest) {
-			largest = given.ns;
-			shown->cpu_cause = key.cause;
-		}
-	}
-	if (shown->is_most_of_wait && shown->cpu_cause)
-		wf_vec_push(&evidence->waits, *shown);
-}
-
-static void show(struct wf_evidence *evidence, const struct wf_span *span, struct wf_slice slice)
-{
-	const struct wf_wait *wait = span->wait;
-	struct wf_shown_wait shown = { .slice = slice,
-				       .start = span->start,
-				       .length = span->end - span->start,
-				       .outside_target = is_outside_target(evidence, span) };
-
-	shown.slice.path = wf_store_line_start(evidence->store, span, &shown.hop);
-	if (span->kind == WF_BLOCKED) {
-		shown.timed_out = wf_waker_is_timer(wf_host_trace(evidence->host), &wait->waker);
-		shown.estimated = wait->estimated;
-		shown.start = wait->start;
-		shown.length = wait->end - wait->start;
-		shown.is_most_of_wait = span->end - span->start >= shown.length / 2;
-		wf_vec_push(&evidence->waits, shown);
-	} else if (span->kind == WF_RUNNABLE && wf_host_keeps_line(evidence->host, &shown.slice)) {
-		shown.is_most_of_wait = !wait || shown.length > (wait->end - wait->start) / 2;
-		show_runnable(evidence, &shown);
-	}
+	if (span->kind == WF_RUNNABLE && span->wait && wf_host_has_patterns(evidence->host))
+		tag.as.matches = wf_host_path_matches(evidence->host,
+						      wf_path_wait(evidence->host, 0, span->wait));
+	return tag.number;
 }
 
 static void count_in_group(struct wf_evidence *evidence, struct wf_thread_facts *facts,
 			   const struct wf_slice *slice)
 {
-	struct wf_group_totals *group = wf_vec_slot(&evidence->diagnosis->groups, slice->name);
+	uint64_t *ns = wf_vec_slot(&evidence->ns_by_name, slice->name);
 	struct wf_group_member_key member = { slice->name, slice->thread->id };
-	size_t members = evidence->members.count;
 
-	if (!group)
-		return;
-	group->ns += slice->weight;
-	if (facts->shown_as != slice->name && wf_table_put(&evidence->members, &member))
-		group->threads += evidence->members.count > members;
+	if (ns && facts->shown_as != slice->name)
+		wf_table_put(&evidence->members.table, &member);
+	if (ns)
+		*ns += slice->weight;
 	facts->shown_as = slice->name;
 }
 
@@ -129,8 +61,12 @@ static void count_time(struct wf_evidence *evidence, const struct wf_span *span,
 	bool is_first_thread = span->thread == wf_host_summary(evidence->host)->target;
 
 	diagnosis->times.of_kind[span->kind] += slice->weight;
-	if (is_first_thread)
+	if (is_first_thread) {
 		diagnosis->first_thread_times.of_kind[span->kind] += slice->weight;
+		if (!evidence->first_thread_to || slice->start < evidence->first_thread_from)
+			evidence->first_thread_from = slice->start;
+		evidence->first_thread_to = WF_MAX(evidence->first_thread_to, slice->end);
+	}
 	if (span->kind == WF_RUNNING)
 		wf_steal_add_running(&evidence->steal, slice, is_first_thread,
 				     is_outside_target(evidence, span));
@@ -144,27 +80,52 @@ void wf_evidence_add_span(struct wf_evidence *evidence, const struct wf_span *sp
 	if (!facts)
 		return;
 	facts->lifetime += span->end - span->start;
-	if (span->kind == WF_BLOCKED)
-		learn_block(evidence, span);
-	else if (span->kind == WF_RUNNABLE)
-		learn_holders(evidence, span);
+	if (span->kind == WF_BLOCKED && evidence->store->newest > evidence->states_learnt)
+		learn_block(evidence, span->wait);
 	else if (span->kind == WF_RUNNING && span->thread->idle)
 		wf_steal_add_idle(&evidence->steal, span);
 
 	enum wf_showing showing = wf_host_judge_span(evidence->host, span, &slice);
 
-	if (showing == WF_OUT_OF_SCOPE)
+	if (showing != WF_OUT_OF_SCOPE) {
+		count_in_group(evidence, facts, &slice);
+		count_time(evidence, span, &slice);
+	}
+	if (span->kind != WF_BLOCKED && span->kind != WF_RUNNABLE)
 		return;
-	count_in_group(evidence, facts, &slice);
-	count_time(evidence, span, &slice);
 	if (showing == WF_SHOWN)
-		show(evidence, span, slice);
+		wf_shown_add(&evidence->waits, span->thread->id, slice.start, slice.end,
+			     tag_of(evidence, span));
+	else
+		wf_shown_add(&evidence->waits, span->thread->id, span->start, span->end, 0);
 }
 
 void wf_evidence_add_event(struct wf_evidence *evidence, const struct wf_event *event)
 {
 	if (event->type == WF_EVENT_STEAL)
 		wf_steal_add_event(&evidence->steal, event, wf_host_summary(evidence->host)->start);
+}
+
+/* A thread that had two names of one pool counts once. */
+static void sum_groups(struct wf_evidence *evidence)
+{
+	struct wf_member_table counted = { 0 };
+
+	wf_vec_for_each(member, &evidence->members.table) {
+		wf_name name = member->key.name;
+		struct wf_group_member_key key = { wf_host_pool(evidence->host, name),
+						   member->key.thread };
+		struct wf_group_totals *group = wf_vec_slot(&evidence->diagnosis->groups, key.name);
+		size_t before = counted.table.count;
+
+		if (!group || !wf_table_put(&counted.table, &key))
+			break;
+		group->threads += counted.table.count > before;
+		group->is_pool |= key.name != name;
+		group->ns += evidence->ns_by_name.items[name];
+		evidence->ns_by_name.items[name] = 0;
+	}
+	wf_table_free(&counted.table);
 }
 
 void wf_evidence_finish(struct wf_evidence *evidence)
@@ -174,6 +135,7 @@ void wf_evidence_finish(struct wf_evidence *evidence)
 	uint32_t cause =
 		wf_diagnosis_cause(diagnosis, &(struct wf_cause){ .kind = WF_CAUSE_STEAL });
 
+	sum_groups(evidence);
 	diagnosis->first_thread = summary->target ? summary->target->name : 0;
 	diagnosis->steal_ns = summary->steal_ns;
 	diagnosis->cpu_ns = (summary->end - summary->start) * summary->cpus;
@@ -184,7 +146,7 @@ void wf_evidence_finish(struct wf_evidence *evidence)
 		diagnosis->first_thread_times.stolen += exposure->key.is_first_thread ? stolen : 0;
 		wf_diagnosis_add(
 			diagnosis,
-			(struct wf_finding_key){ WF_FINDING_HELD, exposure->key.name, cause },
+			(struct wf_finding_key){ WF_FINDING_HELD, wf_host_pool(evidence->host, exposure->key.name), cause },
 			&(struct wf_contribution){ stolen, .estimated = true,
 						   .outside_target = exposure->outside_target });
 	}
@@ -193,10 +155,10 @@ void wf_evidence_finish(struct wf_evidence *evidence)
 void wf_evidence_free(struct wf_evidence *evidence)
 {
 	wf_table_free(&evidence->calls);
-	wf_table_free(&evidence->wakings.table);
-	wf_table_free(&evidence->held_by.table);
+	wf_vec_free(&evidence->is_timer);
 	wf_vec_free(&evidence->threads);
-	wf_table_free(&evidence->members);
-	wf_vec_free(&evidence->waits);
+	wf_vec_free(&evidence->ns_by_name);
+	wf_table_free(&evidence->members.table);
+	wf_shown_free(&evidence->waits);
 	wf_steal_free(&evidence->steal);
 }

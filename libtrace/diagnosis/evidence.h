@@ -4,7 +4,8 @@
 
 #include "calls.h"
 #include "findings.h"
-#include "libtrace/chains/store.h"
+#include "libtrace/analysis/host.h"
+#include "libtrace/chains/shown.h"
 #include "steal.h"
 
 struct wf_call_habits {
@@ -14,27 +15,17 @@ struct wf_call_habits {
 	bool times_out; /* a timer has ended it at least once */
 };
 
-/* A blocked span that the filters let through. It is judged when its wakers' histories are whole.
- */
-struct wf_shown_wait {
-	struct wf_slice slice;
-	uint64_t start, length; /* of the whole wait, which the window may have clipped */
-	uint32_t hop;
-	uint32_t cpu_cause; /* set if this is the runnable part instead, which has been judged */
-	bool timed_out, outside_target, estimated;
-	bool is_most_of_wait;
+/* How a span is shown. It fits into a tag of a struct wf_shown. */
+struct wf_shown_as {
+	uint32_t name : 28;
+	uint32_t matches : 2; /* of the wait's stack, for a runnable span */
+	uint32_t outside_target : 1;
+	uint32_t is_shown : 1;
 };
 
-/* Sums keyed by a pair of names. */
-struct wf_name_pair {
-	struct wf_name_pair_key {
-		wf_name first, second;
-	} key;
-	uint64_t sum;
-};
-
-struct wf_name_pairs {
-	WF_TABLE(struct wf_name_pair) table;
+union wf_shown_tag {
+	struct wf_shown_as as;
+	uint32_t number;
 };
 
 struct wf_thread_facts {
@@ -49,19 +40,24 @@ struct wf_group_member {
 	} key;
 };
 
+struct wf_member_table {
+	WF_TABLE(struct wf_group_member) table;
+};
+
 /* Set the first three members, and leave the rest zero. */
 struct wf_evidence {
 	struct wf_host *host;
 	struct wf_store *store;
-	struct wf_diagnosis *diagnosis; /* gets what needs no chain: times, CPU waits and steal */
+	struct wf_diagnosis *diagnosis; /* gets what needs no chain: times and steal */
 
 	WF_TABLE(struct wf_call_habits) calls;
-	struct wf_name_pairs wakings; /* how often the first ended a wait of the second */
-	struct wf_name_pairs held_by; /* how long the first was kept off a CPU by the second */
+	WF_VEC(bool) is_timer; /* by hop */
+	uint32_t states_learnt;
 	WF_VEC(struct wf_thread_facts) threads; /* by id */
-	WF_TABLE(struct wf_group_member) members;
-	WF_VEC(struct wf_shown_wait) waits;
-	uint64_t runnable_spans;
+	WF_VEC(uint64_t) ns_by_name;
+	struct wf_member_table members;
+	struct wf_shown waits; /* blocked and runnable spans */
+	uint64_t first_thread_from, first_thread_to;
 	struct wf_steal steal;
 };
 
@@ -71,9 +67,17 @@ void wf_evidence_add_event(struct wf_evidence *evidence, const struct wf_event *
 void wf_evidence_finish(struct wf_evidence *evidence);
 void wf_evidence_free(struct wf_evidence *evidence);
 
-uint64_t wf_name_pairs_sum(const struct wf_name_pairs *pairs, wf_name first, wf_name second);
+/* NULL for a state that is not blocked. */
+static inline const struct wf_call_habits *wf_evidence_call(const struct wf_evidence *evidence,
+							    const struct wf_state *state)
+{
+	return wf_table_get(&evidence->calls, &state->doing);
+}
 
-/* causes.c: turns the shown waits into findings */
-void wf_find_causes(const struct wf_evidence *evidence);
+/* Kernel threads and interrupts only finish a user thread's call. */
+static inline bool wf_is_user_hop(const struct wf_hop *hop)
+{
+	return hop->thread && !hop->thread->kernel && !hop->thread->idle;
+}
 
 #endif

@@ -3,7 +3,8 @@
 void wf_diagnosis_free(struct wf_diagnosis *diagnosis)
 {
 	wf_vec_for_each(finding, &diagnosis->findings)
-		wf_vec_free(&finding->waits);
+		wf_lengths_free(&finding->waits);
+	wf_table_free(&diagnosis->critical_path);
 	wf_table_free(&diagnosis->findings);
 	wf_table_free(&diagnosis->causes);
 	wf_pool_free(&diagnosis->name_lists);
@@ -27,6 +28,13 @@ struct wf_names wf_cause_via(const struct wf_diagnosis *diagnosis, const struct 
 	return (struct wf_names){ list->data, list->size / sizeof(wf_name) };
 }
 
+static void close_wait(struct wf_finding *finding)
+{
+	if (finding->last_wait_ns)
+		wf_lengths_add(&finding->waits, finding->last_wait_ns);
+	finding->last_wait_ns = 0;
+}
+
 void wf_diagnosis_add(struct wf_diagnosis *diagnosis, struct wf_finding_key key,
 		      const struct wf_contribution *part)
 {
@@ -43,11 +51,10 @@ void wf_diagnosis_add(struct wf_diagnosis *diagnosis, struct wf_finding_key key,
 	finding->outside_target |= part->outside_target;
 	if (!diagnosis->keeps_waits || !part->wait)
 		return;
-	if (finding->waits.count && finding->last_wait == part->wait)
-		finding->waits.items[finding->waits.count - 1] += part->ns;
-	else
-		wf_vec_push(&finding->waits, part->ns);
+	if (finding->last_wait != part->wait)
+		close_wait(finding);
 	finding->last_wait = part->wait;
+	finding->last_wait_ns += part->ns;
 }
 
 void wf_diagnosis_rank(struct wf_diagnosis *diagnosis, struct wf_long_wait candidate)
@@ -74,15 +81,25 @@ static int by_class_and_time(const void *left, const void *right)
 					    : WF_COMPARE(a->order, b->order);
 }
 
-static int by_length(const void *left, const void *right)
+static int by_time(const void *left, const void *right)
 {
-	return WF_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+	const struct wf_path_part *a = left, *b = right;
+
+	if (a->ns != b->ns)
+		return WF_COMPARE(b->ns, a->ns);
+	if (a->key.name != b->key.name)
+		return WF_COMPARE(a->key.name, b->key.name);
+	return a->key.detail != b->key.detail ? WF_COMPARE(a->key.detail, b->key.detail)
+					      : WF_COMPARE(a->key.kind, b->key.kind);
 }
 
 void wf_diagnosis_finish(struct wf_diagnosis *diagnosis)
 {
 	diagnosis->is_finished = true;
 	wf_vec_sort(&diagnosis->findings, by_class_and_time);
-	wf_vec_for_each(finding, &diagnosis->findings)
-		wf_vec_sort(&finding->waits, by_length);
+	wf_vec_sort(&diagnosis->critical_path, by_time);
+	wf_vec_for_each(finding, &diagnosis->findings) {
+		close_wait(finding);
+		wf_lengths_finish(&finding->waits);
+	}
 }

@@ -4,7 +4,10 @@
 
 #include <wakeflame/timeline.h>
 
+#include "lengths.h"
+
 #define WF_LONGEST_WAITS 5
+#define WF_MOST_NAMES_IN_A_CAUSE 12
 
 /* Where a chain ends. */
 enum wf_cause_kind {
@@ -18,12 +21,20 @@ enum wf_cause_kind {
 	WF_CAUSE_TRACING,
 };
 
+/* Which of the wakers on a chain its cause does not name. */
+enum wf_left_out {
+	WF_NAMES_ALL,
+	WF_LEAVES_OUT_SOME, /* those after the first of `via` */
+	WF_LEAVES_OUT_ALL,
+};
+
 /* Has no padding, so that it can be a table's key. A member that its kind does not use is 0. */
 struct wf_cause {
 	uint32_t kind;
 	uint32_t via; /* the wakers' names, nearest first, as an id in `name_lists` */
 	wf_name call, holder;
-	uint16_t is_disk, lacks_waker; /* of the call */
+	uint8_t is_disk, lacks_waker; /* of the call */
+	uint16_t left_out;	      /* an enum wf_left_out */
 };
 
 struct wf_cause_row {
@@ -36,7 +47,7 @@ enum wf_finding_class {
 	WF_FINDING_IDLE,
 };
 
-/* The time that the threads of one name lost to one cause. */
+/* The time that the threads of one group lost to one cause. */
 struct wf_finding {
 	struct wf_finding_key {
 		uint32_t class;
@@ -47,8 +58,8 @@ struct wf_finding {
 	uint32_t order; /* of first appearance, which settles ties */
 	wf_name site;	/* the call of all of its waits; 0 if they differ */
 	bool estimated, outside_target;
-	uint64_t last_wait;
-	WF_VEC(uint64_t) waits; /* what each gave to it, sorted in the end; see `keeps_waits` */
+	uint64_t last_wait, last_wait_ns;
+	struct wf_lengths waits; /* what each gave to it; see `keeps_waits` */
 };
 
 /* What one wait, or a part of one, gives to a finding. */
@@ -61,10 +72,20 @@ struct wf_contribution {
 
 struct wf_long_wait {
 	uint64_t start, length; /* from the start of the trace; a free place has length 0 */
-	wf_name name;
+	wf_name name, group;
 	int32_t tid;
 	uint32_t cause;
 	bool outside_target;
+};
+
+/* The time for which the critical path was on one step, doing one thing. */
+struct wf_path_part {
+	struct wf_path_part_key {
+		wf_name name, detail; /* such as cc1 and huge.c */
+		uint32_t kind;	      /* an enum wf_span_kind */
+		wf_name call, waker;  /* of a blocked one; the waker is a user thread, or 0 */
+	} key;
+	uint64_t ns;
 };
 
 /* How some threads' time divides, whatever the filters on waits and CPUs leave out. */
@@ -76,12 +97,13 @@ struct wf_times {
 struct wf_group_totals {
 	uint64_t ns;
 	uint32_t threads;
+	bool is_pool;
 };
 
 /* Set the first two members, and leave the rest zero. */
 struct wf_diagnosis {
 	const struct wf_trace *trace;
-	bool keeps_waits; /* which under contention take more memory than all the rest */
+	bool keeps_waits; /* which only JSON shows */
 
 	struct wf_times times, first_thread_times;
 	wf_name first_thread;
@@ -92,6 +114,8 @@ struct wf_diagnosis {
 	WF_TABLE(struct wf_cause_row) causes;
 	WF_TABLE(struct wf_finding) findings;
 	struct wf_long_wait longest[WF_LONGEST_WAITS];
+	WF_TABLE(struct wf_path_part) critical_path; /* of a command; sorted in the end */
+	uint64_t critical_ns;
 	bool is_finished;
 };
 

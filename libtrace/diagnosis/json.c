@@ -14,12 +14,11 @@ static const char *text_or_null(const struct wf_diagnosis *diagnosis, wf_name na
 
 /* By nearest rank. Steal is time without waits, so it has none. */
 static void set_percentile(struct json_object *object, const char *key,
-			   const struct wf_finding *finding, size_t percent)
+			   const struct wf_finding *finding, unsigned int percent)
 {
-	size_t rank = (finding->waits.count * percent + 99) / 100;
-
-	if (rank)
-		wf_json_set(object, key, json_object_new_uint64(finding->waits.items[rank - 1]));
+	if (finding->waits.count)
+		wf_json_set(object, key,
+			    json_object_new_uint64(wf_lengths_percentile(&finding->waits, percent)));
 	else
 		wf_json_set_text(object, key, NULL);
 }
@@ -50,9 +49,14 @@ static struct json_object *options_of(const struct wf_diagnosis *diagnosis,
 	char *name = wf_text_clean(wf_trace_text(diagnosis->trace, finding->key.group));
 	WF_SCOPED(wf_buffer_free) struct wf_buffer pattern = { 0 };
 	struct json_object *words = json_object_new_array();
+	static const char any_number[] = "[0-9]+";
 
 	wf_vec_push(&pattern, '^');
 	for (const char *at = name; at && *at; at++) {
+		if (*at == '*' && diagnosis->groups.items[finding->key.group].is_pool) {
+			wf_buffer_add(&pattern, any_number, strlen(any_number));
+			continue;
+		}
 		if (strchr("\\^$.[|()*+?{", *at))
 			wf_vec_push(&pattern, '\\');
 		wf_vec_push(&pattern, *at);
@@ -92,6 +96,27 @@ static struct json_object *describe(const struct wf_diagnosis *diagnosis,
 	return object;
 }
 
+static struct json_object *list_critical_parts(const struct wf_diagnosis *diagnosis)
+{
+	static const char *const states[WF_SPAN_KINDS] = { "running", "runnable", "blocked",
+							   "unknown" };
+	struct json_object *parts = json_object_new_array();
+
+	wf_vec_for_each(part, &diagnosis->critical_path) {
+		struct json_object *object = json_object_new_object();
+
+		wf_json_set_text(object, "step", wf_step_text(diagnosis, part).text);
+		wf_json_set_text(object, "state", states[part->key.kind]);
+		wf_json_set_text(object, "site", text_or_null(diagnosis, part->key.call));
+		wf_json_set(object, "ns", json_object_new_uint64(part->ns));
+		wf_json_set(object, "share",
+			    json_object_new_double((double)part->ns / (double)diagnosis->critical_ns));
+		wf_json_set_text(object, "text", wf_part_text(diagnosis, part).text);
+		wf_json_append(parts, object);
+	}
+	return parts;
+}
+
 void wf_diagnosis_write_json(const struct wf_diagnosis *diagnosis, const struct wf_notes *warnings,
 			     const char *filters, FILE *out)
 {
@@ -113,6 +138,8 @@ void wf_diagnosis_write_json(const struct wf_diagnosis *diagnosis, const struct 
 			     wf_duration_text(tracing_ns).text);
 	wf_json_set(document, "findings", findings);
 	wf_json_set(document, "warnings", wf_json_texts(notes.items, notes.count));
+	if (diagnosis->critical_ns)
+		wf_json_set(document, "critical_path", list_critical_parts(diagnosis));
 	if (filters && *filters)
 		wf_json_set_text(document, "filters", filters);
 	wf_json_write(out, document, true);

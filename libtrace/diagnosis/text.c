@@ -5,6 +5,7 @@
 #include "wording.h"
 #include "writers.h"
 
+#define CRITICAL_ROWS 6
 #define HOLD_UP_ROWS 8
 #define IDLE_ROWS 4
 #define TRACING_ROWS 2
@@ -60,6 +61,26 @@ static void write_overview(const struct wf_diagnosis *diagnosis, FILE *out)
 		fputs("  Most of it is running time, which 'wakeflame oncpu' divides.\n", out);
 }
 
+static void write_critical_path(const struct wf_diagnosis *diagnosis, FILE *out)
+{
+	uint64_t total = diagnosis->critical_ns, written = 0;
+
+	for (size_t i = 0; i < WF_MIN(diagnosis->critical_path.count, CRITICAL_ROWS); i++) {
+		const struct wf_path_part *part = &diagnosis->critical_path.items[i];
+
+		if (written && wf_percent(part->ns, total) < SMALLEST_PERCENT)
+			break;
+		fprintf(out, "%10s  %3.0f%%  ", wf_duration_text(part->ns).text,
+			wf_percent(part->ns, total));
+		wf_write_text(out, wf_part_text(diagnosis, part).text);
+		fputc('\n', out);
+		written += part->ns;
+	}
+	if (written < total)
+		fprintf(out, "%10s  %3.0f%%  in smaller parts, which 'wakeflame critical' shows\n",
+			wf_duration_text(total - written).text, wf_percent(total - written, total));
+}
+
 static void write_findings(const struct wf_diagnosis *diagnosis, enum wf_finding_class class,
 			   size_t rows, FILE *out)
 {
@@ -105,7 +126,7 @@ static void write_longest(const struct wf_diagnosis *diagnosis, FILE *out)
 		fprintf(out, "%10s  ", wf_duration_text(wait->length).text);
 		wf_write_text(out, wf_trace_text(diagnosis->trace, wait->name));
 		fputs(" waited ", out);
-		wf_write_text(out, wf_cause_text(diagnosis, wait->name, wait->cause).text);
+		wf_write_text(out, wf_cause_text(diagnosis, wait->group, wait->cause).text);
 		fprintf(out,
 			"\n%12s%s--tid %d --from %" PRIu64 ".%09" PRIu64 " --to %" PRIu64
 			".%09" PRIu64 "\n",
@@ -120,6 +141,7 @@ void wf_diagnosis_sections(const struct wf_diagnosis *diagnosis, struct wf_secti
 		const char *heading;
 		void (*write)(const struct wf_diagnosis *diagnosis, FILE *out);
 	} kinds[] = {
+		{ "The critical path, with the most that removing each part could gain", write_critical_path },
 		{ "Where the time went", write_overview },
 		{ "What held work up", write_held },
 		{ "Tracing's own cost, which is not the program's", write_tracing },

@@ -5,6 +5,7 @@
 #include "wording.h"
 
 #define ARROW " \u2190 "
+#define LONGEST_DETAIL 400
 
 static WF_PRINTF(2, 3) void append(struct wf_sentence *sentence, const char *format, ...)
 {
@@ -23,19 +24,23 @@ struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name w
 	const char *holder = wf_trace_text(trace, cause->holder);
 	struct wf_names via = wf_cause_via(diagnosis, cause);
 	struct wf_sentence sentence = { "" };
+	bool is_anonymous = cause->left_out == WF_LEAVES_OUT_ALL;
 
+	if (is_anonymous && cause->kind != WF_CAUSE_BUSY_CPU)
+		append(&sentence, "for other threads");
 	for (size_t i = 0; i < via.count; i++)
-		append(&sentence, "%s%s%s", i ? ARROW : "for ",
+		append(&sentence, "%s%s%s%s", i ? ARROW : "for ",
+		       i == 1 && cause->left_out ? "..." ARROW : "",
 		       wf_names_at(via, i) == waiter ? "another " : "",
 		       wf_trace_text(trace, wf_names_at(via, i)));
 	switch ((enum wf_cause_kind)cause->kind) {
 	case WF_CAUSE_CALL:
-		append(&sentence, "%s%s%s%s", via.count ? ARROW : "in ",
+		append(&sentence, "%s%s%s%s", via.count || is_anonymous ? ARROW : "in ",
 		       wf_trace_text(trace, cause->call), cause->is_disk ? " (disk I/O)" : "",
 		       cause->lacks_waker ? " (no waker seen)" : "");
 		break;
 	case WF_CAUSE_RUNNING:
-		append(&sentence, ", which was running");
+		append(&sentence, is_anonymous ? ", which were running" : ", which was running");
 		break;
 	case WF_CAUSE_RUNNABLE:
 		append(&sentence, ARROW "a CPU%s%s", cause->holder ? ", mostly held by " : "",
@@ -45,7 +50,8 @@ struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name w
 		append(&sentence, ", whose time is unknown");
 		break;
 	case WF_CAUSE_BUSY_CPU:
-		append(&sentence, "for a CPU%s%s", cause->holder ? " held by " : "", holder);
+		append(&sentence, "for a CPU%s%s", cause->holder || is_anonymous ? " held by " : "",
+		       is_anonymous ? "other threads" : holder);
 		break;
 	case WF_CAUSE_IDLE_CPU:
 		append(&sentence, "for an idle CPU to start it (wake-up latency or steal)");
@@ -70,5 +76,33 @@ struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
 
 	append(&sentence, "%s waited %.*f%% of its time %s", wf_trace_text(diagnosis->trace, group),
 	       percent < 1, percent, wf_cause_text(diagnosis, group, finding->key.cause).text);
+	if (finding->estimated && wf_cause_at(diagnosis, finding->key.cause)->kind != WF_CAUSE_STEAL)
+		append(&sentence, " (estimated)");
+	return sentence;
+}
+
+struct wf_sentence wf_step_text(const struct wf_diagnosis *diagnosis, const struct wf_path_part *part)
+{
+	struct wf_sentence sentence = { "" };
+
+	append(&sentence, "%s", wf_trace_text(diagnosis->trace, part->key.name));
+	if (part->key.detail)
+		append(&sentence, " %.*s", LONGEST_DETAIL,
+		       wf_trace_text(diagnosis->trace, part->key.detail));
+	return sentence;
+}
+
+struct wf_sentence wf_part_text(const struct wf_diagnosis *diagnosis, const struct wf_path_part *part)
+{
+	static const char *const doings[] = { [WF_RUNNING] = "running",
+					      [WF_RUNNABLE] = "waiting for a CPU",
+					      [WF_BLOCKED] = "waiting in ",
+					      [WF_UNKNOWN] = "whose time is unknown" };
+	struct wf_sentence sentence = wf_step_text(diagnosis, part);
+
+	append(&sentence, ", %s%s", doings[part->key.kind],
+	       wf_trace_text(diagnosis->trace, part->key.call));
+	if (part->key.waker)
+		append(&sentence, " for %s", wf_trace_text(diagnosis->trace, part->key.waker));
 	return sentence;
 }

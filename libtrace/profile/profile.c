@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include <wakeflame/profile.h>
+#include "branches.h"
 
 static const struct {
 	const char *name;
@@ -88,12 +88,6 @@ void wf_reverse_frames(uint32_t *frames, size_t count)
 	}
 }
 
-enum match {
-	MATCHES_FOCUS = 1 << 0,
-	MATCHES_IGNORE = 1 << 1,
-	MATCHES_HIDE = 1 << 2,
-};
-
 uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_frame_kind kind,
 			  enum wf_activity activity)
 {
@@ -109,9 +103,9 @@ uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_
 	struct wf_frame_row *row = wf_table_put(&profile->frames, &frame);
 
 	if (row && filter && profile->frames.count > known)
-		row->matches = (wf_pattern_matches(&filter->focus, clean) ? MATCHES_FOCUS : 0) |
-			       (wf_pattern_matches(&filter->ignore, clean) ? MATCHES_IGNORE : 0) |
-			       (wf_pattern_matches(&filter->hide, clean) ? MATCHES_HIDE : 0);
+		row->matches = (wf_pattern_matches(&filter->focus, clean) ? WF_MATCHES_FOCUS : 0) |
+			       (wf_pattern_matches(&filter->ignore, clean) ? WF_MATCHES_IGNORE : 0) |
+			       (wf_pattern_matches(&filter->hide, clean) ? WF_MATCHES_HIDE : 0);
 	return wf_table_id(&profile->frames, row);
 }
 
@@ -155,43 +149,70 @@ static uint8_t matches_of(const struct wf_profile *profile, uint32_t frame)
 	return frame ? profile->frames.items[frame - 1].matches : 0;
 }
 
-bool wf_profile_keeps(struct wf_profile *profile, const uint32_t *frames, size_t count)
+unsigned int wf_profile_matches(const struct wf_profile *profile, const uint32_t *frames,
+				size_t count)
 {
-	uint8_t matches = profile->filter && profile->filter->focus.text ? 0 : MATCHES_FOCUS;
+	unsigned int matches = 0;
 
 	for (size_t i = 0; i < count; i++)
 		matches |= matches_of(profile, frames[i]);
-	profile->focus_found |= !!(matches & MATCHES_FOCUS);
-	return (matches & MATCHES_FOCUS) && !(matches & MATCHES_IGNORE);
+	return matches & (WF_MATCHES_FOCUS | WF_MATCHES_IGNORE);
 }
 
-static struct wf_branch *grow(struct wf_profile *profile, const struct wf_branch *parent,
-			      uint32_t frame)
+bool wf_profile_keeps_matches(struct wf_profile *profile, unsigned int matches)
 {
-	struct wf_branch_key key = { wf_table_id(&profile->branches, parent), frame };
+	bool in_focus =
+		(matches & WF_MATCHES_FOCUS) || !profile->filter || !profile->filter->focus.text;
 
-	return frame ? wf_table_put(&profile->branches, &key) : NULL;
+	profile->focus_found |= in_focus;
+	return in_focus && !(matches & WF_MATCHES_IGNORE);
+}
+
+bool wf_profile_keeps(struct wf_profile *profile, const uint32_t *frames, size_t count)
+{
+	return wf_profile_keeps_matches(profile, wf_profile_matches(profile, frames, count));
+}
+
+static uint32_t grow(struct wf_profile *profile, uint32_t parent, uint32_t frame)
+{
+	struct wf_branch_key key = { parent, frame };
+	struct wf_branch *branch = frame ? wf_table_put(&profile->branches, &key) : NULL;
+
+	return wf_table_id(&profile->branches, branch);
+}
+
+uint32_t wf_profile_descend(struct wf_profile *profile, uint32_t branch, const uint32_t *frames,
+			    size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint32_t frame = frames[profile->reversed ? count - 1 - i : i];
+
+		if (!(matches_of(profile, frame) & WF_MATCHES_HIDE))
+			branch = grow(profile, branch, frame);
+	}
+	return branch;
+}
+
+uint32_t wf_profile_add_at(struct wf_profile *profile, uint32_t branch, enum wf_column column,
+			   uint64_t value)
+{
+	if (!branch)
+		branch = grow(
+			profile, 0,
+			wf_profile_frame(profile, "[hidden]", WF_FRAME_NOTE, WF_ACTIVITY_UNKNOWN));
+	if (branch) {
+		uint64_t *sum = &profile->branches.items[branch - 1].self[column];
+
+		profile->overflowed |= __builtin_add_overflow(*sum, value, sum);
+	}
+	return branch;
 }
 
 uint32_t wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t count,
 			enum wf_column column, uint64_t value)
 {
-	struct wf_branch *branch = NULL;
-
 	if (!value || !wf_profile_keeps(profile, frames, count))
 		return 0;
-	for (size_t i = 0; i < count; i++) {
-		uint32_t frame = frames[profile->reversed ? count - 1 - i : i];
-
-		if (!(matches_of(profile, frame) & MATCHES_HIDE))
-			branch = grow(profile, branch, frame);
-	}
-	if (!branch)
-		branch = grow(
-			profile, NULL,
-			wf_profile_frame(profile, "[hidden]", WF_FRAME_NOTE, WF_ACTIVITY_UNKNOWN));
-	if (branch)
-		profile->overflowed |=
-			__builtin_add_overflow(branch->self[column], value, &branch->self[column]);
-	return wf_table_id(&profile->branches, branch);
+	return wf_profile_add_at(profile, wf_profile_descend(profile, 0, frames, count), column,
+				 value);
 }

@@ -24,14 +24,15 @@ static void runq_span(struct wf_host *host, void *state, const struct wf_span *s
 	if (span->kind != WF_RUNNABLE || !wf_host_shows_span(host, span, &slice))
 		return;
 
-	struct wf_holder_walk walk =
-		wf_store_holders(runq->store, span->cpu, slice.start, slice.end);
+	uint64_t end = slice.end;
 	wf_path path = span->wait ? wf_path_wait(host, 0, span->wait)
 				  : wf_path_note(host, 0, "[fork]", WF_ACTIVITY_RUNNABLE);
 
 	path = wf_path_frame(host, path, runq->dashes, WF_FRAME_HOP, WF_ACTIVITY_WAKING);
-	for (struct wf_tenure part; wf_holders_next(&walk, &part);) {
-		if (part.name && !part.idle)
+	for (slice.end = slice.start; slice.end < end;) {
+		struct wf_tenure part = wf_store_holder(runq->store, span->cpu, slice.end, end);
+
+		if (part.name)
 			slice.path = wf_path_frame(host, path, part.name, WF_FRAME_THREAD,
 						   WF_ACTIVITY_RUNNING);
 		else

@@ -1,10 +1,11 @@
 /* The diagnosis. A job's `data`, if it has any, is the struct wf_diagnosis to fill in. */
 #include "libtrace/analysis/host.h"
-#include "libtrace/diagnosis/evidence.h"
+#include "libtrace/diagnosis/causes.h"
 #include "libtrace/diagnosis/writers.h"
 
 struct why {
 	struct wf_evidence evidence;
+	struct wf_detours detours;
 	struct wf_diagnosis own;
 };
 
@@ -33,11 +34,13 @@ static void why_event(struct wf_host *host, void *state, const struct wf_event *
 
 static struct wf_error *why_end(struct wf_host *host, void *state)
 {
-	struct wf_evidence *evidence = &((struct why *)state)->evidence;
+	struct why *why = state;
+	struct wf_evidence *evidence = &why->evidence;
 
 	WF_TRY(wf_memory_check());
 	wf_evidence_finish(evidence);
-	wf_find_causes(evidence);
+	wf_find_critical_parts(evidence, &why->detours);
+	WF_TRY(wf_find_causes(evidence, &why->detours));
 	wf_diagnosis_finish(evidence->diagnosis);
 	return NULL;
 }
@@ -66,6 +69,7 @@ static void why_destroy(void *state)
 	struct why *why = state;
 
 	wf_evidence_free(&why->evidence);
+	wf_vec_free(&why->detours);
 	wf_diagnosis_free(&why->own);
 }
 
@@ -73,6 +77,7 @@ const struct wf_view wf_view_why = {
 	.name = "why",
 	.summary = "a diagnosis: where the time went, and what it waited for",
 	.unit = WF_UNIT_NS,
+	.grouping = WF_BY_POOL,
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
 	.has_json = true,
 	.has_own_groups = true,

@@ -45,6 +45,17 @@ static uint64_t add_to_tally(struct table *table, struct tally_key key, uint64_t
 	return tally ? tally->sum += amount : 0;
 }
 
+static void count_waker(struct table *table, uint32_t group, wf_name waker, uint64_t ns)
+{
+	struct row *row = &table->rows.items[group];
+	uint64_t woken_ns = add_to_tally(table, (struct tally_key){ group, TALLY_WAKER, waker }, ns);
+
+	if (woken_ns > row->main_waker_ns) {
+		row->main_waker = waker;
+		row->main_waker_ns = woken_ns;
+	}
+}
+
 static bool keeps(struct wf_host *host, const struct wf_span *span, struct wf_slice *slice)
 {
 	if (!wf_host_shows_span(host, span, slice))
@@ -88,16 +99,56 @@ static void threads_span(struct wf_host *host, void *state, const struct wf_span
 	if (span->kind == WF_RUNNABLE && span->cpu != WF_NO_CPU && slice.end == span->end &&
 	    span->start > wf_host_summary(host)->start)
 		wf_vec_push(&row->delays, span->end - span->start);
+	if (waker)
+		count_waker(table, group, waker, slice.weight);
+}
 
-	uint64_t woken_ns =
-		waker ? add_to_tally(table, (struct tally_key){ group, TALLY_WAKER, waker },
-				     slice.weight)
-		      : 0;
+static void threads_destroy(void *state)
+{
+	struct table *table = state;
 
-	if (woken_ns > row->main_waker_ns) {
-		row->main_waker = waker;
-		row->main_waker_ns = woken_ns;
+	wf_vec_for_each(row, &table->rows)
+		wf_vec_free(&row->delays);
+	wf_vec_free(&table->rows);
+	wf_table_free(&table->tallies);
+}
+
+static void add_row(struct row *sum, struct row *row)
+{
+	for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
+		sum->times[kind] += row->times[kind];
+	sum->switches += row->switches;
+	sum->thread = row->thread;
+	wf_vec_for_each(delay, &row->delays)
+		wf_vec_push(&sum->delays, *delay);
+}
+
+/* Which names make a pool is known only now, so the rows were kept by name. */
+static struct wf_error *join_pools(struct wf_host *host, void *state)
+{
+	struct table *table = state, by_name = *table;
+
+	if (wf_host_options(host)->grouping != WF_BY_POOL)
+		return NULL;
+	*table = (struct table){ 0 };
+	wf_vec_for_each(tally, &by_name.tallies) {
+		struct row *row = &by_name.rows.items[tally->key.group];
+		struct wf_slice slice = { .thread = row->thread, wf_host_pool(host, row->name) };
+		struct tally_key key = { wf_host_group(host, &slice), tally->key.kind, tally->key.id };
+		struct row *pool = wf_vec_slot(&table->rows, key.group);
+
+		if (pool && row->threads) {
+			pool->name = slice.name;
+			add_row(pool, row);
+			row->threads = 0; /* so that it is added once */
+		}
+		if (pool && key.kind == TALLY_THREAD)
+			pool->threads += add_to_tally(table, key, 1) == 1;
+		else if (pool && key.kind == TALLY_WAKER)
+			count_waker(table, key.group, wf_host_pool(host, key.id), tally->sum);
 	}
+	threads_destroy(&by_name);
+	return NULL;
 }
 
 static int by_running_time(const void *left, const void *right)
@@ -262,16 +313,6 @@ static void threads_write(struct wf_host *host, void *state, FILE *out)
 	write_table(host, table, out);
 }
 
-static void threads_destroy(void *state)
-{
-	struct table *table = state;
-
-	wf_vec_for_each(row, &table->rows)
-		wf_vec_free(&row->delays);
-	wf_vec_free(&table->rows);
-	wf_table_free(&table->tallies);
-}
-
 const struct wf_view wf_view_threads = {
 	.name = "threads",
 	.summary = "a table of each thread's time, run-queue delay and main waker",
@@ -282,6 +323,7 @@ const struct wf_view wf_view_threads = {
 	.has_json = true,
 	.state_size = sizeof(struct table),
 	.span = threads_span,
+	.end = join_pools,
 	.write_text = threads_write,
 	.destroy = threads_destroy,
 };

@@ -111,8 +111,12 @@ extern const struct cli_option filter_options[], frame_filter_options[];
 	{ NULL, frame_filter_options, filter }
 /* clang-format on */
 
-/* Setters for a chain's depth and for an enum wf_grouping. */
-struct wf_error *set_depth(void *target, const char *value);
+/* For a struct wf_view_options. */
+extern const struct cli_option chain_options[];
+#define DEFAULT_CHAIN_OPTIONS { .depth = WF_DEFAULT_CHAIN_DEPTH, .max_lines = WF_DEFAULT_CHAIN_LINES }
+
+/* Setters for an enum wf_grouping. */
+struct wf_error *set_pool_or_name(void *target, const char *value);
 struct wf_error *set_grouping(void *target, const char *value);
 
 /* The files that make up one profile. */

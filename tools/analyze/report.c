@@ -73,7 +73,8 @@ static void add_job(struct report *report, const struct wf_view *view)
 
 	options.unit = view->unit == WF_UNIT_SAMPLES ? view->unit : WF_UNIT_NS;
 	options.weighs_samples = true;
-	options.grouping = view->grouping;
+	if (view->write_text && !is_diagnosis)
+		options.grouping = view->grouping;
 	options.json = view->has_json && !is_diagnosis;
 	if (view->write_text)
 		options.depth = WF_MAX_CHAIN_DEPTH;
@@ -252,18 +253,22 @@ int run_report(int argc, char **argv)
 		  cli_set_text, offsetof(struct report_settings, output) },
 		{ "title", 0, "TEXT", "replace the title", cli_set_text,
 		  offsetof(struct report_settings, title) },
-		{ "depth", 0, "N", "the most hops in a chain (default 16)", set_depth,
-		  offsetof(struct report_settings, options.depth) },
+		{ "by", 0, "GROUP", "pool (default) or name", set_pool_or_name,
+		  offsetof(struct report_settings, options.grouping) },
 		{ 0 },
 	};
 	struct report_settings settings = { .output = isatty(STDOUT_FILENO) ? "report.html" : "-",
-					    .options.depth = WF_DEFAULT_CHAIN_DEPTH };
+					    .options = DEFAULT_CHAIN_OPTIONS };
 	const struct cli_group groups[] = {
 		{ "Options", options, &settings },
+		{ NULL, chain_options, &settings.options },
 		{ NULL, input_options, &settings.input },
 		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },
 	};
+
+	settings.options.grouping = WF_BY_POOL;
+
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
 
 	cli_expect_operands(&command, files, 1);

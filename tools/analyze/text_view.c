@@ -24,8 +24,13 @@ static const struct cli_option common_options[] = {
 };
 
 static const struct cli_option grouping_options[] = {
-	{ "by", 0, "GROUP", "thread (default), name, process, cpu or executable", set_grouping,
+	{ "by", 0, "GROUP", "thread (default), name, pool, process, cpu or executable", set_grouping,
 	  AT(options.grouping) },
+	{ 0 },
+};
+
+static const struct cli_option pool_options[] = {
+	{ "by", 0, "GROUP", "pool (default) or name", set_pool_or_name, AT(options.grouping) },
 	{ 0 },
 };
 
@@ -110,6 +115,7 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 		{ "Options", common_options, &settings },
 		{ NULL, view->has_json && !view->has_own_groups ? grouping_options : no_options,
 		  &settings },
+		{ NULL, view->has_own_groups ? pool_options : no_options, &settings },
 		{ NULL, view->has_json ? json_options : no_options, &settings },
 		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },

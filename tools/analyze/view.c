@@ -9,7 +9,7 @@ struct view_settings {
 	struct sources sources;
 };
 
-struct wf_error *set_depth(void *target, const char *value)
+static struct wf_error *set_depth(void *target, const char *value)
 {
 	uint64_t depth;
 
@@ -20,8 +20,34 @@ struct wf_error *set_depth(void *target, const char *value)
 
 struct wf_error *set_grouping(void *target, const char *value)
 {
-	return cli_choose(value, "name|thread|process|cpu|executable", target);
+	return cli_choose(value, "name|thread|process|cpu|executable|pool", target);
 }
+
+struct wf_error *set_pool_or_name(void *target, const char *value)
+{
+	int by_name;
+
+	WF_TRY(cli_choose(value, "pool|name", &by_name));
+	*(enum wf_grouping *)target = by_name ? WF_BY_NAME : WF_BY_POOL;
+	return NULL;
+}
+
+static struct wf_error *set_max_lines(void *target, const char *value)
+{
+	uint64_t lines;
+
+	WF_TRY(wf_parse_number(value, 0, INT32_MAX / 16, &lines));
+	*(unsigned int *)target = (unsigned int)lines;
+	return NULL;
+}
+
+const struct cli_option chain_options[] = {
+	{ "depth", 0, "N", "the most hops in a chain (default 16)", set_depth,
+	  offsetof(struct wf_view_options, depth) },
+	{ "max-lines", 0, "N", "end the smallest chains early past this many; 0 for all (default 100000)",
+	  set_max_lines, offsetof(struct wf_view_options, max_lines) },
+	{ 0 },
+};
 
 #define AT(member) offsetof(struct view_settings, member)
 
@@ -29,11 +55,10 @@ static const struct cli_option view_options[] = {
 	{ "unit", 0, "UNIT",
 	  "ns, us, ms or samples (default: us; for oncpu, samples by their periods)", set_unit,
 	  AT(options.unit) },
-	{ "by", 0, "GROUP", "name (default), thread, process, cpu or executable", set_grouping,
+	{ "by", 0, "GROUP", "name (default), pool, thread, process, cpu or executable", set_grouping,
 	  AT(options.grouping) },
 	{ "by-file", 0, NULL, "put each file under a root frame of its own", cli_set_true,
 	  AT(sources.apart) },
-	{ "depth", 0, "N", "the most hops in a chain (default 16)", set_depth, AT(options.depth) },
 	{ 0 },
 };
 
@@ -78,10 +103,11 @@ int run_view(const struct wf_view *view, int argc, char **argv)
 	const struct cli_command command = { name, "FILE...", summary, "trace.wft -o graph.svg",
 					     false };
 	struct view_settings settings = { .drawing = default_drawing,
-					  .options.depth = WF_DEFAULT_CHAIN_DEPTH };
+					  .options = DEFAULT_CHAIN_OPTIONS };
 	const struct cli_group groups[] = {
 		{ "Output", drawing_options, &settings.drawing },
 		{ "View", view_options, &settings },
+		{ NULL, chain_options, &settings.options },
 		{ NULL, comparison_options, &settings.sources },
 		{ NULL, input_options, &settings.input },
 		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),

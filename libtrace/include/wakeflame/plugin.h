@@ -51,7 +51,7 @@ struct wf_view {
 	enum wf_view_reach reach;
 	bool thread_last; /* the thread's name ends a line instead of starting it */
 	bool has_json;
-	bool has_own_groups;   /* it has JSON, but no use for --by */
+	bool has_own_groups;   /* --by can choose only between names and pools */
 	bool shows_idle_waits; /* kernel threads that sleep for want of work are not left out */
 
 	/* The host gives each call this much state, zeroed at first. Any call may be NULL. */

@@ -5,6 +5,9 @@
 
 #include <wakeflame/trace.h>
 
+/* The kernel cuts a thread's name to this many bytes. */
+#define WF_LONGEST_THREAD_NAME 15
+
 /* Stays in place until the timeline is freed. A reused tid is a new thread. */
 struct wf_thread {
 	uint32_t id; /* counts from 1 */

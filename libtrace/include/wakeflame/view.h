@@ -10,6 +10,7 @@ struct wf_host;
 
 #define WF_DEFAULT_CHAIN_DEPTH 16
 #define WF_MAX_CHAIN_DEPTH 1000
+#define WF_DEFAULT_CHAIN_LINES 100000
 
 enum wf_grouping {
 	WF_BY_NAME,
@@ -17,11 +18,13 @@ enum wf_grouping {
 	WF_BY_PROCESS,
 	WF_BY_CPU, /* and within each, by name */
 	WF_BY_EXECUTABLE,
+	WF_BY_POOL, /* by name, until the trace has ended; see wf_host_pool() */
 };
 
 struct wf_view_options {
 	enum wf_unit unit;  /* never WF_UNIT_DEFAULT when a view sees it */
 	unsigned int depth; /* the most hops in a chain */
+	unsigned int max_lines; /* of a chain; 0 for all */
 	enum wf_grouping grouping;
 	bool json;
 	bool weighs_samples;  /* by their periods, where those differ, instead of counting them */
@@ -103,6 +106,11 @@ bool wf_host_keeps_line(struct wf_host *host, const struct wf_slice *slice);
 
 /* The id, from 1, of the group that the slice is summed in. */
 uint32_t wf_host_group(struct wf_host *host, const struct wf_slice *slice);
+/*
+ * From `end` on: the name of the pool that threads of this name are in, if the grouping is by pool.
+ * Otherwise `name` itself. The host does this for every thread's frame that is emitted.
+ */
+wf_name wf_host_pool(const struct wf_host *host, wf_name name);
 /* The CPU, if results are kept apart by CPU; otherwise WF_NO_CPU. */
 int32_t wf_host_cpu_group(const struct wf_host *host, int32_t cpu);
 
