@@ -6,7 +6,7 @@ GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
 FUZZ_TARGETS ?= $(shell sed -n 's/^TARGETS = "\(.*\)".*/\1/p' tests/support/fuzzing.py)
 FUZZ_SECONDS ?= 300
-BENCHES ?= analysis chain_scaling report recording load
+BENCHES ?= analysis chain_scaling contention report recording load
 ARCHES ?= armhf s390x
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
@@ -17,7 +17,7 @@ c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
 	$(addprefix tools/packaging/,build-deb install-man completion.bash)
 
-.PHONY: test-programs unit-programs workload check check-matrix check-cross bench fuzzer fuzz lint format
+.PHONY: test-programs unit-programs workload check check-critical check-matrix check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
 	libfirst.so libsecond.so service service-stripped)
@@ -66,6 +66,9 @@ check-matrix: test-programs
 	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py tests/vm/test_production.py \
 		--kernels $(KERNELS)
 
+check-critical: test-programs
+	@$(PYTEST) -s tests/vm/test_critical.py --burn
+
 unit-programs: $(unit-tests)
 
 check-cross: $(addprefix cross/,$(ARCHES))
@@ -76,7 +79,7 @@ cross/%: test-programs
 $(O)/tests/generate: $(O)/obj/tests/bench/generate.o $(O)/libwakeflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries)
 
-bench: all static workload $(O)/tests/generate
+bench: all static workload $(O)/tests/workload-dynamic $(O)/tests/generate
 	@for name in $(BENCHES); do \
 		WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B tests/bench/$$name.py || exit; \
 	done

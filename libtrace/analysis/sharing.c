@@ -7,7 +7,7 @@ static void add_to_rows(struct wf_host *host, struct wf_sharing *sharing, struct
 			wf_path path)
 {
 	struct wf_sharing_key key = { rest.thread->id, wf_host_cpu_group(host, rest.cpu), path,
-				      rest.name, 0 };
+				      rest.name, rest.thread->run, 0 };
 
 	for (struct wf_slice part; rest.weight;) {
 		key.stretch = wf_host_cut(host, &rest, &part);
@@ -43,6 +43,8 @@ static int by_owner(const void *left, const void *right)
 
 	if (a->key.thread != b->key.thread)
 		return WF_COMPARE(a->key.thread, b->key.thread);
+	if (a->key.run != b->key.run)
+		return WF_COMPARE(a->key.run, b->key.run);
 	if (a->key.cpu != b->key.cpu)
 		return WF_COMPARE(a->key.cpu, b->key.cpu);
 	if (!a->key.path != !b->key.path)
@@ -103,7 +105,7 @@ void wf_sharing_emit(struct wf_host *host, struct wf_sharing *sharing, wf_path p
 	wf_vec_sort(&sharing->rows, by_owner);
 	for (size_t i = 1; i <= sharing->rows.count; i++) {
 		if (i < sharing->rows.count && rows[i].key.thread == rows[first].key.thread &&
-		    rows[i].key.cpu == rows[first].key.cpu)
+		    rows[i].key.run == rows[first].key.run && rows[i].key.cpu == rows[first].key.cpu)
 			continue;
 		(wf_host_job(host)->series ? emit_unshared : emit_owner)(host, rows + first,
 									 i - first, prefix);

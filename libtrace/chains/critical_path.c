@@ -72,10 +72,12 @@ static void add_detours(struct walk *walk, struct descent descent, uint64_t from
 
 		struct wf_state state = *wf_store_state(store, span.value);
 		uint32_t waker = state.hop ? wf_store_hop(store, state.hop)->key.thread : 0;
+		/* A waker that the path went through was waited for in earnest. */
+		uint64_t left_at = walk->standings[waker].left_at;
 
 		if (state.kind != WF_BLOCKED || (state.flags & WF_STATE_UNINTERRUPTIBLE) ||
 		    span.end >= descent.time || !wf_descends(walk->families, waker, descent.thread) ||
-		    !is_ending(store, waker, span.end))
+		    (left_at >= from && left_at <= descent.time) || !is_ending(store, waker, span.end))
 			continue;
 		state.hop = descent.hop;
 		wf_vec_push(walk->query->detours,
@@ -145,6 +147,7 @@ void wf_walk_critical_path(struct wf_store *store, const struct wf_path_query *q
 			wf_vec_push(&walk.descents, (struct descent){ thread, hop, time });
 		thread = next;
 	}
+	walk.standings[thread].left_at = query->from;
 	end_descents(&walk, 0, query->from);
 }
 

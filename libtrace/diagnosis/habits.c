@@ -46,10 +46,14 @@ void wf_find_holdings(const struct wf_evidence *evidence, int32_t cpu, uint64_t 
 	holdings->estimated = count > HOLDERS_FOR_A_WAIT &&
 			      holdings->spent > HOLDERS_AT_LEAST + HOLDERS_FOR_A_SPAN * store->spans;
 	if (holdings->estimated) {
+		/* Nothing is saved by sharing instants here, so each wait shifts them its own way. */
+		uint64_t shift = to < INT64_MAX ? wf_hash(&from, sizeof(from)) : 0;
+
 		wf_instants_cover(&holdings->instants,
-				  wf_instants_spacing(to - from, HOLDERS_FOR_A_WAIT / 2), from, to);
+				  wf_instants_spacing(to - from, HOLDERS_FOR_A_WAIT / 2), from + shift,
+				  to + shift);
 		wf_vec_for_each(instant, &holdings->instants)
-			add_holding(evidence, holdings, wf_store_holder(store, cpu, instant->time, to),
+			add_holding(evidence, holdings, wf_store_holder(store, cpu, instant->time - shift, to),
 				    instant->ns);
 		return;
 	}

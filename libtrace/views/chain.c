@@ -26,7 +26,7 @@ struct chain_view {
 	bool has_patterns;
 };
 
-/* A blocked time that has a waker, within one of the host's stretches. */
+/* A blocked time that a thread ended, within one of the host's stretches. */
 struct blocked {
 	struct wf_slice slice;
 	uint32_t root;
@@ -50,9 +50,11 @@ static void chain_span(struct wf_host *host, void *state, const struct wf_span *
 	if (!span->wait)
 		return;
 
+	uint32_t hop_id = wf_store_state(view->store, view->store->newest)->hop;
+	const struct wf_hop *hop = hop_id ? wf_store_hop(view->store, hop_id) : NULL;
 	bool is_shown = wf_host_shows_span(host, span, &slice);
 
-	if (is_shown && wf_store_state(view->store, view->store->newest)->hop) {
+	if (is_shown && hop && hop->key.thread) {
 		uint32_t group = wf_host_group(host, &slice);
 
 		wf_shown_add(&view->shown, span->thread->id, slice.start, slice.end, group);
@@ -63,7 +65,8 @@ static void chain_span(struct wf_host *host, void *state, const struct wf_span *
 	if (span->kind == WF_BLOCKED)
 		wf_shown_add(&view->shown, span->thread->id, span->start, span->end, 0);
 	if (is_shown) {
-		slice.path = wf_store_line_start(view->store, span);
+		slice.path = wf_path_join(host, wf_store_line_start(view->store, span),
+					  hop ? hop->key.path : 0);
 		wf_host_emit(host, &slice);
 	}
 }
@@ -133,7 +136,7 @@ static bool emit_exactly(struct chain_view *view, struct blocked *blocked)
 	return true;
 }
 
-/* Those without a hop are emitted already, and count too. */
+/* Those that lead to no thread are emitted already, and count too. */
 static size_t lines_left(struct wf_host *host)
 {
 	size_t most = wf_host_options(host)->max_lines;

@@ -13,8 +13,10 @@
 	"symbols"
 #define NOHZ_FULL                                                                              \
 	"CPUs %s stop their tick while one thread runs, so they give almost no samples; that " \
-	"needs "                                                                               \
-	"perf's clock, outside any pid namespace and without --user-stacks ftrace"
+	"needs perf's clock, outside any pid namespace and without --user-stacks ftrace"
+/* A timer that starts while the tick is stopped does not start the tick. */
+#define NO_TIMER_FOR_PERF \
+	"CPUs %s stop their tick and have no high-resolution timers, so they may give no samples"
 
 struct tick {
 	enum wf_tick_source source;
@@ -98,6 +100,8 @@ static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,
 	}
 	if (wf_machine_tickless_cpus(cpus, sizeof(cpus)) && !setup->perf_samples_tickless_cpus)
 		wf_notes_add(&trace->warnings, NOHZ_FULL, cpus);
+	else if (setup->perf_samples_tickless_cpus && !other_timers_fire)
+		wf_notes_add(&trace->warnings, NO_TIMER_FOR_PERF, cpus);
 	wf_trace_set_fact(trace, "tick", tick.description);
 	wf_trace_set_number(trace, "tick_ns", period);
 	wf_ftrace_set_tick(setup->tracer->decoder, tick.source, other_timers_fire ? period : 0);

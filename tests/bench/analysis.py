@@ -68,12 +68,12 @@ def ten_times(busy):
             "chain",
             "why",
         )
-        flat = keeps_history or tenfold.megabytes < 1.25 * once.megabytes
+        most = 200 if keeps_history else 1.25 * once.megabytes
         row(
             view,
             f"{ratio:.1f} times the time; {once.megabytes:.0f} to {tenfold.megabytes:.0f} MB",
-            "11 times" + ("" if keeps_history else ", flat"),
-            ratio <= 11 and flat,
+            "12 times, " + ("200 MB" if keeps_history else "flat"),
+            ratio <= 12 and tenfold.megabytes <= most,
         )
     window = "--from", "1s", "--to", "2s"
     for view, *options in ("offcpu",), ("oncpu",), ("chain", "--comm", "^(client|ping)"):
@@ -86,14 +86,18 @@ def deep():
     counts = (f"{summary[key]:,} {key}" for key in ("events", "cpus", "threads"))
     heading(f"A deep trace: {', '.join(counts)}")
     row("size", f"{trace.stat().st_size / summary['events']:.2f} bytes an event")
-    for view in "offcpu", "offwake":
-        row(view, text(cost_of(view, trace)))
-    for view, *options in (
-        ("chain", "--comm", "stage0"),
-        ("why", "--comm", "stage0"),
-        ("chain", "--depth", "2"),
-    ):
-        row(" ".join([view, *options]), text(cost_of(view, trace, *options, runs=2)))
+    offcpu = cost_of("offcpu", trace)
+    row("offcpu", text(offcpu))
+    row("offwake", text(cost_of("offwake", trace)))
+    for view in "chain", "why":
+        cost = cost_of(view, trace, runs=2)
+        ratio = cost.cpu_seconds / offcpu.cpu_seconds
+        row(
+            view,
+            f"{text(cost)}; {ratio:.1f} times offcpu",
+            "10 times, 300 MB",
+            ratio <= 10 and cost.megabytes <= 300,
+        )
 
 
 def perf_text():

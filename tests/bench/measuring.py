@@ -1,6 +1,7 @@
 """What the benchmarks share: timing a command, and a table of figures beside their targets."""
 
 import collections
+import resource
 import subprocess
 import tempfile
 import time
@@ -8,15 +9,20 @@ import time
 from support import BUILD
 
 FOLDER = BUILD / "bench"
-Cost = collections.namedtuple("Cost", "seconds megabytes")
+Cost = collections.namedtuple("Cost", "seconds megabytes cpu_seconds")
+
+
+def cpu_time_of_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def measure(*command, runs=5):
-    """The best time and the largest peak of memory."""
-    times, peaks = [], []
+    """The best times and the largest peak of memory."""
+    times, peaks, cpu_times = [], [], []
     for _ in range(runs):
         with tempfile.NamedTemporaryFile("r") as usage:
-            start = time.perf_counter()
+            start, cpu_start = time.perf_counter(), cpu_time_of_children()
             subprocess.run(
                 ["/usr/bin/time", "-f", "%M", "-o", usage.name, *map(str, command)],
                 stdout=subprocess.DEVNULL,
@@ -24,8 +30,9 @@ def measure(*command, runs=5):
                 check=True,
             )
             times.append(time.perf_counter() - start)
+            cpu_times.append(cpu_time_of_children() - cpu_start)
             peaks.append(int(usage.read()) * 1024 / 1e6)
-    return Cost(min(times), max(peaks))
+    return Cost(min(times), max(peaks), min(cpu_times))
 
 
 def generate(name, *arguments):

@@ -24,7 +24,7 @@ def show(driver):
 
 
 def lines_of(view, *options, trace=TRACE):
-    return folded(view, trace, *options, unit=None if view == "oncpu" else "ns")
+    return folded(view, trace, "--by", "pool", *options, unit=None if view == "oncpu" else "ns")
 
 
 def as_folded(name):

@@ -39,7 +39,7 @@ TRACE = DATA / "tiny-6.12.dat"
         (["offcpu", TRACE, "--cpu", "3-1"], "not a list of numbers"),
         (["offcpu", TRACE, "--normalize"], "needs --base"),
         (["critical", TRACE], "choose one with --tid"),
-        (["why", "--by", "name", TRACE], "unknown option"),
+        (["why", "--by", "cpu", TRACE], "not one of pool|name"),
         (["convert", TRACE], "-o"),
         (["record", "--only"], "needs a command or -p"),
         (["record", "-d", "soon"], "not a time"),

@@ -48,7 +48,8 @@ def test_every_view_equals_the_truth(seed):
 @seeds
 @pytest.mark.parametrize("depth", [2, 16])
 def test_chains_equal_a_naive_reference(seed, depth):
-    truth = Simulation(seed, steps=2500)
+    # Some last minutes, since the store keeps the upper half of a time apart.
+    truth = Simulation(seed, steps=2500, longest_tick=[50, 10**8, 10**10][seed % 3])
     assert folded("chain", truth.trace.save(), "--depth", depth) == truth.chains(depth)
 
 
@@ -93,25 +94,37 @@ def test_a_loss_gives_no_stack_more_than_its_true_time(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
-    "view", ["oncpu", "offcpu", "offwake", "wakeup", "chain", "runq", "wall", "irq", "critical"]
+    "view", ["oncpu", "offcpu", "offwake", "wakeup", "chain", "runq", "wall", "irq"]
 )
 def test_adjacent_windows_add_up_to_the_whole(seed, view):
     truth = Simulation(seed, lossy=seed >= 2)
-    trace, choice = truth.trace.save(), ["--tid", 101] * (view == "critical")
+    trace = truth.trace.save()
     first, second = (f"{cut}ns" for cut in sorted(truth.random.sample(range(1, truth.time), 2)))
     windows = ["--to", first], ["--from", first, "--to", second], ["--from", second]
-    assert sum((folded(view, trace, *choice, *window) for window in windows), Lines()) == folded(
-        view, trace, *choice
-    )
+    assert sum((folded(view, trace, *window) for window in windows), Lines()) == folded(view, trace)
+
+
+def without_samples(lines):
+    return {line.removesuffix(";[no samples]"): time for line, time in lines.items()}
 
 
 @seeds
-def test_the_critical_path_is_a_threads_lifetime_and_holds_its_chains(seed):
-    truth = Simulation(seed, lossy=seed % 3 == 0)
+def test_the_critical_path_equals_a_naive_reference(seed):
+    truth, moves = Simulation(seed, steps=2500), 0
     trace = truth.trace.save()
-    critical = folded("critical", trace, "--tid", 101)
-    assert critical.total() == truth.time
-    waits = critical.where(lambda frames: frames[1] not in ("[running]", "[unknown]"))
-    assert {line.removesuffix(";[no samples]"): time for line, time in waits.items()} == folded(
-        "chain", trace, "--tid", 101
-    )
+    for thread in truth.threads[1:4]:
+        start, end = sorted(truth.random.sample(range(1, truth.time), 2))
+        whole = folded("critical", trace, "--tid", thread.tid)
+        part = folded(
+            "critical", trace, "--tid", thread.tid, "--from", f"{start}ns", "--to", f"{end}ns"
+        )
+        assert without_samples(whole) == truth.critical(thread, 0, truth.time)
+        assert without_samples(part) == truth.critical(thread, start, end)
+        moves += len(Lines(whole + part).where(lambda frames: frames[1] == "--"))
+    assert moves
+
+
+@seeds
+def test_the_critical_path_is_as_long_as_its_thread_lived_whatever_was_lost(seed):
+    truth = Simulation(seed, lossy=True)
+    assert folded("critical", truth.trace.save(), "--tid", 101).total() == truth.time

@@ -62,7 +62,7 @@ def test_no_stage_includes_a_later_one():
 def test_no_files_or_folders_call_each_other_in_a_circle():
     calls = structure.calls()
     assert (
-        pathlib.Path("libtrace/chains/store.c") in calls[pathlib.Path("libtrace/chains/divide.c")]
+        pathlib.Path("libtrace/chains/track.c") in calls[pathlib.Path("libtrace/chains/divide.c")]
     )
     assert structure.cycles(calls) + structure.cycles(structure.by_folder(calls)) == []
     assert structure.cycles({1: {2}, 2: {3}, 3: {1}})
@@ -70,7 +70,9 @@ def test_no_files_or_folders_call_each_other_in_a_circle():
 
 def test_the_library_reads_nothing_from_proc():
     library = [source for source in structure.sources() if source.parts[0] == "libtrace"]
-    assert [path for path in library if re.search('"/proc/[%a-z]', (ROOT / path).read_text())] == []
+    # A descriptor of its own says nothing of the machine.
+    about_machine = re.compile('"/proc/(?!self/fd/)[%a-z]')
+    assert [path for path in library if about_machine.search((ROOT / path).read_text())] == []
 
 
 def test_the_manual_names_every_folder():

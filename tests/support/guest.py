@@ -55,6 +55,7 @@ MACHINES = {
     "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off", minutes=60),
     "steady": Machine("linux-6.1", **STEADY),
     "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
+    "tickless": Machine("linux-6.1", arguments="nohz_full=1"),
     "coarse": Machine("linux-6.1", arguments="clocksource=jiffies", **STEADY),
 }
 

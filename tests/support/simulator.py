@@ -18,6 +18,7 @@ class Span:
     hop: str = None
     waker: "Thread" = None
     cpu: int = None
+    state: str = None  # of a blocked one
 
 
 @dataclasses.dataclass(eq=False)
@@ -44,7 +45,8 @@ class Thread:
 
 
 class Simulation:
-    def __init__(self, seed, steps=1500, lossy=False):
+    def __init__(self, seed, steps=1500, lossy=False, longest_tick=50):
+        self.longest_tick = longest_tick
         self.random = random.Random(seed)
         self.cpus = self.random.randint(1, 4)
         self.trace, self.time = Trace(cpus=self.cpus), 0
@@ -65,7 +67,7 @@ class Simulation:
             thread.spans[-1].end = thread.spans[-1].end or self.time
 
     def tick(self):
-        self.time += self.random.randint(1, 50)
+        self.time += self.random.randint(1, self.longest_tick)
         return self.time
 
     def current(self, cpu):
@@ -102,7 +104,7 @@ class Simulation:
         )
         if previous:
             kind = {"R": "runnable", "X": "dead"}.get(state, "blocked")
-            previous.become(kind, self.time, stack=stack)
+            previous.become(kind, self.time, stack=stack, state=state)
         if following:
             following.spans[-1].cpu = cpu
             following.become("running", self.time, cpu=cpu)
@@ -193,45 +195,71 @@ class Simulation:
             lines[line_of(thread, span)] += span.end - span.start
         return {line: time for line, time in lines.items() if line and time}
 
-    def chains(self, depth):
+    def follow(self, lines, steps, hop, waker, start, end, depth):
         """The definition of a chain, followed to the letter and with no shortcut."""
+
+        def go_on(doing, next_hop, next_waker, start, end):
+            step = ";".join(filter(None, [hop, doing]))
+            longer = steps if len(steps) > 1 and steps[-1] == step else steps + [step]
+            if start >= end:
+                return
+            if len(longer) > depth + 1:
+                lines[";".join(steps + ["[depth limit]"])] += end - start
+            elif next_hop:
+                self.follow(lines, longer, next_hop, next_waker, start, end, depth)
+            else:
+                lines[";".join(longer)] += end - start
+
+        if not waker:
+            return go_on(None, None, None, start, end)
+        if waker.parent:
+            fork = f"--;[fork];{waker.parent.name}"
+            go_on(None, fork, waker.parent, start, min(end, waker.spans[0].start))
+        for span in waker.spans:
+            go_on(*doing(span), max(start, span.start), min(end, span.end))
+
+    def chains(self, depth):
         lines = collections.Counter()
-
-        def follow(steps, hop, waker, start, end):
-            def go_on(doing, next_hop, next_waker, start, end):
-                step = ";".join(filter(None, [hop, doing]))
-                longer = steps if len(steps) > 1 and steps[-1] == step else steps + [step]
-                if start >= end:
-                    return
-                if len(longer) > depth + 1:
-                    lines[";".join(steps + ["[depth limit]"])] += end - start
-                elif next_hop:
-                    follow(longer, next_hop, next_waker, start, end)
-                else:
-                    lines[";".join(longer)] += end - start
-
-            if not waker:
-                return go_on(None, None, None, start, end)
-            if waker.parent:
-                go_on(
-                    None,
-                    f"--;[fork];{waker.parent.name}",
-                    waker.parent,
-                    start,
-                    min(end, waker.spans[0].start),
-                )
-            for span in waker.spans:
-                go_on(*doing(span), max(start, span.start), min(end, span.end))
-
-        def doing(span):
-            if span.kind != "blocked":
-                return "[running]" if span.kind == "running" else "[runqueue]", None, None
-            return (span.stack if span.hop else f"{span.stack};[no waker]"), span.hop, span.waker
-
         for thread, span in self.spans():
+            start = f"{thread.name};{span.stack}"
             if span.kind == "blocked" and span.hop:
-                follow([f"{thread.name};{span.stack}"], span.hop, span.waker, span.start, span.end)
+                self.follow(lines, [start], span.hop, span.waker, span.start, span.end, depth)
             elif span.stack:
                 ending = "[runqueue]" if span.kind == "runnable" else "[no waker]"
-                lines[f"{thread.name};{span.stack};{ending}"] += span.end - span.start
-        return {line: time for line, time in lines.items() if time}
+                lines[f"{start};{ending}"] += span.end - span.start
+        return +lines
+
+    def critical(self, followed, start, end, depth=16):
+        """The definition of the critical path, with the followed thread's family as the target."""
+
+        def is_member(thread):
+            return thread and (thread.leader is followed.leader or is_member(thread.parent))
+
+        lines, thread = collections.Counter(), followed
+        while end > start:
+            span = next((s for s in thread.spans if s.start < end <= s.end), None)
+            if not span:
+                thread = thread.parent if is_member(thread.parent) else followed
+                continue
+            frames, hop, waker = doing(span)
+            if is_member(waker) and span.state != "D":
+                thread = waker
+                continue
+            if thread is not followed:
+                frames = f"--;{thread.name};{frames}"
+            elif span.kind == "runnable" and span.stack:
+                frames = f"{span.stack};{frames}"
+            line, since = f"{followed.name};{frames}", max(start, span.start)
+            if hop:
+                self.follow(lines, [line], hop, waker, since, end, depth)
+            else:
+                lines[line] += end - since
+            end = since
+        return +lines
+
+
+def doing(span):
+    """A span's frames in a chain, and the hop and the thread that it goes on with."""
+    if span.kind != "blocked":
+        return "[running]" if span.kind == "running" else "[runqueue]", None, None
+    return (span.stack if span.hop else f"{span.stack};[no waker]"), span.hop, span.waker

@@ -4,11 +4,13 @@ import struct
 
 import zstandard
 
+from support import info, run
+
 MAGIC = b"\x89WFT\r\n\x1a\n"
 HEADER = MAGIC + struct.pack("<I", 2)
 FIELDS = "type context tid other other_name stack name detail flags value user_stack mask".split()
 VALUES = "value", "second", "third"
-SWITCH, EXEC, ARGUMENTS = 1, 7, 73
+SWITCH, EXEC, TARGET, ARGUMENTS = 1, 7, 69, 73
 
 
 class Cursor:
@@ -75,8 +77,8 @@ def block(data):
     return varint(len(data)) + data
 
 
-def build(events, **facts):
-    """A file of one CPU. A stack is one frame: a function, or that with a module and a build id."""
+def events_chunk(events, watermark):
+    """Of one CPU. A stack is one frame: a function, or that with a module and a build id."""
     strings, frames, shapes, times = {"": 0}, {}, b"", [event["time"] for event in events]
 
     def string(text):
@@ -104,10 +106,26 @@ def build(events, **facts):
         bytes(step % 256 for step in steps),
         b"".join(varint(step >> 8) for step in steps),
     )
-    run = b"".join(map(varint, (1, 0, 1, len(events), times[0])))
-    body = varint(2**64 - 1) + b"".join(map(block, tables)) + run + b"".join(map(block, columns))
-    pairs = b"".join(block(text.encode()) for pair in facts.items() for text in pair)
-    return assemble([(b"FACT", pairs), (b"EVTS", body), (b"DONE", b"")])
+    lane = b"".join(map(varint, (1, 0, 1, len(events), times[0])))
+    body = varint(watermark) + b"".join(map(block, tables)) + lane + b"".join(map(block, columns))
+    return b"EVTS", body
+
+
+def facts_chunk(**facts):
+    return b"FACT", b"".join(block(text.encode()) for pair in facts.items() for text in pair)
+
+
+def build(events, **facts):
+    return assemble([facts_chunk(**facts), events_chunk(events, 2**64 - 1), (b"DONE", b"")])
+
+
+def as_command(trace, path, tid, command):
+    """Writes any trace as the recording of a command that had this tid."""
+    run("convert", "-o", path, trace)
+    target = events_chunk([dict(time=info(trace)["start_ns"], type=TARGET, tid=tid)], 0)
+    start = [facts_chunk(command=command, sched="1"), target, (b"RSET", b"")]
+    path.write_bytes(assemble(start + chunks(path.read_bytes())))
+    return path
 
 
 def exec_with(time, tid, file, arguments, subject=""):

@@ -101,9 +101,21 @@ def test_without_high_resolution_timers_the_vector_is_sampled(low_resolution):
     assert "cannot sample that way" in low_resolution.step("timers/forced", 1).err
 
 
+def test_a_cpu_with_neither_a_tick_nor_timers_is_named(low_resolution):
+    step = low_resolution.step("timers/tickless")
+    assert "CPUs 1 stop their tick and have no high-resolution timers" in step.err
+    running = folded("oncpu", step.trace)
+    assert running.of("splitter").total() > running.total() / 2
+
+
+@pytest.fixture(scope="module")
+def tickless(boot_alone):
+    return boot_alone("tickless", ["tickless"])
+
+
 @pytest.mark.parametrize("name", ["tickless", "tickless-bare"])
-def test_a_nohz_full_cpu_is_sampled_with_perfs_clock(low_resolution, name):
-    step = low_resolution.step(f"timers/{name}")
+def test_a_nohz_full_cpu_is_sampled_with_perfs_clock(tickless, name):
+    step = tickless.step(f"tickless/{name}")
     ticks = folded("oncpu", step.trace).of("splitter").total() / info(step.trace)["tick_ns"]
     splitter = samples(step.trace).of("splitter")
     # The emulator drops timer interrupts whenever its host is busy.
@@ -111,8 +123,8 @@ def test_a_nohz_full_cpu_is_sampled_with_perfs_clock(low_resolution, name):
     assert splitter.under("hot_major" if name == "tickless" else "[user]").total() > 0.2 * ticks
 
 
-def test_without_perf_a_nohz_full_cpu_is_named(low_resolution):
-    step = low_resolution.step("timers/tickless-ftrace")
+def test_without_perf_a_nohz_full_cpu_is_named(tickless):
+    step = tickless.step("tickless/tickless-ftrace")
     assert "CPUs 1 stop their tick" in step.err
     assert "CPUs 1 stop their tick" in run("oncpu", step.trace).stderr
-    assert "ok       nohz_full" in low_resolution.step("timers/doctor").text("out")
+    assert "ok       nohz_full" in tickless.step("tickless/doctor").text("out")

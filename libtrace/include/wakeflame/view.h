@@ -130,12 +130,12 @@ struct wf_sharing_row {
 		int32_t cpu;
 		wf_path path;
 		wf_name name;
-		uint64_t stretch;
+		uint64_t run, stretch;
 	} key;
 	struct wf_slice slice;
 };
 
-/* Shares each thread's running time among its samples. All zeros is empty. */
+/* Shares each thread's running time among its samples from the same exec. All zeros is empty. */
 struct wf_sharing {
 	WF_TABLE(struct wf_sharing_row) rows;
 	size_t rows_of_living; /* when those of ended threads were last emitted */

@@ -3,6 +3,8 @@
 
 #include "tracedat.h"
 
+#define LARGEST_CLOCK_STEP WF_MS
+
 #define PLAIN_READ_SIZE 65536
 
 struct wf_error *dat_read(struct dat_file *file, uint64_t offset, uint64_t size,
@@ -159,7 +161,7 @@ static struct wf_error *read_pages(struct dat_file *file, struct dat_extent *ext
 /*
  * A CPU's pages are in order of time. A page that starts after its successor, while its neighbours
  * agree with each other, has a damaged timestamp. Using it would move all later events to that
- * time.
+ * time. A small step may be the clock's own, which the timeline clamps and counts.
  */
 static struct wf_error *check_time(const struct dat_file *file, struct dat_extent *extent,
 				   const uint8_t *page, const uint8_t *successor)
@@ -167,7 +169,7 @@ static struct wf_error *check_time(const struct dat_file *file, struct dat_exten
 	uint64_t time = wf_load(page, sizeof(time), file->big_endian);
 	uint64_t next = successor ? wf_load(successor, sizeof(next), file->big_endian) : 0;
 
-	if (extent->page_time < next && next < time)
+	if (extent->page_time < next && next < time && time - next > LARGEST_CLOCK_STEP)
 		return wf_fail(WF_ERR_DAMAGED,
 			       "CPU %d is damaged near byte %" PRIu64
 			       ": a page is dated after the next one",

@@ -155,6 +155,13 @@ void linger(long microseconds);
 void retitle(long unused);
 void hang_folder(long unused);
 
+/* parallel.c */
+void job(long milliseconds);
+void stage(long milliseconds);
+void barrier(long slow_milliseconds);
+void one_mutex(long threads);
+void worker_pool(long threads);
+
 /* production.c */
 void spike(long milliseconds);
 void storm(long milliseconds);
