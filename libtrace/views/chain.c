@@ -10,9 +10,11 @@
 #define STEPS_FOR_A_SPAN 8
 /* An estimate is as fine as its limit on lines allows, at this many of each for a line. */
 #define INSTANTS_FOR_A_LINE 2
-#define FRAMES_FOR_A_LINE 5
+#define FRAMES_FOR_A_LINE 6
 /* A line that a single instant has found is not worth its frames. */
 #define FEWEST_INSTANTS 2
+/* Or the frames would all go to beginnings, and no line would reach its cause. */
+#define FAVOUR_FOR_WHOLE_LINES 4
 
 struct chain_view {
 	struct wf_store *store;
@@ -158,7 +160,7 @@ static bool draw_exactly(struct chain_view *view)
 		graph->chains.effort = STEPS_AT_LEAST + STEPS_FOR_A_SPAN * (int64_t)view->store->spans;
 	if (!for_each_wait(view, weigh_exactly))
 		return false;
-	wf_chain_graph_prune(graph, (struct wf_chain_limits){ lines_left(graph->host), SIZE_MAX, 0 });
+	wf_chain_graph_prune(graph, (struct wf_chain_limits){ lines_left(graph->host), SIZE_MAX, 0, 1 });
 	if (wf_host_job(graph->host)->series) {
 		graph->chains.effort = INT64_MAX;
 		graph->chains.most_lines = SIZE_MAX;
@@ -252,7 +254,7 @@ static void draw_estimate(struct chain_view *view)
 	for_each_wait(view, discover_lines);
 	wf_chain_graph_prune(graph, (struct wf_chain_limits){ lines_left(graph->host) / 2,
 							      FRAMES_FOR_A_LINE * size,
-							      FEWEST_INSTANTS * view->follower.spacing });
+							      FEWEST_INSTANTS * view->follower.spacing, FAVOUR_FOR_WHOLE_LINES });
 	for_each_wait(view, emit_estimate);
 }
 
@@ -269,8 +271,10 @@ static void explain(struct chain_view *view, bool is_exact)
 	if (view->graph.cut_ns)
 		wf_notes_add(wf_host_warnings(host),
 			     "%.3g%% of the time is in chains that end early, at [smaller chains]; "
-			     "--max-lines keeps more",
-			     wf_percent(view->graph.cut_ns, wf_host_weigh_lines(host)));
+			     "%s",
+			     wf_percent(view->graph.cut_ns, wf_host_weigh_lines(host)),
+			     !by_pool && view->pools->pool_of.count ? "--by pool makes the chains fewer"
+								    : "--max-lines keeps more");
 }
 
 static struct wf_error *chain_end(struct wf_host *host, void *state)

@@ -4,7 +4,7 @@
 
 /* A line that may be kept. */
 struct candidate {
-	uint64_t total;
+	uint64_t worth;
 	uint32_t line;
 };
 
@@ -144,12 +144,21 @@ static size_t count_frames(const struct wf_paths *paths, wf_path path)
 	return count;
 }
 
+static uint64_t worth(const struct wf_chain_node *node, unsigned int favour)
+{
+	uint64_t favoured;
+
+	if (__builtin_mul_overflow(node->heaviest, favour, &favoured))
+		return UINT64_MAX;
+	return WF_MAX(node->total, favoured);
+}
+
 /* A line is newer than its beginning, so that comes first. */
 static int heaviest_first(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
-	return a->total != b->total ? WF_COMPARE(b->total, a->total) : WF_COMPARE(a->line, b->line);
+	return a->worth != b->worth ? WF_COMPARE(b->worth, a->worth) : WF_COMPARE(a->line, b->line);
 }
 
 void wf_chain_graph_prune(struct wf_chain_graph *graph, struct wf_chain_limits limits)
@@ -162,15 +171,17 @@ void wf_chain_graph_prune(struct wf_chain_graph *graph, struct wf_chain_limits l
 		uint32_t before = wf_chains_line(&graph->chains, line)->key.before;
 
 		nodes[line].total += nodes[line].own;
+		nodes[line].heaviest = WF_MAX(nodes[line].heaviest, nodes[line].own);
 		nodes[line].is_kept = !before || (limits.lines >= graph->weighed_lines &&
 						  limits.frames == SIZE_MAX);
 		lines += !before && nodes[line].total;
 		if (!before || !nodes[line].total)
 			continue;
 		nodes[before].total += nodes[line].total;
+		nodes[before].heaviest = WF_MAX(nodes[before].heaviest, nodes[line].heaviest);
 		nodes[before].left_out++;
 		if (!nodes[line].is_kept && nodes[line].total >= limits.least_weight)
-			wf_vec_push(&candidates, (struct candidate){ nodes[line].total, line });
+			wf_vec_push(&candidates, (struct candidate){ worth(&nodes[line], limits.favour), line });
 	}
 	wf_vec_sort(&candidates, heaviest_first);
 	wf_vec_for_each(candidate, &candidates) {

@@ -16,7 +16,7 @@ struct wf_chain_root {
 };
 
 struct wf_chain_node {
-	uint64_t own, total;
+	uint64_t own, total, heaviest; /* the last is of one whole line */
 	uint32_t root;
 	uint32_t left_out; /* children with weight that are not kept */
 	uint32_t joint, cut_joint;
@@ -54,6 +54,7 @@ void wf_chain_graph_weigh(struct wf_chain_graph *graph, uint32_t line, uint64_t 
 struct wf_chain_limits {
 	size_t lines, frames;
 	uint64_t least_weight;
+	unsigned int favour; /* a whole line counts as this many times its weight */
 };
 
 /* Keeps the heaviest beginnings of lines that fit. */

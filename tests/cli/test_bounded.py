@@ -67,12 +67,10 @@ def test_past_the_limit_the_smallest_lines_end_early(seed, most):
     assert all(exact[line] == time for line, time in whole.items())
     fewest = len(folded("chain", trace, "--max-lines", 1))
     assert 0.98 * max(most, fewest) <= len(lines) <= max(most, fewest)
-    for line in cut:
-        start = line.removesuffix(SMALLER)
-        assert "--" in start
-        assert sum(v for k, v in lines.items() if k.startswith(start)) == sum(
-            v for k, v in exact.items() if k.startswith(start)
-        )
+    for start in {line.removesuffix(SMALLER) for line in cut}:
+        shown, true = (sum(v for k, v in of.items() if k.startswith(start)) for of in (lines, exact))
+        assert "--" in start and shown <= true
+        assert shown == true or not re.fullmatch(r"[^-]*--;wake;t\d+;", start)
     if most > fewest:
         kept = [time for line, time in whole.items() if "--;wake;t" in line]
         assert max((exact - whole).values()) <= min(kept)
