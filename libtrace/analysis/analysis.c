@@ -194,7 +194,8 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 		return wf_memory_check();
 
 	struct wf_common common = { analysis->filter, wf_timeline_summary(pass.timeline),
-				    &pass.paths, &pass.store, &pass.pools, analysis->progress };
+				    &pass.paths,      &pass.store,
+				    &pass.pools,      analysis->progress };
 
 	for (; pass.hosts.count < analysis->job_count; pass.hosts.count++)
 		if (!(pass.hosts.items[pass.hosts.count] =

@@ -31,7 +31,8 @@ struct wf_host *wf_host_new(const struct wf_job *job, const struct wf_common *co
 	host->progress = common->progress;
 	host->scope = (struct wf_scope){ common->filter, common->paths->trace, common->summary,
 					 .view = job->view, &host->job.options };
-	host->results = (struct wf_results){ &host->job, &host->scope, .paths = host->paths, host->pools };
+	host->results =
+		(struct wf_results){ &host->job, &host->scope, .paths = host->paths, host->pools };
 	if (job->view->begin)
 		job->view->begin(host, host->state);
 	return host;

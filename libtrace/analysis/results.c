@@ -2,7 +2,8 @@
 
 wf_name wf_results_pool(const struct wf_results *results, wf_name name)
 {
-	return results->job->options.grouping == WF_BY_POOL ? wf_pool_of(results->pools, name) : name;
+	return results->job->options.grouping == WF_BY_POOL ? wf_pool_of(results->pools, name)
+							    : name;
 }
 
 int32_t wf_results_cpu_group(const struct wf_results *results, int32_t cpu)

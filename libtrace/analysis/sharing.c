@@ -6,8 +6,12 @@
 static void add_to_rows(struct wf_host *host, struct wf_sharing *sharing, struct wf_slice rest,
 			wf_path path)
 {
-	struct wf_sharing_key key = { rest.thread->id, wf_host_cpu_group(host, rest.cpu), path,
-				      rest.name, rest.thread->run, 0 };
+	struct wf_sharing_key key = { rest.thread->id,
+				      wf_host_cpu_group(host, rest.cpu),
+				      path,
+				      rest.name,
+				      rest.thread->run,
+				      0 };
 
 	for (struct wf_slice part; rest.weight;) {
 		key.stretch = wf_host_cut(host, &rest, &part);
@@ -105,7 +109,8 @@ void wf_sharing_emit(struct wf_host *host, struct wf_sharing *sharing, wf_path p
 	wf_vec_sort(&sharing->rows, by_owner);
 	for (size_t i = 1; i <= sharing->rows.count; i++) {
 		if (i < sharing->rows.count && rows[i].key.thread == rows[first].key.thread &&
-		    rows[i].key.run == rows[first].key.run && rows[i].key.cpu == rows[first].key.cpu)
+		    rows[i].key.run == rows[first].key.run &&
+		    rows[i].key.cpu == rows[first].key.cpu)
 			continue;
 		(wf_host_job(host)->series ? emit_unshared : emit_owner)(host, rows + first,
 									 i - first, prefix);

@@ -138,7 +138,8 @@ static bool singles_out(const struct wf_trace *trace, const struct wf_frame_filt
 	WF_SCOPED(wf_drop_memory) char *common = wf_text_clean(wf_trace_text(trace, label));
 
 	for (size_t i = 0; own && common && i < WF_COUNT(patterns); i++)
-		if (wf_pattern_matches(patterns[i], own) && !wf_pattern_matches(patterns[i], common))
+		if (wf_pattern_matches(patterns[i], own) &&
+		    !wf_pattern_matches(patterns[i], common))
 			return true;
 	return false;
 }

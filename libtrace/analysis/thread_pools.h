@@ -31,8 +31,9 @@ void wf_thread_pools_free(struct wf_thread_pools *pools);
 /* The pool's name, such as worker-*; or else `name` itself. */
 static inline wf_name wf_pool_of(const struct wf_thread_pools *pools, wf_name name)
 {
-	return name < pools->pool_of.count && pools->pool_of.items[name] ? pools->pool_of.items[name]
-									 : name;
+	return name < pools->pool_of.count && pools->pool_of.items[name]
+		       ? pools->pool_of.items[name]
+		       : name;
 }
 
 #endif

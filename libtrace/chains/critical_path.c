@@ -38,7 +38,8 @@ static void find_members(struct walk *walk)
 	for (uint32_t id = 0; in_order && id < count; id++)
 		in_order[walk->families[id].first] = id;
 	for (uint32_t number = 1; in_order && number < count; number++) {
-		const struct wf_thread *thread = walk->store->histories.items[in_order[number]].thread;
+		const struct wf_thread *thread =
+			walk->store->histories.items[in_order[number]].thread;
 
 		if (!thread)
 			continue;
@@ -76,8 +77,10 @@ static void add_detours(struct walk *walk, struct descent descent, uint64_t from
 		uint64_t left_at = walk->standings[waker].left_at;
 
 		if (state.kind != WF_BLOCKED || (state.flags & WF_STATE_UNINTERRUPTIBLE) ||
-		    span.end >= descent.time || !wf_descends(walk->families, waker, descent.thread) ||
-		    (left_at >= from && left_at <= descent.time) || !is_ending(store, waker, span.end))
+		    span.end >= descent.time ||
+		    !wf_descends(walk->families, waker, descent.thread) ||
+		    (left_at >= from && left_at <= descent.time) ||
+		    !is_ending(store, waker, span.end))
 			continue;
 		state.hop = descent.hop;
 		wf_vec_push(walk->query->detours,
@@ -119,7 +122,8 @@ void wf_walk_critical_path(struct wf_store *store, const struct wf_path_query *q
 {
 	WF_SCOPED(free_walk)
 	struct walk walk = { store, query, wf_find_families(store),
-			     .standings = wf_alloc(store->histories.count, sizeof(struct standing)) };
+			     .standings =
+				     wf_alloc(store->histories.count, sizeof(struct standing)) };
 	uint32_t thread = query->followed->id;
 
 	if (!walk.families || !walk.standings || thread >= store->histories.count)
@@ -129,7 +133,8 @@ void wf_walk_critical_path(struct wf_store *store, const struct wf_path_query *q
 		struct wf_stretch span = wf_store_span_at(store, thread, time - 1);
 		uint32_t next = next_thread(&walk, thread, span);
 
-		/* To come back to a thread at the same time is a circle, so then the span counts. */
+		/* To come back to a thread at the same time is a circle, so then the span counts.
+		 */
 		if (!next || walk.standings[thread].left_at == time) {
 			struct wf_leg leg = { thread, span.value, WF_MAX(span.start, query->from),
 					      time };

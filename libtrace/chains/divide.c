@@ -83,9 +83,9 @@ static void visit(struct walk *walk, const struct wf_chain_task *task, uint32_t 
 	bool runs = doing == links->by_state[links->store->running_state].doing &&
 		    !is_cut(walk->chains, line);
 
-	walk->visitor->visit(walk->visitor->context,
-			     &(struct wf_chain_part){ line, task->from, until,
-						      runs ? task->thread : 0 });
+	walk->visitor->visit(
+		walk->visitor->context,
+		&(struct wf_chain_part){ line, task->from, until, runs ? task->thread : 0 });
 }
 
 /* The task's waker was in the state of `link` until `until`. */
@@ -240,7 +240,8 @@ bool wf_chains_divide(struct wf_chains *chains, uint32_t root, struct wf_link li
 		      uint64_t to, struct wf_chain_shares *shares)
 {
 	return run(&(struct walk){ .chains = chains, .shares = shares },
-		   (struct wf_chain_task){ root, link.hop, link.thread, 0, from, to }, LARGEST_BLOCK);
+		   (struct wf_chain_task){ root, link.hop, link.thread, 0, from, to },
+		   LARGEST_BLOCK);
 }
 
 void wf_chains_visit(struct wf_chains *chains, uint32_t root, struct wf_link link, uint64_t from,

@@ -49,8 +49,11 @@ struct wf_chains {
 	WF_VEC(struct wf_chain_task) tasks;
 };
 
-#define WF_CHAINS_UNLIMITED(links, depth) \
-	(struct wf_chains){ links, depth, SIZE_MAX, .effort = INT64_MAX }
+#define WF_CHAINS_UNLIMITED(links, depth)                   \
+	(struct wf_chains)                                  \
+	{                                                   \
+		links, depth, SIZE_MAX, .effort = INT64_MAX \
+	}
 
 void wf_chains_free(struct wf_chains *chains);
 

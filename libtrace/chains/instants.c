@@ -26,7 +26,8 @@ uint64_t wf_instants_spacing(uint64_t ns, uint64_t wanted)
 	return UINT64_C(1) << (63 - __builtin_clzll((ns / wanted) | 1));
 }
 
-/* Each cell of a grid has one instant. It is scattered, or a periodic program could hide from it. */
+/* Each cell of a grid has one instant. It is scattered, or a periodic program could hide from it.
+ */
 void wf_instants_within(struct wf_instants *instants, uint64_t spacing, uint64_t from, uint64_t to)
 {
 	instants->count = 0;
@@ -44,6 +45,21 @@ static bool is_in_whole_cell(uint64_t time, uint64_t spacing, uint64_t from, uin
 	return (time & -spacing) >= from && (time | (spacing - 1)) < to;
 }
 
+/* Each is as likely to be the one as its share of the time. */
+static void keep_one(struct wf_instants *instants, uint64_t from, uint64_t to)
+{
+	uint64_t chosen = scramble(to) % (to - from);
+
+	wf_vec_for_each(instant, instants) {
+		if (chosen < instant->ns) {
+			instants->items[0] = (struct wf_instant){ instant->time, to - from };
+			instants->count = 1;
+			return;
+		}
+		chosen -= instant->ns;
+	}
+}
+
 /*
  * A cell that the time covers in part is hit just as often as it is covered, so on average its full
  * weight is right. Only the whole cells are scaled to fit; scaling all would favour the middle.
@@ -51,6 +67,7 @@ static bool is_in_whole_cell(uint64_t time, uint64_t spacing, uint64_t from, uin
 void wf_instants_cover(struct wf_instants *instants, uint64_t spacing, uint64_t from, uint64_t to)
 {
 	uint64_t left = to - from, whole_cells = 0;
+	bool is_light = left < spacing;
 
 	spacing = WF_MIN(spacing, wf_instants_spacing(to - from, 2));
 	wf_instants_within(instants, spacing, from, to);
@@ -66,6 +83,8 @@ void wf_instants_cover(struct wf_instants *instants, uint64_t spacing, uint64_t 
 			left -= instant->ns;
 		}
 	}
+	if (is_light)
+		keep_one(instants, from, to);
 }
 
 struct wf_follower wf_follower_for(const struct wf_links *links, uint64_t ns, uint64_t wanted)

@@ -1,7 +1,7 @@
 /*
  * Estimates chains from single instants, where dividing every wait would take too long. Waits that
- * overlap are looked at in the same instants, so a long chain is followed once for all who share it.
- * The instants depend on the trace alone, so each run gives the same figures.
+ * overlap are looked at in the same instants, so a long chain is followed once for all who share
+ * it. The instants depend on the trace alone, so each run gives the same figures.
  */
 #ifndef WF_INSTANTS_H
 #define WF_INSTANTS_H
@@ -22,7 +22,7 @@ struct wf_instants {
 uint64_t wf_instants_spacing(uint64_t ns, uint64_t wanted);
 /* Those that fall into a time. A short one may have none. */
 void wf_instants_within(struct wf_instants *instants, uint64_t spacing, uint64_t from, uint64_t to);
-/* The same, but closer together for a short time, and standing for exactly all of it. */
+/* The same, but a short time gets one too, and they stand for exactly all of it. */
 void wf_instants_cover(struct wf_instants *instants, uint64_t spacing, uint64_t from, uint64_t to);
 
 /* Follows chains at instants. Use one for descents or for summaries, but not for both. */

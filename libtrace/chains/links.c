@@ -2,7 +2,8 @@
 
 struct wf_links wf_links_make(struct wf_store *store, const struct wf_labeller *labeller)
 {
-	struct wf_links links = { store, wf_alloc(store->states.count + 1, sizeof(struct wf_link)) };
+	struct wf_links links = { store,
+				  wf_alloc(store->states.count + 1, sizeof(struct wf_link)) };
 
 	for (uint32_t id = 0; links.by_state && id <= store->states.count; id++) {
 		const struct wf_state *state = wf_store_state(store, id);

@@ -65,8 +65,8 @@ struct wf_shown_walk wf_shown_walk(struct wf_shown *shown, struct wf_store *stor
 		struct wf_shown_span span = { .thread = id };
 
 		if (advance(&walk, &span) && wf_vec_push(&walk.spans, span))
-			wf_vec_push(&walk.heap,
-				    (struct wf_shown_turn){ span.to, (uint32_t)walk.spans.count - 1 });
+			wf_vec_push(&walk.heap, (struct wf_shown_turn){
+							span.to, (uint32_t)walk.spans.count - 1 });
 	}
 	for (size_t at = walk.heap.count / 2; at-- > 0;)
 		sift_down(&walk, at);

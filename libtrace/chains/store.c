@@ -76,9 +76,9 @@ static uint32_t state_before_fork(struct wf_store *store, const struct wf_thread
 	path = wf_paths_note(paths, path, "[fork]", waking);
 	path = wf_paths_frame(paths, path, child->parent_name, WF_FRAME_THREAD, waking);
 	return wf_store_intern_state(
-		store,
-		&(struct wf_state){ .hop = intern_hop(store, path, child->parent, child->parent_name),
-				    .kind = WF_UNBORN });
+		store, &(struct wf_state){
+			       .hop = intern_hop(store, path, child->parent, child->parent_name),
+			       .kind = WF_UNBORN });
 }
 
 static uint32_t state_of(struct wf_store *store, const struct wf_span *span)
@@ -134,7 +134,8 @@ static void add_naming(struct wf_store *store, struct wf_history *history,
 	const struct wf_naming *last =
 		history->namings.count ? &history->namings.items[history->namings.count - 1] : NULL;
 
-	if ((span->thread->subject || span->thread->arguments) && has_name_of_program(store, span)) {
+	if ((span->thread->subject || span->thread->arguments) &&
+	    has_name_of_program(store, span)) {
 		naming.subject = span->thread->subject;
 		naming.arguments = span->thread->arguments;
 	}

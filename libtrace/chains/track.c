@@ -30,7 +30,8 @@ static void drop_last(struct wf_track *track)
 	if (--track->marks.count == era->first)
 		track->eras.count--;
 	else
-		era->end = upper_half(era->end) | track->marks.items[track->marks.count - 1].end_low;
+		era->end =
+			upper_half(era->end) | track->marks.items[track->marks.count - 1].end_low;
 	track->last_era = 0;
 }
 

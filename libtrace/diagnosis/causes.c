@@ -43,7 +43,8 @@ struct wait {
 	uint64_t main_cause_ns;
 };
 
-static struct wf_cause cause_of(const struct judge *judge, wf_name group, const struct wf_gist *gist)
+static struct wf_cause cause_of(const struct judge *judge, wf_name group,
+				const struct wf_gist *gist)
 {
 	struct wf_diagnosis *diagnosis = judge->evidence->diagnosis;
 	struct wf_cause cause = wf_doing_at(&judge->gists, gist->last)->cause;
@@ -83,9 +84,10 @@ static struct verdict *verdict_on(struct judge *judge, wf_name group, uint32_t g
 	verdict->cause = cause_of(judge, group, gist);
 	verdict->first_other = gist->nearest[other];
 	verdict->first_other_waits = gist->waits[other];
-	verdict->is_one_sided = wf_doing_at(&judge->gists, gist->last)->rests &&
-				wf_name_pairs_sum(wakings, group, verdict->first_other) * MUTUAL_RATIO <
-					wf_name_pairs_sum(wakings, verdict->first_other, group);
+	verdict->is_one_sided =
+		wf_doing_at(&judge->gists, gist->last)->rests &&
+		wf_name_pairs_sum(wakings, group, verdict->first_other) * MUTUAL_RATIO <
+			wf_name_pairs_sum(wakings, verdict->first_other, group);
 	return verdict;
 }
 
@@ -125,7 +127,8 @@ static bool is_idle(struct judge *judge, const struct wait *wait, uint64_t lengt
 	wf_vec_for_each(share, &judge->gists.shares) {
 		const struct wf_gist *gist = wf_gist_at(&judge->gists, share->line);
 		const struct verdict *verdict =
-			gist->last && !gist->tracing ? verdict_on(judge, wait->group, share->line) : NULL;
+			gist->last && !gist->tracing ? verdict_on(judge, wait->group, share->line)
+						     : NULL;
 
 		if (verdict && verdict->first_other &&
 		    ((is_parked && verdict->first_other_waits) || verdict->is_one_sided))
@@ -189,7 +192,8 @@ static void judge_blocked(struct judge *judge, struct wait *wait)
 	wait->given.site = own->cause.call;
 	wait->given.estimated = gists->estimated || (wait->state->flags & WF_STATE_ESTIMATED);
 
-	enum wf_finding_class class = is_idle(judge, wait, length) ? WF_FINDING_IDLE : WF_FINDING_HELD;
+	enum wf_finding_class class =
+		is_idle(judge, wait, length) ? WF_FINDING_IDLE : WF_FINDING_HELD;
 
 	wf_vec_for_each(share, &gists->shares) {
 		const struct wf_gist *gist = wf_gist_at(gists, share->line);
@@ -224,7 +228,8 @@ static void judge_runnable(struct judge *judge, struct wait *wait)
 					 .holder = part->group },
 		     part->ns);
 	if (wait->state->flags & WF_STATE_AFTER_BLOCK)
-		blocked = wf_store_span_at(judge->evidence->store, wait->span.thread, whole.start - 1);
+		blocked = wf_store_span_at(judge->evidence->store, wait->span.thread,
+					   whole.start - 1);
 	if (whole.end - whole.start > blocked.end - blocked.start)
 		rank(judge, wait, whole.end - whole.start);
 }
@@ -237,7 +242,8 @@ static void judge_span(struct judge *judge, struct wf_shown_span span, uint64_t 
 			     .as = (union wf_shown_tag){ .number = span.tag }.as };
 
 	wait.group = wf_host_pool(evidence->host, wait.as.name);
-	wait.given = (struct wf_contribution){ .wait = number, .outside_target = wait.as.outside_target };
+	wait.given = (struct wf_contribution){ .wait = number,
+					       .outside_target = wait.as.outside_target };
 	wait.matches = wait.as.matches |
 		       wf_host_slice_matches(evidence->host,
 					     &(struct wf_slice){ wait.state->doing, wait.thread,
@@ -273,8 +279,9 @@ struct wf_error *wf_find_causes(struct wf_evidence *evidence, struct wf_detours 
 	}
 	wf_detours_swap(evidence->store, detours);
 	if (judge.estimated)
-		wf_notes_add(warnings, "there is too much contention to follow every wait in full, so "
-				       "findings that say so are estimated from instants");
+		wf_notes_add(warnings,
+			     "there is too much contention to follow every wait in full, so "
+			     "findings that say so are estimated from instants");
 	if (judge.left_out_names)
 		wf_notes_add(warnings, "the causes are too many to keep apart, so some say 'other "
 				       "threads'; --comm or --tid narrows them");

@@ -146,7 +146,9 @@ void wf_evidence_finish(struct wf_evidence *evidence)
 		diagnosis->first_thread_times.stolen += exposure->key.is_first_thread ? stolen : 0;
 		wf_diagnosis_add(
 			diagnosis,
-			(struct wf_finding_key){ WF_FINDING_HELD, wf_host_pool(evidence->host, exposure->key.name), cause },
+			(struct wf_finding_key){ WF_FINDING_HELD,
+						 wf_host_pool(evidence->host, exposure->key.name),
+						 cause },
 			&(struct wf_contribution){ stolen, .estimated = true,
 						   .outside_target = exposure->outside_target });
 	}

@@ -1,6 +1,7 @@
 #include "gists.h"
 
-/* Threads that are in no pool can pass a lock on in ever new orders. Past this, names are dropped. */
+/* Threads that are in no pool can pass a lock on in ever new orders. Past this, names are dropped.
+ */
 #define MOST_GISTS 100000
 #define MOST_LINES 200000
 
@@ -42,7 +43,8 @@ static uint32_t label_hop(void *context, const struct wf_hop *hop)
 	struct wf_gists *gists = context;
 	struct wf_host *host = gists->evidence->host;
 	struct wf_waker_key key = { wf_is_user_hop(hop) ? wf_host_pool(host, hop->name) : 0,
-				    wf_is_user_hop(hop), wf_host_path_matches(host, hop->key.path) };
+				    wf_is_user_hop(hop),
+				    wf_host_path_matches(host, hop->key.path) };
 	struct wf_waker_row *label = wf_table_put(&gists->wakers, &key);
 
 	return wf_table_id(&gists->wakers, label);
@@ -75,7 +77,8 @@ static void name_in_front(struct wf_diagnosis *diagnosis, struct wf_gist *gist, 
 static struct wf_gist lengthen(struct wf_gists *gists, struct wf_step step, struct wf_gist gist)
 {
 	struct wf_waker_key waker = gists->wakers.items[step.hop - 1].key;
-	struct wf_doing doing = step.doing ? *wf_doing_at(gists, step.doing) : (struct wf_doing){ 0 };
+	struct wf_doing doing =
+		step.doing ? *wf_doing_at(gists, step.doing) : (struct wf_doing){ 0 };
 
 	gist.tracing |= doing.tracing;
 	gist.matches |= doing.matches | waker.matches;
@@ -133,12 +136,13 @@ void wf_gists_start(struct wf_gists *gists)
 	const struct wf_evidence *evidence = gists->evidence;
 	int64_t by_size = STEPS_FOR_A_SPAN * (int64_t)evidence->store->spans;
 
-	gists->links =
-		wf_links_make(evidence->store, &(struct wf_labeller){ label_doing, label_hop, gists });
+	gists->links = wf_links_make(evidence->store,
+				     &(struct wf_labeller){ label_doing, label_hop, gists });
 	gists->chains = (struct wf_chains){ &gists->links, wf_host_options(evidence->host)->depth,
 					    MOST_LINES, .effort = STEPS_AT_ONCE + by_size };
 	gists->root = wf_chains_root(&gists->chains, 1);
-	gists->effort_for_a_wait = STEPS_FOR_A_WAIT + by_size / (int64_t)(evidence->waits.count + 1);
+	gists->effort_for_a_wait =
+		STEPS_FOR_A_WAIT + by_size / (int64_t)(evidence->waits.count + 1);
 	gists->follower = wf_follower_for(&gists->links, evidence->waits.ns, INSTANTS);
 }
 

@@ -43,17 +43,20 @@ void wf_find_holdings(const struct wf_evidence *evidence, int32_t cpu, uint64_t 
 
 	holdings->parts.count = 0;
 	holdings->spent += count - WF_MIN(count, HOLDERS_FOR_A_WAIT);
-	holdings->estimated = count > HOLDERS_FOR_A_WAIT &&
-			      holdings->spent > HOLDERS_AT_LEAST + HOLDERS_FOR_A_SPAN * store->spans;
+	holdings->estimated =
+		count > HOLDERS_FOR_A_WAIT &&
+		holdings->spent > HOLDERS_AT_LEAST + HOLDERS_FOR_A_SPAN * store->spans;
 	if (holdings->estimated) {
-		/* Nothing is saved by sharing instants here, so each wait shifts them its own way. */
+		/* Nothing is saved by sharing instants here, so each wait shifts them its own way.
+		 */
 		uint64_t shift = to < INT64_MAX ? wf_hash(&from, sizeof(from)) : 0;
 
 		wf_instants_cover(&holdings->instants,
-				  wf_instants_spacing(to - from, HOLDERS_FOR_A_WAIT / 2), from + shift,
-				  to + shift);
+				  wf_instants_spacing(to - from, HOLDERS_FOR_A_WAIT / 2),
+				  from + shift, to + shift);
 		wf_vec_for_each(instant, &holdings->instants)
-			add_holding(evidence, holdings, wf_store_holder(store, cpu, instant->time - shift, to),
+			add_holding(evidence, holdings,
+				    wf_store_holder(store, cpu, instant->time - shift, to),
 				    instant->ns);
 		return;
 	}
@@ -90,21 +93,22 @@ static void learn_from_thread(struct learning *learning, uint32_t thread)
 		if (state->kind != WF_RUNNABLE && (state->kind != WF_BLOCKED || !state->hop))
 			continue;
 
-		wf_name group =
-			wf_host_pool(evidence->host, wf_store_naming(store, thread, span.start).name);
+		wf_name group = wf_host_pool(evidence->host,
+					     wf_store_naming(store, thread, span.start).name);
 
 		if (state->kind == WF_BLOCKED) {
 			wf_name waker = wf_store_hop(store, state->hop)->name;
 
 			pairs_add(&learning->habits->wakings,
-				  (struct wf_name_pair_key){ wf_host_pool(evidence->host, waker), group },
+				  (struct wf_name_pair_key){ wf_host_pool(evidence->host, waker),
+							     group },
 				  1);
 			continue;
 		}
 		wf_find_holdings(evidence, state->cpu, span.start, span.end, &learning->holdings);
 		wf_vec_for_each(part, &learning->holdings.parts)
-			pairs_add(&learning->held_by, (struct wf_name_pair_key){ group, part->group },
-				  part->ns);
+			pairs_add(&learning->held_by,
+				  (struct wf_name_pair_key){ group, part->group }, part->ns);
 	}
 }
 
@@ -118,7 +122,8 @@ struct wf_habits wf_learn_habits(const struct wf_evidence *evidence)
 	wf_vec_for_each(pair, &learning.held_by.table) {
 		wf_name *holder = wf_vec_slot(&habits.main_holders, pair->key.first);
 
-		if (holder && pair->sum > wf_name_pairs_sum(&learning.held_by, pair->key.first, *holder))
+		if (holder &&
+		    pair->sum > wf_name_pairs_sum(&learning.held_by, pair->key.first, *holder))
 			*holder = pair->key.second;
 	}
 	wf_table_free(&learning.held_by.table);

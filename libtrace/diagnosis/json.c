@@ -17,8 +17,9 @@ static void set_percentile(struct json_object *object, const char *key,
 			   const struct wf_finding *finding, unsigned int percent)
 {
 	if (finding->waits.count)
-		wf_json_set(object, key,
-			    json_object_new_uint64(wf_lengths_percentile(&finding->waits, percent)));
+		wf_json_set(
+			object, key,
+			json_object_new_uint64(wf_lengths_percentile(&finding->waits, percent)));
 	else
 		wf_json_set_text(object, key, NULL);
 }
@@ -109,8 +110,9 @@ static struct json_object *list_critical_parts(const struct wf_diagnosis *diagno
 		wf_json_set_text(object, "state", states[part->key.kind]);
 		wf_json_set_text(object, "site", text_or_null(diagnosis, part->key.call));
 		wf_json_set(object, "ns", json_object_new_uint64(part->ns));
-		wf_json_set(object, "share",
-			    json_object_new_double((double)part->ns / (double)diagnosis->critical_ns));
+		wf_json_set(
+			object, "share",
+			json_object_new_double((double)part->ns / (double)diagnosis->critical_ns));
 		wf_json_set_text(object, "text", wf_part_text(diagnosis, part).text);
 		wf_json_append(parts, object);
 	}

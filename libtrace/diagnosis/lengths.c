@@ -59,7 +59,7 @@ uint64_t wf_lengths_percentile(const struct wf_lengths *lengths, unsigned int pe
 
 	if (lengths->count <= WF_EXACT_LENGTHS)
 		return lengths->items.items[rank - 1];
-	for (size_t class = 0; class < lengths->items.count && rank < lengths->count; class++)
+	for (size_t class = 0; class < lengths->items.count && rank < lengths->count; class ++)
 		if ((passed += lengths->items.items[class]) >= rank)
 			return WF_MIN(middle_of(class), lengths->longest);
 	return lengths->longest;

@@ -141,7 +141,8 @@ void wf_diagnosis_sections(const struct wf_diagnosis *diagnosis, struct wf_secti
 		const char *heading;
 		void (*write)(const struct wf_diagnosis *diagnosis, FILE *out);
 	} kinds[] = {
-		{ "The critical path, with the most that removing each part could gain", write_critical_path },
+		{ "The critical path, with the most that removing each part could gain",
+		  write_critical_path },
 		{ "Where the time went", write_overview },
 		{ "What held work up", write_held },
 		{ "Tracing's own cost, which is not the program's", write_tracing },

@@ -76,12 +76,14 @@ struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
 
 	append(&sentence, "%s waited %.*f%% of its time %s", wf_trace_text(diagnosis->trace, group),
 	       percent < 1, percent, wf_cause_text(diagnosis, group, finding->key.cause).text);
-	if (finding->estimated && wf_cause_at(diagnosis, finding->key.cause)->kind != WF_CAUSE_STEAL)
+	if (finding->estimated &&
+	    wf_cause_at(diagnosis, finding->key.cause)->kind != WF_CAUSE_STEAL)
 		append(&sentence, " (estimated)");
 	return sentence;
 }
 
-struct wf_sentence wf_step_text(const struct wf_diagnosis *diagnosis, const struct wf_path_part *part)
+struct wf_sentence wf_step_text(const struct wf_diagnosis *diagnosis,
+				const struct wf_path_part *part)
 {
 	struct wf_sentence sentence = { "" };
 
@@ -92,7 +94,8 @@ struct wf_sentence wf_step_text(const struct wf_diagnosis *diagnosis, const stru
 	return sentence;
 }
 
-struct wf_sentence wf_part_text(const struct wf_diagnosis *diagnosis, const struct wf_path_part *part)
+struct wf_sentence wf_part_text(const struct wf_diagnosis *diagnosis,
+				const struct wf_path_part *part)
 {
 	static const char *const doings[] = { [WF_RUNNING] = "running",
 					      [WF_RUNNABLE] = "waiting for a CPU",

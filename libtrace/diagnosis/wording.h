@@ -15,7 +15,9 @@ struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
 				   const struct wf_finding *finding);
 
 /* A step of the critical path, such as "cc1 huge.c"; and the same with what it was doing. */
-struct wf_sentence wf_step_text(const struct wf_diagnosis *diagnosis, const struct wf_path_part *part);
-struct wf_sentence wf_part_text(const struct wf_diagnosis *diagnosis, const struct wf_path_part *part);
+struct wf_sentence wf_step_text(const struct wf_diagnosis *diagnosis,
+				const struct wf_path_part *part);
+struct wf_sentence wf_part_text(const struct wf_diagnosis *diagnosis,
+				const struct wf_path_part *part);
 
 #endif

@@ -103,9 +103,10 @@ uint32_t wf_profile_frame(struct wf_profile *profile, const char *name, enum wf_
 	struct wf_frame_row *row = wf_table_put(&profile->frames, &frame);
 
 	if (row && filter && profile->frames.count > known)
-		row->matches = (wf_pattern_matches(&filter->focus, clean) ? WF_MATCHES_FOCUS : 0) |
-			       (wf_pattern_matches(&filter->ignore, clean) ? WF_MATCHES_IGNORE : 0) |
-			       (wf_pattern_matches(&filter->hide, clean) ? WF_MATCHES_HIDE : 0);
+		row->matches =
+			(wf_pattern_matches(&filter->focus, clean) ? WF_MATCHES_FOCUS : 0) |
+			(wf_pattern_matches(&filter->ignore, clean) ? WF_MATCHES_IGNORE : 0) |
+			(wf_pattern_matches(&filter->hide, clean) ? WF_MATCHES_HIDE : 0);
 	return wf_table_id(&profile->frames, row);
 }
 

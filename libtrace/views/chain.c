@@ -157,10 +157,12 @@ static bool draw_exactly(struct chain_view *view)
 	if (options->max_lines)
 		graph->chains.most_lines = most_exact_lines(view) * ROWS_FOR_A_LINE;
 	if (options->max_lines && by_pool)
-		graph->chains.effort = STEPS_AT_LEAST + STEPS_FOR_A_SPAN * (int64_t)view->store->spans;
+		graph->chains.effort =
+			STEPS_AT_LEAST + STEPS_FOR_A_SPAN * (int64_t)view->store->spans;
 	if (!for_each_wait(view, weigh_exactly))
 		return false;
-	wf_chain_graph_prune(graph, (struct wf_chain_limits){ lines_left(graph->host), SIZE_MAX, 0, 1 });
+	wf_chain_graph_prune(graph,
+			     (struct wf_chain_limits){ lines_left(graph->host), SIZE_MAX, 0, 1 });
 	if (wf_host_job(graph->host)->series) {
 		graph->chains.effort = INT64_MAX;
 		graph->chains.most_lines = SIZE_MAX;
@@ -171,7 +173,8 @@ static bool draw_exactly(struct chain_view *view)
 		if (!graph->nodes.items[line].own)
 			continue;
 
-		struct wf_slice slice = graph->roots.items[graph->nodes.items[line].root - 1].example;
+		struct wf_slice slice =
+			graph->roots.items[graph->nodes.items[line].root - 1].example;
 
 		slice.weight = graph->nodes.items[line].own;
 		wf_chain_graph_emit(graph, line, false, &slice);
@@ -183,13 +186,15 @@ static bool discover_lines(struct chain_view *view, struct blocked *blocked)
 {
 	struct wf_chains *chains = &view->graph.chains;
 
-	wf_instants_within(&view->instants, wf_follower_spacing(&view->follower), blocked->slice.start, blocked->slice.end);
+	wf_instants_within(&view->instants, wf_follower_spacing(&view->follower),
+			   blocked->slice.start, blocked->slice.end);
 	wf_vec_for_each(instant, &view->instants) {
 		struct wf_descent descent = { blocked->link, .time = instant->time };
 		uint32_t line = blocked->root;
 
-		for (struct wf_step step; line && wf_chains_line(chains, line)->hops <= (int)chains->depth &&
-					  wf_descent_next(&view->follower, &descent, &step);)
+		for (struct wf_step step;
+		     line && wf_chains_line(chains, line)->hops <= (int)chains->depth &&
+		     wf_descent_next(&view->follower, &descent, &step);)
 			line = wf_chains_add_step(chains, line, step);
 		wf_chain_graph_weigh(&view->graph, line, instant->ns);
 	}
@@ -233,7 +238,8 @@ static void emit_instant(struct chain_view *view, const struct blocked *blocked,
 
 static bool emit_estimate(struct chain_view *view, struct blocked *blocked)
 {
-	wf_instants_cover(&view->instants, wf_follower_spacing(&view->follower), blocked->slice.start, blocked->slice.end);
+	wf_instants_cover(&view->instants, wf_follower_spacing(&view->follower),
+			  blocked->slice.start, blocked->slice.end);
 	wf_vec_for_each(instant, &view->instants) {
 		blocked->slice.weight = instant->ns;
 		emit_instant(view, blocked, instant->time);
@@ -252,9 +258,10 @@ static void draw_estimate(struct chain_view *view)
 	view->has_patterns = wf_host_has_patterns(graph->host);
 	view->follower = wf_follower_for(&graph->links, view->shown.ns, INSTANTS_FOR_A_LINE * size);
 	for_each_wait(view, discover_lines);
-	wf_chain_graph_prune(graph, (struct wf_chain_limits){ lines_left(graph->host) / 2,
-							      FRAMES_FOR_A_LINE * size,
-							      FEWEST_INSTANTS * view->follower.spacing, FAVOUR_FOR_WHOLE_LINES });
+	wf_chain_graph_prune(graph, (struct wf_chain_limits){
+					    lines_left(graph->host) / 2, FRAMES_FOR_A_LINE * size,
+					    FEWEST_INSTANTS * view->follower.spacing,
+					    FAVOUR_FOR_WHOLE_LINES });
 	for_each_wait(view, emit_estimate);
 }
 
@@ -264,17 +271,19 @@ static void explain(struct chain_view *view, bool is_exact)
 	bool by_pool = wf_host_options(host)->grouping == WF_BY_POOL;
 
 	if (!is_exact)
-		wf_notes_add(wf_host_warnings(host),
-			     "the chains are too many to follow one by one, so past each first hop they "
-			     "are estimated from instants%s; --max-lines 0 follows all",
-			     by_pool ? "" : ", and wakers are named by their pool");
+		wf_notes_add(
+			wf_host_warnings(host),
+			"the chains are too many to follow one by one, so past each first hop they "
+			"are estimated from instants%s; --max-lines 0 follows all",
+			by_pool ? "" : ", and wakers are named by their pool");
 	if (view->graph.cut_ns)
 		wf_notes_add(wf_host_warnings(host),
 			     "%.3g%% of the time is in chains that end early, at [smaller chains]; "
 			     "%s",
 			     wf_percent(view->graph.cut_ns, wf_host_weigh_lines(host)),
-			     !by_pool && view->pools->pool_of.count ? "--by pool makes the chains fewer"
-								    : "--max-lines keeps more");
+			     !by_pool && view->pools->pool_of.count
+				     ? "--by pool makes the chains fewer"
+				     : "--max-lines keeps more");
 }
 
 static struct wf_error *chain_end(struct wf_host *host, void *state)

@@ -117,7 +117,8 @@ struct wf_chain_node *wf_chain_graph_node(struct wf_chain_graph *graph, uint32_t
 {
 	while (graph->nodes.count <= line) {
 		uint32_t next = (uint32_t)graph->nodes.count;
-		struct wf_chain_node node = next ? describe(graph, next) : (struct wf_chain_node){ 0 };
+		struct wf_chain_node node =
+			next ? describe(graph, next) : (struct wf_chain_node){ 0 };
 
 		if (!wf_vec_push(&graph->nodes, node))
 			return NULL;
@@ -181,7 +182,8 @@ void wf_chain_graph_prune(struct wf_chain_graph *graph, struct wf_chain_limits l
 		nodes[before].heaviest = WF_MAX(nodes[before].heaviest, nodes[line].heaviest);
 		nodes[before].left_out++;
 		if (!nodes[line].is_kept && nodes[line].total >= limits.least_weight)
-			wf_vec_push(&candidates, (struct candidate){ worth(&nodes[line], limits.favour), line });
+			wf_vec_push(&candidates,
+				    (struct candidate){ worth(&nodes[line], limits.favour), line });
 	}
 	wf_vec_sort(&candidates, heaviest_first);
 	wf_vec_for_each(candidate, &candidates) {
@@ -214,7 +216,8 @@ static uint32_t joint_of(struct wf_chain_graph *graph, uint32_t line)
 	if (!key.before) {
 		struct wf_chain_root_key root = graph->roots.items[node->root - 1].key;
 
-		return node->joint = wf_host_joint(host, wf_host_joint(host, 0, root.wait), root.hop);
+		return node->joint =
+			       wf_host_joint(host, wf_host_joint(host, 0, root.wait), root.hop);
 	}
 
 	struct wf_step shown = frames_of(graph, key);

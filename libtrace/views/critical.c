@@ -105,7 +105,8 @@ static wf_path path_of_line(struct critical *view, uint32_t line)
 		return key.step.doing;
 	if (!*known)
 		*known = wf_path_join(
-			view->host, wf_path_join(view->host, path_of_line(view, key.before), key.step.hop),
+			view->host,
+			wf_path_join(view->host, path_of_line(view, key.before), key.step.hop),
 			wf_step_is_cut(key.step) ? view->store->depth_limit : key.step.doing);
 	return *known;
 }
@@ -142,14 +143,15 @@ static wf_path path_to_step(struct critical *view, const struct wf_leg *leg)
 	if (!step || step->path)
 		return step ? step->path : 0;
 	if (key.tid)
-		key.name = wf_trace_format_name(trace, "%s-%d", wf_trace_text(trace, key.name), key.tid);
+		key.name = wf_trace_format_name(trace, "%s-%d", wf_trace_text(trace, key.name),
+						key.tid);
 	if (key.detail)
 		key.name = wf_trace_format_name(trace, "%s %s", wf_trace_text(trace, key.name),
 						wf_trace_text(trace, key.detail));
-	step->path =
-		wf_path_frame(host, 0, wf_trace_name(trace, "--"), WF_FRAME_HOP, WF_ACTIVITY_WAKING);
-	return step->path =
-		       wf_path_frame(host, step->path, key.name, WF_FRAME_THREAD, WF_ACTIVITY_WAKING);
+	step->path = wf_path_frame(host, 0, wf_trace_name(trace, "--"), WF_FRAME_HOP,
+				   WF_ACTIVITY_WAKING);
+	return step->path = wf_path_frame(host, step->path, key.name, WF_FRAME_THREAD,
+					  WF_ACTIVITY_WAKING);
 }
 
 static void show_leg(struct critical *view, const struct wf_leg *leg, struct wf_slice slice)
@@ -161,7 +163,8 @@ static void show_leg(struct critical *view, const struct wf_leg *leg, struct wf_
 	view->dividing = &slice;
 	if (link.hop && slice.path)
 		wf_chains_visit(&view->chains, wf_chains_root(&view->chains, slice.path), link,
-				slice.start, slice.end, &(struct wf_chain_visitor){ take_part, view });
+				slice.start, slice.end,
+				&(struct wf_chain_visitor){ take_part, view });
 	else if (leg->state == view->store->running_state)
 		add_running(view, slice, leg->thread);
 	else
@@ -211,8 +214,8 @@ static void follow(struct critical *view, const struct wf_thread *thread)
 	view->chains = WF_CHAINS_UNLIMITED(&view->links, wf_host_options(view->host)->depth);
 	wf_walk_critical_path(view->store,
 			      &(struct wf_path_query){ thread, view->spans.items[0].slice.start,
-						       view->spans.items[kept - 1].slice.end, take_leg,
-						       .context = view });
+						       view->spans.items[kept - 1].slice.end,
+						       take_leg, .context = view });
 }
 
 /* A process is represented by its leader; otherwise the thread with the most time is taken. */

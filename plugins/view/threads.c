@@ -48,7 +48,8 @@ static uint64_t add_to_tally(struct table *table, struct tally_key key, uint64_t
 static void count_waker(struct table *table, uint32_t group, wf_name waker, uint64_t ns)
 {
 	struct row *row = &table->rows.items[group];
-	uint64_t woken_ns = add_to_tally(table, (struct tally_key){ group, TALLY_WAKER, waker }, ns);
+	uint64_t woken_ns =
+		add_to_tally(table, (struct tally_key){ group, TALLY_WAKER, waker }, ns);
 
 	if (woken_ns > row->main_waker_ns) {
 		row->main_waker = waker;
@@ -134,7 +135,8 @@ static struct wf_error *join_pools(struct wf_host *host, void *state)
 	wf_vec_for_each(tally, &by_name.tallies) {
 		struct row *row = &by_name.rows.items[tally->key.group];
 		struct wf_slice slice = { .thread = row->thread, wf_host_pool(host, row->name) };
-		struct tally_key key = { wf_host_group(host, &slice), tally->key.kind, tally->key.id };
+		struct tally_key key = { wf_host_group(host, &slice), tally->key.kind,
+					 tally->key.id };
 		struct row *pool = wf_vec_slot(&table->rows, key.group);
 
 		if (pool && row->threads) {

@@ -68,7 +68,9 @@ def test_past_the_limit_the_smallest_lines_end_early(seed, most):
     fewest = len(folded("chain", trace, "--max-lines", 1))
     assert 0.98 * max(most, fewest) <= len(lines) <= max(most, fewest)
     for start in {line.removesuffix(SMALLER) for line in cut}:
-        shown, true = (sum(v for k, v in of.items() if k.startswith(start)) for of in (lines, exact))
+        shown, true = (
+            sum(v for k, v in of.items() if k.startswith(start)) for of in (lines, exact)
+        )
         assert "--" in start and shown <= true
         assert shown == true or not re.fullmatch(r"[^-]*--;wake;t\d+;", start)
     if most > fewest:

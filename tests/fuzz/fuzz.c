@@ -56,17 +56,16 @@ static void analyse(const struct wf_input *input, struct wf_source *source, size
 
 		profiles[i].title = "";
 		series[i].scale = &scale;
-		jobs[i] =
-			(struct wf_job){ .view = *view,
-					 .options = { .unit = WF_UNIT_NS,
-						      .depth = WF_DEFAULT_CHAIN_DEPTH,
-						      .json = choice % 2,
-						      .max_lines = choice % 3 * 8,
-						      .grouping = choice % (WF_BY_POOL + 1) },
-					 .profile = &profiles[i],
-					 .text = nowhere,
-					 .series = choice % 7 ? NULL : &series[i],
-					 .optional = true };
+		jobs[i] = (struct wf_job){ .view = *view,
+					   .options = { .unit = WF_UNIT_NS,
+							.depth = WF_DEFAULT_CHAIN_DEPTH,
+							.json = choice % 2,
+							.max_lines = choice % 3 * 8,
+							.grouping = choice % (WF_BY_POOL + 1) },
+					   .profile = &profiles[i],
+					   .text = nowhere,
+					   .series = choice % 7 ? NULL : &series[i],
+					   .optional = true };
 	}
 
 	struct wf_error *error = wf_analyse(input, source, &analysis, &trace, &summary);

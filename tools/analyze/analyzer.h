@@ -113,7 +113,10 @@ extern const struct cli_option filter_options[], frame_filter_options[];
 
 /* For a struct wf_view_options. */
 extern const struct cli_option chain_options[];
-#define DEFAULT_CHAIN_OPTIONS { .depth = WF_DEFAULT_CHAIN_DEPTH, .max_lines = WF_DEFAULT_CHAIN_LINES }
+#define DEFAULT_CHAIN_OPTIONS                                                        \
+	{                                                                            \
+		.depth = WF_DEFAULT_CHAIN_DEPTH, .max_lines = WF_DEFAULT_CHAIN_LINES \
+	}
 
 /* Setters for an enum wf_grouping. */
 struct wf_error *set_pool_or_name(void *target, const char *value);

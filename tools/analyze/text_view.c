@@ -24,8 +24,8 @@ static const struct cli_option common_options[] = {
 };
 
 static const struct cli_option grouping_options[] = {
-	{ "by", 0, "GROUP", "thread (default), name, pool, process, cpu or executable", set_grouping,
-	  AT(options.grouping) },
+	{ "by", 0, "GROUP", "thread (default), name, pool, process, cpu or executable",
+	  set_grouping, AT(options.grouping) },
 	{ 0 },
 };
 

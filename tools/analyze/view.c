@@ -44,8 +44,9 @@ static struct wf_error *set_max_lines(void *target, const char *value)
 const struct cli_option chain_options[] = {
 	{ "depth", 0, "N", "the most hops in a chain (default 16)", set_depth,
 	  offsetof(struct wf_view_options, depth) },
-	{ "max-lines", 0, "N", "end the smallest chains early past this many; 0 for all (default 100000)",
-	  set_max_lines, offsetof(struct wf_view_options, max_lines) },
+	{ "max-lines", 0, "N",
+	  "end the smallest chains early past this many; 0 for all (default 100000)", set_max_lines,
+	  offsetof(struct wf_view_options, max_lines) },
 	{ 0 },
 };
 
@@ -55,8 +56,8 @@ static const struct cli_option view_options[] = {
 	{ "unit", 0, "UNIT",
 	  "ns, us, ms or samples (default: us; for oncpu, samples by their periods)", set_unit,
 	  AT(options.unit) },
-	{ "by", 0, "GROUP", "name (default), pool, thread, process, cpu or executable", set_grouping,
-	  AT(options.grouping) },
+	{ "by", 0, "GROUP", "name (default), pool, thread, process, cpu or executable",
+	  set_grouping, AT(options.grouping) },
 	{ "by-file", 0, NULL, "put each file under a root frame of its own", cli_set_true,
 	  AT(sources.apart) },
 	{ 0 },

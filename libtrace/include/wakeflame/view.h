@@ -22,8 +22,8 @@ enum wf_grouping {
 };
 
 struct wf_view_options {
-	enum wf_unit unit;  /* never WF_UNIT_DEFAULT when a view sees it */
-	unsigned int depth; /* the most hops in a chain */
+	enum wf_unit unit;	/* never WF_UNIT_DEFAULT when a view sees it */
+	unsigned int depth;	/* the most hops in a chain */
 	unsigned int max_lines; /* of a chain; 0 for all */
 	enum wf_grouping grouping;
 	bool json;
