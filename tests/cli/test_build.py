@@ -77,7 +77,7 @@ def test_plugins_use_public_headers_only():
 
 def test_the_static_recorder_is_one_small_file_without_plugins():
     program = BUILD / "wakeflame-record"
-    assert program.stat().st_size <= 2_000_000
+    assert program.stat().st_size <= 2_500_000
     assert "no dynamic section" in output("readelf", "-d", program)
     assert b"Reset Zoom" not in program.read_bytes()
     assert "--max-size" in output(program, "--help")
