@@ -2,6 +2,9 @@
 #include "lines.h"
 #include "notes.h"
 
+/* A report reads the clock, which costs as much as a short wait does. */
+#define PROGRESS_STRIDE 64
+
 struct wf_host {
 	struct wf_job job;
 	struct wf_paths *paths;
@@ -123,7 +126,7 @@ static void report_progress(const struct wf_host *host, const char *view, uint64
 
 void wf_host_progress(struct wf_host *host, uint64_t done, uint64_t total)
 {
-	if (total)
+	if (total && done % PROGRESS_STRIDE == 0)
 		report_progress(host, host->job.view->name, done, total);
 }
 

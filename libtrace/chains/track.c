@@ -95,11 +95,15 @@ struct wf_stretch wf_track_find(struct wf_track *track, uint64_t time)
 	uint32_t last = (era + 1 < track->eras.count ? eras[era + 1].first : count) - 1;
 	uint32_t low = WF_MIN(WF_MAX(track->last_mark, first), last), high = low;
 
+	/* Most searches go through a track in order. */
+	low = high += high < last && (upper | marks[high].end_low) <= time;
 	for (uint32_t step = 1; low > first && (upper | marks[low - 1].end_low) > time; step *= 2)
 		low -= WF_MIN(step, low - first);
 	for (uint32_t step = 1; (upper | marks[high].end_low) <= time; step *= 2)
 		high += WF_MIN(step, last - high);
-	low += (uint32_t)WF_FIRST_WHERE(high - low, i, (upper | marks[low + i].end_low) > time);
+	if (low < high)
+		low += (uint32_t)WF_FIRST_WHERE(high - low, i,
+						(upper | marks[low + i].end_low) > time);
 	track->last_era = era;
 	track->last_mark = low;
 

@@ -11,6 +11,7 @@
 #define TRACING_ROWS 2
 /* A cause that explains less than this part of its table is noise. */
 #define SMALLEST_PERCENT 0.5
+#define OWN_ROW_PERCENT 5
 #define NOTABLE_STEAL_PERCENT 1
 
 static uint64_t really_running(const struct wf_times *times)
@@ -61,24 +62,65 @@ static void write_overview(const struct wf_diagnosis *diagnosis, FILE *out)
 		fputs("  Most of it is running time, which 'wakeflame oncpu' divides.\n", out);
 }
 
+/* A part of the critical path; or the sum of small ones that differ only in their files. */
+struct path_row {
+	struct wf_path_part_key key;
+	const struct wf_path_part *largest;
+	uint64_t ns;
+	size_t parts;
+};
+
+static int by_time(const void *left, const void *right)
+{
+	const struct path_row *a = left, *b = right;
+
+	return a->ns != b->ns ? WF_COMPARE(b->ns, a->ns) : WF_COMPARE(a->largest, b->largest);
+}
+
+static void write_path_row(const struct wf_diagnosis *diagnosis, const struct path_row *row,
+			   FILE *out)
+{
+	const struct wf_path_part sum = { .key = row->key };
+
+	fprintf(out, "%10s  %3.0f%%  ", wf_duration_text(row->ns).text,
+		wf_percent(row->ns, diagnosis->critical_ns));
+	wf_write_text(out, wf_part_text(diagnosis, row->parts > 1 ? &sum : row->largest).text);
+	if (row->parts > 1) {
+		fprintf(out, ", in %s steps; the largest is ", wf_count_text(row->parts).text);
+		wf_write_text(out, wf_step_text(diagnosis, row->largest).text);
+		fprintf(out, " (%s)", wf_duration_text(row->largest->ns).text);
+	}
+	fputc('\n', out);
+}
+
 static void write_critical_path(const struct wf_diagnosis *diagnosis, FILE *out)
 {
 	uint64_t total = diagnosis->critical_ns, written = 0;
+	WF_TABLE(struct path_row) rows = { 0 };
 
-	for (size_t i = 0; i < WF_MIN(diagnosis->critical_path.count, CRITICAL_ROWS); i++) {
-		const struct wf_path_part *part = &diagnosis->critical_path.items[i];
+	wf_vec_for_each(part, &diagnosis->critical_path) {
+		struct wf_path_part_key key = part->key;
 
-		if (written && wf_percent(part->ns, total) < SMALLEST_PERCENT)
+		key.detail = wf_percent(part->ns, total) < OWN_ROW_PERCENT ? 0 : key.detail;
+
+		struct path_row *row = wf_table_put(&rows, &key);
+
+		if (row) {
+			row->largest = row->parts++ ? row->largest : part;
+			row->ns += part->ns;
+		}
+	}
+	wf_vec_sort(&rows, by_time);
+	for (size_t i = 0; i < WF_MIN(rows.count, CRITICAL_ROWS); i++) {
+		if (written && wf_percent(rows.items[i].ns, total) < SMALLEST_PERCENT)
 			break;
-		fprintf(out, "%10s  %3.0f%%  ", wf_duration_text(part->ns).text,
-			wf_percent(part->ns, total));
-		wf_write_text(out, wf_part_text(diagnosis, part).text);
-		fputc('\n', out);
-		written += part->ns;
+		write_path_row(diagnosis, &rows.items[i], out);
+		written += rows.items[i].ns;
 	}
 	if (written < total)
 		fprintf(out, "%10s  %3.0f%%  in smaller parts, which 'wakeflame critical' shows\n",
 			wf_duration_text(total - written).text, wf_percent(total - written, total));
+	wf_table_free(&rows);
 }
 
 static void write_findings(const struct wf_diagnosis *diagnosis, enum wf_finding_class class,

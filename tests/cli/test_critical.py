@@ -132,3 +132,23 @@ def test_json_has_the_whole_path(tmp_path):
         "text": "long, running",
     }
     assert sum(part["ns"] for part in parts) == 1011
+
+
+def test_small_steps_of_one_program_share_a_row(tmp_path):
+    def switch(time, tid, state, following):
+        names = dict(name="cc1" if tid > 10 else "make", other_name="cc1" if following else "make")
+        return dict(time=time, type=1, tid=tid, detail=ord(state), other=following or 10, **names)
+
+    events, at = [dict(time=1, type=wft.TARGET, tid=10)], 1
+    for tid, length in enumerate([500, 30] + [20] * 9, 11):
+        events += [dict(time=at, type=6, tid=10, other=tid, other_name="cc1")]
+        events += [switch(at, 10, "S", tid)]
+        events += wft.exec_with(at, tid, "/bin/cc1", f"-DKEY=secret f{tid}.c", f"f{tid}.c")
+        at += length
+        events += [dict(time=at, type=2, tid=tid, other=10), switch(at, tid, "Z", 0)]
+    trace = tmp_path / "t.wft"
+    trace.write_bytes(wft.build(events, command="make", sched="1"))
+    text = run("why", trace).stdout
+    assert "70%  cc1 f11.c, running\n" in text and "secret" not in text
+    assert "30%  cc1, running, in 10 steps; the largest is cc1 f12.c (30 ns)\n" in text
+    assert folded("critical", trace, "--arguments").under("cc1 -DKEY=secret f11.c").total() == 500
