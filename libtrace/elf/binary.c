@@ -4,6 +4,8 @@
 
 #define MAX_NOTES_SIZE 4096
 #define HASH_BLOCK_SIZE 16384
+#define USUAL_NAME_SIZE 512
+#define MAX_LISTED_SECTIONS 32
 #define LONGEST_X86_CALL 7
 
 Elf *wf_elf_begin(const struct wf_binary *binary)
@@ -43,8 +45,10 @@ struct wf_cursor wf_elf_read_address(const struct wf_binary *binary, uint64_t ad
 bool wf_elf_read_name(const struct wf_binary *binary, uint64_t offset,
 		      struct wf_function_name *name)
 {
-	struct wf_cursor text = wf_elf_read(binary, offset, name->text, sizeof(name->text) - 1);
+	struct wf_cursor text = wf_elf_read(binary, offset, name->text, USUAL_NAME_SIZE);
 
+	if (!memchr(text.at, '\0', wf_cursor_left(&text)))
+		text = wf_elf_read(binary, offset, name->text, sizeof(name->text) - 1);
 	name->text[wf_cursor_left(&text)] = '\0';
 	return *name->text;
 }
@@ -82,8 +86,49 @@ static void choose_symbols(struct wf_binary *binary, Elf *elf, Elf_Scn *section,
 
 	if (!gelf_getshdr(elf_getscn(elf, header->sh_link), &strings))
 		return;
+
+	struct region names = { 0, strings.sh_offset, strings.sh_size };
+
+	if (header->sh_type == SHT_DYNSYM) {
+		binary->dynamic_symbols = (struct region){ 0, header->sh_offset, header->sh_size };
+		binary->dynamic_strings = names;
+	}
+	if (binary->has_all_symbols)
+		return;
+	binary->has_all_symbols = header->sh_type == SHT_SYMTAB;
 	binary->symbol_section = elf_ndxscn(section);
-	binary->strings = (struct region){ 0, strings.sh_offset, strings.sh_size };
+	binary->strings = names;
+}
+
+static void add_section(struct wf_binary *binary, struct region region, enum section_kind kind)
+{
+	if (binary->sections.count < MAX_LISTED_SECTIONS)
+		wf_vec_push(&binary->sections, (struct section){ region, kind });
+}
+
+/* Notes the sections that only naming needs. */
+static void note_source_of_names(struct wf_binary *binary, const char *name,
+				 const GElf_Shdr *header, struct region region)
+{
+	if ((header->sh_type == SHT_REL || header->sh_type == SHT_RELA) &&
+	    (header->sh_flags & SHF_ALLOC))
+		add_section(binary, region,
+			    header->sh_type == SHT_REL ? SECTION_REL : SECTION_RELA);
+	else if (wf_starts_with(name, ".plt") || strcmp(name, ".iplt") == 0)
+		add_section(binary, region, SECTION_STUBS);
+	else if (strcmp(name, ".go.module") == 0 || strcmp(name, ".noptrdata") == 0)
+		add_section(binary, region, SECTION_GO_MODULE);
+	else if (strcmp(name, ".go.buildinfo") == 0)
+		binary->is_go = true;
+	else if (strcmp(name, ".data.rel.ro") == 0)
+		binary->relocated_constants = region;
+	else if (strcmp(name, ".got.plt") == 0 ||
+		 (strcmp(name, ".got") == 0 && !binary->stub_slots.size))
+		binary->stub_slots = region;
+	else if (strcmp(name, ".gnu_debuglink") == 0)
+		binary->debug_link = region;
+	else if (strcmp(name, ".gnu_debugdata") == 0)
+		binary->packed_symbols = region;
 }
 
 static void read_sections(struct wf_binary *binary, Elf *elf)
@@ -105,8 +150,7 @@ static void read_sections(struct wf_binary *binary, Elf *elf)
 
 		if (header.sh_type == SHT_NOTE)
 			read_notes(binary, region.offset, region.size);
-		else if (header.sh_type == SHT_SYMTAB ||
-			 (header.sh_type == SHT_DYNSYM && !binary->symbol_section))
+		else if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
 			choose_symbols(binary, elf, section, &header);
 		else if (strcmp(name, ".text") == 0)
 			binary->text = region;
@@ -116,6 +160,8 @@ static void read_sections(struct wf_binary *binary, Elf *elf)
 			binary->go_table = region;
 		else if (wf_ends_with(name, "debug_info"))
 			binary->has_dwarf = region.size;
+		else
+			note_source_of_names(binary, name, &header, region);
 	}
 }
 
@@ -156,6 +202,7 @@ static struct wf_error *load(struct wf_binary loading, struct wf_binary **result
 		return wf_fail(WF_ERR_DAMAGED, "it is not a whole ELF file");
 	}
 	binary->machine = header.e_machine;
+	binary->word_size = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 	binary->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	read_segments(binary, elf);
 	read_sections(binary, elf);
@@ -187,6 +234,7 @@ void wf_binary_free(struct wf_binary *binary)
 		return;
 	wf_binary_drop_tables(binary);
 	wf_vec_free(&binary->segments);
+	wf_vec_free(&binary->sections);
 	wf_drop_fd(&binary->fd);
 	free(binary);
 }
@@ -209,6 +257,11 @@ bool wf_binary_has_code(const struct wf_binary *binary)
 bool wf_binary_has_dwarf(const struct wf_binary *binary)
 {
 	return binary->has_dwarf;
+}
+
+bool wf_binary_has_all_symbols(const struct wf_binary *binary)
+{
+	return binary->has_all_symbols;
 }
 
 uint64_t wf_binary_text_address(const struct wf_binary *binary)

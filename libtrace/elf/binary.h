@@ -4,8 +4,10 @@
 
 #include <wakeflame/bytes.h>
 
+#define WF_STUB_SUFFIX "@plt"
+
 struct wf_function_name {
-	char text[4096];
+	char text[16384];
 };
 
 struct wf_build_id {
@@ -28,6 +30,7 @@ struct wf_unwind_rule {
 	uint8_t base;
 	bool keeps_fp;	    /* the function links itself into the chain of frame pointers */
 	bool saves_fp_late; /* in the prologue, `fp_slot` may not be filled yet */
+	bool changes_stack; /* the frame pointer may lead to another stack, which is its callers' */
 };
 
 struct wf_binary;
@@ -51,15 +54,26 @@ bool wf_binary_has_changed(const struct wf_binary *binary);
 /* A separate debug file has none. */
 bool wf_binary_has_code(const struct wf_binary *binary);
 bool wf_binary_has_dwarf(const struct wf_binary *binary);
+/* A stripped file has only those that it exports. */
+bool wf_binary_has_all_symbols(const struct wf_binary *binary);
 uint64_t wf_binary_text_address(const struct wf_binary *binary);
 
 /* Addresses are the linker's, not those of a process. */
 bool wf_binary_address_at(const struct wf_binary *binary, uint64_t offset, uint64_t *address);
-/* False unless a function's own range holds the address. */
+/* False unless a function's own range holds the address. A PLT stub is "FUNCTION@plt". */
 bool wf_binary_function(struct wf_binary *binary, uint64_t address, struct wf_function_name *name);
 struct wf_unwind_rule wf_binary_rule(struct wf_binary *binary, uint64_t address);
 /* Whether a call could return to `address`. True where the instructions are not known. */
 bool wf_binary_follows_call(const struct wf_binary *binary, uint64_t address);
+
+/* Whether this function of Go's runtime leaves a goroutine for good, and so has no caller. */
+bool wf_go_leaves_goroutine(const char *function);
+
+/* debug_links.c: the file name and CRC-32 that .gnu_debuglink gives for the debug file. */
+bool wf_binary_debug_link(const struct wf_binary *binary, struct wf_function_name *name,
+			  uint32_t *checksum);
+/* Appends .gnu_debugdata, an ELF file of symbols packed with xz. False if there is none. */
+bool wf_binary_packed_symbols(const struct wf_binary *binary, struct wf_buffer *packed);
 
 /* Tables are built on first use. This is their size, and how to drop them until the next. */
 size_t wf_binary_memory(const struct wf_binary *binary);

@@ -10,10 +10,37 @@ struct region {
 	uint64_t address, offset, size;
 };
 
+enum section_kind {
+	SECTION_REL,
+	SECTION_RELA,
+	SECTION_STUBS,	   /* a procedure linkage table (PLT) */
+	SECTION_GO_MODULE, /* may hold the Go runtime's description of the file */
+};
+
+struct section {
+	struct region region;
+	enum section_kind kind;
+};
+
+struct relocation {
+	uint32_t symbol; /* its number among the dynamic symbols, or 0 */
+	uint64_t addend;
+};
+
+/* The header of Go's table of functions. Offsets count from the start of the table. */
+struct go_header {
+	uint64_t function_count; /* 0 if there is no table that can be used */
+	uint64_t text, text_size;
+	uint64_t names, value_tables, functions;
+	uint8_t instruction_size;
+	uint8_t flags_offset; /* in a function's description */
+};
+
 struct function {
 	uint64_t address;
-	uint32_t size;
-	uint32_t name; /* offset into the symbols' strings */
+	uint32_t size : 31;
+	uint32_t is_unsized : 1; /* `size` is only the distance to whatever comes next */
+	uint32_t name;		 /* offset into the symbols' strings */
 };
 
 /* As in .eh_frame_hdr; here both count from the start of .eh_frame. */
@@ -28,11 +55,18 @@ struct wf_binary {
 	struct timespec modified;
 
 	uint16_t machine;
-	bool big_endian, has_dwarf;
+	uint8_t word_size;
+	bool big_endian, has_dwarf, has_all_symbols, is_go;
 	struct wf_build_id id;
 	WF_VEC(struct region) segments;
 	struct region text, go_table, eh_frame, eh_frame_header, strings;
+	struct region dynamic_symbols, dynamic_strings, relocated_constants, stub_slots;
+	struct region debug_link, packed_symbols;
+	WF_VEC(struct section) sections; /* of the kinds that a file can have several of */
 	size_t symbol_section;
+
+	struct go_header go;
+	bool go_searched;
 
 	WF_VEC(struct function) functions;
 	WF_VEC(struct frame_entry) frames; /* where the file has no index of its own */
@@ -50,9 +84,20 @@ struct wf_cursor wf_elf_read_address(const struct wf_binary *binary, uint64_t ad
 bool wf_elf_read_name(const struct wf_binary *binary, uint64_t offset,
 		      struct wf_function_name *name);
 
+/* relocations.c: what the loader is told to store at `address`. False if nothing. */
+bool wf_elf_relocation(const struct wf_binary *binary, uint64_t address, struct relocation *found);
+/* The word at `address`, as it would be if the file were loaded where it was linked. */
+uint64_t wf_elf_pointer(const struct wf_binary *binary, uint64_t address);
+
+/* stubs.c: the relocation that says where the PLT stub at `address` leads. */
+bool wf_elf_stub_target(const struct wf_binary *binary, uint64_t address,
+			struct relocation *target);
+
+/* go_header.c: fills `go` and `go_table` on first use. False if there is no table. */
+bool wf_go_find_table(struct wf_binary *binary);
+
 /* go_table.c */
-bool wf_go_function(const struct wf_binary *binary, uint64_t address,
-		    struct wf_function_name *name);
-bool wf_go_rule(const struct wf_binary *binary, uint64_t address, struct wf_unwind_rule *rule);
+bool wf_go_function(struct wf_binary *binary, uint64_t address, struct wf_function_name *name);
+bool wf_go_rule(struct wf_binary *binary, uint64_t address, struct wf_unwind_rule *rule);
 
 #endif

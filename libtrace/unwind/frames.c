@@ -33,7 +33,7 @@ static void describe_file_frame(const struct view *view, struct wf_mapping *mapp
 
 	const char *function = wf_trace_text(trace, location.function);
 
-	frame->is_main = strcmp(function, "main") == 0;
+	frame->is_main = strcmp(function, "main") == 0 || wf_go_leaves_goroutine(function);
 	frame->starts_program = frame->rule.base == WF_BASE_OUTERMOST ||
 				wf_starts_with(function, "__libc_start_main");
 	frame->location = wf_trace_location(trace, &location);

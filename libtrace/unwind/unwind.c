@@ -24,6 +24,7 @@ struct stepper {
 	/* The kernel read chain[next] from the frame at `chain_fp`. */
 	uint64_t chain_fp;
 	size_t next;
+	bool may_change_stack;
 };
 
 static bool read_word(const struct stepper *stepper, uint64_t address, uint64_t *value)
@@ -91,7 +92,9 @@ static bool step_by_rule(struct stepper *stepper, const struct wf_unwind_rule *r
 static bool meets_chain(const struct stepper *stepper)
 {
 	return stepper->at.fp == stepper->chain_fp && stepper->next < stepper->raw->depth &&
-	       stepper->at.fp - WF_MAX(stepper->at.sp, stepper->raw->registers.sp) < LARGEST_STACK;
+	       (stepper->may_change_stack ||
+		stepper->at.fp - WF_MAX(stepper->at.sp, stepper->raw->registers.sp) <
+			LARGEST_STACK);
 }
 
 /* Returns whether the chain goes on from where it stops. */
@@ -109,6 +112,7 @@ static bool step_through_copy(const struct view *view, struct stepper *stepper,
 			result->whole = true;
 			return false;
 		}
+		stepper->may_change_stack = frame.rule.changes_stack;
 		linked = is_linked(stepper, &frame.rule) ? linked + 1 : 0;
 		if (linked >= LINKED_FRAMES_TO_TRUST && meets_chain(stepper))
 			return true;
