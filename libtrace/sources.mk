@@ -4,7 +4,8 @@ library-y := $(wildcard $(addprefix libtrace/,$(addsuffix /*.c, \
 	libtrace/debuginfo/symbolizer.c libtrace/debuginfo/demangle.c
 
 library-$(CONFIG_LIBELF) += $(wildcard libtrace/elf/*.c)
-library-$(CONFIG_LIBDW) += libtrace/debuginfo/dwarf.c libtrace/debuginfo/modules.c
+library-$(CONFIG_LIBDW) += $(addprefix libtrace/debuginfo/,dwarf.c mini_debuginfo.c modules.c \
+	search.c sections.c server.c)
 
 chains := $(filter-out $(library-y),$(wildcard libtrace/chains/*.c))
 text-reader := $(addprefix libtrace/readers/text/,collector.c match.c perf_ids.c tracepoints.c)

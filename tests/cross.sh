@@ -26,6 +26,8 @@ for program in "$out/wakeflame" "$out"/tests/test_*; do
 	chmod +x "$wrapper"
 done
 
-# The two left out need the native compiler, and a cap on memory that the emulator would pass.
+# Those left out need the native compiler, a cap on memory that the emulator would pass, and
+# libdebuginfod.
 WAKEFLAME_PROGRAM=$out/emulated/wakeflame "$@" tests/unit tests/cli tests/release/test_old_files.py \
-	--ignore tests/cli/test_build.py --ignore tests/cli/test_limits.py
+	--ignore tests/cli/test_build.py --ignore tests/cli/test_limits.py \
+	--ignore tests/cli/test_debuginfod.py

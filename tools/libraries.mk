@@ -11,7 +11,7 @@ static-packages := libtracefs libtraceevent libzstd $(if $(CONFIG_USER_STACKS),l
 
 # The library for the static recorder, without the files that need the analyzer's packages.
 analyzer-only := $(addprefix libtrace/base/,archive.c columns.c encodings.c gzip.c json.c \
-	libarchive.c)
+	libarchive.c) libtrace/debuginfo/%
 
 $(O)/obj/librecorder.a: $(patsubst %.c,$(O)/obj/%.o,$(sort $(filter-out $(analyzer-only),$(library-y))))
 	rm -f $@

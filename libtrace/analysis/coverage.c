@@ -11,10 +11,37 @@ struct culprit {
 	double percent;
 };
 
+/* Culprits that get the same advice. */
+struct group {
+	char list[512];
+	size_t count;
+	double percent;
+};
+
 static int by_percent(const void *left, const void *right)
 {
 	return WF_COMPARE(((const struct culprit *)right)->percent,
 			  ((const struct culprit *)left)->percent);
+}
+
+/* Go always keeps frame pointers, and has no compiler flag to advise. */
+static bool is_go(const struct wf_trace *trace, wf_name module)
+{
+	wf_vec_for_each(location, &trace->locations)
+		if (location->key.module == module &&
+		    wf_starts_with(wf_trace_text(trace, location->key.function), "runtime."))
+			return true;
+	return false;
+}
+
+static void add_to_group(struct group *group, const char *module, double percent)
+{
+	size_t used = strlen(group->list);
+
+	group->percent += percent;
+	if (group->count++ < CULPRITS_NAMED)
+		snprintf(group->list + used, sizeof(group->list) - used, "%s%.64s",
+			 used ? ", " : "", basename(module));
 }
 
 static void warn_of_culprits(const struct wf_trace *trace, struct wf_notes *warnings,
@@ -22,31 +49,31 @@ static void warn_of_culprits(const struct wf_trace *trace, struct wf_notes *warn
 {
 	const char *method = wf_trace_fact(trace, "user_stacks");
 	bool by_ftrace = method && strcmp(method, "ftrace") == 0;
-	char list[512] = "";
-	double percent = 0;
+	struct group go = { 0 }, others = { 0 };
 
-	for (size_t i = 0, named = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (!culprits[i].key && culprits[i].percent >= SHORT_STACKS_PERCENT)
 			wf_notes_add(warnings, "%.0f%% of the user stacks are cut at %s",
 				     culprits[i].percent,
 				     by_ftrace ? "ftrace's 8 frames; record with --user-stacks perf"
 					       : "the kernel's limit; raise the sysctl "
 						 "kernel.perf_event_max_stack");
-		if (!culprits[i].key)
-			continue;
-		percent += culprits[i].percent;
-		if (named++ < CULPRITS_NAMED)
-			snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%.64s",
-				 *list ? ", " : "",
-				 basename(wf_trace_text(trace, culprits[i].key)));
+		if (culprits[i].key)
+			add_to_group(is_go(trace, culprits[i].key) ? &go : &others,
+				     wf_trace_text(trace, culprits[i].key), culprits[i].percent);
 	}
-	if (percent >= SHORT_STACKS_PERCENT)
+	if (others.percent >= SHORT_STACKS_PERCENT)
 		wf_notes_add(warnings,
 			     "%.0f%% of the user stacks stop short in code without frame pointers "
-			     "(%s); build "
-			     "that with -fno-omit-frame-pointer, or record with %s",
-			     percent, list,
+			     "(%s); build that with -fno-omit-frame-pointer, or record with %s",
+			     others.percent, others.list,
 			     by_ftrace ? "--user-stacks perf" : "a larger --stack-copy");
+	if (go.percent >= SHORT_STACKS_PERCENT)
+		wf_notes_add(
+			warnings,
+			"%.0f%% of the user stacks stop short in Go programs (%s), as they can "
+			"in assembly or in C code%s",
+			go.percent, go.list, by_ftrace ? "; record with --user-stacks perf" : "");
 }
 
 void wf_coverage_warn_of_short_stacks(const struct wf_coverage *coverage, struct wf_trace *trace,

@@ -9,7 +9,8 @@ void wf_modules_look_up(struct wf_symbolizer *symbolizer, struct wf_location loc
 {
 	const struct wf_symbol_options *options = &symbolizer->options;
 
-	if (options->sysroot || options->vmlinux || options->folder_count || options->lines)
+	if (options->sysroot || options->vmlinux || options->folder_count || options->lines ||
+	    options->debuginfod)
 		wf_notes_add(&symbolizer->trace->warnings,
 			     "this build has no libdw, so it reads no binaries or debug files");
 }

@@ -13,6 +13,7 @@ struct wf_symbol_options {
 	size_t folder_count;
 	bool lines; /* a frame's name ends with its file and line */
 	bool no_inlines;
+	bool debuginfod; /* asks the servers in $DEBUGINFOD_URLS for what is not here */
 };
 
 struct wf_source_frame {

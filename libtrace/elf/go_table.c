@@ -118,9 +118,11 @@ bool wf_go_rule(struct wf_binary *binary, uint64_t address, struct wf_unwind_rul
 
 /*
  * These run the scheduler on the thread's own stack. Older releases leave the frame pointer in the
- * goroutine that stopped, which by now may be running on another thread.
+ * goroutine that stopped, or that started the thread, and which by now may be running elsewhere.
  */
 bool wf_go_leaves_goroutine(const char *function)
 {
-	return strcmp(function, "runtime.mcall") == 0 || strcmp(function, "runtime.morestack") == 0;
+	return strcmp(function, "runtime.mcall") == 0 ||
+	       strcmp(function, "runtime.morestack") == 0 ||
+	       strcmp(function, "runtime.mstart") == 0;
 }

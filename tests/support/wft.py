@@ -1,5 +1,6 @@
 """A second reader of .wft files, written from docs/format.md, and a way to frame chunks."""
 
+import functools
 import struct
 
 import zstandard
@@ -78,16 +79,30 @@ def block(data):
 
 
 def events_chunk(events, watermark):
-    """Of one CPU. A stack is one frame: a function, or that with a module and a build id."""
+    """Of one CPU. A stack is one frame or a list of them, outermost first.
+
+    A frame is a function, or that with a module, a build id and perhaps an address.
+    """
     strings, frames, shapes, times = {"": 0}, {}, b"", [event["time"] for event in events]
 
     def string(text):
         return strings.setdefault(text, len(strings))
 
+    def call(caller, given):
+        frame = (given, "", "") if isinstance(given, str) else given
+        names = tuple(map(string, frame[:3]))
+        return frames.setdefault((caller, names, *frame[3:]), len(frames) + 1)
+
+    def locations():
+        last = 0
+        for _, names, *given in frames:
+            step = given[0] - last if given else 1
+            last += step
+            yield from (abs(step) * 2 - (step < 0), *names, int(names[1] > 0))
+
     def value(name, given):
         if name.endswith("stack"):
-            frame = (given, "", "") if isinstance(given, str) else given
-            return frames.setdefault(tuple(map(string, frame)), len(frames) + 1)
+            return functools.reduce(call, given if isinstance(given, list) else [given], 0)
         return string(given) if name.endswith("name") else given
 
     for event in events:
@@ -96,8 +111,8 @@ def events_chunk(events, watermark):
         shapes += b"".join(varint(value(name, event[name])) for name in present)
     tables = (
         b"".join(block(text.encode()) for text in strings if text),
-        b"".join(b"".join(map(varint, (2, *frame, int(frame[1] > 0)))) for frame in frames),
-        b"".join(varint(id - 1) + varint(id) for id in frames.values()),
+        b"".join(map(varint, locations())),
+        b"".join(varint(id - 1 - frame[0]) + varint(id) for frame, id in frames.items()),
         shapes,
     )
     steps = [time - before for before, time in zip(times[:1] + times, times)]

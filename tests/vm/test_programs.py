@@ -236,6 +236,16 @@ def test_go_is_deep_and_named_with_or_without_symbols(step, name):
     assert writes.calling("syscall.RawSyscall6", "runtime/internal/syscall.Syscall6") == writes
 
 
+@pytest.mark.parametrize("name", ["go", "go-stripped"])
+def test_an_idle_go_thread_waits_in_the_scheduler_and_in_no_goroutine(step, name):
+    waits = folded("offcpu", step(name).trace)
+    idle = waits.under("runtime.park_m")
+    assert idle.total() > 90e6 and not waits.under("runtime.gopark", "runtime.mcall")
+    assert idle.where(lambda frames: frames[1:3] == ["runtime.mcall", "runtime.park_m"]) == idle
+    monitor = waits.under("runtime.mstart")
+    assert monitor and monitor.where(lambda frames: frames[1] == "runtime.mstart") == monitor
+
+
 def test_go_gives_both_pictures_with_its_inlined_wrappers(step):
     options = step("go").trace, "--symbols", PROGRAMS
     assert samples(*options).calling(

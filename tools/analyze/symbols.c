@@ -36,6 +36,15 @@ static struct wf_error *add_folder(void *target, const char *value)
 	return set_folder(&options->folders[options->folder_count++], value);
 }
 
+static struct wf_error *use_debuginfod(void *target, const char *value)
+{
+	const char *servers = getenv("DEBUGINFOD_URLS");
+
+	if (!servers || !servers[strspn(servers, " ")])
+		return wf_fail(WF_ERR_USAGE, "set DEBUGINFOD_URLS to the servers to ask");
+	return cli_set_true(target, value);
+}
+
 #define AT(member) offsetof(struct reading_settings, member)
 
 const struct cli_option kallsyms_options[] = {
@@ -50,6 +59,8 @@ const struct cli_option symbol_options[] = {
 	{ "symbols", 0, "DIR", "binaries, debug files and perf maps; may be repeated", add_folder,
 	  AT(symbols) },
 	{ "vmlinux", 0, "FILE", "the kernel with its debug data", set_file, AT(symbols.vmlinux) },
+	{ "debuginfod", 0, NULL, "fetch missing debug files from $DEBUGINFOD_URLS", use_debuginfod,
+	  AT(symbols.debuginfod) },
 	{ "lines", 0, NULL, "add file and line to each frame", cli_set_true, AT(symbols.lines) },
 	{ "no-inlines", 0, NULL, "leave inlined functions out", cli_set_true,
 	  AT(symbols.no_inlines) },

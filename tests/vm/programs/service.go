@@ -59,7 +59,17 @@ func withRetry(next handler) handler {
 	}
 }
 
+// While the one goroutine naps, its thread waits in the scheduler.
+//
+//go:noinline
+func warmUp() {
+	for i := 0; i < 10; i++ {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
 func main() {
+	warmUp()
 	milliseconds, _ := strconv.Atoi(os.Args[1])
 	journal, _ = syscall.Open("/dev/null", syscall.O_WRONLY, 0)
 	serve := handler(price)
