@@ -17,6 +17,51 @@ static bool has_any_prefix(const char *name, const char *const *prefixes, size_t
 	return false;
 }
 
+/*
+ * A stack from /proc ends before io_schedule, since it lacks the scheduler's own functions. These
+ * sleep in no other way, unless a function that they have called shows too.
+ */
+static bool sleeps_only_for_io(const char *name)
+{
+	static const char *const functions[] = {
+		"folio_wait_bit_common",
+		"folio_wait_bit",
+		"folio_wait_bit_killable",
+		"folio_wait_writeback",
+		"__folio_lock",
+		"__folio_lock_killable",
+		"wait_on_page_bit_common",
+		"wait_on_page_bit",
+		"wait_on_page_bit_killable",
+		"wait_on_page_writeback",
+		"__lock_page",
+		"__lock_page_killable",
+		"__wait_on_buffer",
+		"__lock_buffer",
+		"submit_bio_wait",
+		"blk_io_schedule",
+		"blk_mq_get_tag",
+		"rq_qos_wait",
+		"wait_for_completion_io",
+		"wait_for_completion_io_timeout",
+	};
+	size_t length = strcspn(name, ".");
+
+	for (size_t i = 0; i < WF_COUNT(functions); i++)
+		if (strlen(functions[i]) == length && wf_starts_with(name, functions[i]))
+			return true;
+	return false;
+}
+
+/* A wait for a bit sleeps as its caller tells it to. */
+static bool ends_in_io(struct wf_trace *trace, wf_stack stack)
+{
+	while (stack && (wf_starts_with(label_at(trace, stack), "out_of_line_wait_on_bit") ||
+			 wf_starts_with(label_at(trace, stack), "__wait_on_bit")))
+		stack = wf_stack_caller(trace, stack);
+	return stack && sleeps_only_for_io(label_at(trace, stack));
+}
+
 struct wf_blocking_call wf_describe_call(struct wf_trace *trace, const struct wf_wait *wait)
 {
 	static const char *const system_calls[] = {
@@ -32,7 +77,8 @@ struct wf_blocking_call wf_describe_call(struct wf_trace *trace, const struct wf
 					      "sigsuspend",   "do_sigtimedwait",
 					      "msleep",	      NULL };
 	static const char *const faults[] = { "handle_mm_fault", NULL };
-	struct wf_blocking_call call = { .interruptible = wait->state != 'D',
+	struct wf_blocking_call call = { .disk = ends_in_io(trace, wait->stack),
+					 .interruptible = wait->state != 'D',
 					 .tracing = wf_stack_dissect(trace, wait->stack).roles &
 						    WF_ROLE_TRACING_COST };
 	wf_name innermost = 0;

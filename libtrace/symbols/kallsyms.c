@@ -189,6 +189,22 @@ uint64_t wf_kallsyms_find(const struct wf_kallsyms *kallsyms, const char *functi
 	return 0;
 }
 
+uint64_t wf_kallsyms_find_only(const struct wf_kallsyms *kallsyms, const char *function,
+			       const char *module)
+{
+	uint64_t address = 0;
+
+	wf_vec_for_each(symbol, &kallsyms->symbols) {
+		if (strcmp(name_of(kallsyms, symbol), function) != 0 ||
+		    strcmp(wf_pool_text(&kallsyms->modules, symbol->module), module) != 0)
+			continue;
+		if (address)
+			return 0;
+		address = symbol->address;
+	}
+	return address;
+}
+
 uint64_t wf_kallsyms_tick(const struct wf_kallsyms *kallsyms)
 {
 	uint64_t address = 0;

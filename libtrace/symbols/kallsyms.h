@@ -41,6 +41,9 @@ const char *wf_kallsyms_function(const struct wf_kallsyms *kallsyms, uint64_t ad
 void wf_kallsyms_rebase(struct wf_kallsyms *kallsyms, const char *bases);
 /* The address of a function, or 0. */
 uint64_t wf_kallsyms_find(const struct wf_kallsyms *kallsyms, const char *function);
+/* The same, but only if no other function of that module has the name. The kernel's is "". */
+uint64_t wf_kallsyms_find_only(const struct wf_kallsyms *kallsyms, const char *function,
+			       const char *module);
 
 /* The address of the scheduler tick's hrtimer callback, or 0. */
 uint64_t wf_kallsyms_tick(const struct wf_kallsyms *kallsyms);

@@ -111,8 +111,11 @@ static void describe_sleeper(const struct wf_budget_setup *setup, struct wf_pipe
 {
 	uint64_t before = wf_clock_now(setup->clock);
 	struct wf_event sleeper = { .type = WF_EVENT_SLEEPER, .tid = tid };
+	struct wf_proc_thread thread;
 
-	sleeper.stack = setup->kernel_ids ? wf_proc_stack(tid, tid, setup->trace) : 0;
+	if (setup->kernel_ids && wf_proc_thread(tid, tid, &thread))
+		sleeper.stack = wf_proc_stack(tid, tid, thread.state, wf_pipeline_symbols(pipeline),
+					      setup->trace);
 	sleeper.value = wf_clock_now(setup->clock) - before;
 	if (sleeper.stack)
 		wf_pipeline_annotate(pipeline, sleeper);

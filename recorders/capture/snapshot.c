@@ -23,7 +23,9 @@ static void describe_thread(struct wf_pipeline *pipeline, struct wf_trace *trace
 					 (struct wf_event){ .type = WF_EVENT_TARGET, .tid = tid });
 	/* Stamped after the reading, so that any switch in between is known to outdate it. */
 	event.detail = thread.state;
-	event.stack = thread.state == 'R' ? 0 : wf_proc_stack(pid, tid, trace);
+	event.stack = thread.state == 'R' ? 0
+					  : wf_proc_stack(pid, tid, thread.state,
+							  wf_pipeline_symbols(pipeline), trace);
 	wf_pipeline_annotate(pipeline, event);
 }
 

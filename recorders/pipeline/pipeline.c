@@ -250,3 +250,8 @@ struct wf_pipeline_status wf_pipeline_status(const struct wf_pipeline *pipeline)
 		.untraced = wf_interference_untraced(pipeline->interference),
 	};
 }
+
+struct wf_kernel_symbols *wf_pipeline_symbols(const struct wf_pipeline *pipeline)
+{
+	return pipeline->setup.symbols;
+}

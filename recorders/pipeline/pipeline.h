@@ -57,5 +57,6 @@ void wf_pipeline_stop(struct wf_pipeline *pipeline);
 WF_MUST_CHECK struct wf_error *wf_pipeline_finish(struct wf_pipeline *pipeline);
 
 struct wf_pipeline_status wf_pipeline_status(const struct wf_pipeline *pipeline);
+struct wf_kernel_symbols *wf_pipeline_symbols(const struct wf_pipeline *pipeline);
 
 #endif

@@ -1,7 +1,10 @@
+#include "libtrace/events/kernel_frames.h"
+
 #include "kernel_symbols.h"
 #include "procfs.h"
 
 #define KALLSYMS "/proc/kallsyms"
+#define KCORE "/proc/kcore"
 
 static uint64_t uevent_count(void)
 {
@@ -60,6 +63,7 @@ bool wf_kernel_symbols_refresh(struct wf_kernel_symbols *symbols, struct wf_note
 	symbols->uevents = uevents;
 	if (!list_modules(symbols))
 		return false;
+	wf_hidden_calls_free(&symbols->hidden_calls);
 
 	struct wf_error *error = wf_kallsyms_reload_modules(&symbols->table, KALLSYMS);
 
@@ -69,8 +73,23 @@ bool wf_kernel_symbols_refresh(struct wf_kernel_symbols *symbols, struct wf_note
 	return true;
 }
 
+wf_stack wf_kernel_symbols_add_callee(struct wf_kernel_symbols *symbols, struct wf_trace *trace,
+				      wf_stack stack, const char *text)
+{
+	struct wf_location callee = { .address = wf_hidden_callee(&symbols->hidden_calls,
+								  &symbols->table, KCORE, text) };
+
+	if (!stack || !callee.address)
+		return stack;
+	wf_kallsyms_name(&symbols->table, trace, &callee, false);
+	/* Where in that function the thread is, nothing shows. */
+	callee.address = 0;
+	return wf_trace_call(trace, stack, wf_trace_location(trace, &callee));
+}
+
 void wf_kernel_symbols_free(struct wf_kernel_symbols *symbols)
 {
+	wf_hidden_calls_free(&symbols->hidden_calls);
 	wf_pool_free(&symbols->modules);
 	wf_kallsyms_free(&symbols->table);
 }

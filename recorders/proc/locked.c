@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "errand.h"
+#include "kernel_symbols.h"
 #include "procfs.h"
 
 #define READ_SIZE 16384
@@ -66,12 +67,19 @@ bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program)
 	       wf_parse_program((const char *)text.items, program);
 }
 
-wf_stack wf_proc_stack(int32_t pid, int32_t tid, struct wf_trace *trace)
+wf_stack wf_proc_stack(int32_t pid, int32_t tid, char state, struct wf_kernel_symbols *symbols,
+		       struct wf_trace *trace)
 {
 	WF_SCOPED(wf_buffer_free) struct wf_buffer text = { 0 };
 
-	if (read_locked(pid, tid, "stack", &text))
-		return wf_parse_stack((char *)text.items, trace);
+	if (read_locked(pid, tid, "stack", &text)) {
+		wf_stack stack = wf_parse_stack((char *)text.items, trace);
+
+		/* The frames that remain tell the kind of an interruptible wait. */
+		return state == 'D' ? wf_kernel_symbols_add_callee(symbols, trace, stack,
+								   (char *)text.items)
+				    : stack;
+	}
 	if (!wf_proc_is_stuck(pid) || !read_locked(pid, tid, "wchan", &text) || *text.items <= '0')
 		return 0;
 

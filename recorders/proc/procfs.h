@@ -5,6 +5,8 @@
 #include <wakeflame/bytes.h>
 #include <wakeflame/trace.h>
 
+struct wf_kernel_symbols;
+
 struct wf_pids {
 	int32_t *items;
 	size_t count, capacity;
@@ -46,8 +48,9 @@ int32_t wf_proc_own_pid(int32_t pid);
 /* locked.c: these need the process's locks, and give up on one that holds them for long. */
 bool wf_proc_is_stuck(int32_t pid);
 bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program);
-/* Of a stuck process, just the function that the thread waits in. */
-wf_stack wf_proc_stack(int32_t pid, int32_t tid, struct wf_trace *trace);
+/* Of a stuck process, just the function that the thread waits in. `state` is the thread's. */
+wf_stack wf_proc_stack(int32_t pid, int32_t tid, char state, struct wf_kernel_symbols *symbols,
+		       struct wf_trace *trace);
 /* The text of its maps file. False if it has no program just now. */
 bool wf_proc_mappings(int32_t pid, struct wf_buffer *text, struct wf_proc_thread *process);
 

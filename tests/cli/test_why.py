@@ -26,6 +26,26 @@ def test_the_cause_is_read_off_the_chain_with_its_share():
     assert causes(DEMO)[1] == ["worker in nanosleep"]
 
 
+@pytest.mark.parametrize(
+    "frames, is_disk",
+    [
+        ("filemap_read;folio_wait_bit_common", True),
+        ("__blkdev_direct_IO_simple;submit_bio_wait", True),
+        ("ext4_bread;__wait_on_buffer;out_of_line_wait_on_bit", True),
+        ("wait_on_page_bit_common.constprop.0", True),
+        ("__iomap_dio_rw", False),
+        ("nfs_wait_on_request;out_of_line_wait_on_bit", False),
+        ("submit_bio_wait;md_handle_request", False),
+        ("folio_wait_bit_common;rt_spin_lock", False),
+    ],
+)
+def test_without_the_schedulers_frames_only_a_sure_wait_for_the_disk_is_called_one(frames, is_disk):
+    t = Trace()
+    t.switch(0, 0, ("reader", 10), "D", IDLE, f"ksys_read;{frames}")
+    t.other(1000, 0)
+    assert causes(t.save())[0] == [f"reader in read{' (disk I/O)' * is_disk} (no waker seen)"]
+
+
 def test_the_options_given_for_a_long_wait_isolate_it():
     longest = re.findall(r"([\d.]+) ms  (\w+) waited .*\n +(--tid.*)", run("why", DEMO).stdout)
     assert len(longest) == 5

@@ -8,7 +8,7 @@ from support import causes, folded, guest as guests, run
 
 
 def boot_early():
-    return guests.boot("steady", ["pipeline", "loopback"])
+    return guests.boot("steady", ["pipeline", "loopback", "asleep"])
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +74,18 @@ def test_a_disk_read_ends_at_the_disks_interrupt(guest):
         > 0.8
     )
     assert causes(trace)[0][0] == "dd in read (disk I/O)"
+
+
+def test_a_wait_from_before_the_recording_keeps_its_kind(steady):
+    trace = steady.step("asleep/before").trace
+    waits = folded("offcpu", trace).under("[before trace]")
+    assert waits.of("cached").ending("io_schedule") and waits.of("queued").ending("mutex_lock")
+    assert {cause for cause in causes(trace)[0] if " in read" in cause} == {
+        "cached in read (disk I/O) (no waker seen)",
+        "direct in read (disk I/O) (no waker seen)",
+        "device in read (disk I/O) (no waker seen)",
+        "queued in read (no waker seen)",
+    }
 
 
 def test_a_hog_on_a_pinned_cpu_is_named(guest):

@@ -110,6 +110,28 @@ void get_stuck(long unused)
 		nap_in_child();
 }
 
+static void read_in_child(const char *name, int fd)
+{
+	static _Alignas(PAGE) char page[PAGE];
+
+	check(fd >= 0, name);
+	if (is_new_process(name))
+		exit(read(fd, page, PAGE) != PAGE);
+	usleep(WORK_US);
+}
+
+/* Three wait for the disk, each in its own way. One waits for the lock on a shared file offset. */
+void four_reads(long unused)
+{
+	int shared = open("/data/unread", O_RDONLY);
+
+	read_in_child("cached", shared);
+	read_in_child("queued", shared);
+	read_in_child("direct", open("/data/unread", O_RDONLY | O_DIRECT));
+	read_in_child("device", open("/dev/vda", O_RDONLY | O_DIRECT));
+	wait_for_children();
+}
+
 static int open_perf_event(struct perf_event_attr attributes, pid_t pid, int cpu)
 {
 	attributes.size = sizeof(attributes);

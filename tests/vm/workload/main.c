@@ -249,6 +249,7 @@ int main(int argc, char **argv)
 		{ "forks", "MILLISECONDS", fork_steadily },
 		{ "crowd", "THREADS", crowd },
 		{ "stuck", "", get_stuck },
+		{ "four-reads", "", four_reads },
 		{ "execs", "COUNT", brief_execs },
 		{ "linger", "MICROSECONDS [WORD...]", linger },
 		{ "retitle", "WORD...", retitle },

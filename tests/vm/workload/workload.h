@@ -144,6 +144,7 @@ void many_mappings(long count);
 void fork_steadily(long milliseconds);
 void crowd(long threads);
 void get_stuck(long unused);
+void four_reads(long unused);
 void hide_switches(long unused);
 void watch_own_mapping(long unused);
 void without_ipc_lock(long unused);
