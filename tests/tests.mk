@@ -4,7 +4,7 @@ unit-tests := $(patsubst tests/unit/%.c,$(O)/tests/%,$(wildcard tests/unit/test_
 
 GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
-FUZZ_TARGETS ?= $(shell sed -n 's/^TARGETS = "\(.*\)".*/\1/p' tests/support/fuzzing.py)
+FUZZ_TARGETS ?= $(shell sed -n 's/^TARGETS +\?= "\(.*\)".*/\1/p' tests/support/fuzzing.py)
 FUZZ_SECONDS ?= 300
 BENCHES ?= analysis chain_scaling contention report recording load
 ARCHES ?= armhf s390x

@@ -5,6 +5,7 @@
 
 #include "libtrace/symbols/perf_map.h"
 
+#include "debuginfo.h"
 #include "libtrace/wft/format.h"
 #include "recorder.h"
 #include "tools/analyze/analyzer.h"
@@ -194,6 +195,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_binary();
 	else if (strcmp(target, "names") == 0)
 		read_names(data, size);
+	else if (strcmp(target, "debuginfo") == 0)
+		read_debug_file(input_fd);
+	else if (strcmp(target, "mangled") == 0)
+		read_mangled_name(data, size);
+	else if (strcmp(target, "kcore") == 0)
+		read_kernel_core(input_path, data, size);
 	else if (strcmp(target, "proc") == 0)
 		read_proc_text(data, size);
 	else if (strcmp(target, "stack") == 0)

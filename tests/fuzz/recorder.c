@@ -3,6 +3,7 @@
 
 #include "libtrace/perf/records.h"
 #include "recorders/arguments/subject.h"
+#include "recorders/proc/hidden_call.h"
 #include "recorders/proc/interrupt_table.h"
 #include "recorders/proc/procfs.h"
 #include "recorders/user/live_code.h"
@@ -40,6 +41,19 @@ void read_proc_text(const uint8_t *data, size_t size)
 	wf_parse_interrupt_row(copies[3], &(struct wf_interrupt_row){ 0 });
 	for (size_t i = 0; i < WF_COUNT(copies); i++)
 		free(copies[i]);
+}
+
+/* The input serves both as the kernel's memory and as a stack. */
+void read_kernel_core(const char *path, const uint8_t *data, size_t size)
+{
+	static const char symbols[] = "1000 T caller\n1100 T callee\n1200 T caller\t[module]\n";
+	WF_SCOPED(wf_kallsyms_free) struct wf_kallsyms kallsyms = { 0 };
+	WF_SCOPED(wf_hidden_calls_free) struct wf_hidden_calls calls = { 0 };
+	WF_SCOPED(wf_drop_memory) char *stack = wf_format("%.*s", (int)size, (const char *)data);
+
+	wf_kallsyms_parse(&kallsyms, symbols, strlen(symbols));
+	wf_hidden_callee(&calls, &kallsyms, path, "[<0>] caller+0x10/0x100");
+	wf_hidden_callee(&calls, &kallsyms, path, stack);
 }
 
 static uint64_t expand(uint64_t word)

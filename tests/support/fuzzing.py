@@ -12,12 +12,13 @@ import tempfile
 
 import zstandard
 
-from support import BUILD, ROOT, pprof, run, wft
+from support import BUILD, ROOT, elf_seeds, pprof, run, wft
 from support.saving import zipped
 from support.tracedat import HARDIRQ, IDLE, SOFTIRQ, Trace
 
 FUZZ = ROOT / "tests/fuzz"
 TARGETS = "wft tracedat ftrace perf folded pprof elf names proc stack ring any".split()
+TARGETS += "debuginfo mangled kcore".split()
 A, B, C = ("a", 11), ("b b", 12), ("c", 13)
 PROGRAM = """
 static int step(int n)
@@ -58,21 +59,13 @@ def contents_of(file):
     return b"".join(wft.block(kind + wft.varint(number) + body) for number, (kind, body) in pieces)
 
 
-def go_table():
-    names, sizes = b"main.f\0\0", bytes([0, 2, 4, 32, 20, 31, 4, 0])
-    header = struct.pack("<IHBB8Q", 0xFFFFFFF0, 0, 1, 8, 1, 0, 0, 72, 0, 0, 80, 88)
-    return header + names + sizes + struct.pack("<3I5I", 0, 12, 64, 0, 0, 0, 0, 1)
-
-
 def binaries():
     pathlib.Path("p.c").write_text(PROGRAM)
-    pathlib.Path("table").write_bytes(go_table())
     small = "-Wl,-z,max-page-size=16,-z,noseparate-code"
     for flags in "-O1 -shared -fPIC", "-O0 -static -e run -Wl,--build-id=none":
         subprocess.run(["gcc", "-nostdlib", small, *flags.split(), "-o", "p", "p.c"], check=True)
         yield pathlib.Path("p").read_bytes()
-    subprocess.run(["objcopy", "--add-section", ".gopclntab=table", "p"], check=True)
-    yield pathlib.Path("p").read_bytes()
+    yield elf_seeds.go_program()
 
 
 def stack_seed(code):
@@ -144,6 +137,13 @@ def make_seeds():
         folded=[lines, b"a;b 1.5 2\r\na;--;c_[w] 0 3\r\n"],
         pprof=[pprof.PROFILE, gzip.decompress(read("t.pprof"))],
         elf=list(binaries()),
+        debuginfo=list(elf_seeds.debug_files()),
+        mangled=[
+            b"_ZN4shop5tableIJiRT_NS_3rowIS1_EEEE4scanEv@plt",
+            b"_ZN3app22gr$uf6$$udf$e$LT$a..b$17h0123456789abcdefE",
+            b"_RNvMs_NtCs1234_4shop6basketINtB4_6BaskethE5weigh",
+        ],
+        kcore=[elf_seeds.kernel_core(), b"[<0>] caller+0x10/0x100 [module]\n"],
         names=[
             b"ffff1000 T foo.isra.0\nffff2000 t bar\t[mod]\nffff3000 T _etext\n",
             b"1000 20 JS:f\n",
