@@ -9,22 +9,22 @@ from support import need, output, run, wft
 from support.binaries import address_of, go_build, names, sample, shell, symbols
 
 ASSEMBLY = """
-	.text
-	.globl typed, untyped, sized, last
-	.type typed, @function
-typed:	nop
-	ret
+    .text
+    .globl typed, untyped, sized, last
+    .type typed, @function
+typed:    nop
+    ret
 untyped: nop
-	ret
-	.type sized, @function
-sized:	nop
-label:	nop
-	ret
-	.size sized, . - sized
-	int3
-last:	nop
-	ret
-	.section .note.GNU-stack, "", @progbits
+    ret
+    .type sized, @function
+sized:    nop
+label:    nop
+    ret
+    .size sized, . - sized
+    int3
+last:    nop
+    ret
+    .section .note.GNU-stack, "", @progbits
 """
 CALLER = """
 extern void first(void), second(void), taken(void), _ZN4shop3buyEi(void);

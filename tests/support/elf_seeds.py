@@ -12,22 +12,23 @@ long run(int n) { return twice(n) + taken() + (long)taken; }
 __asm__(".text; sizeless: ret");
 """
 # As the system's linker leaves it: Go's table among other data, and found through the module.
-GO = """	.text
-code:	.skip 64
-	.section .go.buildinfo, "aw"
-	.byte 0
-	.section .data.rel.ro, "aw"
-	.quad 0
-table:	.long 0xfffffff1, 0x08010000
-	.quad 1, 0, 0, 72, 0, 0, 80, 88
-	.asciz "main.fn"
-	.byte 0, 2, 4, 32, 20, 31, 4, 0
-	.long 0, 12, 64, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0
-	.section .noptrdata, "aw"
-	.quad table
-	.skip 17 * 8
-	.quad 2, 0, 0, 0, code
-	.section .note.GNU-stack, "", @progbits
+GO = """
+    .text
+code:    .skip 64
+    .section .go.buildinfo, "aw"
+    .byte 0
+    .section .data.rel.ro, "aw"
+    .quad 0
+table:    .long 0xfffffff1, 0x08010000
+    .quad 1, 0, 0, 72, 0, 0, 80, 88
+    .asciz "main.fn"
+    .byte 0, 2, 4, 32, 20, 31, 4, 0
+    .long 0, 12, 64, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0
+    .section .noptrdata, "aw"
+    .quad table
+    .skip 17 * 8
+    .quad 2, 0, 0, 0, code
+    .section .note.GNU-stack, "", @progbits
 """
 
 
