@@ -3,7 +3,9 @@
 
 #include "files.h"
 
-#define MAX_TABLES_MEMORY (1 << 20)
+/* Tables that are in use may take this part of the machine's memory. */
+#define TABLES_SHARE_DIVISOR 64
+#define SWEEPS_UNTIL_IDLE 8
 /* The next short-lived process is likely to need the same ones. */
 #define FILES_KEPT_UNUSED 256
 
@@ -53,22 +55,52 @@ struct wf_mapped_file *wf_files_get(struct wf_mapped_files *files,
 	return *slot = file;
 }
 
+static size_t table_memory(const struct wf_mapped_file *file)
+{
+	return file->binary ? wf_binary_memory(file->binary) : 0;
+}
+
+/*
+ * Drops the tables that were read longest ago. The largest does not count, or a large program and
+ * its libraries would push each other out at every stack.
+ */
+static void trim_tables(struct wf_mapped_files *files)
+{
+	uint64_t limit =
+		(uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / TABLES_SHARE_DIVISOR;
+
+	for (;;) {
+		struct wf_mapped_file *oldest = NULL;
+		size_t memory = 0, largest = 0;
+
+		wf_vec_for_each(each, &files->all) {
+			size_t size = table_memory(*each);
+
+			memory += size;
+			largest = WF_MAX(largest, size);
+			if (size && (!oldest || (*each)->last_read < oldest->last_read))
+				oldest = *each;
+		}
+		if (!oldest || memory - largest <= limit)
+			return;
+		wf_binary_drop_tables(oldest->binary);
+	}
+}
+
+static void drop_idle_tables(struct wf_mapped_files *files)
+{
+	wf_vec_for_each(file, &files->all)
+		if ((*file)->last_read <= files->reads_at_trim && table_memory(*file))
+			wf_binary_drop_tables((*file)->binary);
+	files->reads_at_trim = files->reads;
+}
+
 struct wf_binary *wf_files_read(struct wf_mapped_files *files, struct wf_mapped_file *wanted)
 {
-	struct wf_mapped_file *oldest = NULL;
-	size_t memory = 0;
-
 	wanted->last_read = ++files->reads;
-	wf_vec_for_each(each, &files->all) {
-		struct wf_mapped_file *file = *each;
-		size_t size = file->binary && file != wanted ? wf_binary_memory(file->binary) : 0;
-
-		memory += size;
-		if (size && (!oldest || file->last_read < oldest->last_read))
-			oldest = file;
-	}
-	if (oldest && memory > MAX_TABLES_MEMORY)
-		wf_binary_drop_tables(oldest->binary);
+	/* Its tables are about to be built. */
+	if (wanted->binary && !table_memory(wanted))
+		trim_tables(files);
 	return wanted->binary && !wf_binary_has_changed(wanted->binary) ? wanted->binary : NULL;
 }
 
@@ -97,6 +129,8 @@ void wf_files_sweep(struct wf_mapped_files *files)
 			*slot = file;
 	}
 	files->all.count = kept;
+	if (++files->sweeps % SWEEPS_UNTIL_IDLE == 0)
+		drop_idle_tables(files);
 }
 
 void wf_files_free(struct wf_mapped_files *files)

@@ -26,8 +26,8 @@ struct wf_mapped_files {
 	struct wf_pool keys;
 	WF_VEC(struct wf_mapped_file *) by_key;
 	WF_VEC(struct wf_mapped_file *) all;
-	uint32_t last_id;
-	uint64_t reads;
+	uint32_t last_id, sweeps;
+	uint64_t reads, reads_at_trim;
 };
 
 /* NULL without memory. */
@@ -35,7 +35,7 @@ struct wf_mapped_file *wf_files_get(struct wf_mapped_files *files,
 				    const struct wf_file_identity *identity);
 /* The binary, or NULL if it is not open or has been overwritten. Bounds the tables' memory. */
 struct wf_binary *wf_files_read(struct wf_mapped_files *files, struct wf_mapped_file *file);
-/* If there are many, frees those not marked `in_use`. Clears the marks. */
+/* If there are many, frees those not marked `in_use`. Clears the marks, and drops idle tables. */
 void wf_files_sweep(struct wf_mapped_files *files);
 void wf_files_free(struct wf_mapped_files *files);
 
