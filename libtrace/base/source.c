@@ -188,7 +188,7 @@ struct wf_error *wf_source_read(struct wf_source *source, void *data, size_t siz
 	return NULL;
 }
 
-/* Copies all of a stream to a temporary file, and reads from there. */
+/* Copies the rest of a stream to a temporary file, and reads from there. */
 static struct wf_error *spool(struct wf_source *source)
 {
 	const char *directory = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
@@ -201,6 +201,8 @@ static struct wf_error *spool(struct wf_source *source)
 		return wf_fail(WF_ERR_OS, "cannot make a temporary copy in %s: %m; set TMPDIR",
 			       directory);
 	unlink(path);
+	/* What has been read stays a hole, so that offsets hold. */
+	lseek(fd, (off_t)source->done, SEEK_SET);
 	do {
 		WF_TRY(wf_source_read(source, block, sizeof(block), &got));
 		errno = ENOSPC;

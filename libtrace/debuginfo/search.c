@@ -216,10 +216,15 @@ static void search_perf_map(const struct search *search)
 {
 	const struct wf_symbol_options *options = &search->symbolizer->options;
 	struct module *module = search->module;
+	const char *name = basename(search->build_id);
 
+	/* Where the recorder found several names, a copy of the map would be a guess. */
+	if (!wf_starts_with(name, "perf-"))
+		return;
 	for (size_t i = 0; i < options->folder_count && !module->jit_names; i++) {
 		WF_SCOPED(wf_drop_memory)
-		char *path = wf_format("%s/%s", options->folders[i], basename(search->build_id));
+		char *path =
+			wf_format("%s/%.*s", options->folders[i], (int)strcspn(name, "#"), name);
 		int fd = path ? wf_open_regular(path, 0) : -1;
 
 		if (fd >= 0 && (module->jit_names = wf_perf_map_new(fd)))

@@ -12,7 +12,9 @@ void wf_trace_retire_tables(struct wf_trace *trace, struct wf_trace *old)
 	*old = (struct wf_trace){ .names = trace->names,
 				  .locations = trace->locations,
 				  .stacks = trace->stacks };
-	*trace = (struct wf_trace){ .facts = trace->facts, .warnings = trace->warnings };
+	*trace = (struct wf_trace){ .facts = trace->facts,
+				    .warnings = trace->warnings,
+				    .late_names = trace->late_names };
 }
 
 static wf_name adopt_name(struct wf_trace *trace, const struct wf_trace *from, wf_name name)
@@ -54,6 +56,7 @@ void wf_trace_free(struct wf_trace *trace)
 	}
 	wf_vec_free(&trace->facts);
 	wf_notes_free(&trace->warnings);
+	wf_buffer_free(&trace->late_names);
 }
 
 size_t wf_trace_memory(const struct wf_trace *trace)

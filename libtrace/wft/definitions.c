@@ -125,3 +125,15 @@ void wft_definitions_clear(struct wft_definitions *definitions)
 	wf_vec_free(&definitions->undefined_callers);
 	*definitions = (struct wft_definitions){ .trace = definitions->trace };
 }
+
+void wft_add_facts(struct wf_buffer *content, const struct wf_trace *trace)
+{
+	wf_vec_for_each(fact, &trace->facts) {
+		wf_buffer_add_string(content, fact->key);
+		wf_buffer_add_string(content, fact->value);
+	}
+	wf_vec_for_each(warning, &trace->warnings) {
+		wf_buffer_add_string(content, WFT_WARNING_KEY);
+		wf_buffer_add_string(content, *warning);
+	}
+}

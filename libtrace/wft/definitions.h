@@ -49,6 +49,9 @@ size_t wft_definitions_memory(const struct wft_definitions *definitions);
 /* Leaves the tables empty and ready for use. */
 void wft_definitions_clear(struct wft_definitions *definitions);
 
+/* The body of a FACT chunk. */
+void wft_add_facts(struct wf_buffer *content, const struct wf_trace *trace);
+
 /* The id of everything in `event` but its time, its CPU and its values. */
 uint32_t wft_find_shape(struct wft_definitions *definitions, const struct wf_event *event,
 			uint32_t previous);

@@ -34,6 +34,8 @@ static void read_location(struct wft_tables *tables, struct wf_cursor *in)
 	location.module = resolve(tables, WFT_STRINGS, wf_cursor_varint(in), in);
 	location.build_id = resolve(tables, WFT_STRINGS, wf_cursor_varint(in), in);
 	location.address_kind = (uint32_t)wf_cursor_varint(in);
+	if (location.address_kind == WF_ADDRESS_JIT)
+		wf_late_names_apply(tables->late_names(tables->context), tables->trace, &location);
 	wf_vec_push(&tables->trace_ids[WFT_LOCATIONS], wf_trace_location(tables->trace, &location));
 }
 

@@ -2,6 +2,7 @@
 #ifndef WF_WFT_EVENTS_CHUNK_H
 #define WF_WFT_EVENTS_CHUNK_H
 
+#include "libtrace/events/late_names.h"
 #include "libtrace/events/merge.h"
 
 #include "format.h"
@@ -18,6 +19,9 @@ struct wft_tables {
 	WF_VEC(struct wft_shape) shapes;
 	uint64_t last_address;
 	bool too_deep;
+	/* They are at the file's end, so they are fetched only if it has JIT code. */
+	const struct wf_late_names *(*late_names)(void *context);
+	void *context;
 };
 
 /* Extends the tables and pushes the events. */

@@ -18,6 +18,11 @@ struct reader {
 	struct wf_merge merge;
 	uint64_t offset, unpacked, chunks, watermark;
 	bool ended;
+
+	bool has_looked_ahead; /* from then on, the source is read by offset */
+	uint64_t size;
+	struct wf_late_names late_names;
+	struct wf_error *look_ahead_error;
 };
 
 static void free_reader(struct reader *reader)
@@ -27,6 +32,8 @@ static void free_reader(struct reader *reader)
 	wf_vec_free(&reader->content);
 	wft_tables_clear(&reader->tables);
 	wf_merge_free(&reader->merge);
+	wf_table_free(&reader->late_names.rows);
+	wf_error_free(reader->look_ahead_error);
 }
 
 bool wf_wft_recognises(struct wf_cursor head)
@@ -36,11 +43,19 @@ bool wf_wft_recognises(struct wf_cursor head)
 	return size && memcmp(head.at, WFT_MAGIC, size) == 0;
 }
 
+static struct wf_error *read_on(struct reader *reader, void *data, size_t size, size_t *got)
+{
+	if (!reader->has_looked_ahead)
+		return wf_source_read(reader->source, data, size, got);
+	*got = WF_MIN(size, reader->size - WF_MIN(reader->offset, reader->size));
+	return *got ? wf_source_read_at(reader->source, reader->offset, data, *got) : NULL;
+}
+
 static struct wf_error *read_exactly(struct reader *reader, size_t size)
 {
 	if (!wf_vec_reserve(&reader->packed, size))
 		return wf_memory_check();
-	WF_TRY(wf_source_read(reader->source, reader->packed.items, size, &reader->packed.count));
+	WF_TRY(read_on(reader, reader->packed.items, size, &reader->packed.count));
 	reader->offset += reader->packed.count;
 	if (reader->packed.count < size)
 		return wf_fail(WF_ERR_DAMAGED, "the file is cut short at byte %" PRIu64,
@@ -88,6 +103,73 @@ static struct wf_error *decompress(struct reader *reader)
 		return wf_fail(WF_ERR_DAMAGED, "zstd says: %s",
 			       ZSTD_getErrorName(reader->content.count));
 	return NULL;
+}
+
+/* From the prefix that has just been read. False if that is invalid. */
+static bool chunk_size(const struct reader *reader, uint32_t *size)
+{
+	*size = (uint32_t)wf_load(reader->packed.items, sizeof(*size), false);
+	return *size ==
+	       ~(uint32_t)wf_load(reader->packed.items + sizeof(*size), sizeof(*size), false);
+}
+
+/* Unpacks the last chunk but one, if the scout finds two. */
+static struct wf_error *unpack_last_but_one(struct reader *scout)
+{
+	uint64_t starts[2] = { 0 };
+	uint32_t sizes[2] = { 0 };
+
+	for (uint32_t size; scout->offset + WFT_PREFIX_SIZE <= scout->size; scout->offset += size) {
+		WF_TRY(read_exactly(scout, WFT_PREFIX_SIZE));
+		if (!chunk_size(scout, &size) || size > scout->size - scout->offset ||
+		    size > ZSTD_compressBound(WFT_MAX_CHUNK))
+			break;
+		starts[0] = starts[1];
+		sizes[0] = sizes[1];
+		starts[1] = scout->offset;
+		sizes[1] = size;
+	}
+	if (!sizes[0])
+		return NULL;
+	scout->offset = starts[0];
+	WF_TRY(read_exactly(scout, sizes[0]));
+	return decompress(scout);
+}
+
+static struct wf_error *look_ahead(struct reader *reader)
+{
+	WF_TRY(wf_source_seekable(reader->source, &reader->size));
+	reader->has_looked_ahead = true;
+
+	WF_SCOPED(free_reader)
+	struct reader scout = { .source = reader->source,
+				.decompressor = ZSTD_createDCtx(),
+				.offset = reader->offset,
+				.has_looked_ahead = true,
+				.size = reader->size };
+	struct wf_error *error =
+		scout.decompressor ? unpack_last_but_one(&scout) : wf_out_of_memory();
+	struct wf_cursor body =
+		wf_cursor_over(scout.content.items, error ? 0 : scout.content.count);
+	const uint8_t *type = wf_cursor_take(&body, WFT_TYPE_SIZE);
+
+	wf_cursor_varint(&body);
+	if (type && memcmp(type, WFT_LATE_NAMES, WFT_TYPE_SIZE) == 0)
+		wf_late_names_read(&reader->late_names, reader->tables.trace, body);
+	if (!error || error->code != WF_ERR_DAMAGED)
+		return error;
+	/* The damage is reported when the reader itself gets there. */
+	wf_error_free(error);
+	return NULL;
+}
+
+static const struct wf_late_names *fetch_late_names(void *context)
+{
+	struct reader *reader = context;
+
+	if (!reader->has_looked_ahead && !reader->look_ahead_error)
+		reader->look_ahead_error = look_ahead(reader);
+	return &reader->late_names;
 }
 
 static char *copy_string(struct wf_cursor *body)
@@ -147,21 +229,19 @@ static struct wf_error *read_chunk(struct reader *reader)
 {
 	uint64_t start = reader->offset;
 	struct wf_error *error;
+	uint32_t size;
 	char place[64];
 
 	WF_TRY(read_exactly(reader, WFT_PREFIX_SIZE));
-
-	uint32_t size = (uint32_t)wf_load(reader->packed.items, sizeof(size), false);
-	uint32_t check =
-		(uint32_t)wf_load(reader->packed.items + sizeof(size), sizeof(size), false);
-
-	if (size != ~check) {
+	if (!chunk_size(reader, &size)) {
 		error = wf_fail(WF_ERR_DAMAGED, "its length is invalid");
 	} else if (size > ZSTD_compressBound(WFT_MAX_CHUNK)) {
 		error = too_large();
 	} else {
 		WF_TRY(read_exactly(reader, size));
 		error = parse_chunk(reader);
+		error = wf_error_first(reader->look_ahead_error, error);
+		reader->look_ahead_error = NULL;
 	}
 	if (!error || error->code != WF_ERR_DAMAGED)
 		return error;
@@ -174,7 +254,7 @@ static struct wf_error *warn_of_trailing_data(struct reader *reader)
 	uint8_t byte;
 	size_t got;
 
-	WF_TRY(wf_source_read(reader->source, &byte, 1, &got));
+	WF_TRY(read_on(reader, &byte, 1, &got));
 	if (got)
 		wf_notes_add(&reader->tables.trace->warnings,
 			     "the recording ends at byte %" PRIu64 "; what follows it was ignored",
@@ -186,10 +266,12 @@ struct wf_error *wf_wft_read(struct wf_source *source, struct wf_trace *trace,
 			     const struct wf_event_sink *sink)
 {
 	WF_SCOPED(free_reader)
-	struct reader reader = { .source = source,
-				 .sink = sink,
-				 .decompressor = ZSTD_createDCtx(),
-				 .tables.trace = trace };
+	struct reader reader = {
+		.source = source,
+		.sink = sink,
+		.decompressor = ZSTD_createDCtx(),
+		.tables = { .trace = trace, .late_names = fetch_late_names, .context = &reader }
+	};
 
 	if (!reader.decompressor)
 		return wf_out_of_memory();

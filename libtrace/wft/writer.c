@@ -116,18 +116,6 @@ static struct wf_error *end_chunk(struct wf_writer *writer, size_t room_after)
 	return put(writer, &writer->packed);
 }
 
-static void add_facts(struct wf_buffer *content, const struct wf_trace *trace)
-{
-	wf_vec_for_each(fact, &trace->facts) {
-		wf_buffer_add_string(content, fact->key);
-		wf_buffer_add_string(content, fact->value);
-	}
-	wf_vec_for_each(warning, &trace->warnings) {
-		wf_buffer_add_string(content, WFT_WARNING_KEY);
-		wf_buffer_add_string(content, *warning);
-	}
-}
-
 static struct wf_error *write_facts_if_changed(struct wf_writer *writer)
 {
 	struct wf_buffer *content = &writer->content, *written = &writer->written_facts;
@@ -136,7 +124,7 @@ static struct wf_error *write_facts_if_changed(struct wf_writer *writer)
 
 	size_t start = content->count;
 
-	add_facts(content, writer->definitions.trace);
+	wft_add_facts(content, writer->definitions.trace);
 
 	size_t size = content->count - start;
 
@@ -352,10 +340,20 @@ struct wf_error *wf_writer_reset(struct wf_writer *writer)
 	return end_chunk(writer, END_CHUNK_ROOM);
 }
 
+static struct wf_error *write_late_names(struct wf_writer *writer)
+{
+	const struct wf_buffer *names = &writer->definitions.trace->late_names;
+
+	begin_chunk(writer, WFT_LATE_NAMES);
+	wf_buffer_add(&writer->content, names->items, names->count);
+	return names->count ? end_chunk(writer, END_CHUNK_ROOM) : NULL;
+}
+
 struct wf_error *wf_writer_finish(struct wf_writer *writer)
 {
 	struct wf_error *error = writer->stats.full ? NULL : wf_writer_flush(writer, UINT64_MAX);
 
+	error = error ? error : write_late_names(writer);
 	if (error && !writer->stats.full)
 		return error;
 	wf_error_free(error);
@@ -371,10 +369,11 @@ struct wf_error *wf_writer_end_copy(struct wf_writer *writer, const struct wf_tr
 
 	writer->out = out;
 	begin_chunk(writer, WFT_FACTS);
-	add_facts(&writer->content, more);
+	wft_add_facts(&writer->content, more);
 
 	struct wf_error *error = end_chunk(writer, 0);
 
+	error = error ? error : write_late_names(writer);
 	begin_chunk(writer, WFT_END);
 	error = error ? error : end_chunk(writer, 0);
 	writer->out = own;

@@ -12,6 +12,7 @@ HEADER = MAGIC + struct.pack("<I", 2)
 FIELDS = "type context tid other other_name stack name detail flags value user_stack mask".split()
 VALUES = "value", "second", "third"
 SWITCH, EXEC, TARGET, ARGUMENTS = 1, 7, 69, 73
+JIT_ADDRESS = 3
 
 
 class Cursor:
@@ -98,7 +99,8 @@ def events_chunk(events, watermark):
         for _, names, *given in frames:
             step = given[0] - last if given else 1
             last += step
-            yield from (abs(step) * 2 - (step < 0), *names, int(names[1] > 0))
+            kind = JIT_ADDRESS if names[1] == strings.get("[anon]") else int(names[1] > 0)
+            yield from (abs(step) * 2 - (step < 0), *names, kind)
 
     def value(name, given):
         if name.endswith("stack"):
@@ -128,6 +130,14 @@ def events_chunk(events, watermark):
 
 def facts_chunk(**facts):
     return b"FACT", b"".join(block(text.encode()) for pair in facts.items() for text in pair)
+
+
+def late_chunk(*entries):
+    """Each entry is a map's name, an address and a function."""
+    return b"late", b"".join(
+        block(map_name.encode()) + varint(address) + block(function.encode())
+        for map_name, address, function in entries
+    )
 
 
 def build(events, **facts):

@@ -41,7 +41,7 @@ WF_MUST_CHECK struct wf_error *wf_source_damage(const struct wf_source *source);
 WF_MUST_CHECK struct wf_error *wf_source_read(struct wf_source *source, void *data, size_t size,
 					      size_t *got);
 
-/* Allows wf_source_read_at(), by copying a stream to a temporary file. Call it before reading. */
+/* Allows wf_source_read_at() for all that is still unread, by copying a stream to a file. */
 WF_MUST_CHECK struct wf_error *wf_source_seekable(struct wf_source *source, uint64_t *size);
 /* WF_ERR_DAMAGED if the input ends too soon. */
 WF_MUST_CHECK struct wf_error *wf_source_read_at(struct wf_source *source, uint64_t offset,

@@ -2,6 +2,7 @@
 #ifndef WAKEFLAME_TRACE_H
 #define WAKEFLAME_TRACE_H
 
+#include <wakeflame/bytes.h>
 #include <wakeflame/event.h>
 #include <wakeflame/table.h>
 
@@ -71,6 +72,7 @@ struct wf_trace {
 	WF_VEC(struct wf_fact) facts; /* docs/format.md lists the keys */
 	struct wf_notes warnings;
 	const struct wf_kallsyms *kallsyms; /* names kernel addresses that come without; or NULL */
+	struct wf_buffer late_names; /* while recording: the body of the file's "late" chunk */
 };
 
 void wf_trace_free(struct wf_trace *trace);
