@@ -8,15 +8,33 @@ static void add_mapping(struct wf_spaces *spaces, const struct wf_perf_change *c
 	if (!space)
 		return;
 	wf_spaces_map(spaces, space, change->mapping, &change->identity);
+	if (!space->mappings.count)
+		return;
+
+	struct wf_mapping *added = &space->mappings.items[space->mappings.count - 1];
+
 	/* At once, since the process may end or its file be replaced. */
-	if (space->mappings.count)
-		wf_spaces_open(spaces, space, &space->mappings.items[space->mappings.count - 1]);
+	if (added->kind == MAPPING_ANONYMOUS && *change->identity.path != '[')
+		wf_space_follow_jit(spaces, space);
+	else
+		wf_spaces_open(spaces, space, added);
+}
+
+/* A map that is written at the exit may be deleted soon after. */
+static void end_thread(struct wf_spaces *spaces, int32_t tid)
+{
+	struct wf_space *space = wf_spaces_find(spaces, tid, UINT64_MAX);
+
+	if (space && space->jit)
+		wf_jit_update(&spaces->jits, space->jit);
 }
 
 void wf_perf_apply_change(struct wf_spaces *spaces, const struct perf_event_header *record)
 {
 	struct wf_perf_change change;
 
+	if (record->type == PERF_RECORD_EXIT)
+		end_thread(spaces, wf_perf_exited_thread(record));
 	/* Outside our pid namespace, a process has no number. */
 	if (!wf_perf_parse_change(record, &change) || change.pid <= 0)
 		return;

@@ -42,17 +42,9 @@ static void describe_file_frame(const struct view *view, struct wf_mapping *mapp
 static void describe_jit_frame(const struct view *view, uint64_t address, struct code_frame *frame)
 {
 	struct wf_trace *trace = view->resolver->trace;
-	const struct wf_space *space = view->space;
-	struct wf_function_name name;
-	struct wf_location location = {
-		.address = address,
-		.module = wf_trace_name(trace, "[anon]"),
-		.build_id = wf_trace_format_name(trace, "perf-%d.map", space->own_pid),
-		.address_kind = WF_ADDRESS_JIT,
-	};
+	struct wf_location location =
+		wf_space_jit_location(&view->resolver->spaces, view->space, trace, address);
 
-	if (space->jit_names && wf_perf_map_function(space->jit_names, address, &name))
-		location.function = wf_trace_name(trace, name.text);
 	frame->rule = by_frame_pointer;
 	frame->location = wf_trace_location(trace, &location);
 }
@@ -66,8 +58,6 @@ static struct code_frame *frame_in(const struct view *view, struct wf_mapping *m
 	if (mapping->file) {
 		key.file = mapping->file->id;
 	} else {
-		if (!view->space->own_pid)
-			wf_space_update_jit(&resolver->spaces, view->space);
 		key = (struct code_key){
 			(uint64_t)view->space->serial << 32 | view->space->jit_updates, address
 		};

@@ -14,6 +14,16 @@ struct wf_file_sighting {
 	uint64_t age; /* how long ago, in nanoseconds */
 };
 
+/* Where a process keeps its perf map. It is found while the process lives, and outlasts it. */
+struct wf_jit_home {
+	int32_t pid;
+	int32_t own_pid; /* in its own pid namespace, which names the map */
+	int folder;	 /* a descriptor, or -1 */
+	uint32_t user;
+	int64_t started; /* as a file's time, in seconds */
+	bool is_target;	 /* of the recording, or there is none */
+};
+
 /* Every function is required. An implementation embeds this as its first member. */
 struct wf_code_provider {
 	/*
@@ -22,10 +32,10 @@ struct wf_code_provider {
 	 */
 	bool (*open_file)(struct wf_code_provider *provider, struct wf_mapped_file *file,
 			  const struct wf_file_sighting *sighting, int32_t pid);
-	/* The number that a process has in its own pid namespace, which names its JIT map. */
-	int32_t (*own_pid)(struct wf_code_provider *provider, int32_t pid);
+	/* Fills in the rest for the home's `pid`. False if the process is gone. */
+	bool (*find_jit_home)(struct wf_code_provider *provider, struct wf_jit_home *home);
 	/* A descriptor of the process's perf-PID.map, or -1. */
-	int (*open_jit_map)(struct wf_code_provider *provider, int32_t pid, int32_t own_pid);
+	int (*open_jit_map)(struct wf_code_provider *provider, const struct wf_jit_home *home);
 	bool (*has_ended)(struct wf_code_provider *provider, int32_t pid);
 	/* On the trace's clock: nothing that has been added to the spaces is later than this. */
 	uint64_t (*now)(struct wf_code_provider *provider);

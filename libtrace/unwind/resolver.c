@@ -121,10 +121,7 @@ wf_stack wf_resolver_stack(struct wf_resolver *resolver, const struct wf_raw_sta
 
 	if (!space || !raw->depth)
 		return 0;
-	if (space->own_pid && space->jit_round != resolver->round) {
-		space->jit_round = resolver->round;
-		wf_space_update_jit(&resolver->spaces, space);
-	}
+	wf_space_turn_to(&resolver->spaces, space, raw->time);
 
 	uint64_t id = (uint64_t)view.number << 32 | space->jit_updates;
 	uint64_t mix =
@@ -151,7 +148,6 @@ wf_stack wf_resolver_stack(struct wf_resolver *resolver, const struct wf_raw_sta
 
 void wf_resolver_next_round(struct wf_resolver *resolver, uint64_t horizon)
 {
-	resolver->round++;
 	if (horizon < resolver->last_collection + COLLECTION_INTERVAL)
 		return;
 	resolver->last_collection = horizon;

@@ -52,7 +52,6 @@ struct recent_stack {
 struct wf_resolver {
 	struct wf_trace *trace;
 	struct wf_spaces spaces;
-	uint32_t round; /* perf maps are read once in each */
 	uint64_t last_collection;
 	WF_TABLE(struct code_frame) frames;
 	struct wf_pool walks; /* each blob's value is its stack */

@@ -40,7 +40,11 @@ void wf_space_release(struct wf_space *space)
 			last->heirs--;
 		wf_vec_free(&space->mappings);
 		wf_range_index_free(&space->index);
-		wf_perf_map_free(space->jit_names);
+		/* A child cannot start to follow it, since the pid may be another's by then. */
+		if (space->jit && !space->jit->is_followed)
+			space->jit->is_closed = true;
+		wf_jit_release(space->jit);
+		wf_jit_release(space->parents_jit);
 		free(space);
 	}
 }

@@ -46,8 +46,12 @@ struct wf_space *wf_spaces_begin(struct wf_spaces *spaces, int32_t pid, uint64_t
 	while (*link && (*link)->since > space->since)
 		link = &(*link)->older;
 	space->older = *link;
+	space->is_replaced = link != &process->newest;
 	*link = space;
 	if (space->older) {
+		space->older->is_replaced = true;
+		if (space->older->jit)
+			space->older->jit->is_closed = true;
 		space->parent = space->older->parent;
 		hand_over(spaces, space->older, space);
 	}
@@ -62,6 +66,8 @@ void wf_spaces_fork(struct wf_spaces *spaces, int32_t parent, int32_t child, uin
 	if (!space)
 		return;
 	space->parent = parent;
+	if (from)
+		wf_space_inherit_jit(space, from);
 	/* A listing of the child, if there has been one, already has what it inherited. */
 	if (from && !space->mappings.count)
 		wf_space_inherit(spaces, space, from);
@@ -144,23 +150,6 @@ void wf_spaces_open(struct wf_spaces *spaces, const struct wf_space *space,
 	spaces->provider->open_file(spaces->provider, mapping->file, &sighting, 0);
 }
 
-void wf_space_update_jit(const struct wf_spaces *spaces, struct wf_space *space)
-{
-	struct wf_code_provider *provider = spaces->provider;
-
-	if (!space->own_pid)
-		space->own_pid = provider->own_pid(provider, space->pid);
-	/* After an exec, the map is the new program's. */
-	if (!space->jit_names && space == wf_spaces_find(spaces, space->pid, UINT64_MAX)) {
-		int fd = provider->open_jit_map(provider, space->pid, space->own_pid);
-
-		if (fd >= 0)
-			space->jit_names = wf_perf_map_new(fd);
-	}
-	if (space->jit_names && wf_perf_map_update(space->jit_names))
-		space->jit_updates++;
-}
-
 static void free_history(struct wf_space *space)
 {
 	for (struct wf_space *older; space; space = older) {
@@ -214,6 +203,7 @@ void wf_spaces_collect(struct wf_spaces *spaces, uint64_t horizon)
 	}
 	wf_table_free(&old);
 	wf_files_sweep(&spaces->files);
+	wf_jits_collect(&spaces->jits);
 }
 
 void wf_spaces_forget(struct wf_spaces *spaces)
@@ -228,4 +218,5 @@ void wf_spaces_free(struct wf_spaces *spaces)
 {
 	wf_spaces_forget(spaces);
 	wf_files_free(&spaces->files);
+	wf_jits_free(&spaces->jits);
 }

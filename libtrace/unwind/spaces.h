@@ -6,9 +6,7 @@
 #ifndef WF_UNWIND_SPACES_H
 #define WF_UNWIND_SPACES_H
 
-#include "libtrace/symbols/perf_map.h"
-
-#include "provider.h"
+#include "jit.h"
 #include "ranges.h"
 
 enum mapping_kind {
@@ -44,10 +42,11 @@ struct wf_space {
 	uint32_t holders; /* its process, and the spaces whose base it is */
 	uint32_t last_collection;
 
-	struct wf_perf_map *jit_names;
-	int32_t own_pid;    /* as it knows itself; 0 until JIT code has been met */
-	uint32_t jit_round; /* when `jit_names` was last updated */
-	uint32_t jit_updates;
+	struct wf_jit *jit, *parents_jit; /* or NULL */
+	bool is_replaced;		  /* by an exec, or by a new process with its pid */
+	uint64_t stacks;
+	uint64_t jit_time;    /* of the stack that is being named */
+	uint32_t jit_updates; /* the version of the names at that time */
 };
 
 struct process {
@@ -60,6 +59,7 @@ struct wf_spaces {
 	struct wf_code_provider *provider;
 	WF_TABLE(struct process) processes;
 	struct wf_mapped_files files;
+	struct wf_jits jits;
 	uint32_t last_serial, collections;
 	uint64_t known_since; /* changes before this time may have been missed */
 };
@@ -75,8 +75,6 @@ void wf_spaces_map(struct wf_spaces *spaces, struct wf_space *space, struct wf_m
 /* Opens the mapping's file, the first time that it is asked to. */
 void wf_spaces_open(struct wf_spaces *spaces, const struct wf_space *space,
 		    struct wf_mapping *mapping);
-/* Reads what the process has added to its JIT map. */
-void wf_space_update_jit(const struct wf_spaces *spaces, struct wf_space *space);
 /* Whether the kernel's name for a mapping means that it has no file. */
 bool wf_path_is_anonymous(const char *path);
 /* Frees what no event after `horizon` can need. */
@@ -106,5 +104,16 @@ void wf_space_prune(struct wf_space *space, uint64_t horizon);
 uint32_t wf_space_view(const struct wf_space *space, uint64_t time);
 /* The mapping that holds the address in that view; or NULL. */
 struct wf_mapping *wf_space_mapping(const struct wf_space *space, uint32_t view, uint64_t address);
+
+/* space_jit.c */
+/* Call it before each stack is named. */
+void wf_space_turn_to(struct wf_spaces *spaces, struct wf_space *space, uint64_t time);
+/* Of an address of that stack, in code with no file. */
+struct wf_location wf_space_jit_location(struct wf_spaces *spaces, struct wf_space *space,
+					 struct wf_trace *trace, uint64_t address);
+/* Finds the place of its perf map now, in case the process ends before its stacks are read. */
+void wf_space_follow_jit(struct wf_spaces *spaces, struct wf_space *space);
+/* The parent's map names the code that a new space has inherited. */
+void wf_space_inherit_jit(struct wf_space *space, struct wf_space *parent);
 
 #endif

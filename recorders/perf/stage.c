@@ -138,6 +138,8 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 	}
 	if (progress->caught_up && !perf->setup.clock->stop)
 		wf_perf_keep_up(perf);
+	if (progress->caught_up && perf->setup.clock->stop)
+		wf_jits_finish(&perf->resolver.spaces.jits, &perf->setup.trace->warnings);
 	if (perf->lost)
 		wf_trace_set_number(perf->setup.trace, "lost_user_stacks", perf->lost);
 	if (perf->lost && has_small_rings(perf))
@@ -183,6 +185,7 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 	perf->max_depth = depth ? (unsigned int)depth : DEFAULT_MAX_DEPTH;
 	perf->resolver.trace = setup->trace;
 	wf_live_code_attach(&perf->code, &perf->resolver.spaces, setup->clock);
+	wf_live_code_set_target(&perf->code, setup->target);
 	if (!wf_proc_is_ours())
 		return wf_fail(WF_ERR_UNSUPPORTED, "perf needs the /proc of this pid namespace");
 	if (perf->setup.options->frequency && !perf->setup.target->kernel_ids)

@@ -96,6 +96,18 @@ static void drop_user_stack(struct wf_event *event)
 		event->value = 0;
 }
 
+/* Its mappings come from a look at it, since its parent's last look may be long ago. */
+static void begin_child(struct wf_spaces *spaces, const struct wf_event *fork)
+{
+	struct wf_space *parent = wf_spaces_find(spaces, fork->tid, fork->time);
+	struct wf_space *child = wf_spaces_begin(spaces, fork->other, fork->time);
+
+	if (!parent)
+		parent = wf_spaces_find(spaces, wf_proc_process_of(fork->tid), fork->time);
+	if (child && parent)
+		wf_space_inherit_jit(child, parent);
+}
+
 static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *event)
 {
 	struct by_ftrace *source = (struct by_ftrace *)stage;
@@ -104,7 +116,7 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 	if (event->type == WF_EVENT_EXEC)
 		wf_spaces_begin(&source->resolver.spaces, event->tid, event->time);
 	else if (event->type == WF_EVENT_FORK && !(event->flags & WF_FLAG_SAME_PROCESS))
-		wf_spaces_begin(&source->resolver.spaces, event->other, event->time);
+		begin_child(&source->resolver.spaces, event);
 	source->saw_gap |= event->type == WF_EVENT_GAP_START;
 	if (event->user_stack && !wf_resolver_wants(&source->resolver, event))
 		drop_user_stack(&held.event);
@@ -168,6 +180,8 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 
 	if (progress->caught_up)
 		release_and_look(source);
+	if (progress->caught_up && source->setup.clock->stop)
+		wf_jits_finish(&source->resolver.spaces.jits, &source->resolver.trace->warnings);
 	wf_vec_for_each(held, &source->held)
 		progress->horizon = WF_MIN(progress->horizon, held->event.time);
 	wf_resolver_next_round(&source->resolver, progress->horizon);
@@ -203,6 +217,7 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 	source->setup = *setup;
 	source->resolver.trace = setup->trace;
 	wf_live_code_attach(&source->code, &source->resolver.spaces, setup->clock);
+	wf_live_code_set_target(&source->code, setup->target);
 	if (!source->setup.target->kernel_ids)
 		return wf_fail(WF_ERR_UNSUPPORTED,
 			       "ftrace's cannot be named inside a pid namespace");

@@ -4,11 +4,6 @@
 #include "live_code.h"
 #include "recorders/proc/procfs.h"
 
-static int32_t own_pid(struct wf_code_provider *provider, int32_t pid)
-{
-	return wf_proc_own_pid(pid);
-}
-
 static bool has_ended(struct wf_code_provider *provider, int32_t pid)
 {
 	return kill(pid, 0) < 0 && errno == ESRCH;
@@ -23,13 +18,19 @@ void wf_live_code_attach(struct wf_live_code *code, struct wf_spaces *spaces,
 			 const struct wf_clock *clock)
 {
 	*code = (struct wf_live_code){ .provider = { .open_file = wf_live_open_file,
-						     .own_pid = own_pid,
+						     .find_jit_home = wf_live_find_jit_home,
 						     .open_jit_map = wf_live_open_jit_map,
 						     .has_ended = has_ended,
 						     .now = present_time },
 				       .clock = clock,
 				       .spaces = spaces };
 	spaces->provider = &code->provider;
+}
+
+void wf_live_code_set_target(struct wf_live_code *code, const struct wf_target *target)
+{
+	/* The recorder adopts its command's orphans. */
+	code->founder = target->command ? getpid() : target->pid;
 }
 
 void wf_live_code_free(struct wf_live_code *code)

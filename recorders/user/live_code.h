@@ -4,27 +4,31 @@
 
 #include "libtrace/unwind/spaces.h"
 #include "recorders/common/clock.h"
+#include "recorders/common/target.h"
 
 struct wf_live_code {
 	struct wf_code_provider provider;
 	const struct wf_clock *clock;
 	struct wf_spaces *spaces;
+	int32_t founder;       /* the target's processes descend from it; or 0 */
 	WF_VEC(int32_t) stuck; /* processes whose locks kept them from being looked at */
 };
 
 /* Becomes the provider of `spaces`, so it must stay in place until those are freed. */
 void wf_live_code_attach(struct wf_live_code *code, struct wf_spaces *spaces,
 			 const struct wf_clock *clock);
+void wf_live_code_set_target(struct wf_live_code *code, const struct wf_target *target);
 void wf_live_code_free(struct wf_live_code *code);
 /* Adds the mappings that the process has now. What is new counts from the previous look. */
 void wf_live_code_look(struct wf_live_code *code, int32_t pid);
 /* Looks at the processes that were stuck before, if they no longer are. */
 void wf_live_code_look_again(struct wf_live_code *code);
 
-/* Two of the provider's functions. */
+/* Some of the provider's functions. */
 bool wf_live_open_file(struct wf_code_provider *provider, struct wf_mapped_file *file,
 		       const struct wf_file_sighting *sighting, int32_t pid);
-int wf_live_open_jit_map(struct wf_code_provider *provider, int32_t pid, int32_t own_pid);
+bool wf_live_find_jit_home(struct wf_code_provider *provider, struct wf_jit_home *home);
+int wf_live_open_jit_map(struct wf_code_provider *provider, const struct wf_jit_home *home);
 
 /* False unless the line of /proc/PID/maps is of code. The path points into the line. */
 bool wf_parse_mapping(char *line, struct wf_mapping *mapping, struct wf_file_identity *identity);

@@ -9,9 +9,11 @@
 #include "recorders/proc/procfs.h"
 
 #define PATIENCE (100 * WF_MS)
+#define MOST_GENERATIONS 256
 
 struct opening {
 	struct wf_errand errand;
+	bool is_folder;
 	char path[64];
 	int fd;
 };
@@ -20,7 +22,8 @@ static void open_path(struct wf_errand *errand)
 {
 	struct opening *opening = (struct opening *)errand;
 
-	opening->fd = wf_open_regular(opening->path, O_NOFOLLOW);
+	opening->fd = opening->is_folder ? open(opening->path, O_PATH | O_DIRECTORY | O_CLOEXEC)
+					 : wf_open_regular(opening->path, O_NOFOLLOW);
 }
 
 static void discard_opening(struct wf_errand *errand)
@@ -30,16 +33,16 @@ static void discard_opening(struct wf_errand *errand)
 }
 
 /* The way through a process's root can wait for that process's locks. */
-static int open_map(int32_t pid, int32_t own_pid)
+static int open_patiently(int32_t pid, const char *path, bool is_folder)
 {
 	struct opening *opening = wf_alloc(1, sizeof(*opening));
 
 	if (!opening)
 		return -1;
 	*opening = (struct opening){ { open_path, discard_opening, (uint64_t)pid, PATIENCE },
+				     is_folder,
 				     .fd = -1 };
-	snprintf(opening->path, sizeof(opening->path), "/proc/%d/root/tmp/perf-%d.map", pid,
-		 own_pid);
+	snprintf(opening->path, sizeof(opening->path), "%s", path);
 	if (!wf_errand_run(&opening->errand))
 		return -1;
 
@@ -49,29 +52,59 @@ static int open_map(int32_t pid, int32_t own_pid)
 	return fd;
 }
 
-/* A file of an earlier process with this pid, or another user's, would give wrong names. */
-static bool is_its_own(int fd, int32_t pid)
+static bool descends_from(int32_t pid, int32_t ancestor)
 {
-	struct wf_proc_program program;
-	struct timespec real, boot;
-	struct stat map, owner;
-	char path[32];
+	struct wf_proc_thread process;
 
-	snprintf(path, sizeof(path), "/proc/%d", pid);
-	clock_gettime(CLOCK_REALTIME, &real);
-	clock_gettime(CLOCK_BOOTTIME, &boot);
-	return fstat(fd, &map) == 0 && stat(path, &owner) == 0 &&
-	       (!map.st_uid || !owner.st_uid || map.st_uid == owner.st_uid) &&
-	       wf_proc_program(pid, pid, &program) &&
-	       map.st_mtime + 1 >=
-		       real.tv_sec - boot.tv_sec + (time_t)(program.started / WF_SECOND);
+	for (int i = 0; pid > 0 && pid != ancestor && i < MOST_GENERATIONS; i++)
+		pid = wf_proc_thread(pid, pid, &process) ? process.parent : 0;
+	return pid == ancestor;
 }
 
-int wf_live_open_jit_map(struct wf_code_provider *provider, int32_t pid, int32_t own_pid)
+bool wf_live_find_jit_home(struct wf_code_provider *provider, struct wf_jit_home *home)
 {
-	int fd = open_map(pid, own_pid);
+	int32_t founder = ((struct wf_live_code *)provider)->founder;
+	struct wf_proc_program program;
+	struct timespec real, boot;
+	struct stat owner;
+	char path[64];
 
-	if (fd >= 0 && !is_its_own(fd, pid))
+	snprintf(path, sizeof(path), "/proc/%d", home->pid);
+	if (stat(path, &owner) < 0 || !wf_proc_program(home->pid, home->pid, &program))
+		return false;
+	clock_gettime(CLOCK_REALTIME, &real);
+	clock_gettime(CLOCK_BOOTTIME, &boot);
+	home->started = real.tv_sec - boot.tv_sec + (time_t)(program.started / WF_SECOND);
+	home->user = owner.st_uid;
+	home->own_pid = wf_proc_own_pid(home->pid);
+	home->is_target = !founder || descends_from(home->pid, founder);
+	snprintf(path, sizeof(path), "/proc/%d/root/tmp", home->pid);
+	home->folder = open_patiently(home->pid, path, true);
+	return true;
+}
+
+/* A file of an earlier process with this pid, or another user's, would give wrong names. */
+static bool is_its_own(int fd, const struct wf_jit_home *home)
+{
+	struct stat map;
+
+	return fstat(fd, &map) == 0 && (!map.st_uid || !home->user || map.st_uid == home->user) &&
+	       map.st_mtime + 1 >= home->started;
+}
+
+int wf_live_open_jit_map(struct wf_code_provider *provider, const struct wf_jit_home *home)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/perf-%d.map", home->folder, home->own_pid);
+
+	int fd = open_patiently(home->pid, path, false);
+
+	/* It may have changed its root since. */
+	snprintf(path, sizeof(path), "/proc/%d/root/tmp/perf-%d.map", home->pid, home->own_pid);
+	if (fd < 0)
+		fd = open_patiently(home->pid, path, false);
+	if (fd >= 0 && !is_its_own(fd, home))
 		wf_drop_fd(&fd);
 	return fd;
 }

@@ -20,16 +20,17 @@ static bool find_no_file(struct wf_code_provider *provider, struct wf_mapped_fil
 	return false;
 }
 
-static int32_t pid_inside(struct wf_code_provider *provider, int32_t pid)
+static bool pid_inside(struct wf_code_provider *provider, struct wf_jit_home *home)
 {
-	return JIT_PID_INSIDE;
+	home->own_pid = JIT_PID_INSIDE;
+	return true;
 }
 
-static int make_jit_map(struct wf_code_provider *provider, int32_t pid, int32_t own_pid)
+static int make_jit_map(struct wf_code_provider *provider, const struct wf_jit_home *home)
 {
 	WF_SCOPED(wf_drop_stream) FILE *map = tmpfile();
 
-	fprintf(map, "1000 100 compiled_in_%d_as_%d\n", pid, own_pid);
+	fprintf(map, "1000 100 compiled_in_%d_as_%d\n", home->pid, home->own_pid);
 	fflush(map);
 	rewind(map);
 	return dup(fileno(map));
