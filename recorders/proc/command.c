@@ -8,6 +8,7 @@
 #include <wakeflame/memory.h>
 
 #include "command.h"
+#include "libtrace/symbols/runtimes.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 #define STATUS_CANNOT_RUN 127
@@ -52,13 +53,27 @@ static ssize_t read_through_signals(int fd, void *data, size_t size)
 	return TEMP_FAILURE_RETRY(read(fd, data, size));
 }
 
+static bool ask_for_maps(void)
+{
+	for (const struct wf_runtime *each = wf_runtimes; each < wf_runtimes + WF_RUNTIMES;
+	     each++) {
+		WF_SCOPED(wf_drop_memory)
+		char *value = wf_runtime_setting(each, getenv(each->variable));
+
+		if (!value || setenv(each->variable, value, 1) < 0)
+			return false;
+	}
+	return true;
+}
+
 /* Says that it is ready, waits for a byte, and reports errno if the exec fails. */
 static _Noreturn void hold_then_exec(const struct wf_command *command, int orders, int reports)
 {
 	int report = 0;
 	char go;
 
-	if (write(reports, &report, sizeof(report)) < 0 ||
+	if ((command->asks_for_maps && !ask_for_maps()) ||
+	    write(reports, &report, sizeof(report)) < 0 ||
 	    read_through_signals(orders, &go, 1) != 1)
 		_exit(STATUS_CANNOT_RUN);
 	if (command->output_to_stderr)

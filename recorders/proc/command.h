@@ -11,6 +11,7 @@ struct wf_command {
 	char *const *argv;
 	char *path;
 	bool output_to_stderr;
+	bool asks_for_maps;  /* its environment tells each runtime to write a perf map */
 	pid_t pid;	     /* 0 before the fork and after the end */
 	int orders, reports; /* pipes to and from the held process */
 	bool held;

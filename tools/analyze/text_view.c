@@ -9,7 +9,7 @@ struct text_settings {
 	struct wf_view_options options;
 	struct reading_settings input;
 	const char *recording;
-	bool only;
+	bool only, jit;
 };
 
 #define AT(member) offsetof(struct text_settings, member)
@@ -20,6 +20,8 @@ static const struct cli_option common_options[] = {
 	{ "save", 0, "FILE", "with a command: where to record (default: in $TMPDIR)", cli_set_text,
 	  AT(recording) },
 	{ "only", 0, NULL, "with a command: trace just it", cli_set_true, AT(only) },
+	{ "jit", 0, NULL, "with a command: have its runtime name its functions", cli_set_true,
+	  AT(jit) },
 	{ 0 },
 };
 
@@ -83,7 +85,7 @@ static int record_first(const struct wf_view *view, const struct text_settings *
 		return cli_finish(wf_memory_check());
 	stat(path, &before);
 
-	int command_status = record_for_view(path, settings->only, command.items);
+	int command_status = record_for_view(path, settings->only, settings->jit, command.items);
 
 	/* The recorder has said why. */
 	if (is_same_file(&before, path))
@@ -142,6 +144,8 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 				"-o would replace the recording of --save; give it another name");
 	if (!words.count && (settings.only || settings.recording))
 		cli_usage_error(&command, "--only and --save need a command after --");
+	if (!words.count && settings.jit)
+		cli_usage_error(&command, "--jit needs a command after --");
 	if (words.count && !error)
 		status = record_first(view, &settings, words);
 	else

@@ -18,7 +18,7 @@ int run_plugins(int argc, char **argv);
 /* These are also in the static recorder, under other names. */
 int run_record(const char *name, int argc, char **argv);
 /* Records a command for a view, which then gives the recording's warnings itself. */
-int record_for_view(const char *path, bool only, char **command);
+int record_for_view(const char *path, bool only, bool jit, char **command);
 int run_mark(const char *name, int argc, char **argv);
 int run_doctor(const char *name, int argc, char **argv);
 int run_reset(const char *name, int argc, char **argv);

@@ -109,6 +109,8 @@ const struct cli_option record_options[] = {
 	  AT(options.pid) },
 	{ "only", 0, NULL, "trace just the target; chains end at outside wakers", cli_set_true,
 	  AT(options.only) },
+	{ "jit", 0, NULL, "have Node, Java, Python and .NET name their functions", cli_set_true,
+	  AT(command.asks_for_maps) },
 	{ "max-size", 0, "SIZE", "stop before the file passes this size", set_max_size,
 	  AT(options.max_size) },
 	{ "buffer-size", 'b', "SIZE", "of each CPU's ring buffer (default: by the memory)",
@@ -155,6 +157,9 @@ void record_options_check(const struct cli_command *usage, const struct recordin
 		cli_usage_error(usage, "give a command or -p, not both");
 	if (options->only && !has_target)
 		cli_usage_error(usage, "--only needs a command or -p");
+	if (recording->command.asks_for_maps && !has_command)
+		cli_usage_error(usage, "--jit needs a command; for a running process, a warning "
+				       "will say what to do");
 	if (strcmp(recording->path, "-") == 0 && isatty(STDOUT_FILENO))
 		cli_usage_error(
 			usage,

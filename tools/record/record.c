@@ -11,6 +11,7 @@
 /* Stack walks a second. At about 2 microseconds each, this is 2% of a CPU. */
 #define COSTLY_RATE 10000
 #define COMMAND_CHECK_INTERVAL (100 * WF_MS)
+#define LONGEST_WAIT_FOR_MAPS (5 * WF_SECOND)
 
 static struct wf_error *start(struct recording *recording)
 {
@@ -128,6 +129,22 @@ static void summarise(const struct recording *recording)
 	cli_say("Try next: wakeflame chain %s%s%s -o chain.svg", quote, file, quote);
 }
 
+/* Java writes its map as it exits, so a command that has been told to end gets time for that. */
+static void wait_for_maps(struct recording *recording)
+{
+	uint64_t deadline = wf_monotonic_time() + LONGEST_WAIT_FOR_MAPS;
+	int first_requests = WF_MAX(signals_stop_requests(), 1);
+
+	if (!recording->command.asks_for_maps || !recording_is_over(recording))
+		return;
+	while (wf_monotonic_time() < deadline && signals_stop_requests() <= first_requests &&
+	       (!wf_command_has_ended(&recording->command) ||
+		wf_command_survivors(&recording->command).count)) {
+		signals_forward(&recording->command);
+		signals_sleep(COMMAND_CHECK_INTERVAL);
+	}
+}
+
 static struct wf_error *record(struct recording *recording)
 {
 	WF_TRY(start(recording));
@@ -142,6 +159,7 @@ static struct wf_error *record(struct recording *recording)
 	recording->named_survivors = recording->options.command && !recording->command.pid;
 	if (recording->named_survivors)
 		wf_capture_note_survivors(recording->capture);
+	wait_for_maps(recording);
 	WF_TRY(wf_capture_finish(recording->capture));
 	WF_TRY(recording->options.flight.span ? recording_dump(recording, recording->path)
 					      : wf_outfile_commit(&recording->out));
@@ -223,10 +241,11 @@ static int run(struct recording *recording, char **command)
 	return status ? status : command_status;
 }
 
-int record_for_view(const char *path, bool only, char **command)
+int record_for_view(const char *path, bool only, bool jit, char **command)
 {
 	return run(&(struct recording){ .path = path,
 					.view_follows = true,
+					.command.asks_for_maps = jit,
 					.options = { .only = only,
 						     .stack_copy = WF_DEFAULT_STACK_COPY } },
 		   command);
