@@ -16,7 +16,8 @@ struct wf_mapped_file {
 	char *key, *path;
 	struct wf_file_identity identity;
 	struct wf_binary *binary; /* NULL until it has been opened */
-	bool is_missing; /* the last search found nothing; a later file may reuse its inode */
+	bool is_missing;    /* the last search found nothing; a later file may reuse its inode */
+	bool is_jit_memory; /* shared memory that holds no ELF file */
 	bool in_use;
 	uint64_t last_read;
 };

@@ -39,6 +39,9 @@ struct wf_code_provider {
 	bool (*has_ended)(struct wf_code_provider *provider, int32_t pid);
 	/* On the trace's clock: nothing that has been added to the spaces is later than this. */
 	uint64_t (*now)(struct wf_code_provider *provider);
+	/* Whether the process's memory is known to hold these bytes there. */
+	bool (*has_bytes)(struct wf_code_provider *provider, int32_t pid, uint64_t address,
+			  const void *bytes, size_t size);
 };
 
 #endif

@@ -117,6 +117,10 @@ static bool is_repeat(const struct recent_stack *recent, const struct wf_raw_sta
 wf_stack wf_resolver_stack(struct wf_resolver *resolver, const struct wf_raw_stack *raw)
 {
 	struct wf_space *space = wf_spaces_find(&resolver->spaces, raw->pid, raw->time);
+
+	if (space && space->possible_copy)
+		wf_space_check_possible_copy(&resolver->spaces, space);
+
 	struct view view = { resolver, space, space ? wf_space_view(space, raw->time) : 0 };
 
 	if (!space || !raw->depth)

@@ -35,6 +35,7 @@ struct wf_space {
 	struct range_index index;
 	size_t count_when_pruned;
 	struct wf_space *older;
+	uint64_t possible_copy; /* anonymous code here has taken a file's place; or 0 */
 
 	/* What it inherited is not copied: it is that view of its parent's space. */
 	struct wf_space *base;
@@ -104,6 +105,16 @@ void wf_space_prune(struct wf_space *space, uint64_t horizon);
 uint32_t wf_space_view(const struct wf_space *space, uint64_t time);
 /* The mapping that holds the address in that view; or NULL. */
 struct wf_mapping *wf_space_mapping(const struct wf_space *space, uint32_t view, uint64_t address);
+
+/* disguises.c */
+/* Makes a new mapping anonymous if its file holds JIT code, or a file's if it is a copy of that. */
+void wf_mapping_unmask(struct wf_spaces *spaces, struct wf_space *space,
+		       struct wf_mapping *mapping);
+/* Memory that is mapped as executable may be filled only afterwards, so it gets a second look. */
+void wf_space_check_possible_copy(struct wf_spaces *spaces, struct wf_space *space);
+/* Whether anonymous memory holds that file's code, from the mapping's offset on. */
+bool wf_mapping_is_copy_of(struct wf_spaces *spaces, const struct wf_space *space,
+			   struct wf_mapping mapping, const struct wf_file_identity *identity);
 
 /* space_jit.c */
 /* Call it before each stack is named. */

@@ -21,7 +21,8 @@ void wf_live_code_attach(struct wf_live_code *code, struct wf_spaces *spaces,
 						     .find_jit_home = wf_live_find_jit_home,
 						     .open_jit_map = wf_live_open_jit_map,
 						     .has_ended = has_ended,
-						     .now = present_time },
+						     .now = present_time,
+						     .has_bytes = wf_live_has_bytes },
 				       .clock = clock,
 				       .spaces = spaces };
 	spaces->provider = &code->provider;
@@ -38,6 +39,23 @@ void wf_live_code_free(struct wf_live_code *code)
 	wf_vec_free(&code->stuck);
 }
 
+/* Code that was moved to huge pages has no file, but the line before it is still of that file. */
+static void take_file_of_neighbour(struct wf_spaces *spaces, const struct wf_space *space,
+				   char *line_before, struct wf_mapping *mapping,
+				   struct wf_file_identity *identity)
+{
+	struct wf_mapping before = { 0 };
+	struct wf_file_identity file = { 0 };
+
+	if (wf_space_mapping(space, UINT32_MAX, mapping->start) ||
+	    !wf_parse_any_mapping(line_before, &before, &file) || before.end != mapping->start ||
+	    wf_path_is_anonymous(file.path))
+		return;
+	mapping->offset = before.offset + (before.end - before.start);
+	if (wf_mapping_is_copy_of(spaces, space, *mapping, &file))
+		*identity = file;
+}
+
 /* Adjacent anonymous mappings are merged, since a JIT compiler may have thousands. */
 static void map_all(struct wf_spaces *spaces, struct wf_space *space, char *text, uint64_t now)
 {
@@ -46,12 +64,14 @@ static void map_all(struct wf_spaces *spaces, struct wf_space *space, char *text
 					  .seen = now };
 	struct wf_mapping anonymous = blank;
 
-	for (char *line; (line = strsep(&text, "\n")) && *line;) {
+	for (char *line, *before = NULL; (line = strsep(&text, "\n")) && *line; before = line) {
 		struct wf_file_identity identity = { 0 };
 		struct wf_mapping mapping = blank;
 
 		if (!wf_parse_mapping(line, &mapping, &identity))
 			continue;
+		if (before && wf_path_is_anonymous(identity.path))
+			take_file_of_neighbour(spaces, space, before, &mapping, &identity);
 		if (wf_path_is_anonymous(identity.path) && anonymous.end &&
 		    anonymous.end == mapping.start) {
 			anonymous.end = mapping.end;

@@ -29,8 +29,13 @@ bool wf_live_open_file(struct wf_code_provider *provider, struct wf_mapped_file 
 		       const struct wf_file_sighting *sighting, int32_t pid);
 bool wf_live_find_jit_home(struct wf_code_provider *provider, struct wf_jit_home *home);
 int wf_live_open_jit_map(struct wf_code_provider *provider, const struct wf_jit_home *home);
+bool wf_live_has_bytes(struct wf_code_provider *provider, int32_t pid, uint64_t address,
+		       const void *bytes, size_t size);
 
 /* False unless the line of /proc/PID/maps is of code. The path points into the line. */
 bool wf_parse_mapping(char *line, struct wf_mapping *mapping, struct wf_file_identity *identity);
+/* The same for a line with any permissions. */
+bool wf_parse_any_mapping(char *line, struct wf_mapping *mapping,
+			  struct wf_file_identity *identity);
 
 #endif
