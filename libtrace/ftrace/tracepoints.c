@@ -22,6 +22,8 @@ static void decode_new_task(const struct wf_fields *fields, struct wf_event *eve
 {
 	event->other_name = (wf_name)fields->values[1];
 	event->flags = fields->values[2] & CLONE_THREAD ? WF_FLAG_SAME_PROCESS : 0;
+	if (event->flags && (fields->values[2] & CLONE_UNTRACED))
+		event->flags |= WF_FLAG_KERNEL_THREAD;
 }
 
 /* The timer is a sample only if this function is the tick's, which the caller knows. */

@@ -25,6 +25,7 @@ struct wf_capture {
 	struct wf_recorders recorders;
 	struct wf_user_choice user;
 	struct wf_arguments arguments;
+	struct wf_restriction restriction;
 	struct wf_budget *budget; /* or NULL */
 
 	/* From the start on. */
@@ -150,7 +151,11 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 	wf_describe_recording(&capture->trace, &capture->tracer, &capture->symbols.table,
 			      options->command);
 	if (options->only) {
-		WF_TRY(wf_restrict_to_target(&capture->tracer, &capture->target));
+		capture->restriction =
+			(struct wf_restriction){ .tracer = &capture->tracer,
+						 .target = &capture->target,
+						 .warnings = &capture->trace.warnings };
+		WF_TRY(wf_restrict_to_target(&capture->restriction));
 		wf_trace_set_number(&capture->trace, "target_only", 1);
 	}
 	wf_arguments_open(&capture->arguments, &capture->user);
@@ -184,6 +189,8 @@ static struct wf_error *open_pipeline(struct wf_capture *capture)
 					   .arguments = capture->arguments.stage,
 					   .final = capture->final };
 
+	if (capture->options.only)
+		setup.restriction = &capture->restriction.stage;
 	if (capture->budget)
 		setup.budget = wf_budget_observer(capture->budget);
 	if (user)
@@ -307,6 +314,7 @@ struct wf_error *wf_capture_close(struct wf_capture *capture)
 
 	struct wf_error *error = wf_tracer_close(&capture->tracer);
 
+	wf_restriction_free(&capture->restriction);
 	wf_recorders_free(&capture->recorders);
 	wf_budget_free(capture->budget);
 	if (capture->final)

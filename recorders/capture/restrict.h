@@ -3,9 +3,21 @@
 #define WF_CAPTURE_RESTRICT_H
 
 #include "recorders/common/target.h"
+#include "recorders/pipeline/stage.h"
+#include "recorders/proc/procfs.h"
 #include "recorders/tracefs/tracer.h"
 
-WF_MUST_CHECK struct wf_error *wf_restrict_to_target(struct wf_tracer *tracer,
-						     const struct wf_target *target);
+/* ftrace follows forks by itself, but not to the workers that the kernel adds to a process. */
+struct wf_restriction {
+	struct wf_stage stage; /* notices those */
+	struct wf_tracer *tracer;
+	const struct wf_target *target;
+	struct wf_notes *warnings;
+	struct wf_pids new_workers;
+};
+
+/* Set `tracer`, `target` and `warnings`, and leave the rest zero. */
+WF_MUST_CHECK struct wf_error *wf_restrict_to_target(struct wf_restriction *restriction);
+void wf_restriction_free(struct wf_restriction *restriction);
 
 #endif

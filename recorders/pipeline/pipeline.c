@@ -32,8 +32,11 @@ static struct wf_error *fetch_twins(void *context, size_t buffer, uint64_t time,
 
 static void link_stages(struct wf_pipeline *pipeline)
 {
-	struct wf_stage *const stages[] = { pipeline->join, pipeline->setup.user_stacks,
-					    pipeline->setup.arguments, pipeline->name,
+	struct wf_stage *const stages[] = { pipeline->join,
+					    pipeline->setup.user_stacks,
+					    pipeline->setup.arguments,
+					    pipeline->setup.restriction,
+					    pipeline->name,
 					    &pipeline->setup.final->stage };
 	struct wf_stage **link = &pipeline->first;
 

@@ -69,7 +69,7 @@ enum wf_handler_kind {
 enum wf_event_flag {
 	WF_FLAG_TICK = 1 << 0, /* SAMPLE, IRQ_ENTRY: a sample taken inside a timer interrupt */
 	WF_FLAG_SAME_PROCESS = 1 << 1,	/* FORK: a new thread, not a new process */
-	WF_FLAG_KERNEL_THREAD = 1 << 2, /* THREAD */
+	WF_FLAG_KERNEL_THREAD = 1 << 2, /* THREAD; FORK: a worker that the kernel adds */
 	WF_FLAG_FROM_NEXT_RUN = 1 << 3, /* TARGET: it is still waiting to be started */
 	WF_FLAG_UNCOUNTED = 1 << 4,	/* GAP_START: the kernel did not say how many were lost */
 	WF_FLAG_STACK_SKIPPED = 1 << 5, /* SWITCH, WAKING: to keep within a budget */
