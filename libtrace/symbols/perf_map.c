@@ -23,6 +23,7 @@ struct line {
 	uint32_t size, name_hash;
 	uint32_t offset; /* in the file */
 	uint32_t older;	 /* the previous line of its block, counting from 1; or 0 */
+	uint32_t length; /* with its newline, unless it was cut */
 };
 
 struct block {
@@ -101,7 +102,8 @@ static uint64_t block_key(uint64_t address, unsigned int bits)
 
 static void add_line(struct wf_perf_map *map, char *text)
 {
-	struct line line = { .offset = (uint32_t)map->offset };
+	struct line line = { .offset = (uint32_t)map->offset,
+			     .length = (uint32_t)WF_MIN(strlen(text) + 1, LONGEST_LINE) };
 	unsigned int bits = SMALLEST_BLOCK_BITS;
 
 	if (map->offset > MAX_FILE_SIZE || !parse_line(text, &line))
@@ -156,7 +158,7 @@ void wf_perf_map_date(struct wf_perf_map *map, uint64_t after, uint64_t by)
 static bool read_again(const struct wf_perf_map *map, const struct line *known,
 		       struct wf_function_name *name)
 {
-	ssize_t size = pread(map->fd, name->text, LONGEST_LINE, known->offset);
+	ssize_t size = pread(map->fd, name->text, known->length, known->offset);
 	struct line line;
 
 	name->text[WF_MAX(size, 0)] = '\0';

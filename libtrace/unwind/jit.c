@@ -9,6 +9,7 @@
 #define OPENING_INTERVAL (100 * WF_MS)
 /* A file's time comes from a clock that moves once in a jiffy. */
 #define LONGEST_JIFFY (10 * WF_MS)
+#define GROWING_SPELL WF_SECOND
 #define MOST_ANCESTORS 8
 /* A runtime lacks names if one in this many of its addresses has none. */
 #define UNNAMED_SHARE_DIVISOR 10
@@ -172,6 +173,7 @@ static void read_changes(struct wf_jits *jits, struct wf_jit *jit)
 	uint64_t by =
 		written_by(wf_perf_map_fd(jit->present.map), jits->provider->now(jits->provider));
 
+	jit->last_growth = now;
 	wf_perf_map_date(jit->present.map, after, WF_MAX(by, after));
 	withdraw_names(jit);
 	name_late(jit, &jit->previous);
@@ -241,6 +243,9 @@ static struct wf_jit *find_author(struct wf_jits *jits, struct wf_jit *own, uint
 {
 	for (struct wf_jit *jit = own; jit; time = jit->forked, jit = jit->parent) {
 		wf_jit_follow(jits, jit);
+		/* A late name would not reach the child, so its parent's map cannot wait. */
+		if (jit != own && jit->next_opening <= time + OPENING_INTERVAL)
+			jit->next_opening = 0;
 		if (time >= jit->last_read)
 			read_changes(jits, jit);
 		*answer = find(jit, address, time);
@@ -284,6 +289,23 @@ static void note_lack_of_names(struct wf_jits *jits, const struct wf_jit *jit)
 		    ? !jit->present.map
 		    : jit->unnamed * UNNAMED_SHARE_DIVISOR > jit->asked)
 		jits->lacks_names[jit->runtime - wf_runtimes] = true;
+}
+
+bool wf_jits_update_growing(struct wf_jits *jits)
+{
+	uint64_t now = jits->followed.count ? jits->provider->now(jits->provider) : 0;
+	bool any_grows = false;
+
+	wf_vec_for_each(each, &jits->followed) {
+		struct wf_jit *jit = *each;
+
+		if (!jit->present.map || jit->is_closed || now > jit->last_growth + GROWING_SPELL)
+			continue;
+		any_grows = true;
+		if (now >= jit->last_read + WF_GROWING_MAP_INTERVAL)
+			read_changes(jits, jit);
+	}
+	return any_grows;
 }
 
 void wf_jits_collect(struct wf_jits *jits)

@@ -13,6 +13,9 @@
 
 #include "provider.h"
 
+/* Code that is replaced has no name from one look at its map to the next. */
+#define WF_GROWING_MAP_INTERVAL (10 * WF_MS)
+
 /* An address that a stored stack has, and what it was called there. */
 struct jit_question {
 	uint64_t key;
@@ -34,7 +37,7 @@ struct wf_jit {
 	bool is_followed; /* its home has been looked for */
 	bool is_closed;	  /* the map, if it changes, is another program's */
 	bool has_ended;
-	uint64_t last_read, next_opening, rewritten_by;
+	uint64_t last_read, last_growth, next_opening, rewritten_by;
 	uint32_t first_version; /* of the present edition */
 	struct jit_edition present, previous;
 	struct wf_trace *trace; /* that has the addresses of the questions */
@@ -67,6 +70,8 @@ uint32_t wf_jit_version(struct wf_jits *jits, struct wf_jit *jit, uint64_t time)
 struct wf_location wf_jit_locate(struct wf_jits *jits, struct wf_jit *jit, struct wf_trace *trace,
 				 uint64_t address, uint64_t time, uint64_t mapped);
 
+/* Updates the maps that have grown of late, if their interval is over. False if there are none. */
+bool wf_jits_update_growing(struct wf_jits *jits);
 /* Updates every map, and lets go of the processes that ended before the previous call. */
 void wf_jits_collect(struct wf_jits *jits);
 /* Updates every map, and gives the remedy for each runtime of the target that lacks names. */

@@ -29,6 +29,16 @@ static struct ring *earliest_ring(struct perf *perf, uint64_t before)
 	return earliest;
 }
 
+/* For dropped.c. */
+static void note_exit(struct perf *perf, const struct perf_event_header *record)
+{
+	int32_t tid = perf->setup.options->only ? wf_perf_exited_thread(record) : 0;
+
+	/* An exec makes its thread the leader, and only a leader's id has a space. */
+	if (tid > 0 && wf_spaces_find(&perf->resolver.spaces, tid, UINT64_MAX))
+		wf_vec_push(&perf->exits, (struct perf_exit){ tid, wf_perf_time(record) });
+}
+
 void wf_perf_read_changes(struct perf *perf)
 {
 	uint64_t now = wf_clock_now(perf->setup.clock);
@@ -49,6 +59,7 @@ void wf_perf_read_changes(struct perf *perf)
 		overflowed |= wf_perf_lost(record) != 0;
 		if (!overflowed)
 			wf_perf_apply_change(&perf->resolver.spaces, record);
+		note_exit(perf, record);
 		ring->tail += record->size;
 	}
 	wf_vec_for_each(cpu, &perf->cpus)

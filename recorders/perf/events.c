@@ -1,5 +1,6 @@
 /* Opens perf's events. */
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
@@ -250,6 +251,38 @@ struct wf_error *wf_perf_reopen_cpu(struct perf *perf, int cpu)
 		if (!stream->in_windows)
 			turn(stream, true);
 	}
+	return NULL;
+}
+
+/* An event hangs up once its thread and all that inherited it are gone. */
+static void close_unused(struct perf_stream *stream)
+{
+	size_t kept = 0;
+
+	wf_vec_for_each(event, &stream->fds) {
+		struct pollfd request = { .fd = event->fd };
+
+		if (poll(&request, 1, 0) > 0 && (request.revents & POLLHUP))
+			close(event->fd);
+		else
+			stream->fds.items[kept++] = *event;
+	}
+	stream->fds.count = kept;
+}
+
+struct wf_error *wf_perf_add_threads(struct perf *perf, const struct wf_pids *tids)
+{
+	wf_vec_for_each(stream, &perf->streams) {
+		if ((stream->in_windows && !stream->filter) || stream->is_replaced)
+			continue;
+		wf_vec_for_each(tid, tids)
+			for (int cpu = 0; cpu < (int)perf->cpus.count; cpu++)
+				WF_TRY(open_one(perf, stream, *tid, cpu));
+		if (!stream->in_windows)
+			turn(stream, true);
+	}
+	wf_vec_for_each(stream, &perf->streams)
+		close_unused(stream);
 	return NULL;
 }
 

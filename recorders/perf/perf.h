@@ -49,6 +49,11 @@ struct perf_stream {
 	WF_VEC(struct perf_fd) fds;
 };
 
+struct perf_exit {
+	int32_t pid;
+	uint64_t time;
+};
+
 struct perf {
 	struct wf_user_stage user;
 	struct wf_user_setup setup;
@@ -67,6 +72,7 @@ struct perf {
 	uint64_t changes_known_until;
 	uint64_t lost;
 	WF_VEC(struct pollfd) polled;
+	WF_VEC(struct perf_exit) exits; /* reported, but perhaps only of perf's events */
 };
 
 /* events.c */
@@ -81,6 +87,8 @@ WF_MUST_CHECK struct wf_error *wf_perf_add_switches(struct perf *perf);
 WF_MUST_CHECK struct wf_error *wf_perf_check_descriptors(const struct perf *perf);
 /* Replaces one CPU's events by new ones. */
 WF_MUST_CHECK struct wf_error *wf_perf_reopen_cpu(struct perf *perf, int cpu);
+/* For threads that have no events. Also closes those of threads that are gone. */
+WF_MUST_CHECK struct wf_error *wf_perf_add_threads(struct perf *perf, const struct wf_pids *tids);
 /* False once the CPU has been offline, which ends the events that are not a thread's. */
 bool wf_perf_cpu_has_events(const struct perf *perf, int cpu);
 bool wf_perf_has_bpf_program(const struct perf_stream *stream);
@@ -96,6 +104,12 @@ void wf_perf_close_rings(struct perf *perf);
 
 /* upkeep.c: mends what a CPU's return or a BPF program has broken */
 void wf_perf_keep_up(struct perf *perf);
+
+/* dropped.c: set-id programs under --only */
+void wf_perf_regain_dropped(struct perf *perf);
+
+/* sleep.c */
+void wf_perf_sleep(void *perf, uint64_t ns);
 
 /* samples.c */
 void wf_perf_store_samples(struct perf *perf, int cpu);

@@ -34,7 +34,7 @@ struct wf_error *wf_perf_refusal(void)
 	return wf_fail(WF_ERR_OS, "perf_event_open fails: %m%s", remedy);
 }
 
-struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size)
+struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size, bool is_urgent)
 {
 	/* An event of our own that never fires holds the ring, so that it outlasts all others. */
 	struct perf_event_attr holder = wf_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
@@ -44,7 +44,7 @@ struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size)
 	while (2 * ring->size <= size)
 		ring->size *= 2;
 	holder.watermark = 1;
-	holder.wakeup_watermark = (uint32_t)(ring->size / 4);
+	holder.wakeup_watermark = is_urgent ? 1 : (uint32_t)(ring->size / 4);
 	ring->fd = wf_perf_open(&holder, 0, cpu);
 
 	void *area = ring->fd < 0 ? MAP_FAILED

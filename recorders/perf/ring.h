@@ -22,8 +22,10 @@ int wf_perf_open(struct perf_event_attr *attributes, int32_t tid, int cpu);
 /* Explains the errno of that. */
 WF_MUST_CHECK struct wf_error *wf_perf_refusal(void);
 
-/* As large as `size` allows. Its file is readable once it is a quarter full. */
-WF_MUST_CHECK struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size);
+/* As large as `size` allows. Its file is readable once it is a quarter full, or if `is_urgent`, at
+ * each record. */
+WF_MUST_CHECK struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size,
+					    bool is_urgent);
 void wf_ring_close(struct ring *ring);
 const struct perf_event_header *wf_ring_unwrap(struct ring *ring, uint64_t position);
 

@@ -30,8 +30,8 @@ struct wf_error *wf_perf_add_rings_of(struct perf *perf, int cpu)
 		if (ring->control || !needs_ring(perf, cpu, use))
 			continue;
 		WF_TRY(wf_ring_open(ring, cpu,
-				    WF_MAX(perf->ring_size / size_divisors[use], SMALLEST_RING)));
-		wf_vec_push(&perf->polled, (struct pollfd){ .fd = ring->fd, .events = POLLIN });
+				    WF_MAX(perf->ring_size / size_divisors[use], SMALLEST_RING),
+				    use == RING_CHANGES));
 	}
 	return NULL;
 }

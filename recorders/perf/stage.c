@@ -1,5 +1,4 @@
 /* The stage that gives ftrace's events perf's user stacks, and adds perf's own samples. */
-#include <poll.h>
 #include <sys/resource.h>
 
 #include <wakeflame/text.h>
@@ -149,15 +148,6 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 	return NULL;
 }
 
-/* Its records are several times the size of ftrace's, so a burst must end the pause. */
-static void sleep_until_filled(void *state, uint64_t ns)
-{
-	struct perf *perf = state;
-
-	ppoll(perf->polled.items, perf->polled.count,
-	      &(struct timespec){ (time_t)(ns / WF_SECOND), (long)(ns % WF_SECOND) }, NULL);
-}
-
 static void renumber(struct wf_stage *stage, const struct wf_trace *old)
 {
 	wf_resolver_forget_ids(&((struct perf *)stage)->resolver);
@@ -210,6 +200,7 @@ static void destroy(void *state)
 	wf_perf_close_events(perf);
 	wf_perf_close_rings(perf);
 	wf_vec_free(&perf->cpus);
+	wf_vec_free(&perf->exits);
 	wf_resolver_free(&perf->resolver);
 	wf_live_code_free(&perf->code);
 }
@@ -224,6 +215,6 @@ const struct wf_user_method_ops wf_user_stacks_by_perf = {
 	.start = start,
 	.spare = wf_perf_spare,
 	.window = wf_perf_window,
-	.sleep = sleep_until_filled,
+	.sleep = wf_perf_sleep,
 	.destroy = destroy,
 };

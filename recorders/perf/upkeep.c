@@ -110,6 +110,7 @@ void wf_perf_keep_up(struct perf *perf)
 {
 	uint64_t now = wf_clock_now(perf->setup.clock);
 
+	wf_perf_regain_dropped(perf);
 	if (now - perf->last_check < CHECK_INTERVAL)
 		return;
 	perf->last_check = now;

@@ -20,7 +20,8 @@ struct wf_proc_thread {
 };
 
 struct wf_proc_program {
-	bool is_loaded;	  /* not so for a kernel thread, a zombie, or one halfway through an exec */
+	bool is_loaded; /* not so for a kernel thread, a zombie, or one halfway through an exec */
+	bool is_exiting;
 	uint64_t started; /* nanoseconds after boot */
 };
 

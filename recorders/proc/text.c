@@ -2,11 +2,13 @@
 #include "procfs.h"
 
 #define KTHREADD_PID 2
+#define PF_EXITING 0x4
 #define MAX_PROC_STACK 64
 
 /* Of /proc/PID/stat, as proc(5) numbers them. */
 enum stat_field {
 	STAT_FIRST_NUMBER = 4,
+	STAT_FLAGS = 9,
 	STAT_START_TIME = 22,
 	STAT_START_CODE = 26,
 };
@@ -23,6 +25,7 @@ bool wf_parse_program(const char *text, struct wf_proc_program *program)
 	for (int i = STAT_FIRST_NUMBER; i <= STAT_START_CODE; i++)
 		fields[i] = strtoull(at, &at, 10);
 	program->is_loaded = fields[STAT_START_CODE] != 0;
+	program->is_exiting = fields[STAT_FLAGS] & PF_EXITING;
 	program->started = wf_scale(fields[STAT_START_TIME], WF_SECOND, sysconf(_SC_CLK_TCK));
 	return true;
 }

@@ -1,0 +1,69 @@
+/*
+ * The pause between two drains. perf's records are several times the size of ftrace's, so a burst
+ * ends it. Two things are done without ending it: a change of mappings is read at once, since a
+ * program may be deleted within milliseconds, and a perf map that grows is read often.
+ */
+#include <poll.h>
+
+#include "perf.h"
+
+/* However many changes come, they wake the recorder only this often. */
+#define CHANGES_INTERVAL (2 * WF_MS)
+
+static void poll_too(struct perf *perf, bool of_changes)
+{
+	wf_vec_for_each(cpu, &perf->cpus)
+		for (enum ring_use use = 0; use < RINGS; use++)
+			if (cpu->rings[use].control && (use == RING_CHANGES) == of_changes)
+				wf_vec_push(&perf->polled,
+					    (struct pollfd){ .fd = cpu->rings[use].fd,
+							     .events = POLLIN });
+}
+
+static int poll_first(struct perf *perf, size_t count, uint64_t ns)
+{
+	return ppoll(perf->polled.items, count,
+		     &(struct timespec){ (time_t)(ns / WF_SECOND), (long)(ns % WF_SECOND) }, NULL);
+}
+
+static bool are_only_changes(const struct perf *perf, size_t others)
+{
+	for (size_t i = 0; i < perf->polled.count; i++)
+		if (perf->polled.items[i].revents & (i < others ? ~0 : ~POLLIN))
+			return false;
+	return true;
+}
+
+static uint64_t time_until(uint64_t end)
+{
+	uint64_t now = wf_monotonic_time();
+
+	return end - WF_MIN(end, now);
+}
+
+void wf_perf_sleep(void *state, uint64_t ns)
+{
+	struct perf *perf = state;
+	uint64_t end = wf_monotonic_time() + ns;
+
+	perf->polled.count = 0;
+	poll_too(perf, false);
+
+	size_t others = perf->polled.count;
+
+	poll_too(perf, true);
+	for (uint64_t left; (left = time_until(end));) {
+		bool maps_grow = wf_jits_update_growing(&perf->resolver.spaces.jits);
+		int ready = poll_first(perf, perf->polled.count,
+				       maps_grow ? WF_MIN(left, WF_GROWING_MAP_INTERVAL) : left);
+
+		if (ready < 0 || !are_only_changes(perf, others))
+			return;
+		if (!ready)
+			continue;
+		wf_perf_read_changes(perf);
+		wf_perf_regain_dropped(perf);
+		if (poll_first(perf, others, WF_MIN(time_until(end), CHANGES_INTERVAL)))
+			return;
+	}
+}
