@@ -17,7 +17,7 @@ c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
 	$(addprefix tools/packaging/,build-deb install-man completion.bash)
 
-.PHONY: test-programs unit-programs workload check check-critical check-matrix check-cross bench fuzzer fuzz lint format
+.PHONY: test-programs unit-programs workload check check-critical check-runtimes check-matrix check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
 	libfirst.so libsecond.so service service-stripped)
@@ -68,6 +68,9 @@ check-matrix: test-programs
 
 check-critical: test-programs
 	@$(PYTEST) -s tests/vm/test_critical.py --burn
+
+check-runtimes: all
+	@$(PYTEST) -s tests/runtimes/check_runtimes.py
 
 unit-programs: $(unit-tests)
 

@@ -52,6 +52,11 @@ def test_a_copy_of_the_map_does_not_name_code_that_was_replaced():
     assert lines == {"vm;late": 1, "vm;kept": 1, "vm;[anon]": 1, "vm;guess": 1}
 
 
+def test_a_copy_that_gives_an_address_to_two_functions_names_neither():
+    pathlib.Path("perf-9.map").write_text("4 1 first\n4 1 second\n")
+    assert samples(save(recording()), "--symbols", ".") == NAMED
+
+
 def test_entries_before_a_broken_one_count():
     kind, body = wft.late_chunk(*LATE)
     assert samples(save(recording((kind, body[:-3])))) == NAMED

@@ -249,4 +249,4 @@ def boot(name, scenarios, programs=(), files=None):
 @functools.cache
 def boot_for_small_modules():
     """One steady guest for scenarios that would each take little more than their boot."""
-    return boot("steady", ["lasting", "arguments"])
+    return boot("steady", ["lasting", "arguments", "mappings"])

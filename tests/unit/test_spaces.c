@@ -46,8 +46,11 @@ static uint64_t last_step(struct wf_code_provider *provider)
 	return STEPS;
 }
 
-static struct wf_code_provider made_up = { find_no_file, pid_inside, make_jit_map, has_ended,
-					   last_step };
+static struct wf_code_provider made_up = { .open_file = find_no_file,
+					   .find_jit_home = pid_inside,
+					   .open_jit_map = make_jit_map,
+					   .has_ended = has_ended,
+					   .now = last_step };
 
 /* By step and process: the step that mapped each page, or 0. */
 static uint16_t truth[STEPS][PROCESSES][PAGES];

@@ -199,8 +199,8 @@ void jit(long named)
 	FILE *map = fopen(path, "w");
 
 	check(map &&
-		      fprintf(map, "%lx 100 replaced\n%lx %zx JS:*compiled app.js:1\n",
-			      (unsigned long)area, (unsigned long)area, sizeof(code)) > 0 &&
+		      fprintf(map, "%lx %zx JS:*compiled app.js:1\n", (unsigned long)area,
+			      sizeof(code)) > 0 &&
 		      fclose(map) == 0,
 	      path);
 	for (int i = 0; i < 5; i++)

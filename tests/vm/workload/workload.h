@@ -156,6 +156,14 @@ void linger(long microseconds);
 void retitle(long unused);
 void hang_folder(long unused);
 
+/* mappings.c */
+void replace_code(long unused);
+void run_compiled(long unused);
+void move_code(long unused);
+void nap_as(long unused);
+void exec_from_memfd(long unused);
+void read_through_uring(long unused);
+
 /* parallel.c */
 void job(long milliseconds);
 void stage(long milliseconds);
