@@ -263,7 +263,7 @@ struct wf_location wf_jit_locate(struct wf_jits *jits, struct wf_jit *jit, struc
 	struct wf_location location = { .address = address,
 					.module = wf_trace_name(trace, "[anon]"),
 					.address_kind = WF_ADDRESS_JIT };
-	struct wf_map_answer answer;
+	struct wf_map_answer answer = { 0 };
 	struct wf_function_name name;
 
 	jit = find_author(jits, jit, address, time, mapped, &answer);

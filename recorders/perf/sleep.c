@@ -8,7 +8,7 @@
 #include "perf.h"
 
 /* However many changes come, they wake the recorder only this often. */
-#define CHANGES_INTERVAL (2 * WF_MS)
+#define CHANGES_INTERVAL (4 * WF_MS)
 
 static void poll_too(struct perf *perf, bool of_changes)
 {
@@ -62,8 +62,9 @@ void wf_perf_sleep(void *state, uint64_t ns)
 		if (!ready)
 			continue;
 		wf_perf_read_changes(perf);
-		wf_perf_regain_dropped(perf);
 		if (poll_first(perf, others, WF_MIN(time_until(end), CHANGES_INTERVAL)))
 			return;
+		/* By now most processes that really exited are gone, which is cheap to find out. */
+		wf_perf_regain_dropped(perf);
 	}
 }
