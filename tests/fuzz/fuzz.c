@@ -6,6 +6,7 @@
 #include "libtrace/symbols/perf_map.h"
 
 #include "debuginfo.h"
+#include "jit_map.h"
 #include "libtrace/wft/format.h"
 #include "recorder.h"
 #include "tools/analyze/analyzer.h"
@@ -201,6 +202,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_mangled_name(data, size);
 	else if (strcmp(target, "kcore") == 0)
 		read_kernel_core(input_path, data, size);
+	else if (strcmp(target, "jitmap") == 0)
+		follow_jit_map(input_fd, data, size);
 	else if (strcmp(target, "proc") == 0)
 		read_proc_text(data, size);
 	else if (strcmp(target, "stack") == 0)

@@ -35,6 +35,7 @@ void read_proc_text(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < WF_COUNT(copies); i++)
 		copies[i] = wf_format("%.*s", (int)size, (const char *)data);
 	wf_parse_mapping(copies[0], &(struct wf_mapping){ 0 }, &(struct wf_file_identity){ 0 });
+	wf_parse_any_mapping(copies[0], &(struct wf_mapping){ 0 }, &(struct wf_file_identity){ 0 });
 	wf_parse_thread(copies[1], &(struct wf_proc_thread){ 0 });
 	wf_parse_program(copies[1], &(struct wf_proc_program){ 0 });
 	wf_parse_stack(copies[2], &trace);

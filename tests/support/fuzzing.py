@@ -17,7 +17,7 @@ from support.saving import zipped
 from support.tracedat import HARDIRQ, IDLE, SOFTIRQ, Trace
 
 FUZZ = ROOT / "tests/fuzz"
-TARGETS = "wft tracedat ftrace perf folded pprof elf names proc stack ring any".split()
+TARGETS = "wft tracedat ftrace perf folded pprof elf names jitmap proc stack ring any".split()
 TARGETS += "debuginfo mangled kcore".split()
 A, B, C = ("a", 11), ("b b", 12), ("c", 13)
 PROGRAM = """
@@ -66,6 +66,13 @@ def binaries():
         subprocess.run(["gcc", "-nostdlib", small, *flags.split(), "-o", "p", "p.c"], check=True)
         yield pathlib.Path("p").read_bytes()
     yield elf_seeds.go_program()
+
+
+def with_late_names():
+    frames = [(name, "[anon]", "perf-9.map#1") for name in ("", "outdated")]
+    events = wft.events_chunk([dict(time=1, type=3, tid=9, user_stack=frames)], 2**64 - 1)
+    late = wft.late_chunk(("perf-9.map#1", 1, "a->b"), ("perf-9.map#1", 2, ""))
+    return wft.assemble([events, late, (b"DONE", b"")])
 
 
 def stack_seed(code):
@@ -130,6 +137,7 @@ def make_seeds():
         wft=[
             contents_of(read("t.wft")),
             contents_of(wft.build(budget, budget="1", hypervisor="xen")),
+            contents_of(with_late_names()),
         ],
         tracedat=dats,
         ftrace=[ftrace],
@@ -149,6 +157,9 @@ def make_seeds():
             b"1000 20 JS:f\n",
             b"1.5ms",
             b"1,4-7",
+        ],
+        jitmap=[
+            b"\x031000 20 f\n2000 900 g\n\0\x061008 8 h\n\0\x011000 20 i\r\n\0\x020x2000 0x9 j\n"
         ],
         proc=[
             b"400000-401000 r-xp 00001000 fe:01 12   /bin/a b",
