@@ -220,7 +220,8 @@ static struct wf_map_answer find(struct wf_jit *jit, uint64_t address, uint64_t 
 	return answer;
 }
 
-static void remember_question(struct wf_jit *jit, uint64_t address, struct wf_map_answer answer)
+static void remember_question(struct wf_jit *jit, uint64_t address, struct wf_map_answer answer,
+			      wf_name name)
 {
 	struct jit_edition *edition = &jit->present;
 	size_t row = edition->questions.count;
@@ -229,12 +230,30 @@ static void remember_question(struct wf_jit *jit, uint64_t address, struct wf_ma
 	if (question && answer.kind == WF_MAP_NAMES) {
 		question->is_named = true;
 		question->name_hash = answer.name_hash;
+		question->name = name;
 	}
 	if (edition->questions.count == row)
 		return;
 	jit->asked++;
 	if (answer.kind == WF_MAP_SILENT)
 		jit->unnamed += wf_vec_push(&edition->nameless, (uint32_t)row);
+}
+
+/* An address is asked for again whenever the map has grown, and reading the file is slow. */
+static wf_name name_of(const struct wf_jit *jit, struct wf_trace *trace, uint64_t address,
+		       struct wf_map_answer answer)
+{
+	const struct jit_question *asked = wf_table_get(&jit->present.questions, &address);
+	struct wf_function_name name;
+
+	if (asked && asked->name && asked->name <= trace->names.blobs.count) {
+		const char *text = wf_trace_text(trace, asked->name);
+
+		if (wf_hash(text, strlen(text)) == answer.name_hash)
+			return asked->name;
+	}
+	return wf_perf_map_name(jit->present.map, answer, &name) ? wf_trace_name(trace, name.text)
+								 : 0;
 }
 
 /* The process whose map speaks of the address: its own, or else an ancestor's at the fork. */
@@ -264,11 +283,10 @@ struct wf_location wf_jit_locate(struct wf_jits *jits, struct wf_jit *jit, struc
 					.module = wf_trace_name(trace, "[anon]"),
 					.address_kind = WF_ADDRESS_JIT };
 	struct wf_map_answer answer = { 0 };
-	struct wf_function_name name;
 
 	jit = find_author(jits, jit, address, time, mapped, &answer);
-	if (answer.kind == WF_MAP_NAMES && wf_perf_map_name(jit->present.map, answer, &name))
-		location.function = wf_trace_name(trace, name.text);
+	if (answer.kind == WF_MAP_NAMES)
+		location.function = name_of(jit, trace, address, answer);
 	if (!location.function && answer.kind != WF_MAP_SILENT) {
 		location.build_id = wf_trace_name(trace, WF_DISPUTED_CODE);
 		return location;
@@ -276,7 +294,7 @@ struct wf_location wf_jit_locate(struct wf_jits *jits, struct wf_jit *jit, struc
 	if (!jit->present.number)
 		jit->present.number = ++jits->editions;
 	jit->trace = trace;
-	remember_question(jit, address, answer);
+	remember_question(jit, address, answer, location.function);
 	location.build_id = wf_trace_name(trace, label(jit, jit->present.number).text);
 	return location;
 }

@@ -20,6 +20,7 @@
 struct jit_question {
 	uint64_t key;
 	uint32_t name_hash;
+	wf_name name; /* a hint, since the trace may have been renumbered */
 	bool is_named, is_settled;
 };
 

@@ -214,6 +214,20 @@ static void a_line_that_is_overwritten_between_two_looks_names_nothing(void **st
 	assert_int_equal(sample(machine, 0x2010, 2, 3).function, 0);
 }
 
+static void names_outlast_a_renumbering_of_the_trace(void **state)
+{
+	struct machine *machine = *state;
+	WF_SCOPED(wf_trace_free) struct wf_trace old = { 0 };
+
+	append(machine, "1000 100 one\n2000 100 two\n");
+	sample(machine, 0x1010, 1, 2);
+	sample(machine, 0x2010, 1, 2);
+	wf_trace_retire_tables(&machine->trace, &old);
+	wf_resolver_forget_ids(&machine->resolver);
+	assert_string_equal(final_name(machine, sample(machine, 0x2010, 3, 4)), "two");
+	assert_string_equal(final_name(machine, sample(machine, 0x1010, 3, 4)), "one");
+}
+
 static void a_map_that_appears_at_the_exit_names_earlier_stacks(void **state)
 {
 	struct machine *machine = *state;
@@ -284,6 +298,7 @@ int main(void)
 		ON_A_MACHINE(a_rewritten_map_keeps_only_the_names_that_it_confirms),
 		ON_A_MACHINE(a_map_that_another_file_replaces_is_rewritten_too),
 		ON_A_MACHINE(a_line_that_is_overwritten_between_two_looks_names_nothing),
+		ON_A_MACHINE(names_outlast_a_renumbering_of_the_trace),
 		ON_A_MACHINE(a_map_that_appears_at_the_exit_names_earlier_stacks),
 		ON_A_MACHINE(a_child_has_the_names_that_its_parent_had_at_the_fork),
 		ON_A_MACHINE(each_runtime_without_names_gets_its_own_remedy),
