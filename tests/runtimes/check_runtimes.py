@@ -34,7 +34,8 @@ SHOP_METHOD = """
 
 
 def eslint():
-    shutil.copytree(NODE_MODULES / "eslint/lib/rules", "rules")
+    for copy in range(4):
+        shutil.copytree(NODE_MODULES / "eslint/lib/rules", f"rules/{copy}")
     options = "--no-eslintrc --no-inline-config --env es2020 --quiet -f unix --rule indent:1"
     return [need("node"), NODE_MODULES / "eslint/bin/eslint.js", *options.split(), "rules"]
 
@@ -73,8 +74,8 @@ def share(lines, pattern):
 
 def without_helper_threads(lines):
     """Those that compile and collect garbage run none of the program's functions."""
-    helpers = {"Thread::call_run", "node::(anonymous namespace)::PlatformWorkerThread"}
-    return lines.where(lambda frames: not helpers & set(frames))
+    helper = re.compile(r"(C\d|G1|GC|VM) |node::.*PlatformWorkerThread")
+    return lines.where(lambda frames: not any(map(helper.match, frames)))
 
 
 @pytest.mark.parametrize(
