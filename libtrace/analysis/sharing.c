@@ -6,12 +6,10 @@
 static void add_to_rows(struct wf_host *host, struct wf_sharing *sharing, struct wf_slice rest,
 			wf_path path)
 {
-	struct wf_sharing_key key = { rest.thread->id,
-				      wf_host_cpu_group(host, rest.cpu),
-				      path,
-				      rest.name,
-				      rest.thread->run,
-				      0 };
+	struct wf_sharing_key key = {
+		rest.thread->id, wf_host_cpu_group(host, rest.cpu),	  path,
+		rest.name,	 sharing->by_exec ? rest.thread->run : 0, 0
+	};
 
 	for (struct wf_slice part; rest.weight;) {
 		key.stretch = wf_host_cut(host, &rest, &part);
@@ -121,7 +119,7 @@ void wf_sharing_emit(struct wf_host *host, struct wf_sharing *sharing, wf_path p
 
 void wf_sharing_emit_ended(struct wf_host *host, struct wf_sharing *sharing, wf_path prefix)
 {
-	struct wf_sharing living = { 0 };
+	struct wf_sharing living = { .by_exec = sharing->by_exec };
 	size_t ended = 0;
 
 	if (sharing->rows.count < 2 * sharing->rows_of_living + FEW_ROWS)

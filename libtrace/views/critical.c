@@ -86,6 +86,7 @@ static void add_running(struct critical *view, struct wf_slice slice, uint32_t r
 
 	if (!line)
 		return;
+	line->sharing.by_exec = true;
 	wf_sharing_add_time(host, &line->sharing, &slice);
 	wf_vec_for_each(sample, &samples) {
 		slice.path = sample->path;

@@ -135,10 +135,11 @@ struct wf_sharing_row {
 	struct wf_slice slice;
 };
 
-/* Shares each thread's running time among its samples from the same exec. All zeros is empty. */
+/* Shares each thread's running time among its samples. All zeros is empty. */
 struct wf_sharing {
 	WF_TABLE(struct wf_sharing_row) rows;
 	size_t rows_of_living; /* when those of ended threads were last emitted */
+	bool by_exec;	       /* and only among those of the same exec */
 };
 
 void wf_sharing_add_time(struct wf_host *host, struct wf_sharing *sharing,
