@@ -112,7 +112,9 @@ def without_samples(lines):
 def test_the_critical_path_equals_a_naive_reference(seed):
     truth, moves = Simulation(seed, steps=2500), 0
     trace = truth.trace.save()
-    for thread in truth.threads[1:4]:
+    for number, thread in enumerate(truth.threads[1:]):
+        if number >= 3 and moves:
+            break
         start, end = sorted(truth.random.sample(range(1, truth.time), 2))
         whole = folded("critical", trace, "--tid", thread.tid)
         part = folded(

@@ -13,8 +13,8 @@ static struct wf_error *read_edge(struct wf_source *source, const struct wf_inpu
 static struct wf_error *work(struct wf_host *host, void *state)
 {
 	wf_host_progress(host, 0, 0);
-	wf_host_progress(host, 1, 4);
-	wf_host_progress(host, 3, 4);
+	for (uint64_t done = 1; done < 150; done++)
+		wf_host_progress(host, done, 150);
 	return NULL;
 }
 
@@ -44,7 +44,7 @@ static void test_a_view_reports_its_work_and_is_over_before_its_text(void **stat
 
 	assert_succeeds(wf_analyse(&input, NULL, &analysis, &trace, &(struct wf_summary){ 0 }));
 	fclose(out);
-	assert_string_equal(told, "slow 0/0, slow 1/4, slow 3/4, over 0/0, text");
+	assert_string_equal(told, "slow 0/0, slow 64/150, slow 128/150, over 0/0, text");
 }
 
 int main(void)

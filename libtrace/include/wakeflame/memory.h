@@ -46,7 +46,8 @@ static inline void *wf_vec_slot_raw(void *items, size_t *count, size_t *capacity
 	char *__attribute__((may_alias)) *bytes = items;
 
 	if (index >= *count) {
-		if (index >= *capacity && !wf_grow(items, capacity, index + 1, item_size))
+		if ((index >= *capacity || !*bytes) &&
+		    !wf_grow(items, capacity, index + 1, item_size))
 			return NULL;
 		memset(*bytes + *count * item_size, 0, (index + 1 - *count) * item_size);
 		*count = index + 1;

@@ -50,8 +50,25 @@ static void chain(long rounds)
 	report("slept_ns", rounds * WORK_US * 1000);
 }
 
+/* From the CPU that this runs on, as /proc/stat has it; or 0. */
+static uint64_t stolen_here(void)
+{
+	FILE *table = fopen("/proc/stat", "r");
+	unsigned long long ticks = 0;
+	char line[256], row[16];
+
+	snprintf(row, sizeof(row), "cpu%d ", sched_getcpu());
+	while (table && fgets(line, sizeof(line), table))
+		if (strncmp(line, row, strlen(row)) == 0)
+			sscanf(line, "%*s %*s %*s %*s %*s %*s %*s %*s %llu", &ticks);
+	if (table)
+		fclose(table);
+	return ticks * (1000000000 / sysconf(_SC_CLK_TCK));
+}
+
 static void burn(long milliseconds)
 {
+	uint64_t stolen = stolen_here();
 	uint64_t start = now(CLOCK_THREAD_CPUTIME_ID), ticked = now(THREAD_TICK_CLOCK);
 
 	become("burner");
@@ -61,6 +78,7 @@ static void burn(long milliseconds)
 		spin(LEAST_TICKED_NS / 10);
 	report("ran_ns", now(CLOCK_THREAD_CPUTIME_ID) - start);
 	report("ticked_ns", now(THREAD_TICK_CLOCK) - ticked);
+	report("stolen_ns", stolen_here() - stolen);
 }
 
 static void pingpong(long rounds)
