@@ -4,6 +4,7 @@
 #include "recorders/tracefs/settings.h"
 
 #define CHECK_INTERVAL (20 * WF_MS)
+#define EVENT_LIST_INTERVAL (500 * WF_MS)
 /* Past this much in one drain, a pause of a second or so could overrun the buffers. */
 #define BUSY_BYTES (256 << 10)
 
@@ -11,7 +12,7 @@ struct wf_interference {
 	const struct wf_clock *clock;
 	struct wf_settings settings;
 	const struct wf_setting *changed; /* at the last look */
-	uint64_t last_look;
+	uint64_t last_look, last_look_at_events;
 	uint64_t last_intact; /* 0 until a look has found nothing changed */
 	uint64_t gap_start;   /* 0 outside a gap */
 	uint64_t untraced;    /* the length of the gaps that have ended */
@@ -46,19 +47,24 @@ static uint64_t intact_until(const struct wf_interference *watch)
 static void look(struct wf_interference *watch, uint64_t now, uint64_t seen_until)
 {
 	watch->last_look = now;
+	if (!seen_until)
+		watch->last_look_at_events = now;
 	watch->changed = wf_settings_changed(&watch->settings, !seen_until);
 	if (!watch->changed)
 		watch->last_intact = seen_until ? seen_until : now;
 }
 
 /*
- * Reading set_event waits for any other tracer that is setting up. A busy recorder cannot afford
- * that, and need not: the switches and wakings that it gets show that their events are still on.
+ * Reading set_event is slow, and waits for any other tracer that is setting up. The switches and
+ * wakings that come show that their events are still on. So while they do, the list is read only
+ * now and then; and never by a busy recorder, which cannot afford to wait.
  */
 bool wf_interference_look(struct wf_interference *watch, uint64_t now, struct wf_traffic traffic)
 {
-	bool trusts_traffic = traffic.bytes > BUSY_BYTES && !watch->changed &&
-			      traffic.seen_until > intact_until(watch);
+	bool spares_list = traffic.bytes > BUSY_BYTES ||
+			   now - watch->last_look_at_events < EVENT_LIST_INTERVAL;
+	bool trusts_traffic =
+		spares_list && !watch->changed && traffic.seen_until > intact_until(watch);
 
 	if (now - watch->last_look < CHECK_INTERVAL)
 		return false;

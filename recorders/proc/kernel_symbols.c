@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include "libtrace/events/kernel_frames.h"
 
 #include "kernel_symbols.h"
@@ -6,12 +8,12 @@
 #define KALLSYMS "/proc/kallsyms"
 #define KCORE "/proc/kcore"
 
-static uint64_t uevent_count(void)
+static uint64_t uevent_count(const struct wf_kernel_symbols *symbols)
 {
-	char text[24];
+	char text[24] = "";
 
-	wf_read_text(text, sizeof(text), "/sys/kernel/uevent_seqnum");
-	return strtoull(text, NULL, 10);
+	return pread(symbols->uevents_fd, text, sizeof(text) - 1, 0) > 0 ? strtoull(text, NULL, 10)
+									 : 0;
 }
 
 /* Returns whether any is new. A line reads "NAME SIZE USES USERS STATE ADDRESS". */
@@ -39,7 +41,9 @@ static bool list_modules(struct wf_kernel_symbols *symbols)
 
 void wf_kernel_symbols_load(struct wf_kernel_symbols *symbols, struct wf_notes *warnings)
 {
-	symbols->uevents = uevent_count();
+	symbols->uevents_fd = open("/sys/kernel/uevent_seqnum", O_RDONLY | O_CLOEXEC);
+	symbols->is_loaded = true;
+	symbols->uevents = uevent_count(symbols);
 	list_modules(symbols);
 
 	struct wf_error *error = wf_kallsyms_load(&symbols->table, KALLSYMS);
@@ -56,7 +60,7 @@ void wf_kernel_symbols_load(struct wf_kernel_symbols *symbols, struct wf_notes *
 /* Loading a module sends a uevent, and their count is far cheaper to read than the list. */
 bool wf_kernel_symbols_refresh(struct wf_kernel_symbols *symbols, struct wf_notes *warnings)
 {
-	uint64_t uevents = uevent_count();
+	uint64_t uevents = uevent_count(symbols);
 
 	if (uevents == symbols->uevents || !symbols->table.symbols.count)
 		return false;
@@ -89,6 +93,8 @@ wf_stack wf_kernel_symbols_add_callee(struct wf_kernel_symbols *symbols, struct 
 
 void wf_kernel_symbols_free(struct wf_kernel_symbols *symbols)
 {
+	if (symbols->is_loaded)
+		wf_drop_fd(&symbols->uevents_fd);
 	wf_hidden_calls_free(&symbols->hidden_calls);
 	wf_pool_free(&symbols->modules);
 	wf_kallsyms_free(&symbols->table);

@@ -9,6 +9,8 @@ struct wf_kernel_symbols {
 	struct wf_kallsyms table;
 	struct wf_pool modules; /* that `table` has */
 	uint64_t uevents;	/* the kernel's count of them when the modules were listed */
+	int uevents_fd;
+	bool is_loaded;
 	struct wf_hidden_calls hidden_calls;
 };
 
