@@ -10,7 +10,7 @@ struct wf_stack_weight {
 
 /* All zeros is empty. */
 struct wf_coverage {
-	uint64_t unknown_ns, waited_ns, estimated_ns;
+	uint64_t unknown_ns, waited_ns, estimated_ns, inferred_ns;
 	WF_VEC(struct wf_stack_weight) user_stacks; /* by stack */
 };
 
@@ -28,6 +28,7 @@ static inline void wf_coverage_add_wait(struct wf_coverage *coverage, const stru
 {
 	coverage->waited_ns += ns;
 	coverage->estimated_ns += wait->estimated ? ns : 0;
+	coverage->inferred_ns += wait->callers_inferred ? ns : 0;
 	wf_coverage_add_stack(coverage, wait->user_stack, false, ns);
 }
 

@@ -3,6 +3,8 @@
 
 #include "notes.h"
 
+#define COPY_MORE "; recording with --stack-copy 32K takes each whole, at more cost"
+#define LEAST_PERCENT 0.01
 #define RECORD_IT "record with 'wakeflame record', or with trace-cmd and "
 
 struct wf_error *wf_check_needs(const struct wf_scope *scope)
@@ -73,6 +75,7 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 {
 	const struct wf_summary *summary = scope->summary;
 	unsigned int needs = scope->view->needs;
+	double inferred = wf_percent(coverage->inferred_ns, coverage->waited_ns);
 
 	if (coverage->unknown_ns && (summary->gaps || summary->missing_switches))
 		wf_notes_add(warnings, "%s of the threads' time is unknown and given to no stack",
@@ -87,6 +90,17 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 	else if (summary->estimated_ns && (needs & WF_NEEDS_WAKINGS))
 		wf_notes_add(warnings, "--budget skipped stacks of other threads, so further along "
 				       "a chain some may be estimated");
+	if (coverage->inferred_ns)
+		wf_notes_add(warnings,
+			     "for %s%.3g%% of the waiting shown, the outer user frames are "
+			     "estimated from "
+			     "like stacks" COPY_MORE,
+			     inferred < LEAST_PERCENT ? "under " : "",
+			     WF_MAX(inferred, LEAST_PERCENT));
+	else if (summary->inferred_callers && (needs & WF_NEEDS_WAKINGS))
+		wf_notes_add(warnings,
+			     "further along a chain, some outer user frames may be estimated "
+			     "from like stacks" COPY_MORE);
 	if (summary->target_only && (scope->filter->all_threads || (needs & WF_NEEDS_HANDLERS)))
 		wf_notes_add(warnings, "this was recorded with --only, so it holds just the target "
 				       "and the interrupts that landed on it");

@@ -4,53 +4,13 @@
 
 #define MAX_NOTES_SIZE 4096
 #define HASH_BLOCK_SIZE 16384
-#define USUAL_NAME_SIZE 512
 #define MAX_LISTED_SECTIONS 32
-#define LONGEST_X86_CALL 7
 
 Elf *wf_elf_begin(const struct wf_binary *binary)
 {
 	elf_version(EV_CURRENT);
 	return binary->image ? elf_memory((char *)binary->image, binary->size)
 			     : elf_begin(binary->fd, ELF_C_READ, NULL);
-}
-
-struct wf_cursor wf_elf_read(const struct wf_binary *binary, uint64_t offset, void *room,
-			     size_t size)
-{
-	uint64_t left = binary->size - WF_MIN(offset, binary->size);
-	ssize_t got = (ssize_t)WF_MIN(size, left);
-
-	if (got && binary->image)
-		memcpy(room, binary->image + offset, got);
-	else if (got)
-		got = pread(binary->fd, room, got, (off_t)offset);
-
-	struct wf_cursor cursor = wf_cursor_over(room, WF_MAX(got, 0));
-
-	cursor.big_endian = binary->big_endian;
-	return cursor;
-}
-
-struct wf_cursor wf_elf_read_address(const struct wf_binary *binary, uint64_t address, void *room,
-				     size_t size)
-{
-	wf_vec_for_each(segment, &binary->segments)
-		if (address - segment->address < segment->size)
-			return wf_elf_read(binary, segment->offset + (address - segment->address),
-					   room, size);
-	return wf_cursor_over(NULL, 0);
-}
-
-bool wf_elf_read_name(const struct wf_binary *binary, uint64_t offset,
-		      struct wf_function_name *name)
-{
-	struct wf_cursor text = wf_elf_read(binary, offset, name->text, USUAL_NAME_SIZE);
-
-	if (!memchr(text.at, '\0', wf_cursor_left(&text)))
-		text = wf_elf_read(binary, offset, name->text, sizeof(name->text) - 1);
-	name->text[wf_cursor_left(&text)] = '\0';
-	return *name->text;
 }
 
 static void read_notes(struct wf_binary *binary, uint64_t offset, uint64_t size)
@@ -156,6 +116,8 @@ static void read_sections(struct wf_binary *binary, Elf *elf)
 			binary->text = region;
 		else if (strcmp(name, ".eh_frame") == 0)
 			binary->eh_frame = region;
+		else if (strcmp(name, ".debug_frame") == 0 && !(header.sh_flags & SHF_COMPRESSED))
+			binary->debug_frame = region;
 		else if (wf_ends_with(name, ".gopclntab"))
 			binary->go_table = region;
 		else if (wf_ends_with(name, "debug_info"))
@@ -201,6 +163,7 @@ static struct wf_error *load(struct wf_binary loading, struct wf_binary **result
 		wf_binary_free(binary);
 		return wf_fail(WF_ERR_DAMAGED, "it is not a whole ELF file");
 	}
+	binary->entry = header.e_entry;
 	binary->machine = header.e_machine;
 	binary->word_size = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 	binary->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
@@ -290,38 +253,19 @@ bool wf_binary_address_at(const struct wf_binary *binary, uint64_t offset, uint6
 	return false;
 }
 
-bool wf_binary_follows_call(const struct wf_binary *binary, uint64_t address)
-{
-	uint8_t code[LONGEST_X86_CALL];
-	struct wf_cursor read =
-		wf_elf_read_address(binary, address - sizeof(code), code, sizeof(code));
-
-	if (wf_cursor_left(&read) < sizeof(code))
-		return true;
-	if (binary->machine == EM_AARCH64) {
-		uint64_t last =
-			wf_load(code + sizeof(code) - sizeof(uint32_t), sizeof(uint32_t), false);
-
-		return last >> 26 == 0x25 /* bl */ || (last & 0xfefff000) == 0xd63f0000; /* blr */
-	}
-	if (binary->machine != EM_X86_64 && binary->machine != EM_386)
-		return true;
-	/* An indirect call is ff /2 with up to five more bytes; a direct one is e8 with four. */
-	for (size_t i = 0; i + 1 < sizeof(code); i++)
-		if (code[i] == 0xff && (code[i + 1] >> 3 & 7) == 2)
-			return true;
-	return code[sizeof(code) - 5] == 0xe8;
-}
-
 size_t wf_binary_memory(const struct wf_binary *binary)
 {
 	return binary->functions.capacity * sizeof(struct function) +
-	       binary->frames.capacity * sizeof(struct frame_entry);
+	       (binary->frames[0].entries.capacity + binary->frames[1].entries.capacity) *
+		       sizeof(struct frame_entry);
 }
 
 void wf_binary_drop_tables(struct wf_binary *binary)
 {
 	wf_vec_free(&binary->functions);
-	wf_vec_free(&binary->frames);
-	binary->functions_listed = binary->frames_listed = false;
+	binary->functions_listed = false;
+	for (size_t i = 0; i < WF_COUNT(binary->frames); i++) {
+		wf_vec_free(&binary->frames[i].entries);
+		binary->frames[i].is_listed = false;
+	}
 }

@@ -4,6 +4,8 @@
 
 #include <wakeflame/bytes.h>
 
+#include "rule.h"
+
 #define WF_STUB_SUFFIX "@plt"
 
 struct wf_function_name {
@@ -14,23 +16,16 @@ struct wf_build_id {
 	char text[132];
 };
 
-enum wf_frame_base {
-	WF_BASE_UNKNOWN, /* the file does not say; only a frame pointer can help */
-	WF_BASE_SP,
-	WF_BASE_FP,
-	WF_BASE_ELSEWHERE, /* an expression, or a register that is not recorded */
-	WF_BASE_OUTERMOST,
-};
+#define WF_CACHED_BLOCKS 128
+#define WF_CACHED_BLOCK_SIZE 2048
 
-/* At one address: the caller's stack pointer is base + `size`, and the slots count from there. */
-struct wf_unwind_rule {
-	int32_t size;
-	int32_t return_slot; /* 0: in the link register */
-	int32_t fp_slot;     /* 0: the frame pointer is still the caller's */
-	uint8_t base;
-	bool keeps_fp;	    /* the function links itself into the chain of frame pointers */
-	bool saves_fp_late; /* in the prologue, `fp_slot` may not be filled yet */
-	bool changes_stack; /* the frame pointer may lead to another stack, which is its callers' */
+/* Saves most of the system calls for small reads. Binaries may share one. All zeros is empty. */
+struct wf_block_cache {
+	struct wf_cached_block {
+		uint64_t offset;
+		uint32_t owner, size;
+	} blocks[WF_CACHED_BLOCKS];
+	uint8_t bytes[WF_CACHED_BLOCKS][WF_CACHED_BLOCK_SIZE];
 };
 
 struct wf_binary;
@@ -41,6 +36,8 @@ WF_MUST_CHECK struct wf_error *wf_binary_open(int fd, struct wf_binary **binary)
 WF_MUST_CHECK struct wf_error *wf_binary_open_image(const void *image, size_t size,
 						    struct wf_binary **binary);
 void wf_binary_free(struct wf_binary *binary);
+/* `owner` is not 0, and no other file ever has it in that cache. */
+void wf_binary_use_cache(struct wf_binary *binary, struct wf_block_cache *cache, uint32_t owner);
 
 /* The GNU build id in hex; else "go-" or "sum-" and a hash of Go's own id or of the code. */
 const char *wf_binary_id(const struct wf_binary *binary);
@@ -62,9 +59,12 @@ uint64_t wf_binary_text_address(const struct wf_binary *binary);
 bool wf_binary_address_at(const struct wf_binary *binary, uint64_t offset, uint64_t *address);
 /* False unless a function's own range holds the address. A PLT stub is "FUNCTION@plt". */
 bool wf_binary_function(struct wf_binary *binary, uint64_t address, struct wf_function_name *name);
-struct wf_unwind_rule wf_binary_rule(struct wf_binary *binary, uint64_t address);
-/* Whether a call could return to `address`. True where the instructions are not known. */
-bool wf_binary_follows_call(const struct wf_binary *binary, uint64_t address);
+/* With `is_return`, the address is the one before a return address. */
+struct wf_unwind_rule wf_binary_rule(struct wf_binary *binary, uint64_t address, bool is_return);
+/* Turns the rule at a call into one that needs no frame pointer. False if the frame's size varies.
+ */
+bool wf_binary_rule_without_fp(struct wf_binary *binary, uint64_t address,
+			       struct wf_unwind_rule *rule);
 
 /* Whether this function of Go's runtime leaves a goroutine for good, and so has no caller. */
 bool wf_go_leaves_goroutine(const char *function);

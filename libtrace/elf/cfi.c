@@ -35,82 +35,101 @@ enum opcode {
 };
 
 struct saved {
-	enum {
-		SAVED_NOT,
-		SAVED_ON_STACK,
-		SAVED_ELSEWHERE,
-		SAVED_UNDEFINED,
-	} where;
-	uint64_t slot;
+	int64_t slot;
+	uint8_t anchor;
+	bool is_undefined;
+};
+
+enum saved_register {
+	SAVED_RETURN,
+	SAVED_FP,
+	SAVED_BX,
+	SAVED_OTHER,
+	SAVED_REGISTERS,
 };
 
 struct row {
-	uint64_t base_register, size;
-	struct saved fp, return_address;
+	struct cfi_value top;
+	struct saved saved[SAVED_REGISTERS];
 };
 
 struct machine {
 	const struct cfi_program *program;
 	struct row row, initial, remembered[MAX_REMEMBERED];
 	size_t depth;
-	uint64_t offset;
+	uint64_t offset, address;
 };
 
-uint64_t wf_cfi_signed(struct wf_cursor *in)
+static enum saved_register index_of(const struct cfi_program *program, uint64_t number)
 {
-	const uint8_t *start = in->at;
-	uint64_t value = wf_cursor_varint(in);
-	size_t bits = 7 * (size_t)(in->at - start);
-
-	return bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
+	if (number == program->return_register)
+		return SAVED_RETURN;
+	if (number == program->registers.fp)
+		return SAVED_FP;
+	return number == program->registers.bx ? SAVED_BX : SAVED_OTHER;
 }
 
-static void save(struct machine *machine, uint64_t number, struct saved saved)
+static bool evaluate(const struct machine *machine, struct wf_cursor *in, struct cfi_value *value)
 {
-	if (number == machine->program->fp_register)
-		machine->row.fp = saved;
-	else if (number == machine->program->return_register)
-		machine->row.return_address = saved;
+	return wf_cfi_evaluate(wf_cursor_counted(in), machine->program->registers.ip,
+			       machine->address, value);
+}
+
+static struct saved saved_by_expression(const struct machine *machine, struct wf_cursor *in)
+{
+	const struct cfi_registers *registers = &machine->program->registers;
+	struct cfi_value at;
+
+	if (!evaluate(machine, in, &at) || at.is_stored ||
+	    (at.base != registers->sp && at.base != registers->fp))
+		return (struct saved){ .anchor = WF_SLOT_LOST };
+	return (struct saved){ (int64_t)at.offset,
+			       .anchor = at.base == registers->sp ? WF_FROM_SP : WF_FROM_FP };
 }
 
 static bool change_register(struct machine *machine, uint8_t opcode, uint64_t number,
 			    struct wf_cursor *in)
 {
-	uint64_t factor = machine->program->data_factor;
-	struct saved saved = { SAVED_ELSEWHERE, 0 };
+	const struct cfi_program *program = machine->program;
+	enum saved_register index = index_of(program, number);
+	struct saved *saved = &machine->row.saved[index];
 
+	*saved = (struct saved){ 0 };
 	switch (opcode) {
 	case CFA_OFFSET:
 	case CFA_OFFSET_EXTENDED:
-		saved = (struct saved){ SAVED_ON_STACK, wf_cursor_varint(in) * factor };
-		break;
+		saved->slot = (int64_t)(wf_cursor_varint(in) * program->data_factor);
+		return true;
 	case CFA_OFFSET_SIGNED:
-		saved = (struct saved){ SAVED_ON_STACK, wf_cfi_signed(in) * factor };
-		break;
+		saved->slot = (int64_t)(wf_cfi_signed(in) * program->data_factor);
+		return true;
 	case CFA_RESTORE:
 	case CFA_RESTORE_EXTENDED:
-		saved = number == machine->program->fp_register ? machine->initial.fp
-								: machine->initial.return_address;
+		*saved = machine->initial.saved[index];
+		return true;
+	case CFA_SAME_VALUE:
+		return true;
+	case CFA_EXPRESSION:
+		*saved = saved_by_expression(machine, in);
+		return true;
+	case CFA_REGISTER:
+		if (wf_cursor_varint(in) == program->registers.link && index == SAVED_RETURN)
+			return true;
 		break;
 	case CFA_UNDEFINED:
-		saved.where = SAVED_UNDEFINED;
+		saved->is_undefined = true;
 		break;
-	case CFA_SAME_VALUE:
-		saved.where = SAVED_NOT;
-		break;
-	case CFA_REGISTER:
 	case CFA_VALUE_OFFSET:
 	case CFA_VALUE_OFFSET_SIGNED:
 		wf_cursor_varint(in);
 		break;
-	case CFA_EXPRESSION:
 	case CFA_VALUE_EXPRESSION:
 		wf_cursor_counted(in);
 		break;
 	default:
 		return false;
 	}
-	save(machine, number, saved);
+	saved->anchor = WF_SLOT_LOST;
 	return true;
 }
 
@@ -146,19 +165,20 @@ static bool execute(struct machine *machine, struct wf_cursor *in)
 		return true;
 	case CFA_DEFINE:
 	case CFA_DEFINE_SIGNED:
-		row->base_register = wf_cursor_varint(in);
+		row->top = (struct cfi_value){ .base = wf_cursor_varint(in) };
 		/* fall through */
 	case CFA_DEFINE_OFFSET:
 	case CFA_DEFINE_OFFSET_SIGNED:
-		row->size = opcode >= CFA_DEFINE_SIGNED ? wf_cfi_signed(in) * program->data_factor
-							: wf_cursor_varint(in);
+		row->top.offset = opcode >= CFA_DEFINE_SIGNED
+					  ? wf_cfi_signed(in) * program->data_factor
+					  : wf_cursor_varint(in);
 		return true;
 	case CFA_DEFINE_REGISTER:
-		row->base_register = wf_cursor_varint(in);
+		row->top = (struct cfi_value){ wf_cursor_varint(in), .offset = row->top.offset };
 		return true;
 	case CFA_DEFINE_EXPRESSION:
-		wf_cursor_counted(in);
-		row->base_register = UINT64_MAX;
+		if (!evaluate(machine, in, &row->top))
+			row->top.base = CFI_NO_REGISTER;
 		return true;
 	case CFA_ARGUMENTS_SIZE:
 		wf_cursor_varint(in);
@@ -177,27 +197,36 @@ static bool run_until(struct machine *machine, struct wf_cursor in, uint64_t off
 	return !in.overrun;
 }
 
-struct wf_unwind_rule wf_cfi_run(const struct cfi_program *program, uint64_t offset)
+static enum wf_frame_base base_of(const struct cfi_registers *registers, uint64_t number)
 {
-	struct machine machine = { .program = program, .row.base_register = UINT64_MAX };
-	struct wf_unwind_rule rule = { .base = WF_BASE_ELSEWHERE };
-	const struct row *row = &machine.row;
+	if (number == registers->sp || number == registers->fp)
+		return number == registers->sp ? WF_BASE_SP : WF_BASE_FP;
+	return number == registers->bx && number != CFI_NO_REGISTER ? WF_BASE_BX
+								    : WF_BASE_ELSEWHERE;
+}
 
-	if (!run_until(&machine, program->common, offset))
-		return rule;
-	machine.initial = *row;
-	if (!run_until(&machine, program->own, offset))
-		return rule;
-	if (row->return_address.where == SAVED_UNDEFINED)
+struct wf_unwind_rule wf_cfi_run(const struct cfi_program *program, uint64_t start, uint64_t offset)
+{
+	struct machine machine = { .program = program,
+				   .row.top.base = CFI_NO_REGISTER,
+				   .address = start + offset };
+	const struct saved *saved = machine.row.saved;
+	const struct cfi_value *top = &machine.row.top;
+	bool understood = run_until(&machine, program->common, offset);
+
+	machine.initial = machine.row;
+	if (!understood || !run_until(&machine, program->own, offset))
+		return (struct wf_unwind_rule){ .base = WF_BASE_ELSEWHERE };
+	if (saved[SAVED_RETURN].is_undefined)
 		return (struct wf_unwind_rule){ .base = WF_BASE_OUTERMOST };
-	if (row->return_address.where > SAVED_ON_STACK || row->fp.where > SAVED_ON_STACK)
-		return rule;
-	if (row->base_register == program->sp_register)
-		rule.base = WF_BASE_SP;
-	else if (row->base_register == program->fp_register)
-		rule.base = WF_BASE_FP;
-	rule.size = (int32_t)row->size;
-	rule.return_slot = (int32_t)row->return_address.slot;
-	rule.fp_slot = (int32_t)row->fp.slot;
-	return rule;
+	return (struct wf_unwind_rule){ .base = base_of(&program->registers, top->base),
+					.size = (int32_t)top->offset,
+					.top_is_stored = top->is_stored,
+					.beyond_stored = (int32_t)top->beyond,
+					.return_slot = (int32_t)saved[SAVED_RETURN].slot,
+					.return_anchor = saved[SAVED_RETURN].anchor,
+					.fp_slot = (int32_t)saved[SAVED_FP].slot,
+					.fp_anchor = saved[SAVED_FP].anchor,
+					.bx_slot = (int32_t)saved[SAVED_BX].slot,
+					.bx_anchor = saved[SAVED_BX].anchor };
 }

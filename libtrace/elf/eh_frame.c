@@ -1,10 +1,13 @@
-/* Finds an address's entry in .eh_frame. libdw can too, but is too large for the static recorder.
+/*
+ * Finds an address's entry in .eh_frame or .debug_frame. libdw can too, but is too large for the
+ * static recorder.
  */
 #include "cfi.h"
 #include "elf_file.h"
 
 #define MAX_COMMON_SIZE 256
-#define MAX_DESCRIPTION_SIZE 16384
+#define MAX_DESCRIPTION_SIZE 65536
+#define USUAL_DESCRIPTION_SIZE 512
 #define DESCRIPTION_HEAD_SIZE 32
 
 #define ENCODING_SIGNED 0x08
@@ -16,30 +19,38 @@
 #define USUAL_HEADER "\x01\x1b\x03\x3b"
 #define HEADER_SIZE 12
 
-#define X86_64_FP 6
-#define X86_64_SP 7
-#define AARCH64_FP 29
-#define AARCH64_SP 31
+/* .debug_frame is not loaded, so its records are found by their offsets in the file instead. */
+struct table {
+	struct wf_binary *binary;
+	bool is_debug;
+};
 
 /* A CIE: what many functions' descriptions share. */
 struct common {
-	uint64_t address;
+	uint64_t place;
 	uint8_t room[MAX_COMMON_SIZE];
 	uint8_t encoding;
-	bool has_extras;
+	bool has_extras, is_signal;
 	struct cfi_program program;
 };
 
 /* An FDE. */
 struct description {
 	uint64_t start, size;
-	uint64_t next; /* address of the record after it; 0 at the end */
+	uint64_t next; /* the place of the record after it; 0 at the end */
 	struct wf_cursor instructions;
 };
 
-static uint64_t read_encoded(struct wf_cursor *in, uint8_t encoding)
+static struct wf_cursor read_at(struct table table, uint64_t place, void *room, size_t size)
 {
-	static const uint8_t sizes[ENCODING_SIZE_MASK + 1] = { 8, 0, 2, 4, 8 };
+	return (table.is_debug ? wf_elf_read : wf_elf_read_address)(table.binary, place, room,
+								    size);
+}
+
+static uint64_t read_encoded(struct table table, struct wf_cursor *in, uint8_t encoding)
+{
+	const uint8_t sizes[ENCODING_SIZE_MASK + 1] = { table.binary->machine == EM_386 ? 4 : 8, 0,
+							2, 4, 8 };
 	size_t size = sizes[encoding & ENCODING_SIZE_MASK];
 
 	if (!size)
@@ -50,23 +61,25 @@ static uint64_t read_encoded(struct wf_cursor *in, uint8_t encoding)
 	return encoding & ENCODING_SIGNED ? (value ^ sign) - sign : value;
 }
 
-static bool read_common(const struct wf_binary *binary, uint64_t address, struct common *common)
+static bool read_common(struct table table, uint64_t place, struct common *common)
 {
-	if (common->address == address)
-		return address;
+	if (common->place == place)
+		return place;
 
-	struct wf_cursor all =
-		wf_elf_read_address(binary, address, common->room, sizeof(common->room));
+	struct wf_cursor all = read_at(table, place, common->room, sizeof(common->room));
 	struct wf_cursor in = wf_cursor_slice(&all, wf_cursor_uint(&all, sizeof(uint32_t)));
-	bool is_common = wf_cursor_uint(&in, sizeof(uint32_t)) == 0;
+	bool is_common = wf_cursor_uint(&in, sizeof(uint32_t)) == (table.is_debug ? UINT32_MAX : 0);
 	uint64_t version = wf_cursor_uint(&in, 1);
 	const char *extras = wf_cursor_string(&in);
 
+	/* The sizes of an address and of a segment. */
+	wf_cursor_take(&in, version >= 4 ? 2 : 0);
 	common->program.code_factor = wf_cursor_varint(&in);
 	common->program.data_factor = wf_cfi_signed(&in);
 	common->program.return_register =
 		version == 1 ? wf_cursor_uint(&in, 1) : wf_cursor_varint(&in);
 	common->has_extras = *extras == 'z';
+	common->is_signal = strchr(extras, 'S');
 	common->encoding = 0;
 
 	struct wf_cursor data =
@@ -78,30 +91,32 @@ static bool read_common(const struct wf_binary *binary, uint64_t address, struct
 		if (*letter == 'R')
 			common->encoding = encoding;
 		else if (*letter == 'P')
-			read_encoded(&data, encoding);
+			read_encoded(table, &data, encoding);
 	}
 	common->program.common = in;
-	common->address =
-		is_common && !in.overrun && (common->has_extras || !*extras) ? address : 0;
-	return common->address;
+	common->place = is_common && !in.overrun && (common->has_extras || !*extras) ? place : 0;
+	return common->place;
 }
 
-/* `all` starts at `address`. The size is 0 if the record is a CIE or makes no sense. */
-static struct description parse_description(const struct wf_binary *binary, uint64_t address,
+/* `all` starts at `place`. The size is 0 if the record is a CIE or makes no sense. */
+static struct description parse_description(struct table table, uint64_t place,
 					    struct common *common, struct wf_cursor all)
 {
 	uint64_t length = wf_cursor_uint(&all, sizeof(uint32_t));
 	bool is_cut = length > wf_cursor_left(&all);
 	struct wf_cursor in = wf_cursor_slice(&all, WF_MIN(length, wf_cursor_left(&all)));
-	uint64_t back = wf_cursor_uint(&in, sizeof(uint32_t)), body = address + sizeof(uint32_t);
+	uint64_t link = wf_cursor_uint(&in, sizeof(uint32_t)), body = place + sizeof(uint32_t);
 	struct description found = { .next = length ? body + length : 0 };
 
-	if (!back || !read_common(binary, body - back, common))
+	if (!length || link == (table.is_debug ? UINT32_MAX : 0) ||
+	    !read_common(table,
+			 table.is_debug ? table.binary->debug_frame.offset + link : body - link,
+			 common))
 		return found;
-	found.start = read_encoded(&in, common->encoding);
+	found.start = read_encoded(table, &in, common->encoding);
 	if ((common->encoding & ENCODING_BASE_MASK) == ENCODING_FROM_HERE)
 		found.start += body + sizeof(uint32_t);
-	found.size = read_encoded(&in, common->encoding);
+	found.size = read_encoded(table, &in, common->encoding);
 	if (common->has_extras)
 		wf_cursor_counted(&in);
 	found.instructions = in;
@@ -115,86 +130,142 @@ static int by_code(const void *left, const void *right)
 			  ((const struct frame_entry *)right)->code);
 }
 
-/* A program linked with -static has no .eh_frame_hdr. */
-static void list_frames(struct wf_binary *binary)
+static void list_frames(struct table table, struct frame_index *index)
 {
-	uint64_t base = binary->eh_frame.address, size = WF_MIN(binary->eh_frame.size, INT32_MAX);
+	const struct wf_binary *binary = table.binary;
+	struct region region = table.is_debug ? binary->debug_frame : binary->eh_frame;
+	uint64_t base = table.is_debug ? region.offset : region.address;
 	uint8_t room[MAX_DESCRIPTION_SIZE];
 	struct wf_cursor ahead = { 0 };
 	struct common common = { 0 };
 
-	for (uint64_t at = base; at && at - base < size;) {
+	index->code_base = binary->text.address;
+	index->description_base = base;
+	for (uint64_t at = base; at && at - base < WF_MIN(region.size, INT32_MAX);) {
 		if (wf_cursor_left(&ahead) < DESCRIPTION_HEAD_SIZE)
-			ahead = wf_elf_read_address(binary, at, room, sizeof(room));
+			ahead = read_at(table, at, room, sizeof(room));
 
-		struct description found = parse_description(binary, at, &common, ahead);
+		struct description found = parse_description(table, at, &common, ahead);
 
-		if (found.size)
-			wf_vec_push(&binary->frames,
-				    (struct frame_entry){ (int32_t)(found.start - base),
+		if (found.size && found.start)
+			wf_vec_push(&index->entries,
+				    (struct frame_entry){ (int32_t)(found.start - index->code_base),
 							  (int32_t)(at - base) });
 		wf_cursor_take(&ahead, found.next - at);
 		at = found.next > at ? found.next : 0;
 	}
-	wf_vec_sort(&binary->frames, by_code);
-	binary->frames_listed = true;
+	wf_vec_sort(&index->entries, by_code);
 }
 
-/* Word 2i is where function i starts, and word 2i + 1 is where its description does. */
-static uint64_t index_word(const struct wf_binary *binary, uint64_t word)
+/* It is read whole, since a search in the file would take a system call for each step. */
+static bool read_header(struct wf_binary *binary, struct frame_index *index)
 {
-	const struct region *header = &binary->eh_frame_header;
-	uint8_t room[sizeof(int32_t)];
-	struct wf_cursor in = wf_elf_read(
-		binary, header->offset + HEADER_SIZE + word * sizeof(room), room, sizeof(room));
-
-	return header->address + (int32_t)wf_cursor_uint(&in, sizeof(room));
-}
-
-static uint64_t find_description(struct wf_binary *binary, uint64_t address)
-{
+	const struct region *region = &binary->eh_frame_header;
 	uint8_t room[HEADER_SIZE];
-	struct wf_cursor header = wf_elf_read(binary, binary->eh_frame_header.offset, room,
-					      WF_MIN(sizeof(room), binary->eh_frame_header.size));
-	uint64_t base = binary->eh_frame.address, after;
+	struct wf_cursor header =
+		wf_elf_read(binary, region->offset, room, WF_MIN(sizeof(room), region->size));
 
-	if (wf_cursor_starts_with(header, USUAL_HEADER)) {
-		wf_cursor_take(&header, HEADER_SIZE - sizeof(uint32_t));
+	if (!wf_cursor_starts_with(header, USUAL_HEADER))
+		return false;
+	wf_cursor_take(&header, HEADER_SIZE - sizeof(uint32_t));
 
-		uint64_t count = wf_cursor_uint(&header, sizeof(uint32_t));
+	uint64_t count = wf_cursor_uint(&header, sizeof(uint32_t));
 
-		after = WF_FIRST_WHERE(count, i, index_word(binary, 2 * i) > address);
-		return after ? index_word(binary, 2 * after - 1) : 0;
+	count = WF_MIN(count, WF_MIN(region->size, binary->size) / sizeof(struct frame_entry));
+	if (!count || !wf_vec_reserve(&index->entries, count))
+		return true;
+
+	struct wf_cursor in = wf_elf_read(binary, region->offset + HEADER_SIZE,
+					  index->entries.items, count * sizeof(struct frame_entry));
+
+	index->code_base = index->description_base = region->address;
+	index->entries.count = wf_cursor_left(&in) / sizeof(struct frame_entry);
+	for (size_t i = 0; binary->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) &&
+			   i < index->entries.count;
+	     i++) {
+		struct frame_entry *entry = &index->entries.items[i];
+
+		entry->code = (int32_t)__builtin_bswap32(entry->code);
+		entry->description = (int32_t)__builtin_bswap32(entry->description);
 	}
-	if (!binary->frames_listed)
-		list_frames(binary);
-	after = WF_FIRST_WHERE(binary->frames.count, i,
-			       base + binary->frames.items[i].code > address);
-	return after ? base + binary->frames.items[after - 1].description : 0;
+	return true;
 }
 
-struct wf_unwind_rule wf_binary_rule(struct wf_binary *binary, uint64_t address)
+/* `room` has MAX_DESCRIPTION_SIZE bytes. */
+static bool find_in(struct table table, uint64_t address, struct common *common, uint8_t *room,
+		    struct description *found)
 {
-	const int64_t word = sizeof(uint64_t);
-	bool x86 = binary->machine == EM_X86_64;
-	struct wf_unwind_rule rule = { .base = WF_BASE_UNKNOWN, .keeps_fp = true };
-	struct common common = { .program = { .sp_register = x86 ? X86_64_SP : AARCH64_SP,
-					      .fp_register = x86 ? X86_64_FP : AARCH64_FP } };
+	struct frame_index *index = &table.binary->frames[table.is_debug];
+
+	/* A program linked with -static has no .eh_frame_hdr. */
+	if (!index->is_listed && (table.is_debug || !read_header(table.binary, index)))
+		list_frames(table, index);
+	index->is_listed = true;
+
+	size_t after = WF_FIRST_WHERE(index->entries.count, i,
+				      index->code_base + index->entries.items[i].code > address);
+
+	if (!after)
+		return false;
+
+	uint64_t at = index->description_base + index->entries.items[after - 1].description;
+
+	common->place = 0;
+	*found = parse_description(table, at, common,
+				   read_at(table, at, room, USUAL_DESCRIPTION_SIZE));
+	if (found->instructions.overrun)
+		*found = parse_description(
+			table, at, common,
+			read_at(table, at, room, WF_MIN(found->next - at, MAX_DESCRIPTION_SIZE)));
+	return address - found->start < found->size;
+}
+
+static bool find(struct wf_binary *binary, uint64_t address, struct common *common, uint8_t *room,
+		 struct description *found)
+{
+	return find_in((struct table){ binary, false }, address, common, room, found) ||
+	       find_in((struct table){ binary, true }, address, common, room, found);
+}
+
+bool wf_elf_table_rule(struct wf_binary *binary, uint64_t address, struct wf_unwind_rule *rule)
+{
+	static const struct cfi_registers x86_64 = { .sp = 7,
+						     .fp = 6,
+						     .bx = 3,
+						     .link = 5,
+						     .ip = 16 },
+					  x86_32 = { 4, 5, 3, CFI_NO_REGISTER, 8 },
+					  arm64 = { 31, 29, CFI_NO_REGISTER, 30, 32 };
+	const int32_t word = binary->machine == EM_386 ? 4 : 8;
 	uint8_t room[MAX_DESCRIPTION_SIZE];
+	struct common common = { 0 };
+	struct description found;
 
-	if ((!x86 && binary->machine != EM_AARCH64) || wf_go_rule(binary, address, &rule))
-		return rule;
-
-	uint64_t at = find_description(binary, address);
-	struct description found = parse_description(
-		binary, at, &common, wf_elf_read_address(binary, at, room, at ? sizeof(room) : 0));
-
-	if (address - found.start >= found.size)
-		return rule;
+	if (!find(binary, address, &common, room, &found))
+		return false;
+	common.program.registers = binary->machine == EM_386 ? x86_32
+				   : wf_elf_is_x86(binary)   ? x86_64
+							     : arm64;
 	common.program.own = found.instructions;
-	rule = wf_cfi_run(&common.program, address - found.start);
+	*rule = wf_cfi_run(&common.program, found.start, address - found.start);
+	rule->is_signal = common.is_signal;
+	rule->is_entry = address == found.start;
 	/* arm64's frames are described from the stack pointer even when they are linked. */
-	rule.keeps_fp = rule.fp_slot && rule.return_slot == rule.fp_slot + word &&
-			(rule.base == WF_BASE_FP || !x86);
-	return rule;
+	rule->keeps_fp = rule->fp_anchor == WF_FROM_FP ||
+			 (rule->fp_anchor == WF_FROM_TOP && rule->fp_slot &&
+			  rule->return_slot == (int64_t)rule->fp_slot + word &&
+			  (rule->base == WF_BASE_FP || !wf_elf_is_x86(binary)));
+	return true;
+}
+
+bool wf_elf_described_range(struct wf_binary *binary, uint64_t address, struct region *range)
+{
+	uint8_t room[MAX_DESCRIPTION_SIZE];
+	struct common common = { 0 };
+	struct description found;
+
+	if (!find(binary, address, &common, room, &found))
+		return false;
+	*range = (struct region){ found.start, .size = found.size };
+	return true;
 }

@@ -43,9 +43,15 @@ struct function {
 	uint32_t name;		 /* offset into the symbols' strings */
 };
 
-/* As in .eh_frame_hdr; here both count from the start of .eh_frame. */
+/* As in .eh_frame_hdr. */
 struct frame_entry {
 	int32_t code, description;
+};
+
+struct frame_index {
+	WF_VEC(struct frame_entry) entries; /* by code */
+	uint64_t code_base, description_base;
+	bool is_listed;
 };
 
 struct wf_binary {
@@ -53,13 +59,16 @@ struct wf_binary {
 	const uint8_t *image;
 	uint64_t size;
 	struct timespec modified;
+	struct wf_block_cache *cache; /* or NULL */
+	uint32_t cache_owner;
 
+	uint64_t entry;
 	uint16_t machine;
 	uint8_t word_size;
 	bool big_endian, has_dwarf, has_all_symbols, is_go;
 	struct wf_build_id id;
 	WF_VEC(struct region) segments;
-	struct region text, go_table, eh_frame, eh_frame_header, strings;
+	struct region text, go_table, eh_frame, eh_frame_header, debug_frame, strings;
 	struct region dynamic_symbols, dynamic_strings, relocated_constants, stub_slots;
 	struct region debug_link, packed_symbols;
 	WF_VEC(struct section) sections; /* of the kinds that a file can have several of */
@@ -69,12 +78,14 @@ struct wf_binary {
 	bool go_searched;
 
 	WF_VEC(struct function) functions;
-	WF_VEC(struct frame_entry) frames; /* where the file has no index of its own */
-	bool functions_listed, frames_listed;
+	bool functions_listed;
+	struct frame_index frames[2]; /* of .eh_frame and of .debug_frame */
 };
 
 /* binary.c */
 Elf *wf_elf_begin(const struct wf_binary *binary);
+
+/* reading.c */
 /* Up to `size` bytes at an offset in the file. What cannot be read is missing from the cursor. */
 struct wf_cursor wf_elf_read(const struct wf_binary *binary, uint64_t offset, void *room,
 			     size_t size);
@@ -83,6 +94,18 @@ struct wf_cursor wf_elf_read_address(const struct wf_binary *binary, uint64_t ad
 				     size_t size);
 bool wf_elf_read_name(const struct wf_binary *binary, uint64_t offset,
 		      struct wf_function_name *name);
+
+/* functions.c: the address and size of the symbol that holds `address`. */
+bool wf_elf_symbol_range(struct wf_binary *binary, uint64_t address, struct region *range);
+
+/* eh_frame.c: the same for the code that one entry of the unwinding tables describes. */
+bool wf_elf_described_range(struct wf_binary *binary, uint64_t address, struct region *range);
+bool wf_elf_table_rule(struct wf_binary *binary, uint64_t address, struct wf_unwind_rule *rule);
+
+static inline bool wf_elf_is_x86(const struct wf_binary *binary)
+{
+	return binary->machine == EM_X86_64 || binary->machine == EM_386;
+}
 
 /* relocations.c: what the loader is told to store at `address`. False if nothing. */
 bool wf_elf_relocation(const struct wf_binary *binary, uint64_t address, struct relocation *found);

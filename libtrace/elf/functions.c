@@ -4,6 +4,7 @@
 #include "elf_file.h"
 
 #define MAX_ALIASES 16
+#define DIGIT_BITS 9
 
 static int by_address(const void *left, const void *right)
 {
@@ -13,6 +14,48 @@ static int by_address(const void *left, const void *right)
 		return WF_COMPARE(a->address, b->address);
 	return a->is_unsized != b->is_unsized ? a->is_unsized - b->is_unsized
 					      : WF_COMPARE(a->name, b->name);
+}
+
+static void sort_by_digit(const struct function *from, struct function *to, size_t count, int shift)
+{
+	size_t places[1 << DIGIT_BITS] = { 0 }, before = 0;
+
+	for (size_t i = 0; i < count; i++)
+		places[(from[i].address >> shift) % WF_COUNT(places)]++;
+	for (size_t digit = 0; digit < WF_COUNT(places); digit++) {
+		before += places[digit];
+		places[digit] = before - places[digit];
+	}
+	for (size_t i = 0; i < count; i++)
+		to[places[(from[i].address >> shift) % WF_COUNT(places)]++] = from[i];
+}
+
+/* Recording stalls meanwhile, and qsort() alone takes several times as long for a large program. */
+static void sort_functions(struct wf_binary *binary)
+{
+	size_t count = binary->functions.count;
+	struct function *all = binary->functions.items, *spare = wf_alloc(count, sizeof(*all));
+	uint64_t varying = 0;
+
+	for (size_t i = 0; i < count; i++)
+		varying |= all[i].address ^ all->address;
+	for (int shift = 0; spare && shift < 64 && varying >> shift; shift += DIGIT_BITS) {
+		struct function *sorted = spare;
+
+		sort_by_digit(all, sorted, count, shift);
+		spare = all;
+		all = sorted;
+	}
+	binary->functions.items = all;
+	binary->functions.capacity = binary->functions.count = spare ? count : 0;
+	free(spare);
+	for (size_t first = 0, end = 1; end <= binary->functions.count; end++) {
+		if (end < count && all[end].address == all[first].address)
+			continue;
+		if (end - first > 1)
+			qsort(all + first, end - first, sizeof(*all), by_address);
+		first = end;
+	}
 }
 
 /* The bytes from the symbol to the end of its section, if that holds code. */
@@ -72,7 +115,7 @@ static void list_functions(struct wf_binary *binary)
 	for (int i = 0; data && i < INT_MAX && gelf_getsym(data, i, &symbol); i++)
 		add_symbol(binary, elf, &symbol);
 	elf_end(elf);
-	wf_vec_sort(&binary->functions, by_address);
+	sort_functions(binary);
 	drop_labels(binary);
 	binary->functions_listed = true;
 }
@@ -87,7 +130,7 @@ static bool is_plainer(const char *a, const char *b)
 
 static bool has_rule(struct wf_binary *binary, uint64_t address)
 {
-	return wf_binary_rule(binary, address).base != WF_BASE_UNKNOWN;
+	return wf_elf_described_range(binary, address, &(struct region){ 0 });
 }
 
 /* Where unwinding rules begin, so does another function, though its symbol may be gone. */
@@ -98,16 +141,30 @@ static bool holds(struct wf_binary *binary, const struct function *function, uin
 		!has_rule(binary, address));
 }
 
+static size_t count_up_to(struct wf_binary *binary, uint64_t address)
+{
+	if (!binary->functions_listed)
+		list_functions(binary);
+	return WF_FIRST_WHERE(binary->functions.count, i,
+			      binary->functions.items[i].address > address);
+}
+
+bool wf_elf_symbol_range(struct wf_binary *binary, uint64_t address, struct region *range)
+{
+	size_t after = count_up_to(binary, address);
+	const struct function *last = after ? &binary->functions.items[after - 1] : NULL;
+
+	if (last)
+		*range = (struct region){ last->address, .size = last->size };
+	return last && !last->is_unsized && address - last->address < last->size;
+}
+
 static bool name_by_symbol(struct wf_binary *binary, uint64_t address,
 			   struct wf_function_name *name)
 {
 	struct wf_function_name alias;
-
-	if (!binary->functions_listed)
-		list_functions(binary);
-
+	size_t after = count_up_to(binary, address);
 	const struct function *all = binary->functions.items;
-	size_t after = WF_FIRST_WHERE(binary->functions.count, i, all[i].address > address);
 
 	*name->text = '\0';
 	for (size_t i = after; i-- > 0 && after - i <= MAX_ALIASES;) {

@@ -111,9 +111,9 @@ bool wf_go_rule(struct wf_binary *binary, uint64_t address, struct wf_unwind_rul
 						 .saves_fp_late = true };
 	else if (binary->machine == EM_AARCH64 && !size)
 		*rule = (struct wf_unwind_rule){ .base = WF_BASE_SP };
-	else
-		return false;
-	return true;
+	else if (size >= 0)
+		*rule = (struct wf_unwind_rule){ .base = WF_BASE_UNKNOWN, .keeps_fp = true };
+	return size >= 0;
 }
 
 /*

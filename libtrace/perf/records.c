@@ -55,13 +55,23 @@ static void split_chain(const uint64_t *chain, size_t count, struct wf_perf_samp
 
 static void read_registers_and_stack(struct wf_cursor *body, struct wf_raw_stack *user)
 {
-	if (wf_cursor_uint(body, WORD) != PERF_SAMPLE_REGS_ABI_64)
-		return;
-	user->registers.fp = wf_cursor_uint(body, WORD);
+	struct wf_registers *registers = &user->registers;
+	uint64_t abi = wf_cursor_uint(body, WORD);
+
 #ifdef __aarch64__
-	user->registers.link = wf_cursor_uint(body, WORD);
+	if (abi != PERF_SAMPLE_REGS_ABI_64)
+		return;
+	registers->fp = wf_cursor_uint(body, WORD);
+	registers->link = wf_cursor_uint(body, WORD);
+#else
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return;
+	registers->bx = wf_cursor_uint(body, WORD);
+	registers->link = wf_cursor_uint(body, WORD);
+	registers->fp = wf_cursor_uint(body, WORD);
 #endif
-	user->registers.sp = wf_cursor_uint(body, WORD);
+	registers->sp = wf_cursor_uint(body, WORD);
+	user->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 
 	uint64_t room = wf_cursor_uint(body, WORD);
 	const uint8_t *copy = wf_cursor_take(body, room);

@@ -1,7 +1,7 @@
 /*
  * perf's records, in this machine's byte order. Each must be aligned, and as long as its header
- * says. A sample has TID, TIME and CALLCHAIN, then perhaps RAW, then perhaps REGS_USER (the frame
- * pointer, any link register, and the stack pointer) with STACK_USER. Other records end in TIME.
+ * says. A sample has TID, TIME and CALLCHAIN, then perhaps RAW, then perhaps REGS_USER (those of
+ * struct wf_registers) with STACK_USER. Other records end in TIME.
  */
 #ifndef WF_PERF_RECORDS_H
 #define WF_PERF_RECORDS_H

@@ -170,6 +170,7 @@ void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *eve
 		thread->wait.state = (char)event->detail;
 		thread->wait.stack = stack_parts(timeline, event->stack).code;
 		thread->wait.user_stack = event->user_stack;
+		thread->wait.callers_inferred = event->flags & WF_FLAG_CALLERS_INFERRED;
 	}
 }
 

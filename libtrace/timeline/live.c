@@ -30,16 +30,19 @@ static struct wf_event description_of(const struct thread *thread, uint64_t time
 {
 	bool waits = thread->phase == PHASE_WAITING || thread->phase == PHASE_UNSEEN;
 
-	return (struct wf_event){ .type = WF_EVENT_THREAD,
-				  .time = time,
-				  .cpu = WF_NO_CPU,
-				  .tid = thread->public.tid,
-				  .other = thread->public.pid,
-				  .name = thread->public.name,
-				  .detail = (uint8_t)present_state(thread),
-				  .stack = waits ? thread->wait.stack : 0,
-				  .user_stack = waits ? thread->wait.user_stack : 0,
-				  .flags = thread->public.kernel ? WF_FLAG_KERNEL_THREAD : 0 };
+	return (struct wf_event){
+		.type = WF_EVENT_THREAD,
+		.time = time,
+		.cpu = WF_NO_CPU,
+		.tid = thread->public.tid,
+		.other = thread->public.pid,
+		.name = thread->public.name,
+		.detail = (uint8_t)present_state(thread),
+		.stack = waits ? thread->wait.stack : 0,
+		.user_stack = waits ? thread->wait.user_stack : 0,
+		.flags = (thread->public.kernel ? WF_FLAG_KERNEL_THREAD : 0) |
+			 (waits && thread->wait.callers_inferred ? WF_FLAG_CALLERS_INFERRED : 0)
+	};
 }
 
 void wf_timeline_restate(const struct wf_timeline *timeline, uint64_t time,

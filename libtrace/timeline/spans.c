@@ -254,12 +254,14 @@ static void switch_out(struct wf_timeline *timeline, struct thread *thread,
 	thread->exiting |= last;
 	thread->cpu = event->cpu;
 	thread->woken = false;
-	thread->wait = (struct wf_wait){ .start = timeline->now,
-					 .name = wf_thread_name(timeline, thread),
-					 .stack = parts.code,
-					 .user_stack = event->user_stack,
-					 .stack_skipped = event->flags & WF_FLAG_STACK_SKIPPED,
-					 .state = state };
+	thread->wait =
+		(struct wf_wait){ .start = timeline->now,
+				  .name = wf_thread_name(timeline, thread),
+				  .stack = parts.code,
+				  .user_stack = event->user_stack,
+				  .stack_skipped = event->flags & WF_FLAG_STACK_SKIPPED,
+				  .callers_inferred = event->flags & WF_FLAG_CALLERS_INFERRED,
+				  .state = state };
 }
 
 static void switch_in(struct wf_timeline *timeline, struct cpu *cpu, struct thread *thread,
@@ -332,13 +334,21 @@ void wf_spans_wake(struct wf_timeline *timeline, struct thread *thread,
 void wf_spans_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event)
 {
 	struct thread *thread = wf_thread_find(timeline, event->tid);
+	struct wf_wait *wait = thread ? &thread->wait : NULL;
 
-	/* `value` is how long the reading took. A wait that began meanwhile may be another one. */
-	if (!thread || thread->phase != PHASE_WAITING || !thread->wait.stack_skipped ||
-	    thread->woken || timeline->now - thread->wait.start < event->value)
+	if (!thread || (thread->phase != PHASE_WAITING && thread->phase != PHASE_UNSEEN))
 		return;
-	thread->wait.stack = event->stack;
-	thread->wait.stack_skipped = false;
+	/* `value` is how long it is known to have waited. A later wait may be another one. */
+	if (!wait->before_trace && timeline->now - wait->start < event->value)
+		return;
+	if (event->user_stack) {
+		wait->user_stack = event->user_stack;
+		wait->callers_inferred = false;
+	}
+	if (event->stack && wait->stack_skipped && !thread->woken) {
+		wait->stack = event->stack;
+		wait->stack_skipped = false;
+	}
 }
 
 void wf_spans_split(struct wf_timeline *timeline, struct thread *thread)

@@ -145,7 +145,7 @@ void wf_spans_become_target(struct wf_timeline *timeline, struct cpu *cpu, struc
 /* A NULL `cpu` is all of them. */
 void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu);
 void wf_spans_end(struct wf_timeline *timeline, struct thread *thread);
-/* Gives a wait whose stack a budget skipped the stack that /proc showed. */
+/* Gives an open wait a stack that was read while it lasted. */
 void wf_spans_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event);
 
 /* identity.c: who is who */

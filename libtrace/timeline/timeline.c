@@ -106,6 +106,7 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 	if (wf_event_is_sample(event))
 		sample(timeline, current, event);
 
+	summary->inferred_callers += !!(event->flags & WF_FLAG_CALLERS_INFERRED);
 	switch (event->type) {
 	case WF_EVENT_SWITCH:
 		summary->switches++;

@@ -101,7 +101,12 @@ struct wf_binary *wf_files_read(struct wf_mapped_files *files, struct wf_mapped_
 	/* Its tables are about to be built. */
 	if (wanted->binary && !table_memory(wanted))
 		trim_tables(files);
-	return wanted->binary && !wf_binary_has_changed(wanted->binary) ? wanted->binary : NULL;
+	if (wanted->binary && wanted->checked_after <= files->round) {
+		wf_binary_use_cache(wanted->binary, &files->cache, wanted->id);
+		wanted->has_changed = wf_binary_has_changed(wanted->binary);
+		wanted->checked_after = files->round + 1;
+	}
+	return wanted->has_changed ? NULL : wanted->binary;
 }
 
 void wf_files_sweep(struct wf_mapped_files *files)

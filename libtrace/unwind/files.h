@@ -19,6 +19,8 @@ struct wf_mapped_file {
 	bool is_missing;    /* the last search found nothing; a later file may reuse its inode */
 	bool is_jit_memory; /* shared memory that holds no ELF file */
 	bool in_use;
+	bool has_changed;
+	uint64_t checked_after; /* the files' `round`, plus one */
 	uint64_t last_read;
 };
 
@@ -29,6 +31,8 @@ struct wf_mapped_files {
 	WF_VEC(struct wf_mapped_file *) all;
 	uint32_t last_id, sweeps;
 	uint64_t reads, reads_at_trim;
+	struct wf_block_cache cache;
+	uint64_t round; /* a file is checked for changes once in each */
 };
 
 /* NULL without memory. */

@@ -33,9 +33,13 @@ static bool is_same_file(const struct wf_mapping *old, const struct wf_mapping *
 void wf_spaces_map(struct wf_spaces *spaces, struct wf_space *space, struct wf_mapping mapping,
 		   const struct wf_file_identity *identity)
 {
-	mapping.kind = wf_path_is_anonymous(identity->path) ? MAPPING_ANONYMOUS : MAPPING_FILE;
-	if (mapping.kind == MAPPING_FILE &&
-	    !(mapping.file = wf_files_get(&spaces->files, identity)))
+	struct wf_file_identity file = *identity;
+
+	/* The kernel has one image for each word size, under the same name. */
+	if (strcmp(file.path, "[vdso]") == 0)
+		file.inode = mapping.start <= UINT32_MAX;
+	mapping.kind = wf_path_is_anonymous(file.path) ? MAPPING_ANONYMOUS : MAPPING_FILE;
+	if (mapping.kind == MAPPING_FILE && !(mapping.file = wf_files_get(&spaces->files, &file)))
 		return;
 	wf_mapping_unmask(spaces, space, &mapping);
 

@@ -2,13 +2,6 @@
 
 #define COLLECTION_INTERVAL (2 * WF_SECOND)
 
-/* A walk is cached under a key of these words, followed by its addresses. */
-enum walk_word {
-	WALK_VIEW,
-	WALK_TRAITS,
-	WALK_ADDRESSES,
-};
-
 bool wf_resolver_wants(struct wf_resolver *resolver, const struct wf_event *event)
 {
 	if (!wf_event_is_sample(event) && event->type != WF_EVENT_SWITCH &&
@@ -30,128 +23,195 @@ static void add_marker(struct wf_resolver *resolver, const char *name, uint32_t 
 }
 
 /* Fills `locations`, innermost first. */
-static void locate(const struct view *view, const uint64_t *addresses, size_t count,
-		   struct unwound unwound)
+static void locate(const struct view *view, const uint64_t *words, size_t count)
 {
 	struct wf_resolver *resolver = view->resolver;
-	struct code_frame frame, last = { 0 };
-	bool callee_keeps_fp = false;
-	uint32_t culprit = 0;
-	size_t taken = 0;
+	uint32_t last = 0, culprit = 0;
 
-	for (; taken < count && wf_view_frame(view, addresses[taken], &frame); taken++) {
-		bool after_hole = taken >= unwound.sure && !last.rule.keeps_fp;
+	resolver->locations.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct code_frame *frame = wf_view_frame(view, words[i]);
 
-		/* The same program must have the same root, however its stack was walked. */
-		unwound.whole |= taken && frame.starts_program;
-		if ((taken && frame.starts_program) ||
-		    (after_hole && !wf_view_follows_call(view, addresses[taken])))
-			break;
-		if (after_hole)
-			add_marker(resolver, WF_FRAMES_MISSING, last.location);
-		wf_vec_push(&resolver->locations, frame.location);
-		if (frame.is_main)
+		if (words[i] == WALK_HOLE) {
+			add_marker(resolver, WF_FRAMES_MISSING, last);
+			continue;
+		}
+		if (!frame || i == WF_MAX_STACK_DEPTH - 1) {
+			add_marker(resolver, WF_TRUNCATED, words[i] == WALK_AT_LIMIT ? 0 : culprit);
 			return;
-		callee_keeps_fp = last.rule.keeps_fp;
-		last = frame;
-		if (!taken || !frame.rule.keeps_fp)
-			culprit = frame.location;
+		}
+		last = frame->location;
+		culprit = !i || !frame->rule.keeps_fp ? last : culprit;
+		wf_vec_push(&resolver->locations, last);
 	}
-	if (!taken || unwound.whole || last.starts_program)
-		return;
-
-	bool ran_astray = taken < count && addresses[taken] != UINT64_MAX;
-
-	/* If only the outermost frame lacks a frame pointer, it is likely a thread's start. */
-	if (unwound.cut || (last.rule.keeps_fp ? ran_astray : !callee_keeps_fp))
-		add_marker(resolver, WF_TRUNCATED, culprit);
-	else if (unwound.at_limit && taken == count)
-		add_marker(resolver, WF_TRUNCATED, 0);
 }
 
-static wf_stack resolve(const struct view *view, const struct wf_raw_stack *raw,
-			struct recent_stack *notes)
+/* Of the resolver's `walk`, which starts with the view's id. Returns its id in `walks`. */
+static uint32_t name_walk(const struct view *view, wf_stack *stack)
 {
 	struct wf_resolver *resolver = view->resolver;
-
-	if (!wf_vec_reserve(&resolver->walk, WALK_ADDRESSES + 1))
-		return 0;
-	resolver->walk.count = WALK_ADDRESSES;
-
-	struct unwound unwound = wf_unwind(view, raw, notes);
-	uint64_t *words = resolver->walk.items;
-
-	words[WALK_VIEW] = notes->view;
-	words[WALK_TRAITS] =
-		unwound.sure << 3 | unwound.at_limit << 2 | unwound.cut << 1 | unwound.whole;
-
+	const uint64_t *words = resolver->walk.items;
+	size_t count = resolver->walk.count;
 	uint32_t id =
-		wf_pool_intern(&resolver->walks, words, resolver->walk.count * sizeof(*words));
-	wf_stack stack = id ? resolver->walks.blobs.items[id - 1].value : 0;
+		count > 1 ? wf_pool_intern(&resolver->walks, words, count * sizeof(*words)) : 0;
 
-	if (!id || stack)
-		return stack;
-	resolver->locations.count = 0;
-	locate(view, words + WALK_ADDRESSES,
-	       WF_MIN(resolver->walk.count - WALK_ADDRESSES, WF_MAX_STACK_DEPTH / 2 - 1), unwound);
+	*stack = id ? resolver->walks.blobs.items[id - 1].value : 0;
+	if (!id || *stack)
+		return id;
+	locate(view, words + 1, count - 1);
 	while (resolver->locations.count)
-		stack = wf_trace_call(resolver->trace, stack,
-				      resolver->locations.items[--resolver->locations.count]);
-	return resolver->walks.blobs.items[id - 1].value = stack;
+		*stack = wf_trace_call(resolver->trace, *stack,
+				       resolver->locations.items[--resolver->locations.count]);
+	resolver->walks.blobs.items[id - 1].value = *stack;
+	return id;
+}
+
+static bool start_walk(const struct view *view)
+{
+	view->resolver->walk.count = 0;
+	return wf_vec_push(&view->resolver->walk, view->id);
+}
+
+wf_stack wf_view_stack(const struct view *view, struct wf_cursor walk)
+{
+	struct wf_resolver *resolver = view->resolver;
+	size_t count = wf_cursor_left(&walk) / sizeof(uint64_t);
+	wf_stack stack;
+
+	if (!start_walk(view) || !wf_vec_reserve(&resolver->walk, count + 1))
+		return 0;
+	memcpy(resolver->walk.items + 1, walk.at, count * sizeof(uint64_t));
+	resolver->walk.count += count;
+	name_walk(view, &stack);
+	return stack;
+}
+
+struct wf_cursor wf_resolver_walk(const struct wf_resolver *resolver, uint32_t walk)
+{
+	const struct wf_blob *blob = &resolver->walks.blobs.items[walk - 1];
+
+	return wf_cursor_over(blob->data + sizeof(uint64_t), blob->size - sizeof(uint64_t));
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
+}
+
+static void resolve(const struct view *view, const struct wf_raw_stack *raw,
+		    struct recent_stack *notes)
+{
+	struct wf_resolver *resolver = view->resolver;
+	struct wf_resolved *result = &notes->result;
+
+	*result = (struct wf_resolved){ 0 };
+	notes->used = notes->reads = 0;
+	if (!start_walk(view))
+		return;
+	wf_unwind(view, raw, notes);
+	result->walk = name_walk(view, &result->stack);
+	result->ran_out &= result->stack != 0;
+	result->hash = mix(view->space->serial, (raw->registers.sp % WF_DEPTH_PAGE) << 32);
+	for (size_t i = 1; result->ran_out && i < resolver->walk.count; i++)
+		result->hash = mix(result->hash, resolver->walk.items[i]);
+}
+
+static void remember_inputs(struct recent_stack *recent, const struct wf_raw_stack *raw,
+			    uint64_t view)
+{
+	recent->depth = recent->used & USED_CHAIN ? (uint32_t)raw->depth : 0;
+	if (recent->reads + recent->depth > RECENT_WORDS || raw->has_only_sp) {
+		recent->result.stack = 0;
+		return;
+	}
+	recent->view = view;
+	recent->ip = raw->chain[0];
+	recent->memory_size = wf_cursor_left(&raw->memory);
+	recent->registers = raw->registers;
+	memcpy(recent->words + recent->reads, raw->chain, recent->depth * sizeof(*raw->chain));
 }
 
 static bool is_repeat(const struct recent_stack *recent, const struct wf_raw_stack *raw,
 		      uint64_t view)
 {
-	if (!recent->stack || recent->view != view || recent->depth != raw->depth ||
-	    recent->memory_size != wf_cursor_left(&raw->memory) ||
-	    memcmp(&recent->registers, &raw->registers, sizeof(raw->registers)) != 0)
+	const struct wf_registers *then = &recent->registers, *now = &raw->registers;
+
+	if (recent->ip != raw->chain[0] || then->sp != now->sp || recent->view != view ||
+	    !recent->result.stack || recent->memory_size != wf_cursor_left(&raw->memory) ||
+	    ((recent->used & USED_FP) && then->fp != now->fp) ||
+	    ((recent->used & USED_BX) && then->bx != now->bx) ||
+	    ((recent->used & USED_LINK) && then->link != now->link))
 		return false;
 	for (uint32_t i = 0; i < recent->reads; i++)
-		if (memcmp(raw->memory.at + recent->read[i].offset, &recent->read[i].value,
+		if (memcmp(raw->memory.at + recent->offsets[i], &recent->words[i],
 			   sizeof(uint64_t)) != 0)
 			return false;
-	return memcmp(recent->chain, raw->chain, raw->depth * sizeof(*raw->chain)) == 0;
+	return !recent->depth ||
+	       (recent->depth == raw->depth && memcmp(recent->words + recent->reads, raw->chain,
+						      raw->depth * sizeof(*raw->chain)) == 0);
 }
 
-wf_stack wf_resolver_stack(struct wf_resolver *resolver, const struct wf_raw_stack *raw)
+bool wf_resolver_view(struct wf_resolver *resolver, int32_t pid, uint64_t time, struct view *view)
 {
-	struct wf_space *space = wf_spaces_find(&resolver->spaces, raw->pid, raw->time);
+	struct wf_space *space = wf_spaces_find(&resolver->spaces, pid, time);
 
-	if (space && space->possible_copy)
+	if (!space)
+		return false;
+	if (space->possible_copy)
 		wf_space_check_possible_copy(&resolver->spaces, space);
+	wf_space_turn_to(&resolver->spaces, space, time);
+	*view = (struct view){ resolver, space, .number = wf_space_view(space, time) };
+	view->id = (uint64_t)view->number << 32 | space->jit_updates;
+	return true;
+}
 
-	struct view view = { resolver, space, space ? wf_space_view(space, raw->time) : 0 };
+static wf_stack recorders_stack(struct wf_resolver *resolver)
+{
+	struct wf_trace *trace = resolver->trace;
 
-	if (!space || !raw->depth)
-		return 0;
-	wf_space_turn_to(&resolver->spaces, space, raw->time);
+	if (!resolver->recorders_stack)
+		resolver->recorders_stack = wf_trace_call(
+			trace, 0,
+			wf_trace_location(
+				trace, &(struct wf_location){
+					       .function = wf_trace_name(trace, "[recorder]") }));
+	return resolver->recorders_stack;
+}
 
-	uint64_t id = (uint64_t)view.number << 32 | space->jit_updates;
-	uint64_t mix =
-		raw->chain[0] + raw->chain[raw->depth > 1] * 3 + raw->registers.sp + (id >> 32);
-	struct recent_stack *recent =
-		&resolver->recent[mix * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_STACK_BITS)];
+struct wf_resolved wf_resolver_resolve(struct wf_resolver *resolver, const struct wf_raw_stack *raw)
+{
+	struct view view;
 
-	if (is_repeat(recent, raw, id))
-		return recent->stack;
-	recent->stack = recent->reads = 0;
-	recent->view = id;
+	if (raw->depth && raw->pid && raw->pid == resolver->recorder)
+		return (struct wf_resolved){ recorders_stack(resolver), .is_whole = true };
+	if (!raw->depth || !wf_resolver_view(resolver, raw->pid, raw->time, &view))
+		return (struct wf_resolved){ 0 };
 
-	wf_stack stack = resolve(&view, raw, recent);
+	size_t size = wf_cursor_left(&raw->memory);
+	uint64_t place = size ? raw->registers.sp + size : raw->chain[raw->depth > 1] * 3;
+	/* A stack may be in either of two neighbouring slots. */
+	size_t slot = (raw->chain[0] + place + view.number) * UINT64_C(0x9e3779b97f4a7c15) >>
+		      (64 - RECENT_STACK_BITS);
 
-	if (raw->depth <= RECENT_DEPTH && recent->reads <= RECENT_READS) {
-		recent->stack = stack;
-		recent->depth = (uint32_t)raw->depth;
-		recent->memory_size = wf_cursor_left(&raw->memory);
-		recent->registers = raw->registers;
-		memcpy(recent->chain, raw->chain, raw->depth * sizeof(*raw->chain));
-	}
-	return stack;
+	for (size_t way = 0; way < 2; way++)
+		if (is_repeat(&resolver->recent[slot ^ way], raw, view.id))
+			return resolver->recent[slot ^ way].result;
+
+	struct recent_stack *recent = &resolver->recent[slot ^ (resolver->misses++ & 1)];
+
+	resolve(&view, raw, recent);
+
+	struct wf_resolved result = recent->result;
+
+	result.is_fresh = true;
+	remember_inputs(recent, raw, view.id);
+	return result;
 }
 
 void wf_resolver_next_round(struct wf_resolver *resolver, uint64_t horizon)
 {
+	resolver->spaces.files.round++;
 	if (horizon < resolver->last_collection + COLLECTION_INTERVAL)
 		return;
 	resolver->last_collection = horizon;
@@ -163,7 +223,10 @@ void wf_resolver_forget_ids(struct wf_resolver *resolver)
 	wf_table_free(&resolver->frames);
 	wf_pool_free(&resolver->walks);
 	wf_vec_free(&resolver->kernel_stacks);
-	memset(resolver->recent, 0, sizeof(resolver->recent));
+	resolver->recorders_stack = 0;
+	memset(resolver->known, 0, sizeof(resolver->known));
+	for (size_t i = 0; i < WF_COUNT(resolver->recent); i++)
+		resolver->recent[i].result.stack = 0;
 }
 
 size_t wf_resolver_memory(const struct wf_resolver *resolver)
@@ -175,7 +238,9 @@ size_t wf_resolver_memory(const struct wf_resolver *resolver)
 void wf_resolver_free(struct wf_resolver *resolver)
 {
 	wf_resolver_forget_ids(resolver);
+	wf_vec_free(&resolver->roots);
 	wf_vec_free(&resolver->walk);
+	wf_vec_free(&resolver->depths);
 	wf_vec_free(&resolver->locations);
 	wf_spaces_free(&resolver->spaces);
 }

@@ -6,8 +6,15 @@
 
 #include "spaces.h"
 
+#if defined(__x86_64__) || defined(__aarch64__)
+#define WF_CAN_UNWIND true
+#else
+#define WF_CAN_UNWIND false
+#endif
+
 struct wf_registers {
-	uint64_t sp, fp, link;
+	uint64_t sp, fp, bx;
+	uint64_t link; /* where a return address may be: arm64's x30, or x86-64's rdi in vfork */
 };
 
 struct wf_raw_stack {
@@ -16,9 +23,34 @@ struct wf_raw_stack {
 	const uint64_t *chain; /* the instruction, then return addresses by frame pointer */
 	size_t depth;
 	bool cut; /* the chain is as long as its source allows */
+	bool is_32_bit;
+	bool has_only_sp; /* of the registers */
 	struct wf_registers registers;
 	struct wf_cursor memory; /* from the stack pointer up; if empty, there are no registers */
 };
+
+struct wf_resolved {
+	wf_stack stack; /* 0 if not even its innermost frame is known to be code */
+	bool is_whole;
+	bool ran_out;  /* a larger copy of the stack may show more */
+	bool is_fresh; /* it was no repeat, so the resolver's `walk` and `depths` are its own */
+	uint16_t last_depth; /* that of its outermost frame */
+	uint32_t walk;	     /* in the resolver's `walks` */
+	uint64_t hash;	     /* of the process, the frames' addresses and the stack's depth */
+};
+
+/*
+ * A walk is a stack as words, innermost first. A frame is an address inside its instruction; the
+ * other words are marks.
+ */
+#define WALK_INTERRUPTED (UINT64_C(1) << 62) /* added to an address that is no return's */
+#define WALK_HOLE UINT64_MAX		     /* frames are missing here */
+#define WALK_CUT (UINT64_MAX - 1)	     /* the outer frames are missing */
+#define WALK_AT_LIMIT (UINT64_MAX - 2)	     /* the same, since no more were allowed */
+
+/* A frame's depth is its stack pointer within a page, so that threads that do the same agree. */
+#define WF_DEPTH_PAGE 4096
+#define WF_NO_DEPTH UINT16_MAX
 
 struct code_frame {
 	struct code_key {
@@ -28,36 +60,55 @@ struct code_frame {
 	struct wf_unwind_rule rule;
 	bool starts_program; /* left out, so that all walks of a program have one root */
 	bool is_main;	     /* its callers are left out, for the same reason */
-	uint8_t after_call;  /* 0 until asked, then 1 + the answer */
+	bool is_root;	     /* its caller is known to start a program or a thread */
+	bool is_trampoline;  /* Python's, which may or may not be linked */
 };
 
-#define RECENT_STACK_BITS 7
-#define RECENT_DEPTH 48
-#define RECENT_READS 16
+#define KNOWN_ADDRESS_BITS 12
 
-/* Caches a stack with every input that unwinding read, so that a repeat needs no unwinding. */
+struct known_address {
+	uint64_t word, view;
+	uint32_t frame; /* its id in `frames` */
+};
+
+#define RECENT_STACK_BITS 8
+#define RECENT_WORDS 128
+
+enum used_input {
+	USED_FP = 1 << 0,
+	USED_BX = 1 << 1,
+	USED_LINK = 1 << 2,
+	USED_CHAIN = 1 << 3,
+};
+
+/* Caches a stack with every input that unwinding used, so that a repeat needs no unwinding. */
 struct recent_stack {
-	wf_stack stack; /* 0 in a free slot */
-	uint32_t depth, reads;
-	uint64_t view;
+	struct wf_resolved result; /* no stack in a free slot */
+	uint64_t view, ip;
 	size_t memory_size;
 	struct wf_registers registers;
-	struct {
-		uint64_t offset, value;
-	} read[RECENT_READS];
-	uint64_t chain[RECENT_DEPTH];
+	uint32_t used, reads, depth;
+	uint32_t offsets[RECENT_WORDS];
+	uint64_t words[RECENT_WORDS]; /* those read from the stack, then the chain */
 };
 
 /* Set `trace` and `spaces.provider`, and leave the rest zero. */
 struct wf_resolver {
 	struct wf_trace *trace;
 	struct wf_spaces spaces;
+	/* This process's stacks are not unwound, since that work would make more of them. Or 0. */
+	int32_t recorder;
+	wf_stack recorders_stack;
 	uint64_t last_collection;
 	WF_TABLE(struct code_frame) frames;
-	struct wf_pool walks; /* each blob's value is its stack */
+	WF_VEC(struct code_key) roots; /* the frames with `is_root` */
+	struct wf_pool walks;	       /* a view's id, then a walk; the value is its stack */
 	WF_VEC(uint64_t) walk;
+	WF_VEC(uint16_t) depths; /* one for each word of the walk */
 	WF_VEC(uint32_t) locations;
 	struct wf_stack_cache kernel_stacks;
+	uint32_t misses;
+	struct known_address known[1 << KNOWN_ADDRESS_BITS];
 	struct recent_stack recent[1 << RECENT_STACK_BITS];
 };
 
@@ -66,33 +117,50 @@ struct view {
 	struct wf_resolver *resolver;
 	struct wf_space *space;
 	uint32_t number; /* of wf_space_view() */
+	uint64_t id;	 /* also changes with the names of JIT code */
 };
 
 /* Whether any view would show this event's user stack, and the registers can be believed. */
 bool wf_resolver_wants(struct wf_resolver *resolver, const struct wf_event *event);
-/* 0 if not even its innermost frame is known to be code. */
-wf_stack wf_resolver_stack(struct wf_resolver *resolver, const struct wf_raw_stack *raw);
+struct wf_resolved wf_resolver_resolve(struct wf_resolver *resolver,
+				       const struct wf_raw_stack *raw);
+/* The words of the `walk` of a result. They hold until the ids are forgotten. */
+struct wf_cursor wf_resolver_walk(const struct wf_resolver *resolver, uint32_t walk);
+/* False if nothing is known of the process. */
+bool wf_resolver_view(struct wf_resolver *resolver, int32_t pid, uint64_t time, struct view *view);
+wf_stack wf_view_stack(const struct view *view, struct wf_cursor walk);
 /* Call it between drains. No stack before `horizon` is still to come. */
 void wf_resolver_next_round(struct wf_resolver *resolver, uint64_t horizon);
 void wf_resolver_forget_ids(struct wf_resolver *resolver);
 size_t wf_resolver_memory(const struct wf_resolver *resolver);
 void wf_resolver_free(struct wf_resolver *resolver);
 
-/* frames.c: false if the address is not code. */
-bool wf_view_frame(const struct view *view, uint64_t address, struct code_frame *frame);
-bool wf_view_follows_call(const struct view *view, uint64_t address);
+/* frames.c */
+const struct code_frame *wf_view_find_frame(const struct view *view, uint64_t word);
+/* Finds a rule for a frame whose frame pointer is not known. */
+bool wf_view_rule_without_fp(const struct view *view, uint64_t word, struct wf_unwind_rule *rule);
+void wf_resolver_add_root(struct wf_resolver *resolver, const struct code_key *key);
 
-/* unwind.c */
-struct unwound {
-	size_t sure;   /* this many addresses were found without trusting a stale frame pointer */
-	bool whole;    /* it is known to end here */
-	bool cut;      /* the copy of the stack ran out, and no frame pointer leads on */
-	bool at_limit; /* of the kernel's walk */
-};
+static inline struct known_address *wf_view_known(const struct view *view, uint64_t word)
+{
+	return &view->resolver->known[(word + view->id) * UINT64_C(0x9e3779b97f4a7c15) >>
+				      (64 - KNOWN_ADDRESS_BITS)];
+}
 
-/* Appends to the resolver's `walk` an address inside each frame's instruction, innermost first. */
-/* `notes` gets the words of the stack that it read; their number may pass its room. */
-struct unwound wf_unwind(const struct view *view, const struct wf_raw_stack *raw,
-			 struct recent_stack *notes);
+/* For a word of a walk. NULL if that is not code. It holds until the next call. */
+static inline const struct code_frame *wf_view_frame(const struct view *view, uint64_t word)
+{
+	const struct known_address *known = wf_view_known(view, word);
+
+	return known->word == word && known->view == view->id && known->frame
+		       ? &view->resolver->frames.items[known->frame - 1]
+		       : wf_view_find_frame(view, word);
+}
+
+/*
+ * unwind.c: appends a walk to the resolver's `walk`, and sets how it ends in the
+ * result of `notes`. That also gets the inputs used; the number of reads may pass its room.
+ */
+void wf_unwind(const struct view *view, const struct wf_raw_stack *raw, struct recent_stack *notes);
 
 #endif

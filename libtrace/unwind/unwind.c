@@ -1,151 +1,282 @@
 /*
- * A walk by frame pointers skips the caller of every function that keeps none. So the first frames
- * are stepped through in a copy of the stack, and the kernel's walk is taken up from there.
+ * A walk by frame pointers skips the caller of every function that keeps none. So the frames are
+ * stepped through in a copy of the stack. Where that ends in a linked frame, which is one in the
+ * chain of frame pointers, the kernel's walk of that chain is taken up.
  */
-#include "resolver.h"
+#include "stepper.h"
 
-#define WORD 8
-/* A frame is linked if it is in the chain of frame pointers. One alone may be an exception. */
-#define LINKED_FRAMES_TO_TRUST 2
-#define LARGEST_STACK (64 << 20)
-#define MAX_STEPS 128
+#define MOST_WORDS (WF_MAX_STACK_DEPTH / 2 - 1)
 
-#ifdef __aarch64__
-#define WITHOUT_SIGNATURE(address) ((address) % (UINT64_C(1) << 48))
-#else
-#define WITHOUT_SIGNATURE(address) (address)
-#endif
-
-struct stepper {
-	const struct wf_raw_stack *raw;
-	struct recent_stack *notes;
-	struct wf_registers at;
-	uint64_t return_address;
-	/* The kernel read chain[next] from the frame at `chain_fp`. */
-	uint64_t chain_fp;
-	size_t next;
-	bool may_change_stack;
+/* How a walk goes on. */
+enum course {
+	GOES_ON,
+	WHOLE,
+	CUT,
+	RAN_OUT,
 };
 
-static bool read_word(const struct stepper *stepper, uint64_t address, uint64_t *value)
-{
-	uint64_t offset = address - stepper->raw->registers.sp;
-	size_t size = wf_cursor_left(&stepper->raw->memory);
+/* How far a return address can be believed. */
+enum certainty {
+	BY_TABLE,  /* whatever is there, the function will return to it */
+	BY_GUESS,  /* it must follow a call */
+	OVER_HOLE, /* and it is some outer frame's, if this one is not linked */
+	UNCHECKED, /* Go's runtime makes up calls, and a signal comes with none */
+};
 
-	if (size < WORD || offset > size - WORD)
-		return false;
-	memcpy(value, stepper->raw->memory.at + offset, WORD);
-	if (stepper->notes->reads++ < RECENT_READS) {
-		stepper->notes->read[stepper->notes->reads - 1].offset = offset;
-		stepper->notes->read[stepper->notes->reads - 1].value = *value;
-	}
-	return true;
+struct walker {
+	const struct view *view;
+	const struct wf_raw_stack *raw;
+	struct stepper stepper;
+	struct code_frame frame; /* the outermost so far */
+	uint64_t word;		 /* its address */
+	size_t first;		 /* of the walk's words */
+	bool callee_is_linked;
+};
+
+static size_t length_of(const struct walker *walker)
+{
+	return walker->view->resolver->walk.count - walker->first;
 }
 
-/* During its prologue, a function that keeps a frame pointer has not set it yet. */
-static bool is_linked(const struct stepper *stepper, const struct wf_unwind_rule *rule)
+static void append(const struct walker *walker, uint64_t word)
 {
-	return rule->keeps_fp && (rule->base != WF_BASE_SP || !stepper->at.sp ||
-				  stepper->at.fp == stepper->at.sp + rule->size + rule->fp_slot);
+	struct wf_resolver *resolver = walker->view->resolver;
+	uint64_t sp = word < WALK_AT_LIMIT ? walker->stepper.sp : 0;
+	uint16_t depth = sp ? sp % WF_DEPTH_PAGE : WF_NO_DEPTH;
+
+	if (wf_vec_push(&resolver->depths, depth))
+		wf_vec_push(&resolver->walk, word);
+	if (word != WALK_CUT)
+		walker->stepper.notes->result.last_depth = depth;
 }
 
-static bool step_by_link(struct stepper *stepper, const struct wf_unwind_rule *rule)
+/* arm64 signs a return address in the bits above those that its kernel uses for addresses. */
+static const struct code_frame *find_caller(const struct walker *walker, uint64_t *word)
 {
-	uint64_t fp = stepper->at.fp;
-
-	if (!read_word(stepper, fp + WORD, &stepper->return_address) ||
-	    !read_word(stepper, fp, &stepper->at.fp))
-		return false;
-	if (fp == stepper->chain_fp) {
-		stepper->chain_fp = stepper->at.fp;
-		stepper->next++;
-	}
-#ifdef __x86_64__
-	stepper->at.sp = fp + 2 * WORD;
+	static const uint8_t address_bits[] = {
+#ifdef __aarch64__
+		52, 48, 47, 42, 39, 36
 #else
-	stepper->at.sp = rule->fp_slot ? fp - rule->fp_slot : 0;
+		62
 #endif
-	return true;
-}
+	};
+	uint64_t address = *word;
 
-static bool step_by_rule(struct stepper *stepper, const struct wf_unwind_rule *rule)
-{
-	struct wf_registers at = stepper->at;
-	uint64_t top = (rule->base == WF_BASE_SP ? at.sp : at.fp) + rule->size;
+	for (size_t i = 0; i < WF_COUNT(address_bits); i++) {
+		*word = address % (UINT64_C(1) << address_bits[i]) - !walker->frame.rule.is_signal;
+		*word |= walker->frame.rule.is_signal ? WALK_INTERRUPTED : 0;
 
-	stepper->return_address = at.link;
-	if (rule->base == WF_BASE_ELSEWHERE || top < at.sp ||
-	    (rule->return_slot
-		     ? !read_word(stepper, top + rule->return_slot, &stepper->return_address)
-		     : !at.link))
-		return false;
-	/* The saved frame pointer counts only once it is pushed, and until it is popped. */
-	if (rule->fp_slot && top + rule->fp_slot >= at.sp &&
-	    (!rule->saves_fp_late || at.fp - top >= LARGEST_STACK) &&
-	    !read_word(stepper, top + rule->fp_slot, &stepper->at.fp))
-		return false;
-	stepper->at.sp = top;
-	return true;
-}
+		const struct code_frame *frame = wf_view_frame(walker->view, *word);
 
-/* Whether the kernel's walk passed through the frame that the stepper would reach next. */
-static bool meets_chain(const struct stepper *stepper)
-{
-	return stepper->at.fp == stepper->chain_fp && stepper->next < stepper->raw->depth &&
-	       (stepper->may_change_stack ||
-		stepper->at.fp - WF_MAX(stepper->at.sp, stepper->raw->registers.sp) <
-			LARGEST_STACK);
-}
-
-/* Returns whether the chain goes on from where it stops. */
-static bool step_through_copy(const struct view *view, struct stepper *stepper,
-			      struct unwound *result)
-{
-	struct wf_resolver *resolver = view->resolver;
-	uint64_t address = stepper->raw->chain[0];
-	struct code_frame frame;
-
-	for (unsigned int linked = 0; result->sure < MAX_STEPS; result->sure++) {
-		if (!wf_view_frame(view, address, &frame))
-			return false;
-		if (frame.is_main || (frame.starts_program && result->sure > 1)) {
-			result->whole = true;
-			return false;
-		}
-		stepper->may_change_stack = frame.rule.changes_stack;
-		linked = is_linked(stepper, &frame.rule) ? linked + 1 : 0;
-		if (linked >= LINKED_FRAMES_TO_TRUST && meets_chain(stepper))
-			return true;
-		if (linked ? !step_by_link(stepper, &frame.rule)
-			   : !step_by_rule(stepper, &frame.rule)) {
-			result->whole = frame.starts_program || (linked && !stepper->at.fp);
-			break;
-		}
-		stepper->at.link = 0;
-		address = WITHOUT_SIGNATURE(stepper->return_address) - 1;
-		wf_vec_push(&resolver->walk, address);
+		if (frame)
+			return frame;
 	}
-	result->cut = !result->whole && !meets_chain(stepper);
-	return meets_chain(stepper);
+	return NULL;
 }
 
-struct unwound wf_unwind(const struct view *view, const struct wf_raw_stack *raw,
-			 struct recent_stack *notes)
+/* A coroutine's first function is given the start of another to return to. */
+static bool is_planted(const struct walker *walker, uint64_t word)
 {
-	struct stepper stepper = { .raw = raw,
-				   .notes = notes,
-				   .at = raw->registers,
-				   .chain_fp = raw->registers.fp,
-				   .next = 1 };
-	struct wf_resolver *resolver = view->resolver;
-	struct unwound result = { .sure = 1 };
+	const struct code_frame *frame = wf_view_frame(walker->view, (word + 1) | WALK_INTERRUPTED);
 
-	wf_vec_push(&resolver->walk, raw->chain[0]);
-	if ((wf_cursor_left(&raw->memory) && !step_through_copy(view, &stepper, &result)) ||
-	    !wf_vec_reserve(&resolver->walk, resolver->walk.count + raw->depth))
-		return result;
-	for (size_t i = stepper.next; i < raw->depth; i++)
-		resolver->walk.items[resolver->walk.count++] = raw->chain[i] - 1;
-	result.at_limit = raw->cut;
-	return result;
+	return frame && (frame->rule.is_entry || frame->starts_program);
+}
+
+static bool may_be_linked(const struct wf_unwind_rule *rule)
+{
+	return rule->keeps_fp || rule->base == WF_BASE_UNKNOWN || rule->base == WF_BASE_ELSEWHERE;
+}
+
+static enum course enter(struct walker *walker, uint64_t return_address, enum certainty certainty)
+{
+	bool is_sure = certainty == BY_TABLE || certainty == UNCHECKED;
+	uint64_t word = return_address;
+	const struct code_frame *caller = return_address ? find_caller(walker, &word) : NULL;
+
+	if (!caller)
+		return !return_address && is_sure ? WHOLE : CUT;
+	if (!caller->rule.is_call && !caller->rule.is_signal && certainty != UNCHECKED)
+		return is_sure && is_planted(walker, word) ? WHOLE : CUT;
+	/* Data in the frame pointer's register may point at a return address that is stale. */
+	if (certainty == OVER_HOLE && wf_cursor_left(&walker->raw->memory) &&
+	    !may_be_linked(&caller->rule) && !caller->is_root)
+		return CUT;
+	if (caller->starts_program) {
+		if (certainty != OVER_HOLE && caller->key.file == walker->frame.key.file)
+			wf_resolver_add_root(walker->view->resolver, &walker->frame.key);
+		return WHOLE;
+	}
+	if (certainty == OVER_HOLE)
+		append(walker, WALK_HOLE);
+	append(walker, word);
+	walker->callee_is_linked = walker->frame.rule.keeps_fp;
+	walker->frame = *caller;
+	walker->word = word;
+	return caller->is_main ? WHOLE : GOES_ON;
+}
+
+static enum certainty certainty_of(const struct wf_unwind_rule *rule)
+{
+	if (rule->is_go || rule->is_signal)
+		return UNCHECKED;
+	return rule->is_derived || rule->base == WF_BASE_UNKNOWN ? BY_GUESS : BY_TABLE;
+}
+
+/* With no copy, a thread's start cannot be told from a callback, and it is the more common. */
+static bool seems_whole(const struct walker *walker, bool ran_astray)
+{
+	if (wf_cursor_left(&walker->raw->memory))
+		return walker->frame.rule.is_go && !ran_astray;
+	return walker->frame.rule.keeps_fp ? !ran_astray : walker->callee_is_linked;
+}
+
+static enum course follow_chain(struct walker *walker, size_t next)
+{
+	const struct wf_raw_stack *raw = walker->raw;
+	enum course course = GOES_ON;
+
+	walker->stepper.sp = 0;
+	for (; course == GOES_ON && next < raw->depth; next++) {
+		const struct wf_unwind_rule *rule = &walker->frame.rule;
+
+		/* A larger copy would show what is in the hole. */
+		if (!may_be_linked(rule) && !rule->is_go && wf_cursor_left(&raw->memory))
+			return RAN_OUT;
+		if (rule->is_signal)
+			walker->frame.rule.is_signal = false;
+		course = enter(walker, raw->chain[next],
+			       rule->keeps_fp ? certainty_of(rule) : OVER_HOLE);
+	}
+	if (course == GOES_ON && raw->cut) {
+		append(walker, WALK_AT_LIMIT);
+		return RAN_OUT;
+	}
+	if (course == WHOLE || seems_whole(walker, course == CUT && raw->chain[next - 1]))
+		return WHOLE;
+	return RAN_OUT;
+}
+
+static enum course leave_copy(struct walker *walker)
+{
+	size_t next = wf_stepper_place_in_chain(&walker->stepper);
+
+	return next ? follow_chain(walker, next) : RAN_OUT;
+}
+
+static enum course go_by_link(struct walker *walker)
+{
+	const struct wf_unwind_rule *rule = &walker->frame.rule;
+	bool anywhere = rule->changes_stack || (walker->callee_is_linked && rule->keeps_fp);
+
+	switch (wf_step_by_link(&walker->stepper, rule, anywhere)) {
+	case STEP_TAKEN:
+		return enter(walker, walker->stepper.return_address,
+			     rule->keeps_fp ? certainty_of(rule) : OVER_HOLE);
+	case STEP_PAST_COPY:
+		return leave_copy(walker);
+	default:
+		return CUT;
+	}
+}
+
+static enum course go_by_rule(struct walker *walker, const struct wf_unwind_rule *rule)
+{
+	switch (wf_step_by_rule(&walker->stepper, rule)) {
+	case STEP_TAKEN:
+		return enter(walker, walker->stepper.return_address, certainty_of(rule));
+	case STEP_PAST_COPY:
+		return wf_stepper_is_linked(&walker->stepper, rule) ? leave_copy(walker) : RAN_OUT;
+	default:
+		return CUT;
+	}
+}
+
+/* On x86-64 it moves the stack pointer by one word, to align it or to link itself. */
+static enum course leave_trampoline(struct walker *walker)
+{
+	struct stepper inside = walker->stepper;
+	struct wf_unwind_rule rule = {
+		.base = WF_BASE_SP, .size = 16, .return_slot = -8, .is_derived = true
+	};
+	uint64_t fp;
+
+	if (wf_stepper_fp(&walker->stepper, &fp) && fp == inside.sp)
+		return go_by_link(walker);
+
+	enum course course = go_by_rule(walker, &rule);
+
+	if (course != CUT || !(walker->word & WALK_INTERRUPTED))
+		return course;
+	walker->stepper = inside;
+	rule.size = 8;
+	return go_by_rule(walker, &rule);
+}
+
+static enum course go_to_caller(struct walker *walker)
+{
+	struct stepper *stepper = &walker->stepper;
+	struct wf_unwind_rule rule = walker->frame.rule;
+	uint64_t fp;
+
+#ifdef __x86_64__
+	if (walker->frame.is_trampoline)
+		return leave_trampoline(walker);
+#endif
+	if (rule.is_go && length_of(walker) > 1 && walker->callee_is_linked &&
+	    wf_stepper_fp(stepper, &fp) && !fp)
+		return WHOLE;
+	if (rule.base == WF_BASE_UNKNOWN || rule.base == WF_BASE_ELSEWHERE ||
+	    ((rule.is_go || !stepper->sp) && wf_stepper_is_linked(stepper, &rule)))
+		return go_by_link(walker);
+	if (rule.base == WF_BASE_FP && stepper->fp.state == REGISTER_LOST)
+		wf_view_rule_without_fp(walker->view, walker->word, &rule);
+	if (!rule.is_derived || rule.keeps_fp)
+		return go_by_rule(walker, &rule);
+
+	/* The code may have been misread, as when it leaves by a way that was not understood. */
+	struct stepper before = *stepper;
+	enum course course = go_by_rule(walker, &rule);
+
+	if (course != CUT)
+		return course;
+	*stepper = before;
+	return go_by_link(walker);
+}
+
+static enum course walk(struct walker *walker)
+{
+	enum course course = GOES_ON;
+
+	if (walker->frame.is_main || walker->frame.rule.base == WF_BASE_OUTERMOST)
+		return WHOLE;
+	if (!wf_cursor_left(&walker->raw->memory)) {
+		walker->stepper.notes->used |= USED_CHAIN;
+		return follow_chain(walker, 1);
+	}
+	while (course == GOES_ON && length_of(walker) < MOST_WORDS)
+		course = go_to_caller(walker);
+	return course == GOES_ON ? CUT : course;
+}
+
+void wf_unwind(const struct view *view, const struct wf_raw_stack *raw, struct recent_stack *notes)
+{
+	struct wf_resolver *resolver = view->resolver;
+	struct walker walker = { view, raw, .word = raw->chain[0] | WALK_INTERRUPTED,
+				 .first = resolver->walk.count };
+	const struct code_frame *innermost = wf_view_frame(view, walker.word);
+
+	resolver->depths.count = 0;
+	if (!innermost)
+		return;
+	walker.frame = *innermost;
+	walker.stepper = wf_stepper_start(raw, notes, raw->is_32_bit || innermost->rule.is_32_bit);
+	append(&walker, walker.word);
+
+	enum course course = walk(&walker);
+	bool is_marked = resolver->walk.items[resolver->walk.count - 1] == WALK_AT_LIMIT;
+
+	notes->result.is_whole = course == WHOLE || (walker.frame.is_root && !is_marked);
+	notes->result.ran_out = course == RAN_OUT && !notes->result.is_whole;
+	if (!notes->result.is_whole && !is_marked)
+		append(&walker, WALK_CUT);
 }

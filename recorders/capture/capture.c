@@ -216,6 +216,17 @@ static struct wf_error *flush(struct wf_capture *capture)
 	return wf_pipeline_flush(capture->pipeline);
 }
 
+static struct wf_error *take_snapshot(struct wf_capture *capture)
+{
+	struct wf_snapshot snapshot = { capture->pipeline, &capture->trace, &capture->target,
+					.has_sched = uses(capture, "sched") };
+
+	if (capture->user.stage && snapshot.has_sched && capture->target.kernel_ids &&
+	    capture->options.user_stacks != WF_USER_STACKS_NONE)
+		snapshot.sleepers = &capture->user.stage->sleepers.early;
+	return wf_snapshot_take(&snapshot);
+}
+
 struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sink out)
 {
 	/* The header may have to wait for a reader, and the recording must not start meanwhile. */
@@ -227,8 +238,7 @@ struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sin
 	wf_pipeline_begin(capture->pipeline);
 	WF_TRY(wf_tracer_write(&capture->tracer, "tracing_on", "1"));
 
-	struct wf_error *error = wf_snapshot_take(capture->pipeline, &capture->trace,
-						  &capture->target, uses(capture, "sched"));
+	struct wf_error *error = take_snapshot(capture);
 
 	wf_pipeline_end_snapshot(capture->pipeline);
 	if (capture->target.kernel_ids || capture->target.only)

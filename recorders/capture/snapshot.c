@@ -3,9 +3,11 @@
 
 #define THREADS_BETWEEN_DRAINS 128
 
-static void describe_thread(struct wf_pipeline *pipeline, struct wf_trace *trace, int32_t pid,
-			    int32_t tid, bool is_target)
+static void describe_thread(const struct wf_snapshot *snapshot, int32_t pid, int32_t tid,
+			    bool is_target)
 {
+	struct wf_pipeline *pipeline = snapshot->pipeline;
+	struct wf_trace *trace = snapshot->trace;
 	struct wf_proc_thread thread;
 
 	if (!wf_proc_thread(pid, tid, &thread) || thread.state == 'Z' || thread.state == 'X')
@@ -27,9 +29,13 @@ static void describe_thread(struct wf_pipeline *pipeline, struct wf_trace *trace
 					  : wf_proc_stack(pid, tid, thread.state,
 							  wf_pipeline_symbols(pipeline), trace);
 	wf_pipeline_annotate(pipeline, event);
+	if (snapshot->sleepers && thread.state != 'R' && !thread.kernel && pid != getpid() &&
+	    tid != snapshot->target->command_tid)
+		wf_vec_push(snapshot->sleepers,
+			    (struct wf_early_sleeper){ pid, tid, thread.switches, is_target });
 }
 
-static struct wf_error *describe_processes(struct wf_pipeline *pipeline, struct wf_trace *trace,
+static struct wf_error *describe_processes(const struct wf_snapshot *snapshot,
 					   const struct wf_pids *pids, bool are_target,
 					   struct thread_set *done)
 {
@@ -41,17 +47,18 @@ static struct wf_error *describe_processes(struct wf_pipeline *pipeline, struct 
 		wf_vec_for_each(tid, &tids) {
 			if (!thread_set_add(done, *tid))
 				continue;
-			describe_thread(pipeline, trace, *pid, *tid, are_target);
+			describe_thread(snapshot, *pid, *tid, are_target);
 			if (done->tids.count % THREADS_BETWEEN_DRAINS == 0)
-				WF_TRY(wf_pipeline_drain(pipeline));
+				WF_TRY(wf_pipeline_drain(snapshot->pipeline));
 		}
 	}
 	return wf_memory_check();
 }
 
-struct wf_error *wf_snapshot_take(struct wf_pipeline *pipeline, struct wf_trace *trace,
-				  const struct wf_target *target, bool has_sched)
+struct wf_error *wf_snapshot_take(const struct wf_snapshot *snapshot)
 {
+	struct wf_pipeline *pipeline = snapshot->pipeline;
+	const struct wf_target *target = snapshot->target;
 	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
 	WF_SCOPED(thread_set_free) struct thread_set done = { 0 };
 	int32_t pid = target->pid;
@@ -62,27 +69,27 @@ struct wf_error *wf_snapshot_take(struct wf_pipeline *pipeline, struct wf_trace 
 								      .tid = target->command_tid,
 								      .flags = WF_FLAG_FROM_EXEC });
 	/* Without events to rename it, the command would keep the recorder's name. */
-	if (target->command_tid && !has_sched)
+	if (target->command_tid && !snapshot->has_sched)
 		thread_set_add(&done, target->command_tid);
 	if (pid) {
 		/* Even if it has just ended, the views must not show everyone else instead. */
 		wf_pipeline_add_at_start(pipeline,
 					 (struct wf_event){ .type = WF_EVENT_TARGET, .tid = pid });
 		wf_proc_family(pid, &pids);
-		WF_TRY(describe_processes(pipeline, trace, &pids, true, &done));
+		WF_TRY(describe_processes(snapshot, &pids, true, &done));
 	}
 	if (target->only)
 		return NULL;
 	if (!target->kernel_ids) {
 		wf_notes_add(
-			&trace->warnings,
+			&snapshot->trace->warnings,
 			"recorded inside a pid namespace: thread ids are the host's, and threads "
 			"that slept throughout are missing");
 		return NULL;
 	}
 	pids.count = 0;
 	wf_proc_processes(&pids);
-	return describe_processes(pipeline, trace, &pids, false, &done);
+	return describe_processes(snapshot, &pids, false, &done);
 }
 
 void wf_snapshot_command(struct wf_pipeline *pipeline, struct wf_trace *trace,

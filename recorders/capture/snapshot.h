@@ -3,11 +3,18 @@
 #define WF_CAPTURE_SNAPSHOT_H
 
 #include "recorders/pipeline/pipeline.h"
+#include "recorders/user/sleepers.h"
 
-/* Just after tracing has started. `has_sched` is whether switches and execs are recorded. */
-WF_MUST_CHECK struct wf_error *wf_snapshot_take(struct wf_pipeline *pipeline,
-						struct wf_trace *trace,
-						const struct wf_target *target, bool has_sched);
+struct wf_snapshot {
+	struct wf_pipeline *pipeline;
+	struct wf_trace *trace;
+	const struct wf_target *target;
+	bool has_sched;			    /* switches and execs are recorded */
+	struct wf_early_sleepers *sleepers; /* gets those whose user stacks can be read; or NULL */
+};
+
+/* Just after tracing has started. */
+WF_MUST_CHECK struct wf_error *wf_snapshot_take(const struct wf_snapshot *snapshot);
 /* Names the command and marks it as the target, after an exec that was not recorded. */
 void wf_snapshot_command(struct wf_pipeline *pipeline, struct wf_trace *trace,
 			 const struct wf_target *target);

@@ -72,11 +72,10 @@ void wf_perf_read_changes(struct perf *perf)
 	}
 }
 
-wf_stack wf_perf_user_stack(struct perf *perf, const struct wf_raw_stack *raw)
+struct wf_resolved wf_perf_user_stack(struct perf *perf, const struct wf_raw_stack *raw)
 {
-	if (raw->time >= perf->changes_known_until)
-		wf_perf_read_changes(perf);
+	wf_perf_know_changes_until(perf, raw->time);
 	perf->lost += raw->depth && !perf->forgot_for_new_cpu &&
 		      raw->time < perf->resolver.spaces.known_since;
-	return wf_resolver_stack(&perf->resolver, raw);
+	return wf_resolver_resolve(&perf->resolver, raw);
 }

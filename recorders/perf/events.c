@@ -14,7 +14,9 @@
 
 /* libtrace/perf reads them in this order, which is that of their numbers. */
 #if defined(__x86_64__)
-#define UNWINDING_REGISTERS (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP)
+#define UNWINDING_REGISTERS                                                            \
+	(1ULL << PERF_REG_X86_BX | 1ULL << PERF_REG_X86_DI | 1ULL << PERF_REG_X86_BP | \
+	 1ULL << PERF_REG_X86_SP)
 #elif defined(__aarch64__)
 #define UNWINDING_REGISTERS \
 	(1ULL << PERF_REG_ARM64_X29 | 1ULL << PERF_REG_ARM64_LR | 1ULL << PERF_REG_ARM64_SP)
@@ -23,36 +25,35 @@
 #endif
 
 #define ALL_CPUS (-1)
-/* Changes, switches, wakings, ticks or samples, and the execs that give arguments. */
-#define USUAL_STREAMS 5
+/* Changes, the execs that give arguments, and two each for switches, wakings and ticks. */
+#define USUAL_STREAMS 8
 /* For the mapped files, and for threads that are started meanwhile. */
 #define SPARE_DESCRIPTORS 256
 /* The scheduler's clock may move only once in a jiffy. */
 #define LONGEST_JIFFY_US 11000
 
-static struct perf_event_attr with_stacks(const struct perf *perf, uint32_t type, uint64_t config)
+static struct perf_event_attr with_stacks(uint32_t type, uint64_t config, uint32_t copy_size)
 {
 	struct perf_event_attr attributes = wf_perf_attributes(type, config);
 
 	attributes.sample_period = 1;
 	attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
 	attributes.sample_id_all = 1;
-	if (UNWINDING_REGISTERS != 0 && perf->setup.options->stack_copy &&
-	    perf->setup.options->user_stacks != WF_USER_STACKS_NONE) {
+	if (copy_size) {
 		attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attributes.sample_regs_user = UNWINDING_REGISTERS;
-		attributes.sample_stack_user = (uint32_t)perf->setup.options->stack_copy & ~7U;
+		attributes.sample_stack_user = copy_size;
 	}
 	return attributes;
 }
 
-static struct perf_event_attr tracepoint_attributes(const struct perf *perf, const char *system,
-						    const char *event)
+static struct perf_event_attr tracepoint_attributes(const char *system, const char *event,
+						    uint32_t copy_size)
 {
 	WF_SCOPED(wf_drop_memory)
 	char *id = tracefs_event_file_read(NULL, system, event, "id", NULL);
 	struct perf_event_attr attributes =
-		with_stacks(perf, PERF_TYPE_TRACEPOINT, id ? strtoull(id, NULL, 10) : 0);
+		with_stacks(PERF_TYPE_TRACEPOINT, id ? strtoull(id, NULL, 10) : 0, copy_size);
 
 	attributes.sample_type |= PERF_SAMPLE_RAW;
 	attributes.exclude_callchain_kernel = 1;
@@ -62,7 +63,11 @@ static struct perf_event_attr tracepoint_attributes(const struct perf *perf, con
 /* This stays open, so that perf is hooked into sched_switch before ftrace is; join.c needs that. */
 struct wf_error *wf_perf_try(struct perf *perf)
 {
-	struct perf_event_attr attributes = tracepoint_attributes(perf, "sched", "sched_switch");
+	const struct wf_capture_options *options = perf->setup.options;
+	bool copies =
+		WF_CAN_UNWIND && options->stack_copy && options->user_stacks != WF_USER_STACKS_NONE;
+	struct perf_event_attr attributes =
+		tracepoint_attributes("sched", "sched_switch", copies ? sizeof(uint64_t) : 0);
 
 	perf->anchor = wf_perf_open(&attributes, 0, -1);
 	return perf->anchor < 0 ? wf_perf_refusal() : NULL;
@@ -164,22 +169,42 @@ struct wf_error *wf_perf_add_changes(struct perf *perf)
 struct wf_error *wf_perf_add_samples(struct perf *perf)
 {
 	struct perf_event_attr attributes =
-		with_stacks(perf, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+		with_stacks(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, perf->sample_copy);
 
 	attributes.sample_period = perf->sample_period;
 	return add_stream(perf, (struct perf_stream){ attributes, .ring = RING_SAMPLES });
 }
 
+/* The same event again, with a large copy. */
+static struct wf_error *add_deep_stream(struct perf *perf, struct perf_event_attr attributes,
+					enum ring_use ring, const char *filter)
+{
+	attributes.sample_type &= ~PERF_SAMPLE_RAW;
+	attributes.sample_stack_user = ring == RING_DEEP ? perf->deep.copy_size : perf->tick_copy;
+	if (!attributes.sample_stack_user)
+		return NULL;
+	return add_stream(perf,
+			  (struct perf_stream){ attributes, ring,
+						.filter = *filter ? wf_strdup(filter) : NULL });
+}
+
 struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_tracepoint *tracepoint)
 {
+	bool is_scheduling = strcmp(tracepoint->system, "sched") == 0;
 	struct perf_stream stream = {
-		tracepoint_attributes(perf, tracepoint->system, tracepoint->event),
+		tracepoint_attributes(tracepoint->system, tracepoint->event, perf->small_copy),
 		.ring = RING_STACKS, .sparing = tracepoint->sparing,
 		.filter = *tracepoint->filter ? wf_strdup(tracepoint->filter) : NULL
 	};
 
 	snprintf(stream.tracepoint, sizeof(stream.tracepoint), "%s", tracepoint->event);
 	WF_TRY(add_stream(perf, stream));
+	/* Where the tick is one interrupt line among all, a device could cause a storm of copies.
+	 */
+	if (strcmp(tracepoint->system, "irq") != 0)
+		WF_TRY(add_deep_stream(perf, stream.attributes,
+				       is_scheduling ? RING_DEEP : RING_DEEP_TICKS,
+				       tracepoint->filter));
 	stream.in_windows = true;
 	stream.filter = NULL;
 	return stream.sparing ? add_stream(perf, stream) : NULL;
@@ -198,16 +223,29 @@ static void close_stream(struct perf_stream *stream)
 	wf_vec_free(&stream->fds);
 }
 
+static bool should_be_on(const struct perf *perf, const struct perf_stream *stream)
+{
+	return stream->ring == RING_DEEP ? perf->deep.is_on : !stream->in_windows;
+}
+
 void wf_perf_enable(struct perf *perf)
 {
 	wf_vec_for_each(stream, &perf->streams)
-		turn(stream, !stream->in_windows);
+		turn(stream, should_be_on(perf, stream));
+}
+
+void wf_perf_turn_deep(struct perf *perf, bool on)
+{
+	perf->deep.is_on = on;
+	wf_vec_for_each(stream, &perf->streams)
+		if (stream->ring == RING_DEEP)
+			turn(stream, on);
 }
 
 struct wf_error *wf_perf_add_switches(struct perf *perf)
 {
 	struct perf_event_attr attributes =
-		with_stacks(perf, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+		with_stacks(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, perf->small_copy);
 
 	attributes.exclude_callchain_kernel = attributes.exclude_idle = 1;
 	WF_TRY(add_stream(perf, (struct perf_stream){ attributes, .ring = RING_SWITCHES }));
@@ -217,6 +255,8 @@ struct wf_error *wf_perf_add_switches(struct perf *perf)
 		if (stream->is_replaced)
 			close_stream(stream);
 	}
+	WF_TRY(add_deep_stream(perf, attributes, RING_DEEP, ""));
+	wf_perf_turn_deep(perf, perf->deep.is_on);
 	return NULL;
 }
 
@@ -248,7 +288,7 @@ struct wf_error *wf_perf_reopen_cpu(struct perf *perf, int cpu)
 		}
 		stream->fds.count = kept;
 		WF_TRY(open_stream(perf, stream, cpu));
-		if (!stream->in_windows)
+		if (should_be_on(perf, stream))
 			turn(stream, true);
 	}
 	return NULL;
@@ -278,7 +318,7 @@ struct wf_error *wf_perf_add_threads(struct perf *perf, const struct wf_pids *ti
 		wf_vec_for_each(tid, tids)
 			for (int cpu = 0; cpu < (int)perf->cpus.count; cpu++)
 				WF_TRY(open_one(perf, stream, *tid, cpu));
-		if (!stream->in_windows)
+		if (should_be_on(perf, stream))
 			turn(stream, true);
 	}
 	wf_vec_for_each(stream, &perf->streams)

@@ -14,9 +14,9 @@ static void refresh(struct perf *perf, struct perf_cpu *cpu)
 	uint64_t kernels_tail = ring->control ? ring->control->data_tail : 0;
 
 	wf_ring_sync(ring);
-	cpu->join.overflowed |= ring->control && ring->head - kernels_tail + LARGEST_RECORD_HEAD +
-								 perf->setup.options->stack_copy >
-							 ring->size;
+	cpu->join.overflowed |=
+		ring->control &&
+		ring->head - kernels_tail + LARGEST_RECORD_HEAD + perf->small_copy > ring->size;
 }
 
 static void consume(struct perf *perf, struct perf_cpu *cpu, const struct perf_event_header *record)

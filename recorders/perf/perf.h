@@ -2,16 +2,19 @@
 #ifndef WF_PERF_PERF_H
 #define WF_PERF_PERF_H
 
+#include "deep.h"
 #include "libtrace/perf/records.h"
 #include "recorders/user/live_code.h"
 #include "recorders/user/method.h"
 #include "ring.h"
 
 enum ring_use {
-	RING_STACKS,   /* one for each ftrace event that is followed */
-	RING_CHANGES,  /* mappings, forks and execs */
-	RING_SAMPLES,  /* with -F, and on nohz_full CPUs */
-	RING_SWITCHES, /* stands in for sched_switch while a BPF program is attached to that */
+	RING_STACKS,	 /* one for each ftrace event that is followed */
+	RING_CHANGES,	 /* mappings, forks and execs */
+	RING_SAMPLES,	 /* with -F, and on nohz_full CPUs */
+	RING_SWITCHES,	 /* stands in for sched_switch while a BPF program is attached to that */
+	RING_DEEP,	 /* large copies of the stacks of switches and wakings */
+	RING_DEEP_TICKS, /* and of the ticks' */
 	RINGS,
 };
 
@@ -27,6 +30,8 @@ struct join {
 struct perf_cpu {
 	struct ring rings[RINGS];
 	struct join join;
+	struct deep_copies deep_copies;
+	struct ring_mark deep_mark, ticks_mark;
 	bool had_events;  /* of a kind that perf follows, since the last check of its events */
 	bool is_given_up; /* it came online, and its events could not be opened */
 	uint64_t written; /* to its rings, by that check */
@@ -61,7 +66,10 @@ struct perf {
 	struct wf_resolver resolver;
 	int anchor; /* see wf_perf_try() */
 	unsigned int max_depth;
-	uint64_t ring_size;	 /* of RING_STACKS; that of ftrace's buffers, if allowed */
+	uint64_t ring_size;  /* of RING_STACKS; that of ftrace's buffers, if allowed */
+	uint32_t small_copy; /* of the stack, in RING_STACKS; or 0 */
+	uint32_t tick_copy, sample_copy;
+	struct deep deep;
 	uint64_t sample_period;	 /* or 0 */
 	uint64_t switches_since; /* when RING_SWITCHES came on; or 0 */
 	uint64_t last_check;
@@ -82,6 +90,7 @@ WF_MUST_CHECK struct wf_error *wf_perf_add_samples(struct perf *perf);
 WF_MUST_CHECK struct wf_error *wf_perf_add_tracepoint(struct perf *perf,
 						      const struct wf_tracepoint *tracepoint);
 void wf_perf_enable(struct perf *perf);
+void wf_perf_turn_deep(struct perf *perf, bool on);
 WF_MUST_CHECK struct wf_error *wf_perf_add_switches(struct perf *perf);
 /* Whether there are descriptors enough for all the events that will be opened. */
 WF_MUST_CHECK struct wf_error *wf_perf_check_descriptors(const struct perf *perf);
@@ -108,8 +117,8 @@ void wf_perf_keep_up(struct perf *perf);
 /* dropped.c: set-id programs under --only */
 void wf_perf_regain_dropped(struct perf *perf);
 
-/* sleep.c */
-void wf_perf_sleep(void *perf, uint64_t ns);
+/* sleep.c: false if a signal or a filling ring cut it short. */
+bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns);
 
 /* samples.c */
 void wf_perf_store_samples(struct perf *perf, int cpu);
@@ -119,7 +128,33 @@ void wf_perf_store_samples(struct perf *perf, int cpu);
 void wf_perf_read_changes(struct perf *perf);
 /* Adds the mappings that /proc shows of every traced process. */
 void wf_perf_look_at_all(struct perf *perf);
-wf_stack wf_perf_user_stack(struct perf *perf, const struct wf_raw_stack *raw);
+struct wf_resolved wf_perf_user_stack(struct perf *perf, const struct wf_raw_stack *raw);
+
+static inline void wf_perf_know_changes_until(struct perf *perf, uint64_t time)
+{
+	if (time >= perf->changes_known_until)
+		wf_perf_read_changes(perf);
+}
+
+/* deep.c */
+struct short_stack {
+	const struct wf_perf_sample *sample;
+	struct wf_resolved resolved;
+	uint64_t not_before; /* the time of the CPU's previous event */
+};
+
+/* Replaces the event's user stack if it can. True if that is from a copy of its own. */
+bool wf_perf_complete(struct perf *perf, struct perf_cpu *cpu, struct wf_event *event,
+		      const struct short_stack *known);
+/* For a tick, whose large copy is always taken. */
+struct wf_resolved wf_perf_deep_tick(struct perf *perf, struct perf_cpu *cpu,
+				     const struct wf_event *event, const struct short_stack *known);
+/* Drops the large copies from before `time`. */
+void wf_perf_skip_deep(struct perf *perf, uint64_t time);
+
+/* deep_pace.c */
+void wf_perf_start_deep(struct perf *perf);
+void wf_perf_sleep(void *perf, uint64_t ns);
 
 /* join.c */
 /* Consumes the stacks up to this event's own, and gives that unless a budget skipped it. */

@@ -32,7 +32,7 @@ static void store_sample(struct perf *perf, int cpu, const struct wf_perf_sample
 		return;
 	if (perf->setup.options->user_stacks != WF_USER_STACKS_NONE &&
 	    wf_resolver_wants(&perf->resolver, &event))
-		event.user_stack = wf_perf_user_stack(perf, &sample->user);
+		event.user_stack = wf_perf_user_stack(perf, &sample->user).stack;
 	if (!event.stack && !event.user_stack) {
 		struct wf_location somewhere = { .function = wf_trace_name(trace, "[user]") };
 

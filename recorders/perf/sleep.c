@@ -41,9 +41,8 @@ static uint64_t time_until(uint64_t end)
 	return end - WF_MIN(end, now);
 }
 
-void wf_perf_sleep(void *state, uint64_t ns)
+bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 {
-	struct perf *perf = state;
 	uint64_t end = wf_monotonic_time() + ns;
 
 	perf->polled.count = 0;
@@ -58,13 +57,14 @@ void wf_perf_sleep(void *state, uint64_t ns)
 				       maps_grow ? WF_MIN(left, WF_GROWING_MAP_INTERVAL) : left);
 
 		if (ready < 0 || !are_only_changes(perf, others))
-			return;
+			return false;
 		if (!ready)
 			continue;
 		wf_perf_read_changes(perf);
 		if (poll_first(perf, others, WF_MIN(time_until(end), CHANGES_INTERVAL)))
-			return;
+			return false;
 		/* By now most processes that really exited are gone, which is cheap to find out. */
 		wf_perf_regain_dropped(perf);
 	}
+	return true;
 }

@@ -73,21 +73,47 @@ static struct wf_error *start(void *state)
 	wf_perf_keep_up(perf);
 	wf_perf_enable(perf);
 	wf_perf_look_at_all(perf);
+	wf_perf_start_deep(perf);
 	return wf_memory_check();
 }
 
-static wf_stack user_stack_of(struct perf *perf, struct perf_cpu *cpu, const struct wf_event *event)
+/* Whether the kernel copies a user stack at this switch or waking. */
+static bool has_copy(const struct wf_event *event)
 {
+	return event->tid && wf_event_is_scheduling(event);
+}
+
+static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_event *event)
+{
+	struct wf_sleepers *sleepers = &perf->user.sleepers;
+	uint64_t not_before = cpu->join.not_before;
 	struct wf_perf_sample sample;
 	bool found = wf_perf_join(perf, cpu, event, &sample);
+	bool is_switch = event->type == WF_EVENT_SWITCH;
 
 	cpu->had_events |= !(event->flags & WF_FLAG_STACK_SKIPPED);
-	if (perf->switches_since && event->type == WF_EVENT_SWITCH &&
-	    event->time >= perf->switches_since)
+	perf->deep.tally.events += has_copy(event);
+	if (is_switch)
+		wf_sleepers_note_run(sleepers, event->other, event->time);
+	if (perf->switches_since && is_switch && event->time >= perf->switches_since)
 		found = wf_perf_join_switch(perf, cpu, event, &sample);
-	return found && wf_resolver_wants(&perf->resolver, event)
-		       ? wf_perf_user_stack(perf, &sample.user)
-		       : 0;
+	event->user_stack = 0;
+	if (!found || !wf_resolver_wants(&perf->resolver, event))
+		return;
+
+	struct wf_resolved resolved = wf_perf_user_stack(perf, &sample.user);
+
+	event->user_stack = resolved.stack;
+	if (!resolved.ran_out || !perf->small_copy)
+		return;
+
+	const struct short_stack known = { &sample, resolved, not_before };
+
+	if (!wf_event_is_scheduling(event))
+		event->user_stack =
+			wf_perf_deep_tick(perf, cpu, event, &known).stack ?: resolved.stack;
+	else if (!wf_perf_complete(perf, cpu, event, &known) && is_switch)
+		wf_sleepers_note_wait(sleepers, event, sample.tid, &sample.user);
 }
 
 static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *event)
@@ -100,7 +126,7 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 	if (cpu && event->type == WF_EVENT_GAP_END)
 		cpu->join.not_before = event->time + 1;
 	else if (cpu && (wf_event_is_scheduling(event) || wf_event_is_sample(event)))
-		joined.user_stack = user_stack_of(perf, cpu, event);
+		add_user_stack(perf, cpu, &joined);
 
 	/* A nohz_full CPU does tick at times, and those would count on top of perf's samples. */
 	if (cpu && cpu->rings[RING_SAMPLES].control && wf_event_is_sample(event)) {
@@ -115,8 +141,10 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 /* Under a budget, a run arrives whole only if all of its stacks were skipped. */
 static void take_skipped_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
 {
-	struct perf_cpu *cpu = wf_vec_slot(&((struct perf *)stage)->cpus, (size_t)run->kinds->cpu);
+	struct perf *perf = (struct perf *)stage;
+	struct perf_cpu *cpu = wf_vec_slot(&perf->cpus, (size_t)run->kinds->cpu);
 
+	perf->deep.tally.events += run->count;
 	if (cpu)
 		cpu->join.not_before = WF_MAX(cpu->join.not_before, wf_run_end(run));
 	stage->next->take_run(stage->next, lane, run);
@@ -135,6 +163,9 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 		if (cpu->join.overflowed && perf->setup.clock->stop)
 			perf->lost = WF_MAX(perf->lost, 1);
 	}
+	wf_perf_skip_deep(perf, progress->horizon);
+	if (progress->caught_up)
+		wf_sleepers_read(&perf->user.sleepers, stage->next);
 	if (progress->caught_up && !perf->setup.clock->stop)
 		wf_perf_keep_up(perf);
 	if (progress->caught_up && perf->setup.clock->stop)
@@ -150,7 +181,10 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 
 static void renumber(struct wf_stage *stage, const struct wf_trace *old)
 {
-	wf_resolver_forget_ids(&((struct perf *)stage)->resolver);
+	struct perf *perf = (struct perf *)stage;
+
+	wf_resolver_forget_ids(&perf->resolver);
+	wf_completions_forget_ids(&perf->deep.completions);
 }
 
 static size_t memory(const struct wf_stage *stage)
@@ -174,8 +208,10 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 	perf->anchor = -1;
 	perf->max_depth = depth ? (unsigned int)depth : DEFAULT_MAX_DEPTH;
 	perf->resolver.trace = setup->trace;
+	perf->resolver.recorder = getpid();
 	wf_live_code_attach(&perf->code, &perf->resolver.spaces, setup->clock);
 	wf_live_code_set_target(&perf->code, setup->target);
+	wf_sleepers_init(&perf->user.sleepers, &perf->code, &perf->resolver);
 	if (!wf_proc_is_ours())
 		return wf_fail(WF_ERR_UNSUPPORTED, "perf needs the /proc of this pid namespace");
 	if (perf->setup.options->frequency && !perf->setup.target->kernel_ids)
@@ -199,8 +235,12 @@ static void destroy(void *state)
 
 	wf_perf_close_events(perf);
 	wf_perf_close_rings(perf);
+	wf_vec_for_each(cpu, &perf->cpus)
+		wf_vec_free(&cpu->deep_copies);
 	wf_vec_free(&perf->cpus);
 	wf_vec_free(&perf->exits);
+	wf_completions_free(&perf->deep.completions);
+	wf_sleepers_free(&perf->user.sleepers);
 	wf_resolver_free(&perf->resolver);
 	wf_live_code_free(&perf->code);
 }

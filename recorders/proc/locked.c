@@ -1,6 +1,7 @@
-/* Reads the files of /proc that wait for a process's mmap_lock or exec_update_lock. */
+/* Reads what has to wait for a process's mmap_lock or exec_update_lock. */
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/uio.h>
 
 #include "errand.h"
 #include "kernel_symbols.h"
@@ -13,6 +14,8 @@
 struct reading {
 	struct wf_errand errand;
 	char path[64];
+	int32_t tid; /* with `range`, for its memory instead of a file */
+	struct iovec range;
 	struct wf_buffer text;
 };
 
@@ -29,10 +32,40 @@ static void read_whole(struct wf_errand *errand)
 	}
 }
 
+static void read_memory(struct wf_errand *errand)
+{
+	struct reading *reading = (struct reading *)errand;
+	struct wf_buffer *bytes = &reading->text;
+
+	if (!wf_vec_reserve(bytes, reading->range.iov_len))
+		return;
+
+	ssize_t got = process_vm_readv(reading->tid,
+				       &(struct iovec){ bytes->items, reading->range.iov_len }, 1,
+				       &reading->range, 1, 0);
+
+	bytes->count = WF_MAX(got, 0);
+}
+
 static void discard(struct wf_errand *errand)
 {
 	wf_buffer_free(&((struct reading *)errand)->text);
 	free(errand);
+}
+
+static bool run(struct reading wanted, struct wf_buffer *result)
+{
+	struct reading *reading = wf_alloc(1, sizeof(*reading));
+
+	wf_buffer_free(result);
+	if (!reading)
+		return false;
+	*reading = wanted;
+	if (!wf_errand_run(&reading->errand))
+		return false;
+	*result = reading->text;
+	free(reading);
+	return result->count;
 }
 
 /* Replaces `text` by the file's, with a NUL after it. False if there is none. */
@@ -40,18 +73,30 @@ static bool read_locked(int32_t pid, int32_t tid, const char *file, struct wf_bu
 {
 	/* Few things block wchan, so it is worth a try even when the other files hang. */
 	uint64_t subject = (uint64_t)pid | (strcmp(file, "wchan") ? 0 : WCHAN_SUBJECT);
-	struct reading *reading = wf_alloc(1, sizeof(*reading));
+	struct reading reading = { .errand = { read_whole, discard, subject, PATIENCE } };
 
-	wf_buffer_free(text);
-	if (!reading)
-		return false;
-	reading->errand = (struct wf_errand){ read_whole, discard, subject, PATIENCE };
-	snprintf(reading->path, sizeof(reading->path), "/proc/%d/task/%d/%s", pid, tid, file);
-	if (!wf_errand_run(&reading->errand))
-		return false;
-	*text = reading->text;
-	free(reading);
-	return text->count && wf_vec_push(text, '\0');
+	snprintf(reading.path, sizeof(reading.path), "/proc/%d/task/%d/%s", pid, tid, file);
+	return run(reading, text) && wf_vec_push(text, '\0');
+}
+
+bool wf_proc_memory(int32_t pid, int32_t tid, uint64_t address, size_t size,
+		    struct wf_buffer *bytes)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address */
+	struct iovec range = { (void *)(uintptr_t)address, size };
+
+	return run((struct reading){ { read_memory, discard, (uint64_t)pid, PATIENCE },
+				     .tid = tid,
+				     .range = range },
+		   bytes);
+}
+
+bool wf_proc_call(int32_t pid, int32_t tid, struct wf_proc_call *call)
+{
+	WF_SCOPED(wf_buffer_free) struct wf_buffer text = { 0 };
+
+	return read_locked(pid, tid, "syscall", &text) &&
+	       wf_parse_call((const char *)text.items, call);
 }
 
 bool wf_proc_is_stuck(int32_t pid)

@@ -56,7 +56,7 @@ void wf_proc_threads(int32_t pid, struct wf_pids *tids)
 
 bool wf_proc_thread(int32_t pid, int32_t tid, struct wf_proc_thread *thread)
 {
-	char text[2048];
+	char text[8192];
 
 	/* Unlike stat, this file takes none of the process's locks. */
 	wf_read_text(text, sizeof(text), "/proc/%d/task/%d/status", pid, tid);

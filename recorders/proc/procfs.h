@@ -17,6 +17,12 @@ struct wf_proc_thread {
 	char state;
 	int32_t parent;
 	bool kernel;
+	uint64_t switches;
+};
+
+/* Where in its program a thread waits. */
+struct wf_proc_call {
+	uint64_t sp, ip;
 };
 
 struct wf_proc_program {
@@ -52,6 +58,11 @@ bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program);
 /* Of a stuck process, just the function that the thread waits in. `state` is the thread's. */
 wf_stack wf_proc_stack(int32_t pid, int32_t tid, char state, struct wf_kernel_symbols *symbols,
 		       struct wf_trace *trace);
+/* False unless the thread is asleep. */
+bool wf_proc_call(int32_t pid, int32_t tid, struct wf_proc_call *call);
+/* Replaces `bytes` by as many as there are at the address, up to `size`. False if none. */
+bool wf_proc_memory(int32_t pid, int32_t tid, uint64_t address, size_t size,
+		    struct wf_buffer *bytes);
 /* The text of its maps file. False if it has no program just now. */
 bool wf_proc_mappings(int32_t pid, struct wf_buffer *text, struct wf_proc_thread *process);
 
@@ -73,9 +84,10 @@ void wf_machine_describe(struct wf_trace *trace);
 /* Raises one of this process's soft limits to the hard one. */
 void wf_raise_limit(int resource);
 
-/* text.c: the text of a thread's status, stat and stack files. */
+/* text.c: the text of a thread's status, stat, syscall and stack files. */
 bool wf_parse_thread(const char *text, struct wf_proc_thread *thread);
 bool wf_parse_program(const char *text, struct wf_proc_program *program);
+bool wf_parse_call(const char *text, struct wf_proc_call *call);
 wf_stack wf_parse_stack(char *text, struct wf_trace *trace);
 
 #endif

@@ -30,6 +30,15 @@ bool wf_parse_program(const char *text, struct wf_proc_program *program)
 	return true;
 }
 
+/* The call's number and any arguments come first. A thread that runs has only that word. */
+bool wf_parse_call(const char *text, struct wf_proc_call *call)
+{
+	*call = (struct wf_proc_call){ 0 };
+	for (const char *at = text; (at = strstr(at, " 0x")); at++)
+		*call = (struct wf_proc_call){ call->ip, strtoull(at, NULL, 16) };
+	return call->sp && call->ip;
+}
+
 static const char *after(const char *text, const char *label)
 {
 	const char *at = strstr(text, label);
@@ -58,6 +67,8 @@ bool wf_parse_thread(const char *text, struct wf_proc_thread *thread)
 		return false;
 	read_name(text + strlen("Name:\t"), thread->name, sizeof(thread->name));
 	thread->parent = (int32_t)strtol(after(text, "\nPPid:\t"), NULL, 10);
+	thread->switches = strtoull(after(text, "\nvoluntary_ctxt_switches:\t"), NULL, 10) +
+			   strtoull(after(text, "\nnonvoluntary_ctxt_switches:\t"), NULL, 10);
 	/* kthreadd also starts the kernel's helper programs, which have memory of their own. */
 	thread->kernel = (!thread->parent || thread->parent == KTHREADD_PID) &&
 			 thread->state != 'Z' && !strstr(text, "\nVmSize:");

@@ -63,7 +63,7 @@ static wf_stack resolve(struct by_ftrace *source, const struct wf_event *event)
 	     stack = wf_stack_caller(trace, stack))
 		chain[raw.depth++] = wf_stack_top(trace, stack)->key.address;
 	raw.cut = raw.depth == WF_COUNT(chain);
-	return wf_resolver_stack(&source->resolver, &raw);
+	return wf_resolver_resolve(&source->resolver, &raw).stack;
 }
 
 /* The events after the first `trusted` lose their user stacks. */
@@ -178,8 +178,10 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 {
 	struct by_ftrace *source = (struct by_ftrace *)stage;
 
-	if (progress->caught_up)
+	if (progress->caught_up) {
 		release_and_look(source);
+		wf_sleepers_read(&source->user.sleepers, stage->next);
+	}
 	if (progress->caught_up && source->setup.clock->stop)
 		wf_jits_finish(&source->resolver.spaces.jits, &source->resolver.trace->warnings);
 	wf_vec_for_each(held, &source->held)
@@ -216,8 +218,10 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 	};
 	source->setup = *setup;
 	source->resolver.trace = setup->trace;
+	source->resolver.recorder = getpid();
 	wf_live_code_attach(&source->code, &source->resolver.spaces, setup->clock);
 	wf_live_code_set_target(&source->code, setup->target);
+	wf_sleepers_init(&source->user.sleepers, &source->code, &source->resolver);
 	if (!source->setup.target->kernel_ids)
 		return wf_fail(WF_ERR_UNSUPPORTED,
 			       "ftrace's cannot be named inside a pid namespace");
@@ -231,6 +235,7 @@ static void destroy(void *state)
 {
 	struct by_ftrace *source = state;
 
+	wf_sleepers_free(&source->user.sleepers);
 	wf_resolver_free(&source->resolver);
 	wf_live_code_free(&source->code);
 	wf_vec_free(&source->held);

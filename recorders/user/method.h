@@ -6,6 +6,7 @@
 #include "recorders/common/target.h"
 #include "recorders/pipeline/stage.h"
 #include "recorders/tracefs/tracer.h"
+#include "sleepers.h"
 
 /* All that these point to outlives the stage. */
 struct wf_user_setup {
@@ -22,6 +23,7 @@ struct wf_user_setup {
 struct wf_user_stage {
 	struct wf_stage stage;
 	const struct wf_user_method_ops *method;
+	struct wf_sleepers sleepers;
 	bool samples_tickless_cpus; /* perf's clock stands in for the tick on nohz_full CPUs */
 };
 

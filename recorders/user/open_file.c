@@ -1,17 +1,21 @@
 /* Opens a mapped file through /proc, so that containers and replaced files get their own. */
 #include <inttypes.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <wakeflame/source.h>
 
 #include "live_code.h"
 #include "recorders/proc/errand.h"
+#include "recorders/proc/procfs.h"
 
 /* A cold disk is slow, but a file system that takes longer than this is taken to hang. */
 #define OPENING_PATIENCE WF_SECOND
 /* Keeps the subjects of these errands apart from pids. */
 #define DEVICE_SUBJECT (UINT64_C(1) << 63)
+#define LARGEST_VDSO (1 << 16)
+#define VDSO_32_NAME "linux-gate.so"
 
 struct opening {
 	struct wf_errand errand;
@@ -82,12 +86,34 @@ static bool try_path(struct wf_mapped_file *file, char *path, uint64_t age, uint
 	return found;
 }
 
+static void copy_32_bit_vdso(struct wf_mapped_file *file, const struct wf_file_sighting *sighting,
+			     int32_t pid)
+{
+	WF_SCOPED(wf_buffer_free) struct wf_buffer image = { 0 };
+
+	/* By now the process may have something else there. */
+	if (!wf_proc_memory(pid, pid, sighting->start,
+			    WF_MIN(sighting->end - sighting->start, LARGEST_VDSO), &image) ||
+	    !memmem(image.items, image.count, VDSO_32_NAME, strlen(VDSO_32_NAME)))
+		return;
+
+	int fd = memfd_create("vdso", MFD_CLOEXEC);
+
+	if (fd >= 0 && write(fd, image.items, image.count) == (ssize_t)image.count)
+		wf_error_free(wf_binary_open(fd, &file->binary));
+	else
+		wf_drop_fd(&fd);
+}
+
 /* Every process of our own word size has the same image as we do. */
-static bool open_vdso(struct wf_mapped_file *file, const struct wf_file_sighting *sighting)
+static bool open_vdso(struct wf_mapped_file *file, const struct wf_file_sighting *sighting,
+		      int32_t pid)
 {
 	const void *own = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT: it is an address */
 
-	if (own && sizeof(own) == sizeof(uint64_t) && sighting->start > UINT32_MAX)
+	if (sighting->start <= UINT32_MAX)
+		copy_32_bit_vdso(file, sighting, pid);
+	else if (own && sizeof(own) == sizeof(uint64_t))
 		wf_error_free(
 			wf_binary_open_image(own, sighting->end - sighting->start, &file->binary));
 	return file->binary;
@@ -102,7 +128,7 @@ bool wf_live_open_file(struct wf_code_provider *provider, struct wf_mapped_file 
 	if (file->binary)
 		return true;
 	if (*file->path != '/')
-		return strcmp(file->path, "[vdso]") == 0 && open_vdso(file, sighting);
+		return strcmp(file->path, "[vdso]") == 0 && open_vdso(file, sighting, relative);
 	file->is_missing = wf_errand_is_stuck(device) ||
 			   (!try_path(file,
 				      wf_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, relative,

@@ -136,8 +136,10 @@ static void read_binary(void)
 		if (i % 8 == 0)
 			wf_binary_address_at(binary, i * 64, &address);
 		wf_binary_function(binary, address, &name);
-		wf_binary_rule(binary, address);
-		wf_binary_follows_call(binary, address);
+
+		struct wf_unwind_rule rule = wf_binary_rule(binary, address, i % 2);
+
+		wf_binary_rule_without_fp(binary, address, &rule);
 	}
 	wf_binary_free(binary);
 }

@@ -38,6 +38,7 @@ void read_proc_text(const uint8_t *data, size_t size)
 	wf_parse_any_mapping(copies[0], &(struct wf_mapping){ 0 }, &(struct wf_file_identity){ 0 });
 	wf_parse_thread(copies[1], &(struct wf_proc_thread){ 0 });
 	wf_parse_program(copies[1], &(struct wf_proc_program){ 0 });
+	wf_parse_call(copies[1], &(struct wf_proc_call){ 0 });
 	wf_parse_stack(copies[2], &trace);
 	wf_parse_interrupt_row(copies[3], &(struct wf_interrupt_row){ 0 });
 	for (size_t i = 0; i < WF_COUNT(copies); i++)
@@ -99,14 +100,16 @@ void read_user_stack(const uint8_t *data, size_t size)
 		.chain = words + WORD_CHAIN,
 		.depth = depth,
 		.cut = depth == MAX_DEPTH,
-		.registers = { STACK_POINTER, words[WORD_FP], words[WORD_LINK] },
+		.registers = { STACK_POINTER, words[WORD_FP], words[WORD_LINK], words[WORD_LINK] },
+		.is_32_bit = words[WORD_DEPTH] % 7 == 1,
+		.has_only_sp = words[WORD_DEPTH] % 7 == 2,
 		.memory = wf_cursor_over(words + WORD_CHAIN + depth,
 					 (count - WORD_CHAIN - depth) * sizeof(*words)),
 	};
-	wf_stack stack = wf_resolver_stack(&resolver, &raw);
+	wf_stack stack = wf_resolver_resolve(&resolver, &raw).stack;
 
 	/* The second time, it may come from the recent stacks. */
-	if (wf_resolver_stack(&resolver, &raw) != stack)
+	if (wf_resolver_resolve(&resolver, &raw).stack != stack)
 		abort();
 	wf_resolver_forget_ids(&resolver);
 	wf_trace_free(&trace);

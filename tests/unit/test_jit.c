@@ -116,7 +116,8 @@ static struct wf_location sample_of(struct machine *machine, int32_t pid, uint64
 	};
 
 	machine->now = read * WF_SECOND;
-	return wf_stack_top(&machine->trace, wf_resolver_stack(&machine->resolver, &raw))->key;
+	return wf_stack_top(&machine->trace, wf_resolver_resolve(&machine->resolver, &raw).stack)
+		->key;
 }
 
 static struct wf_location sample(struct machine *machine, uint64_t address, uint64_t taken,

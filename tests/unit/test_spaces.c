@@ -151,9 +151,11 @@ static void frames_are_named_from_what_the_provider_gives(void **state)
 		      (struct wf_mapping){ .start = 2 * PAGE, .end = 3 * PAGE },
 		      &(struct wf_file_identity){ .path = "/elsewhere/app", .inode = 7 });
 
-	wf_stack stack = wf_resolver_stack(
-		resolver,
-		&(struct wf_raw_stack){ .pid = FIRST_PID, .time = 1, .chain = chain, .depth = 2 });
+	wf_stack stack = wf_resolver_resolve(resolver, &(struct wf_raw_stack){ .pid = FIRST_PID,
+									       .time = 1,
+									       .chain = chain,
+									       .depth = 2 })
+				 .stack;
 
 	assert_int_equal(wf_stack_depth(&trace, stack), 2);
 

@@ -25,12 +25,12 @@ static void take_snapshot(int number, siginfo_t *info, void *context)
 	struct snapshot *shot = wanted;
 
 #if defined(__x86_64__)
-	shot->registers =
-		(struct wf_registers){ machine->gregs[REG_RSP], machine->gregs[REG_RBP], 0 };
+	shot->registers = (struct wf_registers){ machine->gregs[REG_RSP], machine->gregs[REG_RBP],
+						 .bx = machine->gregs[REG_RBX] };
 	shot->chain[shot->depth++] = machine->gregs[REG_RIP];
 #elif defined(__aarch64__)
 	shot->registers =
-		(struct wf_registers){ machine->sp, machine->regs[29], machine->regs[30] };
+		(struct wf_registers){ machine->sp, machine->regs[29], .link = machine->regs[30] };
 	shot->chain[shot->depth++] = machine->pc;
 #else
 	(void)machine;
@@ -81,6 +81,9 @@ static void assert_honest(const char *seen, const char *truth)
 	bool may_skip = wf_starts_with(seen, ";main;");
 	char frame[64];
 
+	if (wf_starts_with(seen, ";" WF_TRUNCATED ";") &&
+	    wf_ends_with(truth, seen + strlen(";" WF_TRUNCATED)))
+		return;
 	for (char *at = rest + 1, *name; (name = strsep(&at, ";")) && *name;) {
 		snprintf(frame, sizeof(frame), ";%s;", name);
 
@@ -117,7 +120,7 @@ static void check_every_copy(const struct snapshot *shot, const char *truth)
 					    .registers = shot->registers,
 					    .memory = wf_cursor_over(shot->memory, size) };
 
-		describe(&trace, wf_resolver_stack(resolver, &raw), seen, sizeof(seen));
+		describe(&trace, wf_resolver_resolve(resolver, &raw).stack, seen, sizeof(seen));
 		assert_honest(seen, truth);
 		if (strstr(seen, ";main;") && !wf_starts_with(seen, ";main;"))
 			fail_msg("with %zu bytes, main is not the root of %s", size, seen);

@@ -34,6 +34,8 @@ static void print_detail(const struct wf_event *event)
 		fputs(" sample", stdout);
 	if (event->flags & WF_FLAG_STACK_SKIPPED)
 		fputs(" stack_skipped", stdout);
+	if (event->flags & WF_FLAG_CALLERS_INFERRED)
+		fputs(" callers_inferred", stdout);
 }
 
 static void print_value(const char *label, uint64_t value)

@@ -119,7 +119,7 @@ const struct cli_option record_options[] = {
 	  set_budget, AT(options.budget) },
 	{ "user-stacks", 0, "METHOD", "auto, none, ftrace (8 frames) or perf", set_user_stacks,
 	  AT(options.user_stacks) },
-	{ "stack-copy", 0, "SIZE", "to step through code without frame pointers (default 1K)",
+	{ "stack-copy", 0, "SIZE", "of the user stack at every switch and waking (default 1K)",
 	  set_stack_copy, AT(options.stack_copy) },
 	{ "frequency", 'F', "HZ", "sample at this rate, with perf (default: at each tick)",
 	  set_frequency, AT(options.frequency) },

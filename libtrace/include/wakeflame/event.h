@@ -74,6 +74,8 @@ enum wf_event_flag {
 	WF_FLAG_UNCOUNTED = 1 << 4,	/* GAP_START: the kernel did not say how many were lost */
 	WF_FLAG_STACK_SKIPPED = 1 << 5, /* SWITCH, WAKING: to keep within a budget */
 	WF_FLAG_FROM_EXEC = 1 << 6,	/* TARGET: until its exec, it runs the recorder's code */
+	WF_FLAG_CALLERS_INFERRED =
+		1 << 7, /* SWITCH, WAKING: the outer user frames are a like stack's */
 };
 
 #define WF_MORE_VALUES 2

@@ -41,9 +41,10 @@ struct wf_wait {
 	struct wf_waker waker;
 	char state; /* a letter of ps; R if preempted */
 	bool before_trace;
-	bool complete;	    /* both ends were seen */
-	bool stack_skipped; /* to keep within a budget */
-	bool estimated;	    /* its stack, or its waker's, is borrowed from a like wait */
+	bool complete;	       /* both ends were seen */
+	bool stack_skipped;    /* to keep within a budget */
+	bool estimated;	       /* its stack, or its waker's, is borrowed from a like wait */
+	bool callers_inferred; /* the outer frames of its user stack are those of a like one */
 };
 
 enum wf_span_kind {
@@ -108,6 +109,7 @@ struct wf_summary {
 	uint64_t lost_events, gaps, uncounted_gaps;
 	uint64_t inversions; /* events out of order because the CPUs' clocks differ */
 	uint64_t missing_switches;
+	uint64_t inferred_callers; /* switches and wakings with WF_FLAG_CALLERS_INFERRED */
 	uint64_t last_arrival; /* when a thread that was there from the start last showed itself */
 	uint64_t steal_ns, estimated_ns;
 	uint64_t target_execs, execs_with_arguments, execs_with_subject;

@@ -1,0 +1,106 @@
+/* Decides for how much of each pause between two drains the large copies are on. */
+#include "perf.h"
+
+/* The copies' share of one CPU while they make stacks whole, and while they only check on them. */
+#define USEFUL_SHARE 0.02
+#define CHECKING_SHARE 0.002
+#define MOST_CREDIT ((double)(20 * WF_MS))
+#define FEWEST_IN_A_WINDOW 32
+#define LOWEST_PRICE (5 * WF_US)
+#define SYSTEM_CALLS_IN_A_COPY 20
+#define PRICE_TRIALS 5
+#define MEMORY_OF_NEED WF_SECOND
+
+static void turn(struct perf *perf, bool on)
+{
+	if (perf->deep.is_on == on)
+		return;
+
+	uint64_t before = wf_clock_now(perf->setup.clock);
+
+	/* This takes longer with each thread that has events of its own. */
+	wf_perf_turn_deep(perf, on);
+	perf->deep.credit -= (double)(wf_clock_now(perf->setup.clock) - before);
+}
+
+/* A slow or emulated machine can afford fewer copies, and its system calls show how slow it is. */
+static uint64_t price_of_a_copy(void)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int trial = 0; trial < PRICE_TRIALS; trial++) {
+		uint64_t before = wf_monotonic_time();
+
+		for (int call = 0; call < SYSTEM_CALLS_IN_A_COPY; call++)
+			getppid();
+		least = WF_MIN(least, wf_monotonic_time() - before);
+	}
+	return WF_MAX(least, LOWEST_PRICE);
+}
+
+void wf_perf_start_deep(struct perf *perf)
+{
+	perf->deep.price = (double)price_of_a_copy();
+	perf->deep.credit = MOST_CREDIT;
+	perf->deep.last_pause = wf_clock_now(perf->setup.clock);
+	wf_perf_turn_deep(perf, true);
+}
+
+/* Returns the share of a CPU that a copy at each event would have taken since the last pause. */
+static double settle_credit(struct deep *deep, uint64_t now)
+{
+	double elapsed = (double)WF_MAX(now - deep->last_pause, 1);
+	double share = (double)deep->tally.events * deep->price / elapsed;
+
+	if (deep->tally.short_stacks)
+		deep->last_need = now;
+
+	bool is_useful = deep->tally.unexplained ||
+			 (now - deep->last_need < MEMORY_OF_NEED && share < USEFUL_SHARE);
+
+	deep->credit += elapsed * (is_useful ? USEFUL_SHARE : CHECKING_SHARE) -
+			(double)deep->tally.copies * deep->price;
+	deep->credit = WF_MAX(WF_MIN(deep->credit, MOST_CREDIT), -MOST_CREDIT);
+	deep->last_pause = now;
+	deep->tally = (struct deep_tally){ 0 };
+	return share;
+}
+
+void wf_perf_sleep(void *state, uint64_t ns)
+{
+	struct perf *perf = state;
+	struct deep *deep = &perf->deep;
+
+	if (!deep->copy_size) {
+		wf_perf_sleeps_through(perf, ns);
+		return;
+	}
+
+	uint64_t now = wf_clock_now(perf->setup.clock);
+	double share = settle_credit(deep, now);
+	bool is_needed = now - deep->last_need < MEMORY_OF_NEED;
+	bool is_affordable =
+		share <= CHECKING_SHARE || (is_needed && share * (double)ns <= deep->credit);
+
+	if (is_affordable && deep->credit > 0) {
+		turn(perf, true);
+		wf_perf_sleeps_through(perf, ns);
+		return;
+	}
+	turn(perf, false);
+	if (!is_needed || deep->credit < FEWEST_IN_A_WINDOW * deep->price) {
+		wf_perf_sleeps_through(perf, ns);
+		return;
+	}
+
+	/* The window comes last, so that the next drain has copies from after its events. */
+	uint64_t window = WF_MIN((uint64_t)(deep->credit / share), ns);
+	bool is_quiet = wf_perf_sleeps_through(perf, ns - window);
+
+	turn(perf, true);
+	if (is_quiet)
+		wf_perf_sleeps_through(perf, window);
+	else
+		usleep(WF_MIN(window, WF_MS) / WF_US);
+	turn(perf, false);
+}
