@@ -17,10 +17,12 @@ c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
 	$(addprefix tools/packaging/,build-deb install-man completion.bash)
 
-.PHONY: test-programs unit-programs workload check check-critical check-runtimes check-matrix check-cross bench fuzzer fuzz lint format
+.PHONY: test-programs unit-programs workload check check-critical check-runtimes check-stacks \
+	check-matrix check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
-	libfirst.so libsecond.so service service-stripped)
+	libfirst.so libsecond.so service service-stripped \
+	$(addprefix frames-,bare linked debug musl i386))
 
 test-programs: all static workload $(unit-tests) $(profiled)
 
@@ -38,6 +40,16 @@ $(addprefix $(O)/tests/,workload workload-dynamic workload-bare loader libfirst.
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer $(STYLE) -pthread \
 		-o $@ $(filter %.c,$^)
+
+$(O)/tests/frames-linked: STYLE := -fno-omit-frame-pointer
+$(O)/tests/frames-debug: STYLE := -g -fno-asynchronous-unwind-tables
+$(O)/tests/frames-musl: STYLE := -static
+$(O)/tests/frames-musl: private CC := musl-gcc
+$(O)/tests/frames-i386: STYLE := -m32 -static -idirafter /usr/include/x86_64-linux-gnu
+
+$(O)/tests/frames-%: tests/vm/programs/frames.c $(O)/flags
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O2 $(STYLE) -pthread -o $@ $<
 
 $(O)/tests/service: tests/vm/programs/service.go
 	$(GO) build -o $@ $<
@@ -71,6 +83,9 @@ check-critical: test-programs
 
 check-runtimes: all
 	@$(PYTEST) -s tests/runtimes/check_runtimes.py
+
+check-stacks: all
+	@$(PYTEST) -s tests/real/whole_stacks.py
 
 unit-programs: $(unit-tests)
 

@@ -16,6 +16,7 @@ from support import BUILD, ROOT, need
 VM = ROOT / "tests/vm"
 USER_CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"))
 CACHE = pathlib.Path(os.environ.get("WAKEFLAME_GUESTS", USER_CACHE / "wakeflame/guests"))
+FRAMES_BUILDS = "bare", "linked", "debug", "musl", "i386"
 RESULTS_SIZE = 256 << 20
 KERNEL_ARGUMENTS = "quiet loglevel=1 panic=-1"
 # A wait of the client in `workload chain`, with user and kernel frames on both sides.
@@ -250,3 +251,14 @@ def boot(name, scenarios, programs=(), files=None):
 def boot_for_small_modules():
     """One steady guest for scenarios that would each take little more than their boot."""
     return boot("steady", ["lasting", "arguments", "mappings"])
+
+
+@functools.cache
+def boot_for_programs():
+    """One steady guest for the scenarios that run programs with their libraries."""
+    built = BUILD / "tests"
+    names = "workload-dynamic workload-stripped workload-bare loader service service-stripped"
+    names = names.split() + [f"frames-{build}" for build in FRAMES_BUILDS]
+    files = {f"lib/{name}": (built / name).read_bytes() for name in ("libfirst.so", "libsecond.so")}
+    programs = [built / name for name in names] + ["eu-stack"]
+    return boot("steady", ["programs", "stacks"], programs, files)

@@ -10,14 +10,7 @@ from support import BUILD, folded, guest, info, need, run, samples
 
 PROGRAMS = BUILD / "tests"
 METHODS = pytest.mark.parametrize("method", ["perf", "ftrace"])
-NAMES = "workload-dynamic workload-stripped workload-bare loader service service-stripped".split()
-
-
-def boot_early():
-    files = {
-        f"lib/{name}": (PROGRAMS / name).read_bytes() for name in ("libfirst.so", "libsecond.so")
-    }
-    return guest.boot("steady", ["programs"], [PROGRAMS / name for name in NAMES], files)
+boot_early = guest.boot_for_programs
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +40,11 @@ def test_a_stack_40_deep_is_whole_with_perf_and_marked_as_cut_with_ftrace(step):
     cut = samples(step("deep-ftrace").trace).under("hot_minor")
     assert share(cut.calling("diver", "[truncated]", *["descend"] * 7, "hot_minor"), cut) > 0.95
     assert "cut at ftrace's 8 frames" in run("oncpu", step("deep-ftrace").trace).stderr
+
+
+def test_a_copy_goes_past_the_kernels_limit_and_a_stack_without_one_is_marked(step):
+    hot = samples(step("very-deep").trace).under("hot_minor")
+    assert hot and hot.calling("main", "deep", *["descend"] * 200, "hot_minor") == hot
     assert "perf_event_max_stack" in run("oncpu", step("too-deep").trace).stderr
 
 

@@ -12,15 +12,16 @@ done
 record lock-only --only -- workload-dynamic contend 15
 record deep-perf -- workload-dynamic deep 40
 record deep-ftrace --user-stacks ftrace -- workload-dynamic deep 40
-record too-deep -- workload-dynamic deep 200
+record very-deep -- workload-dynamic deep 200
+record too-deep --stack-copy 0 -- workload-dynamic deep 200
 record none --user-stacks none -- workload-dynamic split 300
 record mangled -- workload-dynamic mangled
 record jit-unnamed -- workload-dynamic jit 0
 record go -F 499 -- service 4000
 record go-stripped -- service-stripped 1500
 record stripped -- workload-stripped deep 3
-record bare -- workload-bare deep 40
-record bare-copy --stack-copy 16K -- workload-bare deep 40
+record bare --stack-copy 0 -- workload-bare deep 40
+record bare-copy -- workload-bare deep 40
 
 # The file is gone, and another has its name, before the recording starts.
 cp /bin/workload-dynamic /tmp/replaced
