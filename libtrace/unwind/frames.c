@@ -70,7 +70,7 @@ static void describe_jit_frame(const struct view *view, uint64_t address, struct
 		wf_space_jit_location(&view->resolver->spaces, view->space, trace, address);
 
 	frame->rule = by_frame_pointer;
-	frame->is_trampoline = wf_starts_with(wf_trace_text(trace, location.function), "py::");
+	frame->is_trampoline = wf_is_python_trampoline(wf_trace_text(trace, location.function));
 	frame->location = wf_trace_location(trace, &location);
 }
 
