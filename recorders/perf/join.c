@@ -133,5 +133,6 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 		found = true;
 		cpu->join.after_loss = false;
 	}
+	perf->has_missed_records |= !found && !skipped;
 	return sample->user.depth && !skipped;
 }

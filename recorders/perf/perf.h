@@ -73,6 +73,7 @@ struct perf {
 	uint64_t sample_period;	 /* or 0 */
 	uint64_t switches_since; /* when RING_SWITCHES came on; or 0 */
 	uint64_t last_check;
+	bool has_missed_records; /* since then, an event has had none of perf's */
 	bool forgot_for_new_cpu; /* the mappings were last forgotten for that, not for a loss */
 	char summary[160];
 	WF_VEC(struct perf_cpu) cpus;

@@ -9,6 +9,8 @@
 
 /* However many changes come, they wake the recorder only this often. */
 #define CHANGES_INTERVAL (4 * WF_MS)
+/* On a slow machine, growing maps are read less often, so that they take only this part. */
+#define GROWING_SHARE_DIVISOR 200
 
 static void poll_too(struct perf *perf, bool of_changes)
 {
@@ -53,8 +55,10 @@ bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 	poll_too(perf, true);
 	for (uint64_t left; (left = time_until(end));) {
 		bool maps_grow = wf_jits_update_growing(&perf->resolver.spaces.jits);
+		uint64_t spent = maps_grow ? left - time_until(end) : 0;
+		uint64_t interval = WF_MAX(WF_GROWING_MAP_INTERVAL, spent * GROWING_SHARE_DIVISOR);
 		int ready = poll_first(perf, perf->polled.count,
-				       maps_grow ? WF_MIN(left, WF_GROWING_MAP_INTERVAL) : left);
+				       maps_grow ? WF_MIN(left - spent, interval) : left);
 
 		if (ready < 0 || !are_only_changes(perf, others))
 			return false;

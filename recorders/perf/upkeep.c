@@ -114,13 +114,16 @@ void wf_perf_keep_up(struct perf *perf)
 	if (now - perf->last_check < CHECK_INTERVAL)
 		return;
 	perf->last_check = now;
-	for (size_t i = 0; i < perf->streams.count; i++) {
+	for (size_t i = 0;
+	     (perf->has_missed_records || !perf->setup.clock->start) && i < perf->streams.count;
+	     i++) {
 		const struct perf_stream *stream = &perf->streams.items[i];
 
 		if (*stream->tracepoint && !stream->in_windows && !stream->has_bpf &&
 		    wf_perf_has_bpf_program(stream))
 			work_around_bpf(perf, i);
 	}
+	perf->has_missed_records = false;
 	if (perf->setup.clock->start) {
 		cover_new_cpus(perf);
 		wf_live_code_look_again(&perf->code);

@@ -8,7 +8,7 @@
 #define SWEEP_INTERVAL WF_SECOND
 
 #define TIME_SHARE_DIVISOR 32
-#define MOST_TIME_SAVED (100 * WF_MS)
+#define MOST_TIME_SAVED (40 * WF_MS)
 /* The ring buffers are not drained meanwhile. */
 #define LONGEST_TURN (20 * WF_MS)
 #define LONGEST_LAST_TURN (3 * WF_SECOND)
