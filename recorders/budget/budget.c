@@ -114,11 +114,15 @@ static void describe_sleeper(const struct wf_budget_setup *setup, struct wf_pipe
 	struct wf_proc_thread thread;
 
 	if (setup->kernel_ids && wf_proc_thread(tid, tid, &thread))
-		sleeper.stack = wf_proc_stack(tid, tid, thread.state, wf_pipeline_symbols(pipeline),
+		sleeper.stack = wf_proc_stack(tid, tid, &thread, wf_pipeline_symbols(pipeline),
 					      setup->trace);
 	sleeper.value = wf_clock_now(setup->clock) - before;
 	if (sleeper.stack)
 		wf_pipeline_annotate(pipeline, sleeper);
+	if (sleeper.stack && !thread.kernel && setup->user && setup->user->reads_sleepers)
+		wf_vec_push(&setup->user->sleepers.unseen,
+			    (struct wf_unseen_sleeper){ wf_proc_process_of(tid), tid,
+							thread.switches, before, true });
 }
 
 static bool release_calm_threads(struct wf_budget *budget, struct wf_pipeline *pipeline,

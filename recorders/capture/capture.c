@@ -221,9 +221,8 @@ static struct wf_error *take_snapshot(struct wf_capture *capture)
 	struct wf_snapshot snapshot = { capture->pipeline, &capture->trace, &capture->target,
 					.has_sched = uses(capture, "sched") };
 
-	if (capture->user.stage && snapshot.has_sched && capture->target.kernel_ids &&
-	    capture->options.user_stacks != WF_USER_STACKS_NONE)
-		snapshot.sleepers = &capture->user.stage->sleepers.early;
+	if (capture->user.stage && capture->user.stage->reads_sleepers)
+		snapshot.sleepers = &capture->user.stage->sleepers.unseen;
 	return wf_snapshot_take(&snapshot);
 }
 

@@ -26,13 +26,14 @@ static void describe_thread(const struct wf_snapshot *snapshot, int32_t pid, int
 	/* Stamped after the reading, so that any switch in between is known to outdate it. */
 	event.detail = thread.state;
 	event.stack = thread.state == 'R' ? 0
-					  : wf_proc_stack(pid, tid, thread.state,
+					  : wf_proc_stack(pid, tid, &thread,
 							  wf_pipeline_symbols(pipeline), trace);
 	wf_pipeline_annotate(pipeline, event);
 	if (snapshot->sleepers && thread.state != 'R' && !thread.kernel && pid != getpid() &&
 	    tid != snapshot->target->command_tid)
 		wf_vec_push(snapshot->sleepers,
-			    (struct wf_early_sleeper){ pid, tid, thread.switches, is_target });
+			    (struct wf_unseen_sleeper){ pid, tid, thread.switches,
+							.is_urgent = is_target });
 }
 
 static struct wf_error *describe_processes(const struct wf_snapshot *snapshot,

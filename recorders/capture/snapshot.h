@@ -9,8 +9,8 @@ struct wf_snapshot {
 	struct wf_pipeline *pipeline;
 	struct wf_trace *trace;
 	const struct wf_target *target;
-	bool has_sched;			    /* switches and execs are recorded */
-	struct wf_early_sleepers *sleepers; /* gets those whose user stacks can be read; or NULL */
+	bool has_sched;			     /* switches and execs are recorded */
+	struct wf_unseen_sleepers *sleepers; /* gets those whose user stacks can be read; or NULL */
 };
 
 /* Just after tracing has started. */

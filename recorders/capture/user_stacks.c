@@ -94,6 +94,9 @@ struct wf_error *wf_user_choice_arm(struct wf_user_choice *choice)
 		WF_TRY(give_up(choice, error));
 		WF_TRY(open_next(choice));
 	}
+	if (choice->stage)
+		choice->stage->reads_sleepers =
+			are_wanted && choice->setup.has_sched && choice->setup.target->kernel_ids;
 	wf_trace_set_fact(choice->setup.trace, "user_stacks",
 			  choice->stage && are_wanted ? choice->stage->method->name : "none");
 	return NULL;

@@ -68,15 +68,33 @@ static bool run(struct reading wanted, struct wf_buffer *result)
 	return result->count;
 }
 
-/* Replaces `text` by the file's, with a NUL after it. False if there is none. */
-static bool read_locked(int32_t pid, int32_t tid, const char *file, struct wf_buffer *text)
+static struct reading file_reading(int32_t pid, int32_t tid, const char *file)
 {
 	/* Few things block wchan, so it is worth a try even when the other files hang. */
 	uint64_t subject = (uint64_t)pid | (strcmp(file, "wchan") ? 0 : WCHAN_SUBJECT);
 	struct reading reading = { .errand = { read_whole, discard, subject, PATIENCE } };
 
 	snprintf(reading.path, sizeof(reading.path), "/proc/%d/task/%d/%s", pid, tid, file);
-	return run(reading, text) && wf_vec_push(text, '\0');
+	return reading;
+}
+
+/* Replaces `text` by the file's, with a NUL after it. False if there is none. */
+static bool read_locked(int32_t pid, int32_t tid, const char *file, struct wf_buffer *text)
+{
+	return run(file_reading(pid, tid, file), text) && wf_vec_push(text, '\0');
+}
+
+/* A kernel thread has no program whose locks could be held, and most threads are the kernel's. */
+static bool read_stack(int32_t pid, int32_t tid, bool is_kernel, struct wf_buffer *text)
+{
+	if (!is_kernel)
+		return read_locked(pid, tid, "stack", text);
+
+	struct reading reading = file_reading(pid, tid, "stack");
+
+	read_whole(&reading.errand);
+	*text = reading.text;
+	return text->count && wf_vec_push(text, '\0');
 }
 
 bool wf_proc_memory(int32_t pid, int32_t tid, uint64_t address, size_t size,
@@ -112,18 +130,18 @@ bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program)
 	       wf_parse_program((const char *)text.items, program);
 }
 
-wf_stack wf_proc_stack(int32_t pid, int32_t tid, char state, struct wf_kernel_symbols *symbols,
-		       struct wf_trace *trace)
+wf_stack wf_proc_stack(int32_t pid, int32_t tid, const struct wf_proc_thread *thread,
+		       struct wf_kernel_symbols *symbols, struct wf_trace *trace)
 {
 	WF_SCOPED(wf_buffer_free) struct wf_buffer text = { 0 };
 
-	if (read_locked(pid, tid, "stack", &text)) {
+	if (read_stack(pid, tid, thread->kernel, &text)) {
 		wf_stack stack = wf_parse_stack((char *)text.items, trace);
 
 		/* The frames that remain tell the kind of an interruptible wait. */
-		return state == 'D' ? wf_kernel_symbols_add_callee(symbols, trace, stack,
-								   (char *)text.items)
-				    : stack;
+		return thread->state == 'D' ? wf_kernel_symbols_add_callee(symbols, trace, stack,
+									   (char *)text.items)
+					    : stack;
 	}
 	if (!wf_proc_is_stuck(pid) || !read_locked(pid, tid, "wchan", &text) || *text.items <= '0')
 		return 0;

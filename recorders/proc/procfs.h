@@ -55,9 +55,9 @@ int32_t wf_proc_own_pid(int32_t pid);
 /* locked.c: these need the process's locks, and give up on one that holds them for long. */
 bool wf_proc_is_stuck(int32_t pid);
 bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program);
-/* Of a stuck process, just the function that the thread waits in. `state` is the thread's. */
-wf_stack wf_proc_stack(int32_t pid, int32_t tid, char state, struct wf_kernel_symbols *symbols,
-		       struct wf_trace *trace);
+/* Of a stuck process, just the function that the thread waits in. */
+wf_stack wf_proc_stack(int32_t pid, int32_t tid, const struct wf_proc_thread *thread,
+		       struct wf_kernel_symbols *symbols, struct wf_trace *trace);
 /* False unless the thread is asleep. */
 bool wf_proc_call(int32_t pid, int32_t tid, struct wf_proc_call *call);
 /* Replaces `bytes` by as many as there are at the address, up to `size`. False if none. */

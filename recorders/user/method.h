@@ -24,6 +24,7 @@ struct wf_user_stage {
 	struct wf_stage stage;
 	const struct wf_user_method_ops *method;
 	struct wf_sleepers sleepers;
+	bool reads_sleepers;	    /* their user stacks are wanted, and /proc has their ids */
 	bool samples_tickless_cpus; /* perf's clock stands in for the tick on nohz_full CPUs */
 };
 

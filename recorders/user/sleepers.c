@@ -21,7 +21,7 @@ void wf_sleepers_init(struct wf_sleepers *sleepers, struct wf_live_code *code,
 
 void wf_sleepers_free(struct wf_sleepers *sleepers)
 {
-	wf_vec_free(&sleepers->early);
+	wf_vec_free(&sleepers->unseen);
 	wf_table_free(&sleepers->waiting);
 	wf_table_free(&sleepers->gaps);
 }
@@ -97,7 +97,7 @@ static void read_waiting(struct wf_sleepers *sleepers, struct wf_stage *next,
 		store(sleepers, next, sleeper->key, resolved.stack, sleeper->since);
 }
 
-static bool has_not_run(const struct wf_early_sleeper *sleeper)
+static bool has_not_run(const struct wf_unseen_sleeper *sleeper)
 {
 	struct wf_proc_thread thread;
 
@@ -105,8 +105,8 @@ static bool has_not_run(const struct wf_early_sleeper *sleeper)
 	       thread.switches == sleeper->switches;
 }
 
-static void read_early(struct wf_sleepers *sleepers, struct wf_stage *next,
-		       const struct wf_early_sleeper *sleeper)
+static void read_unseen(struct wf_sleepers *sleepers, struct wf_stage *next,
+			const struct wf_unseen_sleeper *sleeper)
 {
 	const struct wf_space *space =
 		wf_spaces_find(sleepers->code->spaces, sleeper->pid, UINT64_MAX);
@@ -126,7 +126,8 @@ static void read_early(struct wf_sleepers *sleepers, struct wf_stage *next,
 								    .registers.sp = call.sp });
 
 	if (resolved.stack && has_not_run(sleeper))
-		store(sleepers, next, sleeper->tid, resolved.stack, sleepers->code->clock->start);
+		store(sleepers, next, sleeper->tid, resolved.stack,
+		      sleeper->since ?: sleepers->code->clock->start);
 }
 
 static void fill_gaps(struct wf_sleepers *sleepers, uint64_t deadline)
@@ -159,28 +160,32 @@ static void sweep(struct wf_sleepers *sleepers, uint64_t now)
 	sleepers->next_gap = 0;
 }
 
-static void read_all_early(struct wf_sleepers *sleepers, struct wf_stage *next, uint64_t deadline,
-			   uint64_t targets_deadline)
+static void read_all_unseen(struct wf_sleepers *sleepers, struct wf_stage *next, uint64_t deadline,
+			    uint64_t urgent_deadline)
 {
-	for (; sleepers->next_early < sleepers->early.count; sleepers->next_early++) {
-		const struct wf_early_sleeper *sleeper =
-			&sleepers->early.items[sleepers->next_early];
+	for (; sleepers->next_unseen < sleepers->unseen.count; sleepers->next_unseen++) {
+		const struct wf_unseen_sleeper *sleeper =
+			&sleepers->unseen.items[sleepers->next_unseen];
 
-		if (present_time(sleepers) >= (sleeper->is_target ? targets_deadline : deadline))
+		if (present_time(sleepers) >= (sleeper->is_urgent ? urgent_deadline : deadline))
 			return;
-		read_early(sleepers, next, sleeper);
+		/* With tracing off, only a wait from before the start is known to be the same one.
+		 */
+		if (!sleeper->since || !sleepers->code->clock->stop)
+			read_unseen(sleepers, next, sleeper);
 	}
+	sleepers->unseen.count = sleepers->next_unseen = 0;
 }
 
 static void finish(struct wf_sleepers *sleepers, struct wf_stage *next, uint64_t now)
 {
-	read_all_early(sleepers, next, now + LONGEST_LAST_TURN, UINT64_MAX);
-	if (sleepers->next_early < sleepers->early.count)
+	read_all_unseen(sleepers, next, now + LONGEST_LAST_TURN, UINT64_MAX);
+	if (sleepers->next_unseen < sleepers->unseen.count)
 		wf_notes_add(&sleepers->resolver->trace->warnings,
 			     "there was no time to read the user stacks of %zu threads that slept "
 			     "throughout; -p PID puts one process first",
-			     sleepers->early.count - sleepers->next_early);
-	sleepers->next_early = sleepers->early.count;
+			     sleepers->unseen.count - sleepers->next_unseen);
+	sleepers->next_unseen = sleepers->unseen.count;
 }
 
 void wf_sleepers_read(struct wf_sleepers *sleepers, struct wf_stage *next)
@@ -204,7 +209,7 @@ void wf_sleepers_read(struct wf_sleepers *sleepers, struct wf_stage *next)
 		    present_time(sleepers) < deadline)
 			read_waiting(sleepers, next, sleeper);
 	fill_gaps(sleepers, deadline);
-	read_all_early(sleepers, next, deadline, now + LONGEST_TURN);
+	read_all_unseen(sleepers, next, deadline, now + LONGEST_TURN);
 	if (now - sleepers->last_sweep >= SWEEP_INTERVAL)
 		sweep(sleepers, now);
 	sleepers->time_left -= (int64_t)(present_time(sleepers) - now);

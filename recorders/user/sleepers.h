@@ -10,15 +10,17 @@
 #include "live_code.h"
 #include "recorders/pipeline/stage.h"
 
-/* A thread that was asleep at the start. */
-struct wf_early_sleeper {
+/* A thread whose registers were not recorded: it slept at the start, or a budget skipped its
+ * switch. */
+struct wf_unseen_sleeper {
 	int32_t pid, tid;
 	uint64_t switches; /* as /proc counted them then */
-	bool is_target;
+	uint64_t since;	   /* when that was; or 0 for the start */
+	bool is_urgent;	   /* it is read whatever time that takes */
 };
 
-struct wf_early_sleepers {
-	struct wf_early_sleeper *items;
+struct wf_unseen_sleepers {
+	struct wf_unseen_sleeper *items;
 	size_t count, capacity;
 };
 
@@ -43,8 +45,8 @@ struct stack_gap {
 struct wf_sleepers {
 	struct wf_live_code *code;
 	struct wf_resolver *resolver;
-	struct wf_early_sleepers early; /* the target's come first; the owner adds them */
-	size_t next_early;
+	struct wf_unseen_sleepers unseen; /* others add them */
+	size_t next_unseen;
 	WF_TABLE(struct sleeper) waiting;
 	WF_TABLE(struct stack_gap) gaps;
 	size_t next_gap;

@@ -49,3 +49,4 @@ def test_under_a_budget_a_storms_two_call_sites_read_three_to_one(steady):
 def test_full_stacks_come_back_within_a_second_of_a_storms_end(steady):
     waits = folded("offcpu", steady.step("sampling/storm").trace, "--min-wait", "90ms")
     assert waits.of("stormy").under("storm", "rest", "do_nanosleep").total() > 1.99e9
+    assert waits.of("stormy").calling("main", "storm", "sleep").total() > 0.99e9
