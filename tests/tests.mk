@@ -76,7 +76,7 @@ check: test-programs
 
 check-matrix: test-programs
 	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py tests/vm/test_production.py \
-		--kernels $(KERNELS)
+		$(if $(findstring arm64,$(KERNELS)),tests/vm/check_arm64_stacks.py) --kernels $(KERNELS)
 
 check-critical: test-programs
 	@$(PYTEST) -s tests/vm/test_critical.py --burn

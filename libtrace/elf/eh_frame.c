@@ -9,6 +9,7 @@
 #define MAX_DESCRIPTION_SIZE 65536
 #define USUAL_DESCRIPTION_SIZE 512
 #define DESCRIPTION_HEAD_SIZE 32
+#define LONGEST_ARM64_PROLOGUE 1024
 
 #define ENCODING_SIGNED 0x08
 #define ENCODING_SIZE_MASK 0x07
@@ -227,6 +228,21 @@ static bool find(struct wf_binary *binary, uint64_t address, struct common *comm
 	       find_in((struct table){ binary, true }, address, common, room, found);
 }
 
+/* Whether `add x29, sp, #N` comes before the address. Code that omits it may save x29 all the same.
+ */
+static bool sets_arm64_fp(const struct wf_binary *binary, uint64_t start, uint64_t address)
+{
+	uint8_t room[LONGEST_ARM64_PROLOGUE];
+	struct wf_cursor code =
+		wf_elf_read_address(binary, start, room, WF_MIN(address - start, sizeof(room)));
+
+	while (wf_cursor_left(&code) >= sizeof(uint32_t))
+		if ((wf_load(wf_cursor_take(&code, sizeof(uint32_t)), sizeof(uint32_t), false) &
+		     0xffc003ff) == 0x910003fd)
+			return true;
+	return false;
+}
+
 bool wf_elf_table_rule(struct wf_binary *binary, uint64_t address, struct wf_unwind_rule *rule)
 {
 	static const struct cfi_registers x86_64 = { .sp = 7,
@@ -251,10 +267,12 @@ bool wf_elf_table_rule(struct wf_binary *binary, uint64_t address, struct wf_unw
 	rule->is_signal = common.is_signal;
 	rule->is_entry = address == found.start;
 	/* arm64's frames are described from the stack pointer even when they are linked. */
-	rule->keeps_fp = rule->fp_anchor == WF_FROM_FP ||
-			 (rule->fp_anchor == WF_FROM_TOP && rule->fp_slot &&
-			  rule->return_slot == (int64_t)rule->fp_slot + word &&
-			  (rule->base == WF_BASE_FP || !wf_elf_is_x86(binary)));
+	rule->keeps_fp =
+		rule->fp_anchor == WF_FROM_FP ||
+		(rule->fp_anchor == WF_FROM_TOP && rule->fp_slot &&
+		 rule->return_slot == (int64_t)rule->fp_slot + word &&
+		 (rule->base == WF_BASE_FP ||
+		  (!wf_elf_is_x86(binary) && sets_arm64_fp(binary, found.start, address))));
 	return true;
 }
 

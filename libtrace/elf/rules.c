@@ -10,7 +10,7 @@
 static const struct signal_frame {
 	uint16_t machine;
 	char code[9];
-	size_t code_size;
+	uint8_t code_size;
 	int32_t sp, ip, fp, bx, link;
 } signal_frames[] = {
 	{ EM_X86_64, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9, 160, 168, 120, 128, 0 },

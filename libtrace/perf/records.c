@@ -71,6 +71,7 @@ static void read_registers_and_stack(struct wf_cursor *body, struct wf_raw_stack
 	registers->fp = wf_cursor_uint(body, WORD);
 #endif
 	registers->sp = wf_cursor_uint(body, WORD);
+	user->is_arm64 = WF_IS_ARM64;
 	user->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 
 	uint64_t room = wf_cursor_uint(body, WORD);

@@ -189,7 +189,8 @@ struct wf_resolved wf_resolver_resolve(struct wf_resolver *resolver, const struc
 		return (struct wf_resolved){ 0 };
 
 	size_t size = wf_cursor_left(&raw->memory);
-	uint64_t place = size ? raw->registers.sp + size : raw->chain[raw->depth > 1] * 3;
+	uint64_t place =
+		raw->registers.sp ? raw->registers.sp + size : raw->chain[raw->depth > 1] * 3;
 	/* A stack may be in either of two neighbouring slots. */
 	size_t slot = (raw->chain[0] + place + view.number) * UINT64_C(0x9e3779b97f4a7c15) >>
 		      (64 - RECENT_STACK_BITS);

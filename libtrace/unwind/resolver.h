@@ -6,6 +6,12 @@
 
 #include "spaces.h"
 
+#ifdef __aarch64__
+#define WF_IS_ARM64 true
+#else
+#define WF_IS_ARM64 false
+#endif
+
 #if defined(__x86_64__) || defined(__aarch64__)
 #define WF_CAN_UNWIND true
 #else
@@ -24,9 +30,10 @@ struct wf_raw_stack {
 	size_t depth;
 	bool cut; /* the chain is as long as its source allows */
 	bool is_32_bit;
-	bool has_only_sp; /* of the registers */
-	struct wf_registers registers;
-	struct wf_cursor memory; /* from the stack pointer up; if empty, there are no registers */
+	bool is_arm64;		       /* whose return addresses may be signed */
+	bool has_only_sp;	       /* of the registers */
+	struct wf_registers registers; /* all zeros if no copy was asked for */
+	struct wf_cursor memory; /* from the stack pointer up, as far as its pages are present */
 };
 
 struct wf_resolved {

@@ -127,11 +127,11 @@ enum step wf_step_by_link(struct stepper *stepper, const struct wf_unwind_rule *
 		return STEP_PAST_COPY;
 	stepper->fp = (struct lazy_register){ REGISTER_SAVED, fp };
 	stepper->bx.state = stepper->link.state = REGISTER_LOST;
-#ifdef __aarch64__
-	stepper->sp = rule->fp_slot ? fp - rule->fp_slot : 0;
-#else
-	stepper->sp = fp + 2 * stepper->word_size;
-#endif
+	/* On arm64 the link may lie anywhere in its frame. */
+	if (stepper->raw->is_arm64)
+		stepper->sp = rule->fp_slot ? fp - rule->fp_slot : 0;
+	else
+		stepper->sp = fp + 2 * stepper->word_size;
 	return STEP_TAKEN;
 }
 

@@ -38,6 +38,11 @@ static size_t length_of(const struct walker *walker)
 	return walker->view->resolver->walk.count - walker->first;
 }
 
+static bool has_copy(const struct walker *walker)
+{
+	return walker->raw->registers.sp;
+}
+
 static void append(const struct walker *walker, uint64_t word)
 {
 	struct wf_resolver *resolver = walker->view->resolver;
@@ -53,16 +58,10 @@ static void append(const struct walker *walker, uint64_t word)
 /* arm64 signs a return address in the bits above those that its kernel uses for addresses. */
 static const struct code_frame *find_caller(const struct walker *walker, uint64_t *word)
 {
-	static const uint8_t address_bits[] = {
-#ifdef __aarch64__
-		52, 48, 47, 42, 39, 36
-#else
-		62
-#endif
-	};
+	static const uint8_t address_bits[] = { 62, 52, 48, 47, 42, 39, 36 };
 	uint64_t address = *word;
 
-	for (size_t i = 0; i < WF_COUNT(address_bits); i++) {
+	for (size_t i = 0; i < (walker->raw->is_arm64 ? WF_COUNT(address_bits) : 1); i++) {
 		*word = address % (UINT64_C(1) << address_bits[i]) - !walker->frame.rule.is_signal;
 		*word |= walker->frame.rule.is_signal ? WALK_INTERRUPTED : 0;
 
@@ -98,8 +97,8 @@ static enum course enter(struct walker *walker, uint64_t return_address, enum ce
 	if (!caller->rule.is_call && !caller->rule.is_signal && certainty != UNCHECKED)
 		return is_sure && is_planted(walker, word) ? WHOLE : CUT;
 	/* Data in the frame pointer's register may point at a return address that is stale. */
-	if (certainty == OVER_HOLE && wf_cursor_left(&walker->raw->memory) &&
-	    !may_be_linked(&caller->rule) && !caller->is_root)
+	if (certainty == OVER_HOLE && has_copy(walker) && !may_be_linked(&caller->rule) &&
+	    !caller->is_root)
 		return CUT;
 	if (caller->starts_program) {
 		if (certainty != OVER_HOLE && caller->key.file == walker->frame.key.file)
@@ -125,7 +124,7 @@ static enum certainty certainty_of(const struct wf_unwind_rule *rule)
 /* With no copy, a thread's start cannot be told from a callback, and it is the more common. */
 static bool seems_whole(const struct walker *walker, bool ran_astray)
 {
-	if (wf_cursor_left(&walker->raw->memory))
+	if (has_copy(walker))
 		return walker->frame.rule.is_go && !ran_astray;
 	return walker->frame.rule.keeps_fp ? !ran_astray : walker->callee_is_linked;
 }
@@ -140,7 +139,7 @@ static enum course follow_chain(struct walker *walker, size_t next)
 		const struct wf_unwind_rule *rule = &walker->frame.rule;
 
 		/* A larger copy would show what is in the hole. */
-		if (!may_be_linked(rule) && !rule->is_go && wf_cursor_left(&raw->memory))
+		if (!rule->keeps_fp && !rule->is_go && has_copy(walker))
 			return RAN_OUT;
 		if (rule->is_signal)
 			walker->frame.rule.is_signal = false;
@@ -173,7 +172,9 @@ static enum course go_by_link(struct walker *walker)
 		return enter(walker, walker->stepper.return_address,
 			     rule->keeps_fp ? certainty_of(rule) : OVER_HOLE);
 	case STEP_PAST_COPY:
-		return leave_copy(walker);
+		/* A new thread starts with its creator's frame pointer, which leads to that stack.
+		 */
+		return rule->keeps_fp || rule->is_go ? leave_copy(walker) : RAN_OUT;
 	default:
 		return CUT;
 	}
@@ -218,10 +219,8 @@ static enum course go_to_caller(struct walker *walker)
 	struct wf_unwind_rule rule = walker->frame.rule;
 	uint64_t fp;
 
-#ifdef __x86_64__
-	if (walker->frame.is_trampoline)
+	if (walker->frame.is_trampoline && !walker->raw->is_arm64)
 		return leave_trampoline(walker);
-#endif
 	if (rule.is_go && length_of(walker) > 1 && walker->callee_is_linked &&
 	    wf_stepper_fp(stepper, &fp) && !fp)
 		return WHOLE;
@@ -249,7 +248,7 @@ static enum course walk(struct walker *walker)
 
 	if (walker->frame.is_main || walker->frame.rule.base == WF_BASE_OUTERMOST)
 		return WHOLE;
-	if (!wf_cursor_left(&walker->raw->memory)) {
+	if (!has_copy(walker)) {
 		walker->stepper.notes->used |= USED_CHAIN;
 		return follow_chain(walker, 1);
 	}

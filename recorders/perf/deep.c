@@ -75,8 +75,8 @@ bool wf_perf_complete(struct perf *perf, struct perf_cpu *cpu, struct wf_event *
 	return own && !own->sighting.ran_out;
 }
 
-/* Returns the first record from `time` on, or NULL. */
-static const struct perf_event_header *skip_ticks(struct ring *ring, uint64_t time)
+/* Returns the first sample from `time` on, or NULL. */
+static const struct perf_event_header *skip_until(struct ring *ring, uint64_t time)
 {
 	const struct perf_event_header *record;
 
@@ -95,7 +95,7 @@ struct wf_resolved wf_perf_deep_tick(struct perf *perf, struct perf_cpu *cpu,
 	struct wf_perf_sample large;
 
 	for (const struct perf_event_header *record;
-	     (record = skip_ticks(ring, known->not_before)) &&
+	     (record = skip_until(ring, known->not_before)) &&
 	     wf_perf_time(record) <= event->time;) {
 		ring->tail += record->size;
 		if (!wf_perf_parse_sample(record, false, perf->max_depth, &large) ||
@@ -118,16 +118,20 @@ struct wf_resolved wf_perf_deep_tick(struct perf *perf, struct perf_cpu *cpu,
 	return (struct wf_resolved){ 0 };
 }
 
-/* Goes by a mark, not by the records' times, since each record lies on a page of its own. */
+/* Each record lies on a page of its own, so their times are read only if the ring is filling. */
 static uint64_t skip_to_mark(struct ring *ring, struct ring_mark *mark, uint64_t time, uint64_t now)
 {
 	uint64_t tail = ring->tail;
 
-	if (mark->time > time)
-		return 0;
-	ring->tail = WF_MAX(tail, mark->head);
+	if (mark->time <= time)
+		ring->tail = WF_MAX(tail, mark->head);
 	wf_ring_sync(ring);
-	*mark = (struct ring_mark){ now, ring->head };
+	if (mark->time <= time)
+		*mark = (struct ring_mark){ now, ring->head };
+	if (ring->head - ring->tail > ring->size / 2) {
+		skip_until(ring, time);
+		wf_ring_sync(ring);
+	}
 	return ring->tail - tail;
 }
 

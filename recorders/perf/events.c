@@ -183,9 +183,16 @@ static struct wf_error *add_deep_stream(struct perf *perf, struct perf_event_att
 	attributes.sample_stack_user = ring == RING_DEEP ? perf->deep.copy_size : perf->tick_copy;
 	if (!attributes.sample_stack_user)
 		return NULL;
-	return add_stream(perf,
-			  (struct perf_stream){ attributes, ring,
-						.filter = *filter ? wf_strdup(filter) : NULL });
+
+	struct perf_stream stream = { attributes, .ring = ring };
+
+	/* While the recorder is too busy to empty the ring, its own ticks would fill it. */
+	if (ring == RING_DEEP_TICKS && perf->setup.target->kernel_ids)
+		stream.filter =
+			wf_format("common_pid != %d%s%s", getpid(), *filter ? " && " : "", filter);
+	else if (*filter)
+		stream.filter = wf_strdup(filter);
+	return add_stream(perf, stream);
 }
 
 struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_tracepoint *tracepoint)

@@ -56,6 +56,7 @@ static struct wf_resolved unwind(struct wf_sleepers *sleepers, int32_t tid, stru
 	WF_SCOPED(wf_buffer_free) struct wf_buffer memory = { 0 };
 	struct wf_resolved resolved = { 0 };
 
+	raw.is_arm64 = WF_IS_ARM64;
 	for (size_t size = FIRST_READ_SIZE; size <= LARGEST_READ_SIZE; size *= 4) {
 		if (!wf_proc_memory(raw.pid, tid, raw.registers.sp, size, &memory))
 			break;

@@ -102,6 +102,7 @@ void read_user_stack(const uint8_t *data, size_t size)
 		.cut = depth == MAX_DEPTH,
 		.registers = { STACK_POINTER, words[WORD_FP], words[WORD_LINK], words[WORD_LINK] },
 		.is_32_bit = words[WORD_DEPTH] % 7 == 1,
+		.is_arm64 = words[WORD_DEPTH] % 7 == 3,
 		.has_only_sp = words[WORD_DEPTH] % 7 == 2,
 		.memory = wf_cursor_over(words + WORD_CHAIN + depth,
 					 (count - WORD_CHAIN - depth) * sizeof(*words)),

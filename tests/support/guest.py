@@ -47,6 +47,9 @@ MACHINES = {
     "dom0": Machine("linux-6.1", xen="dom0"),
     "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False),
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
+    "arm64-signing": Machine(
+        "linux-arm64", arch="arm64", has_analyzer=False, qemu_options="-cpu max,pauth-impdef=on"
+    ),
     # In real time a busy host spoils the calibration of its one good clock.
     "tiny": Machine(
         "linux-tiny", memory=128, arguments="tsc=reliable", has_analyzer=False, **STEADY

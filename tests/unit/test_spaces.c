@@ -170,6 +170,39 @@ static void frames_are_named_from_what_the_provider_gives(void **state)
 	wf_resolver_free(resolver);
 }
 
+static void a_signed_return_address_is_found_whatever_the_kernels_address_size(void **state)
+{
+	static const int sizes[] = { 36, 39, 42, 47, 48, 52 };
+
+	for (size_t i = 0; i < WF_COUNT(sizes); i++) {
+		WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
+		WF_SCOPED(wf_drop_memory)
+		struct wf_resolver *resolver = wf_alloc(1, sizeof(*resolver));
+		const uint64_t top = UINT64_C(1) << sizes[i], code = top - PAGE, sp = top / 2;
+		/* The signature fills the bits from the address's size up to bit 54. */
+		const uint64_t link[] = { 0, (code + 0x21) | ((UINT64_C(1) << 55) - top) };
+		const struct wf_raw_stack raw = { FIRST_PID,
+						  1,
+						  &code,
+						  1,
+						  .is_arm64 = true,
+						  .registers = { .sp = sp, .fp = sp },
+						  .memory = wf_cursor_over(link, sizeof(link)) };
+
+		resolver->trace = &trace;
+		resolver->spaces.provider = &made_up;
+		wf_spaces_map(&resolver->spaces, wf_spaces_begin(&resolver->spaces, FIRST_PID, 0),
+			      (struct wf_mapping){ .start = code, .end = top },
+			      &(struct wf_file_identity){ .path = "/app", .inode = 7 });
+
+		wf_stack caller =
+			wf_stack_caller(&trace, wf_resolver_resolve(resolver, &raw).stack);
+
+		assert_int_equal(wf_stack_top(&trace, caller)->key.address, 0x20);
+		wf_resolver_free(resolver);
+	}
+}
+
 /* As configure's test programs do: each is deleted at once, and the next gets its inode. */
 static void a_file_that_was_not_found_is_not_taken_for_a_later_one(void **state)
 {
@@ -213,6 +246,8 @@ int main(void)
 		cmocka_unit_test(every_page_is_right_through_forks_and_pruning),
 		cmocka_unit_test(a_child_shares_what_it_inherits_and_outlives_its_parent),
 		cmocka_unit_test(frames_are_named_from_what_the_provider_gives),
+		cmocka_unit_test(
+			a_signed_return_address_is_found_whatever_the_kernels_address_size),
 		cmocka_unit_test(a_file_that_was_not_found_is_not_taken_for_a_later_one),
 		cmocka_unit_test(a_threads_status_gives_its_name_whatever_that_holds),
 		cmocka_unit_test(a_realtime_kernel_is_known_by_its_version),

@@ -117,6 +117,7 @@ static void check_every_copy(const struct snapshot *shot, const char *truth)
 					    .time = wf_spaces_now(&resolver->spaces),
 					    .chain = shot->chain,
 					    .depth = shot->depth,
+					    .is_arm64 = WF_IS_ARM64,
 					    .registers = shot->registers,
 					    .memory = wf_cursor_over(shot->memory, size) };
 

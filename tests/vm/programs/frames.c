@@ -9,7 +9,11 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#define OWN_FRAME __attribute__((noinline, noclone))
+#if __has_attribute(noipa)
+#define OWN_FRAME __attribute__((noipa))
+#else
+#define OWN_FRAME __attribute__((noinline))
+#endif
 #define KEEP_FRAME() __asm__ volatile("" ::: "memory")
 #define NAP_US 20000
 #define DEPTH 20
@@ -85,7 +89,7 @@ OWN_FRAME static void on_alarm(int number)
 
 OWN_FRAME static void await_alarm(void)
 {
-	signal(SIGALRM, on_alarm);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = NAP_US }, NULL);
 	while (!is_handled)
 		;
