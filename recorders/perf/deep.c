@@ -119,15 +119,18 @@ struct wf_resolved wf_perf_deep_tick(struct perf *perf, struct perf_cpu *cpu,
 }
 
 /* Each record lies on a page of its own, so their times are read only if the ring is filling. */
-static uint64_t skip_to_mark(struct ring *ring, struct ring_mark *mark, uint64_t time, uint64_t now)
+static uint64_t skip_to_mark(struct ring *ring, struct ring_mark *mark, uint64_t time,
+			     const struct wf_clock *clock)
 {
 	uint64_t tail = ring->tail;
 
+	if (!ring->control)
+		return 0;
 	if (mark->time <= time)
 		ring->tail = WF_MAX(tail, mark->head);
 	wf_ring_sync(ring);
 	if (mark->time <= time)
-		*mark = (struct ring_mark){ now, ring->head };
+		*mark = (struct ring_mark){ wf_clock_now(clock), ring->head };
 	if (ring->head - ring->tail > ring->size / 2) {
 		skip_until(ring, time);
 		wf_ring_sync(ring);
@@ -150,13 +153,13 @@ void wf_perf_skip_deep(struct perf *perf, uint64_t time)
 {
 	bool starts_afresh =
 		wf_completions_memory(&perf->deep.completions) > MOST_COMPLETIONS_MEMORY;
-	uint64_t now = wf_clock_now(perf->setup.clock);
 
 	wf_vec_for_each(cpu, &perf->cpus) {
-		perf->deep.tally.copies +=
-			skip_to_mark(&cpu->rings[RING_DEEP], &cpu->deep_mark, time, now) /
-			WF_MAX(perf->deep.copy_size, 1);
-		skip_to_mark(&cpu->rings[RING_DEEP_TICKS], &cpu->ticks_mark, time, now);
+		perf->deep.tally.copies += skip_to_mark(&cpu->rings[RING_DEEP], &cpu->deep_mark,
+							time, perf->setup.clock) /
+					   WF_MAX(perf->deep.copy_size, 1);
+		skip_to_mark(&cpu->rings[RING_DEEP_TICKS], &cpu->ticks_mark, time,
+			     perf->setup.clock);
 		skip_copies(&cpu->deep_copies, time);
 		if (starts_afresh)
 			cpu->deep_copies.count = 0;
