@@ -186,8 +186,9 @@ static struct wf_error *add_deep_stream(struct perf *perf, struct perf_event_att
 
 	struct perf_stream stream = { attributes, .ring = ring };
 
-	/* While the recorder is too busy to empty the ring, its own ticks would fill it. */
-	if (ring == RING_DEEP_TICKS && perf->setup.target->kernel_ids)
+	/* The recorder's own stacks are not unwound, so copying them would only fill the ring. */
+	if (attributes.type == PERF_TYPE_TRACEPOINT && perf->setup.target->kernel_ids &&
+	    !perf->setup.options->only)
 		stream.filter =
 			wf_format("common_pid != %d%s%s", getpid(), *filter ? " && " : "", filter);
 	else if (*filter)

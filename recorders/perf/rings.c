@@ -19,8 +19,9 @@ static const unsigned int size_divisors[RINGS] = {
 static uint64_t size_of(const struct perf *perf, enum ring_use use)
 {
 	uint64_t size = WF_MAX(perf->ring_size / size_divisors[use], SMALLEST_RING);
+	bool is_deep = use == RING_DEEP || use == RING_DEEP_TICKS;
 
-	return use == RING_DEEP || use == RING_DEEP_TICKS ? WF_MIN(size, LARGEST_DEEP_RING) : size;
+	return is_deep && perf->ring_size >= LARGEST_DEEP_RING ? LARGEST_DEEP_RING : size;
 }
 
 static bool needs_ring(const struct perf *perf, int cpu, enum ring_use use)

@@ -48,7 +48,11 @@ MACHINES = {
     "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False),
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
     "arm64-signing": Machine(
-        "linux-arm64", arch="arm64", has_analyzer=False, qemu_options="-cpu max,pauth-impdef=on"
+        "linux-arm64",
+        arch="arm64",
+        has_analyzer=False,
+        cpus=1,
+        qemu_options=STEADY["qemu_options"] + " -cpu max,pauth-impdef=on",
     ),
     # In real time a busy host spoils the calibration of its one good clock.
     "tiny": Machine(
