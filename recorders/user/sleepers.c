@@ -106,6 +106,18 @@ static bool has_not_run(const struct wf_unseen_sleeper *sleeper)
 	       thread.switches == sleeper->switches;
 }
 
+static void note_unreadable(struct wf_sleepers *sleepers, const struct wf_unseen_sleeper *sleeper)
+{
+	if (sleeper->is_urgent && !sleeper->since && has_not_run(sleeper))
+		wf_notes_add(
+			&sleepers->resolver->trace->warnings,
+			"a thread of the target that slept from before the recording has no user "
+			"stack; %s",
+			wf_proc_is_stuck(sleeper->pid)
+				? "its process's locks are held"
+				: "reading it needs CAP_SYS_PTRACE and CONFIG_CROSS_MEMORY_ATTACH");
+}
+
 static void read_unseen(struct wf_sleepers *sleepers, struct wf_stage *next,
 			const struct wf_unseen_sleeper *sleeper)
 {
@@ -113,8 +125,12 @@ static void read_unseen(struct wf_sleepers *sleepers, struct wf_stage *next,
 		wf_spaces_find(sleepers->code->spaces, sleeper->pid, UINT64_MAX);
 	struct wf_proc_call call;
 
-	if (!has_not_run(sleeper) || !wf_proc_call(sleeper->pid, sleeper->tid, &call))
+	if (!has_not_run(sleeper))
 		return;
+	if (!wf_proc_call(sleeper->pid, sleeper->tid, &call)) {
+		note_unreadable(sleepers, sleeper);
+		return;
+	}
 	if (!space || !space->last_look)
 		wf_live_code_look(sleepers->code, sleeper->pid);
 
@@ -126,7 +142,9 @@ static void read_unseen(struct wf_sleepers *sleepers, struct wf_stage *next,
 								    .has_only_sp = true,
 								    .registers.sp = call.sp });
 
-	if (resolved.stack && has_not_run(sleeper))
+	if (!resolved.stack)
+		note_unreadable(sleepers, sleeper);
+	else if (has_not_run(sleeper))
 		store(sleepers, next, sleeper->tid, resolved.stack,
 		      sleeper->since ?: sleepers->code->clock->start);
 }

@@ -70,6 +70,11 @@ def test_a_storm_has_whole_stacks_and_says_that_some_are_estimated(step):
     assert "estimated" not in run("offcpu", step("all").trace).stderr
 
 
+def test_a_report_says_that_once(step):
+    said = run("report", step("stall").trace, "-o", "report.html").stderr
+    assert said.count("of the waiting shown, the outer user frames") == 1
+
+
 def test_a_long_wait_in_a_storm_gets_its_own_caller(step):
     waits = folded("offcpu", step("stall").trace, "--min-wait", "200ms").under("nap")
     assert waits.total() > 0.6e9 and waits.calling("storm", "right_twin", *DESCENT) == waits

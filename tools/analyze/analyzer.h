@@ -146,4 +146,19 @@ void sources_check(const struct cli_command *command, struct sources *sources, c
 WF_MUST_CHECK struct wf_error *sources_sum(const struct sources *sources, source_reader read,
 					   void *context, struct wf_profile *profile);
 
+/* view_warnings.c: all zeros is none. The texts must outlive it. */
+struct view_warnings {
+	struct view_warning {
+		const char *view, *text;
+		bool varies; /* another view has other figures */
+	} * items;
+	size_t count, capacity;
+};
+
+/* Takes those of `own` that are not in `common`. */
+void view_warnings_add(struct view_warnings *all, const char *view, const struct wf_notes *own,
+		       const struct wf_notes *common);
+/* Adds them to `notes`, and frees them. */
+void view_warnings_finish(struct view_warnings *all, struct wf_notes *notes);
+
 #endif

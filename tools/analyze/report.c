@@ -30,6 +30,7 @@ struct report {
 	WF_VEC(struct wf_job) jobs;
 	struct result *results; /* one for each job */
 	struct wf_notes remarks, warnings;
+	struct view_warnings view_warnings;
 	struct wf_diagnosis diagnosis;
 	struct wf_sections sections;
 	struct html_page page;
@@ -54,6 +55,7 @@ static void free_report(struct report *report)
 	wf_diagnosis_free(&report->diagnosis);
 	wf_notes_free(&report->remarks);
 	wf_notes_free(&report->warnings);
+	wf_vec_free(&report->view_warnings);
 	free(report->results);
 	wf_vec_free(&report->jobs);
 	trace_file_close(&report->file);
@@ -190,8 +192,10 @@ static struct wf_error *gather(struct report *report)
 							 &result->profile, &result->series });
 		else
 			continue;
-		wf_notes_add_all(&report->warnings, &result->profile.warnings, NULL);
+		view_warnings_add(&report->view_warnings, job->view->name,
+				  &result->profile.warnings, &report->warnings);
 	}
+	view_warnings_finish(&report->view_warnings, &report->warnings);
 	if (!page->graphs.count)
 		return wf_fail(WF_ERR_NO_DATA,
 			       "%s: no view has anything to show; 'wakeflame offcpu' says why",
