@@ -43,71 +43,84 @@ static void split_chain(const uint64_t *chain, size_t count, struct wf_perf_samp
 
 	while (user < count && chain[user] != PERF_CONTEXT_USER)
 		user++;
-	if (user && chain[0] == PERF_CONTEXT_KERNEL) {
-		sample->kernel_chain = chain + 1;
-		sample->kernel_depth = user - 1;
-	}
-	if (user < count) {
-		sample->user.chain = chain + user + 1;
-		sample->user.depth = count - user - 1;
-	}
+	sample->kernel_chain = chain + 1;
+	sample->kernel_depth = user && chain[0] == PERF_CONTEXT_KERNEL ? user - 1 : 0;
+	sample->user.chain = chain + user + 1;
+	sample->user.depth = user < count ? count - user - 1 : 0;
 }
 
-static void read_registers_and_stack(struct wf_cursor *body, struct wf_raw_stack *user)
-{
-	struct wf_registers *registers = &user->registers;
-	uint64_t abi = wf_cursor_uint(body, WORD);
-
+/* In the order of their numbers. */
+struct user_state {
+	uint64_t abi;
 #ifdef __aarch64__
-	if (abi != PERF_SAMPLE_REGS_ABI_64)
-		return;
-	registers->fp = wf_cursor_uint(body, WORD);
-	registers->link = wf_cursor_uint(body, WORD);
+	uint64_t fp, link;
 #else
-	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return;
-	registers->bx = wf_cursor_uint(body, WORD);
-	registers->link = wf_cursor_uint(body, WORD);
-	registers->fp = wf_cursor_uint(body, WORD);
+	uint64_t bx, link, fp;
 #endif
-	registers->sp = wf_cursor_uint(body, WORD);
+	uint64_t sp;
+	uint64_t room; /* for the stack; after that comes how much of it is filled */
+	uint64_t stack[];
+};
+
+/* `words` is how many the record has left. */
+static bool read_user_state(const struct user_state *state, size_t words, struct wf_raw_stack *user)
+{
+	user->registers = (struct wf_registers){ 0 };
+	user->memory = wf_cursor_over(NULL, 0);
 	user->is_arm64 = WF_IS_ARM64;
-	user->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
-
-	uint64_t room = wf_cursor_uint(body, WORD);
-	const uint8_t *copy = wf_cursor_take(body, room);
-	uint64_t filled = room ? wf_cursor_uint(body, WORD) : 0;
-
-	if (copy)
-		user->memory = wf_cursor_over(copy, WF_MIN(filled, room));
+	user->is_32_bit = user->has_only_sp = false;
+	if (!words || !user->depth || state->abi == PERF_SAMPLE_REGS_ABI_NONE ||
+	    (WF_IS_ARM64 && state->abi != PERF_SAMPLE_REGS_ABI_64))
+		return true;
+	if (words < sizeof(*state) / WORD ||
+	    (state->room && state->room / WORD >= words - sizeof(*state) / WORD))
+		return false;
+	user->is_32_bit = state->abi == PERF_SAMPLE_REGS_ABI_32;
+	user->registers.sp = state->sp;
+	user->registers.fp = state->fp;
+	user->registers.link = state->link;
+#ifndef __aarch64__
+	user->registers.bx = state->bx;
+#endif
+	if (state->room)
+		user->memory = wf_cursor_over(
+			state->stack, WF_MIN(state->stack[state->room / WORD], state->room));
+	return true;
 }
 
+/* This runs for every event, so it goes by whole words and writes each member just once. */
 bool wf_perf_parse_sample(const struct perf_event_header *record, bool has_tracepoint,
 			  unsigned int max_depth, struct wf_perf_sample *sample)
 {
-	struct wf_cursor body = body_of(record);
 	const struct {
+		struct perf_event_header header;
 		int32_t pid, tid;
 		uint64_t time, count, chain[];
-	} *head = (const void *)wf_cursor_take(&body, sizeof(*head));
+	} *head = (const void *)record;
+	const uint64_t *end = (const uint64_t *)record + record->size / WORD;
 
-	if (record->type != PERF_RECORD_SAMPLE || !head ||
-	    head->count > wf_cursor_left(&body) / WORD)
+	if (record->type != PERF_RECORD_SAMPLE || record->size < sizeof(*head) ||
+	    head->count > (uint64_t)(end - head->chain))
 		return false;
-	*sample = (struct wf_perf_sample){ .tid = head->tid,
-					   .user = { .pid = head->pid, .time = head->time } };
+
+	const uint64_t *at = head->chain + head->count;
+	uint32_t size = 0;
+
+	sample->tid = head->tid;
+	sample->user.pid = head->pid;
+	sample->user.time = head->time;
 	split_chain(head->chain, head->count, sample);
 	sample->user.cut = sample->kernel_depth + sample->user.depth >= max_depth;
-	body.at += head->count * WORD;
-	if (has_tracepoint) {
-		uint64_t size = wf_cursor_uint(&body, sizeof(uint32_t));
-		const uint8_t *data = wf_cursor_take(&body, size);
+	if (has_tracepoint && at < end)
+		memcpy(&size, at, sizeof(size));
 
-		sample->tracepoint = wf_cursor_over(data, data ? size : 0);
-	}
-	if (wf_cursor_left(&body) && sample->user.depth)
-		read_registers_and_stack(&body, &sample->user);
-	return !body.overrun;
+	/* The kernel pads the tracepoint's data, with its size before it, to whole words. */
+	uint64_t words = has_tracepoint ? ((uint64_t)size + sizeof(size) + WORD - 1) / WORD : 0;
+
+	if (words > (uint64_t)(end - at))
+		return false;
+	sample->tracepoint = wf_cursor_over((const uint8_t *)at + sizeof(size), size);
+	return read_user_state((const void *)(at + words), end - at - words, &sample->user);
 }
 
 /* If another tracer asks for build ids, Linux may flag these bytes as one, though they are not. */

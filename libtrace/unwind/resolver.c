@@ -152,7 +152,8 @@ static bool is_repeat(const struct recent_stack *recent, const struct wf_raw_sta
 						      raw->depth * sizeof(*raw->chain)) == 0);
 }
 
-bool wf_resolver_view(struct wf_resolver *resolver, int32_t pid, uint64_t time, struct view *view)
+static inline bool find_view(struct wf_resolver *resolver, int32_t pid, uint64_t time,
+			     struct view *view)
 {
 	struct wf_space *space = wf_spaces_find(&resolver->spaces, pid, time);
 
@@ -164,6 +165,11 @@ bool wf_resolver_view(struct wf_resolver *resolver, int32_t pid, uint64_t time, 
 	*view = (struct view){ resolver, space, .number = wf_space_view(space, time) };
 	view->id = (uint64_t)view->number << 32 | space->jit_updates;
 	return true;
+}
+
+bool wf_resolver_view(struct wf_resolver *resolver, int32_t pid, uint64_t time, struct view *view)
+{
+	return find_view(resolver, pid, time, view);
 }
 
 static wf_stack recorders_stack(struct wf_resolver *resolver)
@@ -185,7 +191,7 @@ struct wf_resolved wf_resolver_resolve(struct wf_resolver *resolver, const struc
 
 	if (raw->depth && raw->pid && raw->pid == resolver->recorder)
 		return (struct wf_resolved){ recorders_stack(resolver), .is_whole = true };
-	if (!raw->depth || !wf_resolver_view(resolver, raw->pid, raw->time, &view))
+	if (!raw->depth || !find_view(resolver, raw->pid, raw->time, &view))
 		return (struct wf_resolved){ 0 };
 
 	size_t size = wf_cursor_left(&raw->memory);

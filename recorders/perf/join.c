@@ -97,13 +97,12 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 {
 	struct ring *ring = &cpu->rings[RING_STACKS];
 	uint64_t not_before = cpu->join.not_before;
-	struct wf_perf_sample candidate;
+	struct wf_perf_sample spare;
 	/* A skipped event may still have a record, which must be consumed to reach later ones. */
 	bool skipped = event->flags & WF_FLAG_STACK_SKIPPED;
-	bool found = false;
+	bool found = false, has_stack = false;
 
 	cpu->join.not_before = WF_MAX(not_before, event->time);
-	sample->user.depth = 0;
 	/* The ring's head is shared with the kernel and slow to read, so read it only if needed. */
 	if (event->time >= cpu->join.known_until) {
 		cpu->join.known_until = wf_clock_now(perf->setup.clock);
@@ -120,19 +119,24 @@ bool wf_perf_join(struct perf *perf, struct perf_cpu *cpu, const struct wf_event
 			continue;
 		if (time > event->time || (tied && cpu->join.after_loss))
 			break;
-		if (!describes(perf, record, event, &candidate)) {
+
+		/* The first is parsed in place, since there is seldom a second. */
+		struct wf_perf_sample *candidate = has_stack ? &spare : sample;
+
+		if (!describes(perf, record, event, candidate)) {
 			if (tied)
 				break;
 			continue;
 		}
-		if (tied && found && candidate.user.depth)
+		if (tied && found && candidate->user.depth)
 			break;
 		/* With --only, the woken thread's event tells of a waking again, with no stack. */
-		if (candidate.user.depth)
-			*sample = candidate;
+		if (has_stack && spare.user.depth)
+			*sample = spare;
+		has_stack = sample->user.depth;
 		found = true;
 		cpu->join.after_loss = false;
 	}
 	perf->has_missed_records |= !found && !skipped;
-	return sample->user.depth && !skipped;
+	return has_stack && !skipped;
 }
