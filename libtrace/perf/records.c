@@ -17,11 +17,6 @@ static uint64_t word_at(const struct perf_event_header *record, size_t index)
 	return index < record->size / WORD ? ((const uint64_t *)record)[index] : 0;
 }
 
-uint64_t wf_perf_time(const struct perf_event_header *record)
-{
-	return word_at(record, record->type == PERF_RECORD_SAMPLE ? 2 : record->size / WORD - 1);
-}
-
 uint64_t wf_perf_lost(const struct perf_event_header *record)
 {
 	return record->type == PERF_RECORD_LOST ? word_at(record, 2) : 0;
@@ -49,42 +44,38 @@ static void split_chain(const uint64_t *chain, size_t count, struct wf_perf_samp
 	sample->user.depth = user < count ? count - user - 1 : 0;
 }
 
-/* In the order of their numbers. */
-struct user_state {
-	uint64_t abi;
-#ifdef __aarch64__
-	uint64_t fp, link;
-#else
-	uint64_t bx, link, fp;
-#endif
-	uint64_t sp;
-	uint64_t room; /* for the stack; after that comes how much of it is filled */
-	uint64_t stack[];
-};
-
-/* `words` is how many the record has left. */
-static bool read_user_state(const struct user_state *state, size_t words, struct wf_raw_stack *user)
+/* The registers come in the order of their numbers; then the stack's room, its bytes, and their
+ * count. */
+static bool read_user_state(const uint64_t *at, const uint64_t *end, uint8_t lacks,
+			    struct wf_raw_stack *user)
 {
+	const ptrdiff_t registers = WF_IS_ARM64 ? 3 : lacks ? 2 : 4;
+	uint64_t abi = at < end && user->depth ? *at++ : PERF_SAMPLE_REGS_ABI_NONE;
+
 	user->registers = (struct wf_registers){ 0 };
 	user->memory = wf_cursor_over(NULL, 0);
 	user->is_arm64 = WF_IS_ARM64;
-	user->is_32_bit = user->has_only_sp = false;
-	if (!words || !user->depth || state->abi == PERF_SAMPLE_REGS_ABI_NONE ||
-	    (WF_IS_ARM64 && state->abi != PERF_SAMPLE_REGS_ABI_64))
+	user->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
+	user->lacks = lacks;
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE || (WF_IS_ARM64 && user->is_32_bit))
 		return true;
-	if (words < sizeof(*state) / WORD ||
-	    (state->room && state->room / WORD >= words - sizeof(*state) / WORD))
+	if (end - at <= registers)
 		return false;
-	user->is_32_bit = state->abi == PERF_SAMPLE_REGS_ABI_32;
-	user->registers.sp = state->sp;
-	user->registers.fp = state->fp;
-	user->registers.link = state->link;
-#ifndef __aarch64__
-	user->registers.bx = state->bx;
-#endif
-	if (state->room)
-		user->memory = wf_cursor_over(
-			state->stack, WF_MIN(state->stack[state->room / WORD], state->room));
+	if (WF_IS_ARM64)
+		user->registers = (struct wf_registers){ .fp = at[0], .link = at[1], .sp = at[2] };
+	else if (lacks)
+		user->registers = (struct wf_registers){ .fp = at[0], .sp = at[1] };
+	else
+		user->registers = (struct wf_registers){
+			.bx = at[0], .link = at[1], .fp = at[2], .sp = at[3]
+		};
+
+	const uint64_t room = at[registers], *stack = at + registers + 1;
+
+	if (room && room / WORD >= (uint64_t)(end - stack))
+		return false;
+	if (room)
+		user->memory = wf_cursor_over(stack, WF_MIN(stack[room / WORD], room));
 	return true;
 }
 
@@ -120,7 +111,8 @@ bool wf_perf_parse_sample(const struct perf_event_header *record, bool has_trace
 	if (words > (uint64_t)(end - at))
 		return false;
 	sample->tracepoint = wf_cursor_over((const uint8_t *)at + sizeof(size), size);
-	return read_user_state((const void *)(at + words), end - at - words, &sample->user);
+	return read_user_state(at + words, end, has_tracepoint ? WF_PERF_SMALL_COPY_LACKS : 0,
+			       &sample->user);
 }
 
 /* If another tracer asks for build ids, Linux may flag these bytes as one, though they are not. */

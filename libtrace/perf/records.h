@@ -10,6 +10,9 @@
 
 #include "libtrace/unwind/resolver.h"
 
+/* A sample with RAW has fewer registers, since each costs time at every event. */
+#define WF_PERF_SMALL_COPY_LACKS (WF_IS_ARM64 ? 0 : WF_INPUT_BX | WF_INPUT_LINK)
+
 struct wf_perf_sample {
 	int32_t tid;
 	struct wf_cursor tracepoint;
@@ -31,7 +34,14 @@ struct wf_perf_change {
 };
 
 /* Of a sample, or of a record of another type. */
-uint64_t wf_perf_time(const struct perf_event_header *record);
+static inline uint64_t wf_perf_time(const struct perf_event_header *record)
+{
+	size_t words = record->size / sizeof(uint64_t);
+	size_t index = record->type == PERF_RECORD_SAMPLE ? 2 : words - 1;
+
+	return index < words ? ((const uint64_t *)record)[index] : 0;
+}
+
 /* The number that a PERF_RECORD_LOST gives; 0 for any other record. */
 uint64_t wf_perf_lost(const struct perf_event_header *record);
 /* The thread whose end a PERF_RECORD_EXIT gives; 0 for any other record. */

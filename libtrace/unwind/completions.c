@@ -2,10 +2,12 @@
 
 struct wf_sighting wf_completions_learn(struct wf_completions *completions,
 					struct wf_resolver *resolver,
-					const struct wf_raw_stack *large, size_t small_size)
+					const struct wf_raw_stack *large, size_t small_size,
+					uint8_t small_lacks)
 {
 	struct wf_raw_stack small = *large;
 
+	small.lacks = small_lacks;
 	small.memory = wf_cursor_over(large->memory.at,
 				      WF_MIN(wf_cursor_left(&large->memory), small_size));
 

@@ -41,10 +41,11 @@ struct wf_sighting {
 	uint32_t walk; /* 0 if a small copy would have shown as much */
 };
 
-/* `small_size` is the size of the other stacks' copies. */
+/* The last two describe the small copies. */
 struct wf_sighting wf_completions_learn(struct wf_completions *completions,
 					struct wf_resolver *resolver,
-					const struct wf_raw_stack *large, size_t small_size);
+					const struct wf_raw_stack *large, size_t small_size,
+					uint8_t small_lacks);
 wf_stack wf_completions_stack(const struct wf_completions *completions, const struct view *view,
 			      struct wf_sighting sighting);
 /* 0 unless enough large copies have been seen, and all agree. */

@@ -120,8 +120,8 @@ static void resolve(const struct view *view, const struct wf_raw_stack *raw,
 static void remember_inputs(struct recent_stack *recent, const struct wf_raw_stack *raw,
 			    uint64_t view)
 {
-	recent->depth = recent->used & USED_CHAIN ? (uint32_t)raw->depth : 0;
-	if (recent->reads + recent->depth > RECENT_WORDS || raw->has_only_sp) {
+	recent->depth = recent->used & WF_INPUT_CHAIN ? (uint32_t)raw->depth : 0;
+	if (recent->reads + recent->depth > RECENT_WORDS) {
 		recent->result.stack = 0;
 		return;
 	}
@@ -129,7 +129,9 @@ static void remember_inputs(struct recent_stack *recent, const struct wf_raw_sta
 	recent->ip = raw->chain[0];
 	recent->memory_size = wf_cursor_left(&raw->memory);
 	recent->registers = raw->registers;
-	memcpy(recent->words + recent->reads, raw->chain, recent->depth * sizeof(*raw->chain));
+	recent->lacks = raw->lacks;
+	for (uint32_t i = 0; i < recent->depth; i++)
+		recent->words[recent->reads + i].value = raw->chain[i];
 }
 
 static bool is_repeat(const struct recent_stack *recent, const struct wf_raw_stack *raw,
@@ -138,18 +140,24 @@ static bool is_repeat(const struct recent_stack *recent, const struct wf_raw_sta
 	const struct wf_registers *then = &recent->registers, *now = &raw->registers;
 
 	if (recent->ip != raw->chain[0] || then->sp != now->sp || recent->view != view ||
-	    !recent->result.stack || recent->memory_size != wf_cursor_left(&raw->memory) ||
-	    ((recent->used & USED_FP) && then->fp != now->fp) ||
-	    ((recent->used & USED_BX) && then->bx != now->bx) ||
-	    ((recent->used & USED_LINK) && then->link != now->link))
+	    !recent->result.stack || recent->lacks != raw->lacks ||
+	    recent->memory_size != wf_cursor_left(&raw->memory) ||
+	    ((recent->used & WF_INPUT_FP) && then->fp != now->fp) ||
+	    ((recent->used & WF_INPUT_BX) && then->bx != now->bx) ||
+	    ((recent->used & WF_INPUT_LINK) && then->link != now->link))
 		return false;
-	for (uint32_t i = 0; i < recent->reads; i++)
-		if (memcmp(raw->memory.at + recent->offsets[i], &recent->words[i],
-			   sizeof(uint64_t)) != 0)
+
+	const struct recent_word *word = recent->words, *chain = word + recent->reads;
+
+	for (const uint8_t *stack = raw->memory.at; word < chain; word++)
+		if (memcmp(stack + word->offset, &word->value, sizeof(word->value)) != 0)
 			return false;
-	return !recent->depth ||
-	       (recent->depth == raw->depth && memcmp(recent->words + recent->reads, raw->chain,
-						      raw->depth * sizeof(*raw->chain)) == 0);
+	if (recent->depth && recent->depth != raw->depth)
+		return false;
+	for (uint32_t i = 0; i < recent->depth; i++)
+		if (chain[i].value != raw->chain[i])
+			return false;
+	return true;
 }
 
 static inline bool find_view(struct wf_resolver *resolver, int32_t pid, uint64_t time,

@@ -23,6 +23,14 @@ struct wf_registers {
 	uint64_t link; /* where a return address may be: arm64's x30, or x86-64's rdi in vfork */
 };
 
+/* What unwinding reads, beside the stack and its pointer. */
+enum wf_unwind_input {
+	WF_INPUT_FP = 1 << 0,
+	WF_INPUT_BX = 1 << 1,
+	WF_INPUT_LINK = 1 << 2,
+	WF_INPUT_CHAIN = 1 << 3,
+};
+
 struct wf_raw_stack {
 	int32_t pid;
 	uint64_t time;
@@ -30,8 +38,8 @@ struct wf_raw_stack {
 	size_t depth;
 	bool cut; /* the chain is as long as its source allows */
 	bool is_32_bit;
-	bool is_arm64;		       /* whose return addresses may be signed */
-	bool has_only_sp;	       /* of the registers */
+	bool is_arm64; /* whose return addresses may be signed */
+	uint8_t lacks; /* the registers that were not recorded, as enum wf_unwind_input */
 	struct wf_registers registers; /* all zeros if no copy was asked for */
 	struct wf_cursor memory; /* from the stack pointer up, as far as its pages are present */
 };
@@ -79,14 +87,7 @@ struct known_address {
 };
 
 #define RECENT_STACK_BITS 8
-#define RECENT_WORDS 128
-
-enum used_input {
-	USED_FP = 1 << 0,
-	USED_BX = 1 << 1,
-	USED_LINK = 1 << 2,
-	USED_CHAIN = 1 << 3,
-};
+#define RECENT_WORDS 96
 
 /* Caches a stack with every input that unwinding used, so that a repeat needs no unwinding. */
 struct recent_stack {
@@ -95,8 +96,10 @@ struct recent_stack {
 	size_t memory_size;
 	struct wf_registers registers;
 	uint32_t used, reads, depth;
-	uint32_t offsets[RECENT_WORDS];
-	uint64_t words[RECENT_WORDS]; /* those read from the stack, then the chain */
+	uint8_t lacks;
+	struct recent_word {
+		uint64_t offset, value;
+	} words[RECENT_WORDS]; /* those read from the stack, then the chain */
 };
 
 /* Set `trace` and `spaces.provider`, and leave the rest zero. */

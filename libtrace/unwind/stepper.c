@@ -2,17 +2,22 @@
 
 #define LARGEST_STACK (64 << 20)
 
+static struct lazy_register recorded(const struct wf_raw_stack *raw, enum wf_unwind_input input,
+				     uint64_t value)
+{
+	return (struct lazy_register){ raw->lacks & input ? REGISTER_UNRECORDED : REGISTER_RECORDED,
+				       value };
+}
+
 struct stepper wf_stepper_start(const struct wf_raw_stack *raw, struct recent_stack *notes,
 				bool is_32_bit)
 {
 	const struct wf_registers *registers = &raw->registers;
 	struct stepper stepper = { raw, notes, is_32_bit ? 4 : 8, .sp = registers->sp };
 
-	if (!raw->has_only_sp) {
-		stepper.fp = (struct lazy_register){ REGISTER_RECORDED, registers->fp };
-		stepper.bx = (struct lazy_register){ REGISTER_RECORDED, registers->bx };
-		stepper.link = (struct lazy_register){ REGISTER_RECORDED, registers->link };
-	}
+	stepper.fp = recorded(raw, WF_INPUT_FP, registers->fp);
+	stepper.bx = recorded(raw, WF_INPUT_BX, registers->bx);
+	stepper.link = recorded(raw, WF_INPUT_LINK, registers->link);
 	return stepper;
 }
 
@@ -26,19 +31,17 @@ static bool read_word(const struct stepper *stepper, uint64_t address, uint64_t 
 	if (size < sizeof(*value) || offset > size - sizeof(*value))
 		return false;
 	memcpy(value, raw->memory.at + offset, sizeof(*value));
-	if (notes->reads++ < RECENT_WORDS) {
-		notes->offsets[notes->reads - 1] = (uint32_t)offset;
-		notes->words[notes->reads - 1] = *value;
-	}
+	if (notes->reads++ < RECENT_WORDS)
+		notes->words[notes->reads - 1] = (struct recent_word){ offset, *value };
 	if (stepper->word_size < sizeof(*value))
 		*value = (uint32_t)*value;
 	return true;
 }
 
-static bool load(const struct stepper *stepper, struct lazy_register *lazy, enum used_input input,
-		 uint64_t *value)
+static bool load(const struct stepper *stepper, struct lazy_register *lazy,
+		 enum wf_unwind_input input, uint64_t *value)
 {
-	if (lazy->state == REGISTER_LOST ||
+	if (lazy->state == REGISTER_LOST || lazy->state == REGISTER_UNRECORDED ||
 	    (lazy->state == REGISTER_SAVED && !read_word(stepper, lazy->value, &lazy->value)))
 		return false;
 	if (lazy->state == REGISTER_RECORDED)
@@ -50,7 +53,7 @@ static bool load(const struct stepper *stepper, struct lazy_register *lazy, enum
 
 bool wf_stepper_fp(struct stepper *stepper, uint64_t *fp)
 {
-	return load(stepper, &stepper->fp, USED_FP, fp);
+	return load(stepper, &stepper->fp, WF_INPUT_FP, fp);
 }
 
 bool wf_stepper_is_linked(struct stepper *stepper, const struct wf_unwind_rule *rule)
@@ -68,7 +71,7 @@ static bool find_base(struct stepper *stepper, uint8_t base, uint64_t *value)
 	if (base == WF_BASE_FP)
 		return wf_stepper_fp(stepper, value);
 	if (base == WF_BASE_BX)
-		return load(stepper, &stepper->bx, USED_BX, value);
+		return load(stepper, &stepper->bx, WF_INPUT_BX, value);
 	return base == WF_BASE_SP && *value;
 }
 
@@ -91,7 +94,9 @@ enum step wf_step_by_rule(struct stepper *stepper, const struct wf_unwind_rule *
 	uint64_t top, fp;
 
 	if (!find_base(stepper, rule->base, &top))
-		return STEP_IMPOSSIBLE;
+		return rule->base == WF_BASE_BX && stepper->bx.state == REGISTER_UNRECORDED
+			       ? STEP_PAST_COPY
+			       : STEP_IMPOSSIBLE;
 	top += rule->size;
 	if (top - stepper->raw->registers.sp > LARGEST_STACK && !rule->top_is_stored)
 		return STEP_IMPOSSIBLE;
@@ -105,8 +110,8 @@ enum step wf_step_by_rule(struct stepper *stepper, const struct wf_unwind_rule *
 	struct lazy_register caller =
 		restore(stepper, stepper->link, rule->return_anchor, rule->return_slot, top);
 
-	if (!load(stepper, &caller, USED_LINK, &stepper->return_address))
-		return caller.state == REGISTER_SAVED ? STEP_PAST_COPY : STEP_IMPOSSIBLE;
+	if (!load(stepper, &caller, WF_INPUT_LINK, &stepper->return_address))
+		return caller.state == REGISTER_LOST ? STEP_IMPOSSIBLE : STEP_PAST_COPY;
 	stepper->bx = restore(stepper, stepper->bx, rule->bx_anchor, rule->bx_slot, top);
 	if (!rule->saves_fp_late || !wf_stepper_fp(stepper, &fp) || fp - top >= LARGEST_STACK)
 		stepper->fp = restore(stepper, stepper->fp, rule->fp_anchor, rule->fp_slot, top);
@@ -140,9 +145,9 @@ size_t wf_stepper_place_in_chain(struct stepper *stepper)
 	uint64_t wanted, fp = stepper->raw->registers.fp;
 	size_t place = 1;
 
-	if (stepper->raw->has_only_sp || !wf_stepper_fp(stepper, &wanted))
+	if ((stepper->raw->lacks & WF_INPUT_FP) || !wf_stepper_fp(stepper, &wanted))
 		return 0;
-	stepper->notes->used |= USED_FP | USED_CHAIN;
+	stepper->notes->used |= WF_INPUT_FP | WF_INPUT_CHAIN;
 	for (; fp != wanted; place++)
 		if (place >= stepper->raw->depth || !read_word(stepper, fp, &fp))
 			return 0;

@@ -8,8 +8,9 @@
 struct lazy_register {
 	enum {
 		REGISTER_LOST,
-		REGISTER_RECORDED, /* `value` is as the kernel gave it */
-		REGISTER_SAVED,	   /* `value` is the address of its slot */
+		REGISTER_UNRECORDED, /* a large copy would have it */
+		REGISTER_RECORDED,   /* `value` is as the kernel gave it */
+		REGISTER_SAVED,	     /* `value` is the address of its slot */
 		REGISTER_KNOWN,
 	} state;
 	uint64_t value;

@@ -227,7 +227,7 @@ static enum course go_to_caller(struct walker *walker)
 	if (rule.base == WF_BASE_UNKNOWN || rule.base == WF_BASE_ELSEWHERE ||
 	    ((rule.is_go || !stepper->sp) && wf_stepper_is_linked(stepper, &rule)))
 		return go_by_link(walker);
-	if (rule.base == WF_BASE_FP && stepper->fp.state == REGISTER_LOST)
+	if (rule.base == WF_BASE_FP && !wf_stepper_fp(stepper, &fp))
 		wf_view_rule_without_fp(walker->view, walker->word, &rule);
 	if (!rule.is_derived || rule.keeps_fp)
 		return go_by_rule(walker, &rule);
@@ -249,7 +249,7 @@ static enum course walk(struct walker *walker)
 	if (walker->frame.is_main || walker->frame.rule.base == WF_BASE_OUTERMOST)
 		return WHOLE;
 	if (!has_copy(walker)) {
-		walker->stepper.notes->used |= USED_CHAIN;
+		walker->stepper.notes->used |= WF_INPUT_CHAIN;
 		return follow_chain(walker, 1);
 	}
 	while (course == GOES_ON && length_of(walker) < MOST_WORDS)

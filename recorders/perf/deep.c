@@ -19,8 +19,9 @@ static void learn_from(struct perf *perf, struct perf_cpu *cpu)
 			continue;
 		wf_perf_know_changes_until(perf, sample.user.time);
 
-		struct wf_sighting sighting = wf_completions_learn(
-			&perf->deep.completions, &perf->resolver, &sample.user, perf->small_copy);
+		struct wf_sighting sighting =
+			wf_completions_learn(&perf->deep.completions, &perf->resolver, &sample.user,
+					     perf->small_copy, WF_PERF_SMALL_COPY_LACKS);
 
 		if (sighting.ran_out && wf_cursor_left(&sample.user.memory) < perf->deep.copy_size)
 			wf_sleepers_note_gap(&perf->user.sleepers, sample.tid, &sample.user);

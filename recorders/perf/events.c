@@ -14,14 +14,15 @@
 
 /* libtrace/perf reads them in this order, which is that of their numbers. */
 #if defined(__x86_64__)
-#define UNWINDING_REGISTERS                                                            \
-	(1ULL << PERF_REG_X86_BX | 1ULL << PERF_REG_X86_DI | 1ULL << PERF_REG_X86_BP | \
-	 1ULL << PERF_REG_X86_SP)
+#define USUAL_REGISTERS (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP)
+#define RARE_REGISTERS (1ULL << PERF_REG_X86_BX | 1ULL << PERF_REG_X86_DI)
 #elif defined(__aarch64__)
-#define UNWINDING_REGISTERS \
+#define USUAL_REGISTERS \
 	(1ULL << PERF_REG_ARM64_X29 | 1ULL << PERF_REG_ARM64_LR | 1ULL << PERF_REG_ARM64_SP)
+#define RARE_REGISTERS 0ULL
 #else
-#define UNWINDING_REGISTERS 0
+#define USUAL_REGISTERS 0ULL
+#define RARE_REGISTERS 0ULL
 #endif
 
 #define ALL_CPUS (-1)
@@ -41,7 +42,7 @@ static struct perf_event_attr with_stacks(uint32_t type, uint64_t config, uint32
 	attributes.sample_id_all = 1;
 	if (copy_size) {
 		attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attributes.sample_regs_user = UNWINDING_REGISTERS;
+		attributes.sample_regs_user = USUAL_REGISTERS | RARE_REGISTERS;
 		attributes.sample_stack_user = copy_size;
 	}
 	return attributes;
@@ -56,6 +57,7 @@ static struct perf_event_attr tracepoint_attributes(const char *system, const ch
 		with_stacks(PERF_TYPE_TRACEPOINT, id ? strtoull(id, NULL, 10) : 0, copy_size);
 
 	attributes.sample_type |= PERF_SAMPLE_RAW;
+	attributes.sample_regs_user &= ~RARE_REGISTERS;
 	attributes.exclude_callchain_kernel = 1;
 	return attributes;
 }
@@ -180,6 +182,7 @@ static struct wf_error *add_deep_stream(struct perf *perf, struct perf_event_att
 					enum ring_use ring, const char *filter)
 {
 	attributes.sample_type &= ~PERF_SAMPLE_RAW;
+	attributes.sample_regs_user |= RARE_REGISTERS;
 	attributes.sample_stack_user = ring == RING_DEEP ? perf->deep.copy_size : perf->tick_copy;
 	if (!attributes.sample_stack_user)
 		return NULL;

@@ -121,15 +121,19 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 	struct perf *perf = (struct perf *)stage;
 	struct perf_cpu *cpu =
 		(size_t)event->cpu < perf->cpus.count ? &perf->cpus.items[event->cpu] : NULL;
-	struct wf_event joined = *event;
 
 	if (cpu && event->type == WF_EVENT_GAP_END)
 		cpu->join.not_before = event->time + 1;
-	else if (cpu && (wf_event_is_scheduling(event) || wf_event_is_sample(event)))
-		add_user_stack(perf, cpu, &joined);
+	if (!cpu || !(wf_event_is_scheduling(event) || wf_event_is_sample(event))) {
+		wf_stage_pass(stage, lane, event);
+		return;
+	}
 
+	struct wf_event joined = *event;
+
+	add_user_stack(perf, cpu, &joined);
 	/* A nohz_full CPU does tick at times, and those would count on top of perf's samples. */
-	if (cpu && cpu->rings[RING_SAMPLES].control && wf_event_is_sample(event)) {
+	if (cpu->rings[RING_SAMPLES].control && wf_event_is_sample(event)) {
 		if (event->type == WF_EVENT_SAMPLE)
 			return;
 		joined.flags &= ~WF_FLAG_TICK;

@@ -33,9 +33,9 @@ void wf_sleepers_note_wait(struct wf_sleepers *sleepers, const struct wf_event *
 
 	/* The CPUs are drained in turn, so a later run may be known already. */
 	if (sleeper && event->time >= sleeper->since)
-		*sleeper = (struct sleeper){ event->tid,    raw->pid,	    tid,
-					     true,	    raw->is_32_bit, event->time,
-					     raw->chain[0], raw->registers };
+		*sleeper = (struct sleeper){ event->tid,  raw->pid,	  tid,
+					     true,	  raw->is_32_bit, raw->lacks,
+					     event->time, raw->chain[0],  raw->registers };
 }
 
 void wf_sleepers_note_gap(struct wf_sleepers *sleepers, int32_t tid, const struct wf_raw_stack *raw)
@@ -91,6 +91,7 @@ static void read_waiting(struct wf_sleepers *sleepers, struct wf_stage *next,
 					      .chain = &sleeper->ip,
 					      .depth = 1,
 					      .is_32_bit = sleeper->is_32_bit,
+					      .lacks = sleeper->lacks,
 					      .registers = sleeper->registers });
 
 	sleeper->is_due = false;
@@ -134,13 +135,14 @@ static void read_unseen(struct wf_sleepers *sleepers, struct wf_stage *next,
 	if (!space || !space->last_look)
 		wf_live_code_look(sleepers->code, sleeper->pid);
 
-	struct wf_resolved resolved = unwind(sleepers, sleeper->tid,
-					     (struct wf_raw_stack){ .pid = sleeper->pid,
-								    .time = present_time(sleepers),
-								    .chain = &call.ip,
-								    .depth = 1,
-								    .has_only_sp = true,
-								    .registers.sp = call.sp });
+	struct wf_resolved resolved =
+		unwind(sleepers, sleeper->tid,
+		       (struct wf_raw_stack){ .pid = sleeper->pid,
+					      .time = present_time(sleepers),
+					      .chain = &call.ip,
+					      .depth = 1,
+					      .lacks = WF_INPUT_FP | WF_INPUT_BX | WF_INPUT_LINK,
+					      .registers.sp = call.sp });
 
 	if (!resolved.stack)
 		note_unreadable(sleepers, sleeper);

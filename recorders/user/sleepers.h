@@ -29,6 +29,7 @@ struct sleeper {
 	int32_t key;	  /* its id in the trace */
 	int32_t pid, tid; /* in our pid namespace */
 	bool is_due, is_32_bit;
+	uint8_t lacks;
 	uint64_t since; /* that wait's start, or the thread's latest run */
 	uint64_t ip;
 	struct wf_registers registers;

@@ -103,7 +103,7 @@ void read_user_stack(const uint8_t *data, size_t size)
 		.registers = { STACK_POINTER, words[WORD_FP], words[WORD_LINK], words[WORD_LINK] },
 		.is_32_bit = words[WORD_DEPTH] % 7 == 1,
 		.is_arm64 = words[WORD_DEPTH] % 7 == 3,
-		.has_only_sp = words[WORD_DEPTH] % 7 == 2,
+		.lacks = words[WORD_DEPTH] % 7 == 2 ? (uint8_t)(words[WORD_DEPTH] >> 8) : 0,
 		.memory = wf_cursor_over(words + WORD_CHAIN + depth,
 					 (count - WORD_CHAIN - depth) * sizeof(*words)),
 	};
