@@ -1,9 +1,6 @@
 /* Ties a space to the names of its JIT code, and tells which runtime it runs. */
 #include "spaces.h"
 
-/* An interpreter with fewer stacks than this is not worth a word to the user. */
-#define STACKS_TO_MATTER 25
-
 static struct wf_jit *jit_of(struct wf_space *space)
 {
 	if (!space->jit && (space->jit = wf_jit_new(space->pid, space->parents_jit, space->since)))
@@ -46,16 +43,15 @@ void wf_space_inherit_jit(struct wf_space *space, struct wf_space *parent)
 		space->parents_jit->holders++;
 }
 
-void wf_space_turn_to(struct wf_spaces *spaces, struct wf_space *space, uint64_t time)
+void wf_space_turn_jit_to(struct wf_spaces *spaces, struct wf_space *space, uint64_t time)
 {
 	const struct wf_runtime *runtime =
-		++space->stacks == STACKS_TO_MATTER ? find_runtime(space) : NULL;
+		space->stacks == WF_STACKS_TO_MATTER ? find_runtime(space) : NULL;
 
 	if (runtime && jit_of(space)) {
 		space->jit->runtime = runtime;
 		wf_space_follow_jit(spaces, space);
 	}
-	space->jit_time = time;
 	if (space->jit && space->jit->is_followed)
 		space->jit_updates = wf_jit_version(jits_of(spaces), space->jit, time);
 }

@@ -117,8 +117,19 @@ bool wf_mapping_is_copy_of(struct wf_spaces *spaces, const struct wf_space *spac
 			   struct wf_mapping mapping, const struct wf_file_identity *identity);
 
 /* space_jit.c */
+/* An interpreter with fewer stacks than this is not worth a word to the user. */
+#define WF_STACKS_TO_MATTER 25
+
+void wf_space_turn_jit_to(struct wf_spaces *spaces, struct wf_space *space, uint64_t time);
+
 /* Call it before each stack is named. */
-void wf_space_turn_to(struct wf_spaces *spaces, struct wf_space *space, uint64_t time);
+static inline void wf_space_turn_to(struct wf_spaces *spaces, struct wf_space *space, uint64_t time)
+{
+	space->jit_time = time;
+	if (++space->stacks == WF_STACKS_TO_MATTER || (space->jit && space->jit->is_followed))
+		wf_space_turn_jit_to(spaces, space, time);
+}
+
 /* Of an address of that stack, in code with no file. */
 struct wf_location wf_space_jit_location(struct wf_spaces *spaces, struct wf_space *space,
 					 struct wf_trace *trace, uint64_t address);

@@ -71,11 +71,3 @@ void wf_perf_read_changes(struct perf *perf)
 		wf_perf_look_at_all(perf);
 	}
 }
-
-struct wf_resolved wf_perf_user_stack(struct perf *perf, const struct wf_raw_stack *raw)
-{
-	wf_perf_know_changes_until(perf, raw->time);
-	perf->lost += raw->depth && !perf->forgot_for_new_cpu &&
-		      raw->time < perf->resolver.spaces.known_since;
-	return wf_resolver_resolve(&perf->resolver, raw);
-}

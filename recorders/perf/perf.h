@@ -129,12 +129,20 @@ void wf_perf_store_samples(struct perf *perf, int cpu);
 void wf_perf_read_changes(struct perf *perf);
 /* Adds the mappings that /proc shows of every traced process. */
 void wf_perf_look_at_all(struct perf *perf);
-struct wf_resolved wf_perf_user_stack(struct perf *perf, const struct wf_raw_stack *raw);
 
 static inline void wf_perf_know_changes_until(struct perf *perf, uint64_t time)
 {
 	if (time >= perf->changes_known_until)
 		wf_perf_read_changes(perf);
+}
+
+static inline struct wf_resolved wf_perf_user_stack(struct perf *perf,
+						    const struct wf_raw_stack *raw)
+{
+	wf_perf_know_changes_until(perf, raw->time);
+	perf->lost += raw->depth && !perf->forgot_for_new_cpu &&
+		      raw->time < perf->resolver.spaces.known_since;
+	return wf_resolver_resolve(&perf->resolver, raw);
 }
 
 /* deep.c */
