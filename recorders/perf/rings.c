@@ -68,7 +68,8 @@ static void size_copies(struct perf *perf)
 	if (!WF_CAN_UNWIND || options->user_stacks == WF_USER_STACKS_NONE || !options->stack_copy)
 		return;
 	perf->small_copy = (uint32_t)options->stack_copy & ~7U;
-	large = large > perf->small_copy ? large : 0;
+	/* Where locked memory is that scarce, two more rings could cost perf altogether. */
+	large = large > perf->small_copy && perf->ring_size > SMALLEST_RING ? large : 0;
 	perf->deep.copy_size = perf->setup.has_sched ? large : 0;
 	perf->tick_copy = perf->setup.has_tick && !options->frequency ? large : 0;
 	/* perf's own samples have no small copy to fall back on, so their ring must last a second.
