@@ -25,11 +25,11 @@ static void add_holding(const struct wf_evidence *evidence, struct wf_holdings *
 			struct wf_tenure tenure, uint64_t ns)
 {
 	struct wf_holding part = { wf_host_pool(evidence->host, tenure.name), tenure.idle, ns };
-	struct wf_holding *last =
-		holdings->parts.count ? &holdings->parts.items[holdings->parts.count - 1] : NULL;
+	struct wf_holding *parts = holdings->parts.items;
+	size_t count = holdings->parts.count;
 
-	if (last && last->group == part.group && last->idle == part.idle)
-		last->ns += ns;
+	if (count && parts[count - 1].group == part.group && parts[count - 1].idle == part.idle)
+		parts[count - 1].ns += ns;
 	else
 		wf_vec_push(&holdings->parts, part);
 }

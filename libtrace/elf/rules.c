@@ -96,16 +96,13 @@ struct wf_unwind_rule wf_binary_rule(struct wf_binary *binary, uint64_t address,
 
 	if (!wf_elf_is_x86(binary) && binary->machine != EM_AARCH64)
 		return rule;
-
-	bool is_call = is_return && follows_call(binary, address + 1);
-
-	if (is_return && !is_call && signal_rule(binary, address + 1, &rule))
+	if (is_return && signal_rule(binary, address + 1, &rule))
 		return rule;
 	if (wf_go_rule(binary, address, &rule))
 		rule.is_go = true;
 	else if (!wf_elf_table_rule(binary, address, &rule))
 		rule = derive(binary, address + is_return, is_return);
-	rule.is_call = is_call;
+	rule.is_call = is_return && follows_call(binary, address + 1);
 	rule.is_32_bit = binary->machine == EM_386;
 	return rule;
 }

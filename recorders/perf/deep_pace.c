@@ -1,11 +1,12 @@
 /* Decides for how much of each pause between two drains the large copies are on. */
 #include "perf.h"
 
-/* The copies' share of one CPU while they make stacks whole, and while they only check on them. */
-#define USEFUL_SHARE 0.02
-#define CHECKING_SHARE 0.002
+/* Of one CPU: the most that the copies take, and what they may take though no stack needs them. */
+#define MOST_SHARE 0.02
+#define SPARE_SHARE 0.002
 #define MOST_CREDIT ((double)(20 * WF_MS))
-#define FEWEST_IN_A_WINDOW 32
+/* A window that only checks on the estimates takes this many. */
+#define COPIES_IN_A_CHECK 16
 #define LOWEST_PRICE (5 * WF_US)
 #define SYSTEM_CALLS_IN_A_COPY 20
 #define PRICE_TRIALS 5
@@ -55,11 +56,7 @@ static double settle_credit(struct deep *deep, uint64_t now)
 	if (deep->tally.short_stacks)
 		deep->last_need = now;
 
-	bool is_useful = deep->tally.unexplained ||
-			 (now - deep->last_need < MEMORY_OF_NEED && share < USEFUL_SHARE);
-
-	deep->credit += elapsed * (is_useful ? USEFUL_SHARE : CHECKING_SHARE) -
-			(double)deep->tally.copies * deep->price;
+	deep->credit += elapsed * MOST_SHARE - (double)deep->tally.copies * deep->price;
 	deep->credit = WF_MAX(WF_MIN(deep->credit, MOST_CREDIT), -MOST_CREDIT);
 	deep->last_pause = now;
 	deep->tally = (struct deep_tally){ 0 };
@@ -77,10 +74,10 @@ void wf_perf_sleep(void *state, uint64_t ns)
 	}
 
 	uint64_t now = wf_clock_now(perf->setup.clock);
+	bool lacks_copies = deep->tally.unexplained;
 	double share = settle_credit(deep, now);
 	bool is_needed = now - deep->last_need < MEMORY_OF_NEED;
-	bool is_affordable =
-		share <= CHECKING_SHARE || (is_needed && share * (double)ns <= deep->credit);
+	bool is_affordable = share <= (is_needed ? MOST_SHARE : SPARE_SHARE);
 
 	if (is_affordable && deep->credit > 0) {
 		turn(perf, true);
@@ -88,13 +85,14 @@ void wf_perf_sleep(void *state, uint64_t ns)
 		return;
 	}
 	turn(perf, false);
-	if (!is_needed || deep->credit < FEWEST_IN_A_WINDOW * deep->price) {
+	if (!is_needed || deep->credit < COPIES_IN_A_CHECK * deep->price) {
 		wf_perf_sleeps_through(perf, ns);
 		return;
 	}
 
 	/* The window comes last, so that the next drain has copies from after its events. */
-	uint64_t window = WF_MIN((uint64_t)(deep->credit / share), ns);
+	double spending = lacks_copies ? deep->credit : COPIES_IN_A_CHECK * deep->price;
+	uint64_t window = (uint64_t)WF_MIN(spending / share, (double)ns);
 	bool is_quiet = wf_perf_sleeps_through(perf, ns - window);
 
 	turn(perf, true);

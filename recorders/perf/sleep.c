@@ -9,7 +9,8 @@
 
 /* However many changes come, they wake the recorder only this often. */
 #define CHANGES_INTERVAL (4 * WF_MS)
-/* On a slow machine, growing maps are read less often, so that they take only this part. */
+/* On a slow machine both are read less often, so that they take only these parts of the time. */
+#define CHANGES_SHARE_DIVISOR 20
 #define GROWING_SHARE_DIVISOR 200
 
 static void poll_too(struct perf *perf, bool of_changes)
@@ -64,8 +65,11 @@ bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 			return false;
 		if (!ready)
 			continue;
+		left = time_until(end);
 		wf_perf_read_changes(perf);
-		if (poll_first(perf, others, WF_MIN(time_until(end), CHANGES_INTERVAL)))
+		interval =
+			WF_MAX(CHANGES_INTERVAL, (left - time_until(end)) * CHANGES_SHARE_DIVISOR);
+		if (poll_first(perf, others, WF_MIN(time_until(end), interval)))
 			return false;
 		/* By now most processes that really exited are gone, which is cheap to find out. */
 		wf_perf_regain_dropped(perf);

@@ -63,9 +63,16 @@ def test_a_plt_stub_has_its_caller(step):
     assert stubs and stubs.calling("main", "call_library", "pthread_getspecific@plt") == stubs
 
 
+def naps_of(trace):
+    """The names of each one's frames."""
+    waits = (event for event in events(trace) if "state=S" in event.fields)
+    naps = ({name for _, name in wait.frames} for wait in waits)
+    return [names for names in naps if "nap" in names]
+
+
 def test_a_storm_has_whole_stacks_and_says_that_some_are_estimated(step):
-    waits = folded("offcpu", step("stall").trace).under("nap")
-    assert short_share(waits) < 0.02
+    before_any_stall = naps_of(step("stall").trace)[:7000]
+    assert sum("left_twin" in names for names in before_any_stall) > 0.98 * 7000
     assert "estimated from like stacks" in run("offcpu", step("stall").trace).stderr
     assert "estimated" not in run("offcpu", step("all").trace).stderr
 
@@ -80,16 +87,11 @@ def test_a_long_wait_in_a_storm_gets_its_own_caller(step):
     assert waits.total() > 0.6e9 and waits.calling("storm", "right_twin", *DESCENT) == waits
 
 
-def test_a_change_of_caller_in_a_storm_is_noticed_before_any_stack_is_wrong(step):
-    naps = [
-        {name for _, name in event.frames}
-        for event in events(step("change").trace)
-        if "state=S" in event.fields and "nap" in [name for _, name in event.frames]
-    ]
-    assert len(naps) > 11000
+def test_a_change_of_caller_in_a_storm_ends_the_estimates(step):
+    naps = naps_of(step("change").trace)
+    assert len(naps) > 11000 and all(names & {"main", "[truncated]"} for names in naps)
     assert not [names for names in naps[:7000] if "right_twin" in names]
     assert not [names for names in naps[8000:] if "left_twin" in names]
-    assert all(names & {"main", "[truncated]"} for names in naps)
 
 
 @pytest.mark.parametrize(
