@@ -72,7 +72,7 @@ uint32_t wf_chains_add_step(struct wf_chains *chains, uint32_t line, struct wf_s
 
 static void add_share(struct walk *walk, uint32_t line, uint64_t ns)
 {
-	if (line)
+	if (line && walk->shares)
 		wf_vec_push(walk->shares, (struct wf_chain_share){ line, ns });
 }
 

@@ -131,17 +131,17 @@ static void add_naming(struct wf_store *store, struct wf_history *history,
 		       const struct wf_span *span)
 {
 	struct wf_naming naming = { .since = span->start, .name = span->name };
-	const struct wf_naming *last =
-		history->namings.count ? &history->namings.items[history->namings.count - 1] : NULL;
+	size_t count = history->namings.count;
+	struct wf_naming last = count ? history->namings.items[count - 1] : naming;
 
 	if ((span->thread->subject || span->thread->arguments) &&
 	    has_name_of_program(store, span)) {
 		naming.subject = span->thread->subject;
 		naming.arguments = span->thread->arguments;
 	}
-	if (!last || (last->since <= naming.since &&
-		      (last->name != naming.name || last->subject != naming.subject ||
-		       last->arguments != naming.arguments)))
+	if (!count || (last.since <= naming.since &&
+		       (last.name != naming.name || last.subject != naming.subject ||
+			last.arguments != naming.arguments)))
 		wf_vec_push(&history->namings, naming);
 }
 

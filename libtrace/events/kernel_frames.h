@@ -23,8 +23,20 @@ static inline void wf_kallsyms_name(const struct wf_kallsyms *kallsyms, struct w
 	location->module = wf_trace_name(trace, module);
 }
 
-/* The stack of these addresses, which come innermost first, named in that way. */
+#define WF_KERNEL_FRAME_BITS 11
+
+/* The locations of recent addresses. Most samples have a new stack of known frames. */
+struct wf_kernel_frames {
+	struct wf_kernel_frame {
+		uint64_t address;
+		uint32_t location; /* 0 in a free slot */
+		bool is_return_address;
+	} slots[1 << WF_KERNEL_FRAME_BITS];
+};
+
+/* The stack of these addresses, which come innermost first, named in that way. `known` may be NULL.
+ */
 wf_stack wf_kallsyms_stack(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
-			   const uint64_t *addresses, size_t count);
+			   const uint64_t *addresses, size_t count, struct wf_kernel_frames *known);
 
 #endif

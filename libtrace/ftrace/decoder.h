@@ -3,6 +3,7 @@
 
 #include "ftrace.h"
 
+#include "libtrace/events/kernel_frames.h"
 #include "libtrace/events/kinds.h"
 #include "task_state.h"
 #include "tracepoints.h"
@@ -87,6 +88,7 @@ struct wf_ftrace {
 
 	struct wf_pool raw_stacks;	     /* the bytes of kernel_stack records */
 	WF_VEC(struct decoded_stack) stacks; /* by raw id */
+	struct wf_kernel_frames frames;
 	struct recent_record recent[1 << RECENT_RECORD_BITS];
 	struct recent_record *last_record; /* never NULL */
 	uint64_t runs;

@@ -48,6 +48,7 @@ void wf_ftrace_forget_ids(struct wf_ftrace *ftrace)
 {
 	wf_pool_free(&ftrace->raw_stacks);
 	wf_vec_free(&ftrace->stacks);
+	memset(&ftrace->frames, 0, sizeof(ftrace->frames));
 	memset(ftrace->recent, 0, sizeof(ftrace->recent));
 	wf_vec_for_each(format, &ftrace->formats)
 		format->title_name = 0;

@@ -82,7 +82,7 @@ static struct decoded_stack decode_addresses(struct wf_ftrace *ftrace, const uin
 			addresses[depth++] = address;
 	}
 	decoded.stack = wf_kallsyms_stack(kernel ? ftrace->kallsyms : &no_symbols, ftrace->trace,
-					  addresses, depth);
+					  addresses, depth, kernel ? &ftrace->frames : NULL);
 	decoded.roles = decoded.stack ? wf_stack_top(ftrace->trace, decoded.stack)->roles : 0;
 	return decoded;
 }

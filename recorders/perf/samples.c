@@ -27,7 +27,7 @@ static void store_sample(struct perf *perf, int cpu, const struct wf_perf_sample
 	    (perf->setup.clock->stop && event.time > perf->setup.clock->stop))
 		return;
 	event.stack = wf_kallsyms_stack(perf->setup.kallsyms, trace, sample->kernel_chain,
-					sample->kernel_depth);
+					sample->kernel_depth, NULL);
 	if (is_idle_time(perf, &event))
 		return;
 	if (perf->setup.options->user_stacks != WF_USER_STACKS_NONE &&

@@ -30,7 +30,7 @@ static void addresses_get_their_function_and_never_a_far_neighbour(void **state)
 
 	wf_kallsyms_parse(&kallsyms, symbols, strlen(symbols));
 	for (size_t i = 0; i < WF_COUNT(cases); i++) {
-		wf_stack stack = wf_kallsyms_stack(&kallsyms, &trace, &cases[i].address, 1);
+		wf_stack stack = wf_kallsyms_stack(&kallsyms, &trace, &cases[i].address, 1, NULL);
 		const struct wf_location *location = &wf_stack_top(&trace, stack)->key;
 
 		assert_string_equal(wf_trace_text(&trace, location->function), cases[i].function);
