@@ -77,7 +77,7 @@ void wf_perf_sleep(void *state, uint64_t ns)
 	bool lacks_copies = deep->tally.unexplained;
 	double share = settle_credit(deep, now);
 	bool is_needed = now - deep->last_need < MEMORY_OF_NEED;
-	bool is_affordable = share <= (is_needed ? MOST_SHARE : SPARE_SHARE);
+	bool is_affordable = is_needed ? share * (double)ns <= deep->credit : share <= SPARE_SHARE;
 
 	if (is_affordable && deep->credit > 0) {
 		turn(perf, true);

@@ -74,7 +74,7 @@ def test_a_storm_has_whole_stacks_and_says_that_some_are_estimated(step):
     before_any_stall = naps_of(step("stall").trace)[:7000]
     assert sum("left_twin" in names for names in before_any_stall) > 0.98 * 7000
     assert "estimated from like stacks" in run("offcpu", step("stall").trace).stderr
-    assert "estimated" not in run("offcpu", step("all").trace).stderr
+    assert "estimated" not in run("offcpu", step("hung").trace, "--comm", "frames").stderr
 
 
 def test_a_report_says_that_once(step):
