@@ -5,6 +5,7 @@
 #define MOST_SHARE 0.02
 #define SPARE_SHARE 0.002
 #define MOST_CREDIT ((double)(20 * WF_MS))
+#define CREDIT_FOR_CHECKS (MOST_CREDIT / 4)
 /* A window that only checks on the estimates takes this many. */
 #define COPIES_IN_A_CHECK 16
 #define LOWEST_PRICE (5 * WF_US)
@@ -77,7 +78,8 @@ void wf_perf_sleep(void *state, uint64_t ns)
 	bool lacks_copies = deep->tally.unexplained;
 	double share = settle_credit(deep, now);
 	bool is_needed = now - deep->last_need < MEMORY_OF_NEED;
-	bool is_affordable = is_needed ? share * (double)ns <= deep->credit : share <= SPARE_SHARE;
+	bool is_affordable = is_needed ? share * (double)ns <= deep->credit - CREDIT_FOR_CHECKS
+				       : share <= SPARE_SHARE;
 
 	if (is_affordable && deep->credit > 0) {
 		turn(perf, true);
@@ -91,7 +93,8 @@ void wf_perf_sleep(void *state, uint64_t ns)
 	}
 
 	/* The window comes last, so that the next drain has copies from after its events. */
-	double spending = lacks_copies ? deep->credit : COPIES_IN_A_CHECK * deep->price;
+	double spending = WF_MAX(lacks_copies ? deep->credit - CREDIT_FOR_CHECKS : 0,
+				 COPIES_IN_A_CHECK * deep->price);
 	uint64_t window = (uint64_t)WF_MIN(spending / share, (double)ns);
 	bool is_quiet = wf_perf_sleeps_through(perf, ns - window);
 

@@ -233,5 +233,7 @@ void wf_sleepers_read(struct wf_sleepers *sleepers, struct wf_stage *next)
 	read_all_unseen(sleepers, next, deadline, now + LONGEST_TURN);
 	if (now - sleepers->last_sweep >= SWEEP_INTERVAL)
 		sweep(sleepers, now);
-	sleepers->time_left -= (int64_t)(present_time(sleepers) - now);
+	/* Loading a large program's tables is owed only once, and must not hold up later waits. */
+	sleepers->time_left -= (int64_t)WF_MIN(present_time(sleepers) - now, LONGEST_TURN);
+	sleepers->time_left = WF_MAX(sleepers->time_left, -(int64_t)LONGEST_TURN);
 }

@@ -64,9 +64,12 @@ def test_a_plt_stub_has_its_caller(step):
 
 
 def naps_of(trace):
-    """The names of each one's frames."""
+    """The names of each one's frames, and "estimated" if the outer ones are."""
     waits = (event for event in events(trace) if "state=S" in event.fields)
-    naps = ({name for _, name in wait.frames} for wait in waits)
+    naps = (
+        {name for _, name in wait.frames} | ({"estimated"} if "inferred" in wait.fields else set())
+        for wait in waits
+    )
     return [names for names in naps if "nap" in names]
 
 
@@ -91,7 +94,9 @@ def test_a_change_of_caller_in_a_storm_ends_the_estimates(step):
     naps = naps_of(step("change").trace)
     assert len(naps) > 11000 and all(names & {"main", "[truncated]"} for names in naps)
     assert not [names for names in naps[:7000] if "right_twin" in names]
-    assert not [names for names in naps[8000:] if "left_twin" in names]
+    # Until the next large copy shows the change, an estimate can be wrong, and is flagged.
+    assert all("estimated" in names for names in naps[8000:] if "left_twin" in names)
+    assert not [names for names in naps[8500:] if "left_twin" in names]
 
 
 @pytest.mark.parametrize(

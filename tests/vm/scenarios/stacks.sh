@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # Stacks that frame pointers alone get wrong.
 
+# shellcheck disable=SC2016 # for the inner shell
 record all -- sh -c 'for build in bare linked debug musl i386; do frames-$build; done'
 record library -- frames-linked library
 record stall -- frames-bare stall
