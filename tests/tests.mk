@@ -66,7 +66,7 @@ $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 		$(shell $(PKG_CONFIG) --libs cmocka)
 
 $(O)/tests/test_unwind: $(call objects,$(unwinder))
-$(addprefix $(O)/tests/test_,arguments flight budget hidden_call join spaces): $(call objects,$(filter recorders/%,$(recorder-y)))
+$(addprefix $(O)/tests/test_,allowance arguments flight budget hidden_call join spaces): $(call objects,$(filter recorders/%,$(recorder-y)))
 $(O)/obj/tests/unit/test_unwind.o: private COMPILE += -O1 -fno-omit-frame-pointer
 
 .SECONDARY: $(patsubst $(O)/tests/%,$(O)/obj/tests/unit/%.o,$(unit-tests))

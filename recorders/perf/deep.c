@@ -12,7 +12,7 @@ static void learn_from(struct perf *perf, struct perf_cpu *cpu)
 	wf_ring_sync(ring);
 	for (const struct perf_event_header *record; (record = wf_ring_at(ring, ring->tail));
 	     ring->tail += record->size) {
-		perf->deep.tally.copies +=
+		perf->deep.allowance.tally.copies +=
 			(record->size > perf->deep.copy_size) + wf_perf_lost(record);
 		if (!wf_perf_parse_sample(record, false, perf->max_depth, &sample) ||
 		    !sample.user.depth)
@@ -61,7 +61,7 @@ bool wf_perf_complete(struct perf *perf, struct perf_cpu *cpu, struct wf_event *
 		wf_vec_for_each(each, &perf->cpus)
 			learn_from(perf, each);
 	}
-	deep->tally.short_stacks++;
+	deep->allowance.tally.short_stacks++;
 	if (!wf_resolver_view(&perf->resolver, raw->pid, raw->time, &view))
 		return false;
 
@@ -70,7 +70,7 @@ bool wf_perf_complete(struct perf *perf, struct perf_cpu *cpu, struct wf_event *
 			     : wf_completions_guess(&deep->completions, &view, &known->resolved);
 
 	deep->last_guess = own ? deep->last_guess : event->time;
-	deep->tally.unexplained += !whole;
+	deep->allowance.tally.unexplained += !whole;
 	event->user_stack = whole ? whole : event->user_stack;
 	event->flags |= whole && !own ? WF_FLAG_CALLERS_INFERRED : 0;
 	return own && !own->sighting.ran_out;
@@ -156,9 +156,10 @@ void wf_perf_skip_deep(struct perf *perf, uint64_t time)
 		wf_completions_memory(&perf->deep.completions) > MOST_COMPLETIONS_MEMORY;
 
 	wf_vec_for_each(cpu, &perf->cpus) {
-		perf->deep.tally.copies += skip_to_mark(&cpu->rings[RING_DEEP], &cpu->deep_mark,
-							time, perf->setup.clock) /
-					   WF_MAX(perf->deep.copy_size, 1);
+		perf->deep.allowance.tally.copies +=
+			skip_to_mark(&cpu->rings[RING_DEEP], &cpu->deep_mark, time,
+				     perf->setup.clock) /
+			WF_MAX(perf->deep.copy_size, 1);
 		skip_to_mark(&cpu->rings[RING_DEEP_TICKS], &cpu->ticks_mark, time,
 			     perf->setup.clock);
 		skip_copies(&cpu->deep_copies, time);

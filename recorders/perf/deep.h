@@ -6,6 +6,7 @@
 #ifndef WF_PERF_DEEP_H
 #define WF_PERF_DEEP_H
 
+#include "allowance.h"
 #include "libtrace/unwind/completions.h"
 
 struct deep_copy {
@@ -25,21 +26,12 @@ struct ring_mark {
 	uint64_t time, head;
 };
 
-/* What has happened since the last pause. */
-struct deep_tally {
-	uint64_t events; /* that would cause a copy */
-	uint64_t copies;
-	uint64_t short_stacks, unexplained;
-};
-
 struct deep {
 	uint32_t copy_size; /* 0 if there are no large copies */
 	bool is_on;
 	uint64_t known_until; /* the rings were read after this time */
-	uint64_t last_pause, last_need, last_guess;
-	double price;  /* of one copy, in nanoseconds */
-	double credit; /* the time that may still be spent on them */
-	struct deep_tally tally;
+	uint64_t last_guess;
+	struct wf_allowance allowance;
 	struct wf_completions completions;
 };
 

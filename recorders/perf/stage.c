@@ -92,7 +92,7 @@ static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_ev
 	bool is_switch = event->type == WF_EVENT_SWITCH;
 
 	cpu->had_events |= !(event->flags & WF_FLAG_STACK_SKIPPED);
-	perf->deep.tally.events += has_copy(event);
+	perf->deep.allowance.tally.events += has_copy(event);
 	if (is_switch)
 		wf_sleepers_note_run(sleepers, event->other, event->time);
 	if (perf->switches_since && is_switch && event->time >= perf->switches_since)
@@ -148,7 +148,7 @@ static void take_skipped_run(struct wf_stage *stage, uint32_t lane, struct wf_ru
 	struct perf *perf = (struct perf *)stage;
 	struct perf_cpu *cpu = wf_vec_slot(&perf->cpus, (size_t)run->kinds->cpu);
 
-	perf->deep.tally.events += run->count;
+	perf->deep.allowance.tally.events += run->count;
 	if (cpu)
 		cpu->join.not_before = WF_MAX(cpu->join.not_before, wf_run_end(run));
 	stage->next->take_run(stage->next, lane, run);
