@@ -150,16 +150,18 @@ static void skip_copies(struct deep_copies *copies, uint64_t time)
 	copies->next = 0;
 }
 
-void wf_perf_skip_deep(struct perf *perf, uint64_t time)
+void wf_perf_skip_deep(struct perf *perf, uint64_t horizon)
 {
 	bool starts_afresh =
 		wf_completions_memory(&perf->deep.completions) > MOST_COMPLETIONS_MEMORY;
 
 	wf_vec_for_each(cpu, &perf->cpus) {
-		perf->deep.allowance.tally.copies +=
-			skip_to_mark(&cpu->rings[RING_DEEP], &cpu->deep_mark, time,
-				     perf->setup.clock) /
-			WF_MAX(perf->deep.copy_size, 1);
+		/* The horizon can lag by more than a ring holds, and a full ring wakes nobody. */
+		uint64_t time = WF_MAX(horizon, cpu->join.not_before);
+		uint64_t skipped = skip_to_mark(&cpu->rings[RING_DEEP], &cpu->deep_mark, time,
+						perf->setup.clock);
+
+		perf->deep.allowance.tally.copies += skipped / WF_MAX(perf->deep.copy_size, 1);
 		skip_to_mark(&cpu->rings[RING_DEEP_TICKS], &cpu->ticks_mark, time,
 			     perf->setup.clock);
 		skip_copies(&cpu->deep_copies, time);

@@ -159,7 +159,7 @@ bool wf_perf_complete(struct perf *perf, struct perf_cpu *cpu, struct wf_event *
 struct wf_resolved wf_perf_deep_tick(struct perf *perf, struct perf_cpu *cpu,
 				     const struct wf_event *event, const struct short_stack *known);
 /* Drops the large copies from before `time`. */
-void wf_perf_skip_deep(struct perf *perf, uint64_t time);
+void wf_perf_skip_deep(struct perf *perf, uint64_t horizon);
 
 /* deep_pace.c */
 void wf_perf_start_deep(struct perf *perf);

@@ -50,6 +50,20 @@ def test_stacks_are_whole(load):
     assert short_share(sampled) <= MOST_SHORT and short_share(waited) <= MOST_SHORT
 
 
+def test_deep_waits_just_after_a_burst_have_copies_of_their_own(tmp_path):
+    program, trace = tmp_path / "bursts", tmp_path / "bursts.wft"
+    output("gcc", "-O2", HERE / "programs/bursts.c", "-o", program)
+    run("record", "--only", "-o", trace, "--", program)
+    deep = [
+        event
+        for event in events(trace)
+        if "state=S" in event.fields and any(name == "wait_deeply" for _, name in event.frames)
+    ]
+    exact = [e for e in deep if "inferred" not in e.fields and e.frames[-1][1] == "main"]
+    print(f"\nafter bursts: {len(exact)} of {len(deep)} deep waits are whole and exact")
+    assert len(exact) >= (1 - MOST_SHORT) * len(deep) > 90
+
+
 def descendants(pid):
     for children in pathlib.Path(f"/proc/{pid}/task").glob("*/children"):
         for child in children.read_text().split():
