@@ -74,7 +74,7 @@ static struct wf_error *open_rings(struct wf_exec_feed *feed, const struct wf_tr
 		if (!ring)
 			return wf_memory_check();
 		if (!ring->control && wf_machine_cpu_is_online(buffer->cpu))
-			WF_TRY(wf_ring_open(ring, buffer->cpu, size, false));
+			WF_TRY(wf_ring_open(ring, buffer->cpu, size, 0));
 	}
 	return NULL;
 }

@@ -34,7 +34,7 @@ struct wf_error *wf_perf_refusal(void)
 	return wf_fail(WF_ERR_OS, "perf_event_open fails: %m%s", remedy);
 }
 
-struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size, bool is_urgent)
+struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size, unsigned int traits)
 {
 	/* An event of our own that never fires holds the ring, so that it outlasts all others. */
 	struct perf_event_attr holder = wf_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
@@ -44,12 +44,13 @@ struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size, bool is
 	while (2 * ring->size <= size)
 		ring->size *= 2;
 	holder.watermark = 1;
-	holder.wakeup_watermark = is_urgent ? 1 : (uint32_t)(ring->size / 4);
+	holder.wakeup_watermark = traits & RING_IS_URGENT ? 1 : (uint32_t)(ring->size / 4);
 	ring->fd = wf_perf_open(&holder, 0, cpu);
 
+	int flags = MAP_SHARED | (traits & RING_IS_READ_WHOLE ? MAP_POPULATE : 0);
 	void *area = ring->fd < 0 ? MAP_FAILED
-				  : mmap(NULL, page + ring->size, PROT_READ | PROT_WRITE,
-					 MAP_SHARED, ring->fd, 0);
+				  : mmap(NULL, page + ring->size, PROT_READ | PROT_WRITE, flags,
+					 ring->fd, 0);
 
 	if (area == MAP_FAILED) {
 		struct wf_error *error = wf_fail(

@@ -22,10 +22,16 @@ int wf_perf_open(struct perf_event_attr *attributes, int32_t tid, int cpu);
 /* Explains the errno of that. */
 WF_MUST_CHECK struct wf_error *wf_perf_refusal(void);
 
-/* As large as `size` allows. Its file is readable once it is a quarter full, or if `is_urgent`, at
- * each record. */
+enum ring_trait {
+	/* Its file is readable at each record, instead of once it is a quarter full. */
+	RING_IS_URGENT = 1,
+	/* Every page will be read. Mapping them all at once is cheaper than a fault for each. */
+	RING_IS_READ_WHOLE = 2,
+};
+
+/* As large as `size` allows. */
 WF_MUST_CHECK struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size,
-					    bool is_urgent);
+					    unsigned int traits);
 void wf_ring_close(struct ring *ring);
 const struct perf_event_header *wf_ring_unwrap(struct ring *ring, uint64_t position);
 

@@ -16,6 +16,11 @@ static const unsigned int size_divisors[RINGS] = {
 	[RING_SWITCHES] = 2, [RING_DEEP] = 2,	  [RING_DEEP_TICKS] = 2,
 };
 
+static const unsigned int traits[RINGS] = {
+	[RING_STACKS] = RING_IS_READ_WHOLE,
+	[RING_CHANGES] = RING_IS_URGENT,
+};
+
 static uint64_t size_of(const struct perf *perf, enum ring_use use)
 {
 	uint64_t size = WF_MAX(perf->ring_size / size_divisors[use], SMALLEST_RING);
@@ -41,7 +46,7 @@ struct wf_error *wf_perf_add_rings_of(struct perf *perf, int cpu)
 
 		if (ring->control || !needs_ring(perf, cpu, use))
 			continue;
-		WF_TRY(wf_ring_open(ring, cpu, size_of(perf, use), use == RING_CHANGES));
+		WF_TRY(wf_ring_open(ring, cpu, size_of(perf, use), traits[use]));
 	}
 	return NULL;
 }
