@@ -65,9 +65,9 @@ def test_why_opens_with_the_planted_part(runs, kind):
 
 def test_other_arguments_name_a_step_only_when_asked_for(runs):
     trace = runs.step("parallel/make").trace
-    for view in "critical", "why":
-        assert "job 4000" not in run(view, trace).stdout
-        assert "workload job 4000 huge.c" in run(view, trace, "--arguments").stdout
+    for view in ["critical", "--format", "folded"], ["why"]:
+        assert "job 4000" not in run(*view, trace).stdout
+        assert "workload job 4000 huge.c" in run(*view, trace, "--arguments").stdout
 
 
 def test_a_pools_convoy_is_one_finding(runs):
