@@ -11,6 +11,7 @@
 #define LONGEST_MANGLED_NAME (sizeof(struct wf_function_name) - 2)
 #define LONGEST_PLAIN_NAME 65536
 #define MOST_SCOPE_COPIES 65536
+#define MOST_LEVELS 4096
 
 struct plain_name {
 	char text[LONGEST_PLAIN_NAME + sizeof(WF_STUB_SUFFIX)];
@@ -88,18 +89,20 @@ static void finish_rust_name(struct plain_name *plain)
 }
 
 /*
- * The demangler also takes up to 64 bytes of stack for each pair of a template ("I") and a
- * reference ("R", "O") that may be to a template's parameter ("T", "S").
+ * Most capital letters can open a level of nesting, which takes several frames, and on s390x those
+ * are large. The demangler also takes up to 64 bytes of stack for each pair of a template ("I") and
+ * a reference ("R", "O") that may be to a template's parameter ("T", "S").
  */
 static bool fits_on_stack(const char *text)
 {
-	size_t templates = 0, references = 0;
+	size_t levels = 0, templates = 0, references = 0;
 
 	for (const char *at = text; *at; at++) {
+		levels += *at >= 'A' && *at <= 'Z' && !strchr("EST", *at);
 		templates += *at == 'I';
 		references += (*at == 'R' || *at == 'O') && (at[1] == 'T' || at[1] == 'S');
 	}
-	return templates * references <= MOST_SCOPE_COPIES;
+	return levels <= MOST_LEVELS && templates * references <= MOST_SCOPE_COPIES;
 }
 
 static bool demangle(const char *text, struct plain_name *plain)

@@ -140,7 +140,7 @@ def test_a_cxx_name_of_thousands_of_characters_is_read_whole_and_demangled():
 
 
 @pytest.mark.parametrize("nested", ["P", "I1A", "F", "Xsr", "Z", "J"])
-@pytest.mark.parametrize("length", [16_000, 1_000_000])
+@pytest.mark.parametrize("length", [4_000, 12_000, 16_000, 1_000_000])
 def test_a_name_that_nests_without_end_stays_as_it_is(nested, length):
     name = "_Z1fI" + nested * (length // len(nested))
     assert demangled(name) == name

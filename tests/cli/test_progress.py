@@ -61,7 +61,8 @@ def test_each_step_is_shown_and_erased_before_any_output(arguments, last_step):
     shown = on_a_terminal(*arguments, "-")
     steps = PROGRESS.findall(shown)
     assert re.fullmatch(r"reading standard input: [\d.]+ KiB", steps[0])
-    assert any(step.startswith("working out") for step in steps) and steps[-1] == last_step
+    assert any(step.startswith("working out") for step in steps)
+    assert re.fullmatch(re.escape(last_step) + r"(: \d+%)?", steps[-1])
 
     marked = PROGRESS.sub("\0", shown)
     assert not re.search("\0(?!\0|" + re.escape(ERASE) + ")", marked)
