@@ -1,14 +1,13 @@
 #include <wakeflame/kernel.h>
 
 #include "kernel_frames.h"
+#include "libtrace/base/cache.h"
 
 static uint32_t locate(const struct wf_kallsyms *kallsyms, struct wf_trace *trace, uint64_t address,
 		       bool is_return_address, struct wf_kernel_frames *known)
 {
 	struct wf_kernel_frame *slot =
-		known ? &known->slots[address * UINT64_C(0x9e3779b97f4a7c15) >>
-				      (64 - WF_KERNEL_FRAME_BITS)]
-		      : NULL;
+		known ? &known->slots[wf_cache_slot(address, WF_KERNEL_FRAME_BITS)] : NULL;
 	struct wf_location location = { .address = address };
 
 	if (slot && slot->location && slot->address == address &&

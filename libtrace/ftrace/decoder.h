@@ -3,6 +3,7 @@
 
 #include "ftrace.h"
 
+#include "libtrace/base/cache.h"
 #include "libtrace/events/kernel_frames.h"
 #include "libtrace/events/kinds.h"
 #include "task_state.h"
@@ -107,15 +108,16 @@ bool wf_pairing_fits(const struct wf_event *event, uint32_t roles);
 static inline struct recent_record *wf_recent_slot(struct wf_ftrace *ftrace, const uint8_t *data,
 						   size_t size)
 {
-	const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
 	const size_t after_name = 24;
 	uint64_t first, middle, last;
 
 	memcpy(&first, data, sizeof(first));
 	memcpy(&middle, data + WF_MIN(size - sizeof(middle), after_name), sizeof(middle));
 	memcpy(&last, data + size - sizeof(last), sizeof(last));
-	return &ftrace->recent[((first * multiplier + middle) * multiplier + last) * multiplier >>
-			       (64 - RECENT_RECORD_BITS)];
+
+	uint64_t key = (first * WF_CACHE_MULTIPLIER + middle) * WF_CACHE_MULTIPLIER + last;
+
+	return &ftrace->recent[wf_cache_slot(key, RECENT_RECORD_BITS)];
 }
 
 struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,

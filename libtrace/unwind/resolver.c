@@ -206,8 +206,7 @@ struct wf_resolved wf_resolver_resolve(struct wf_resolver *resolver, const struc
 	uint64_t place =
 		raw->registers.sp ? raw->registers.sp + size : raw->chain[raw->depth > 1] * 3;
 	/* A stack may be in either of two neighbouring slots. */
-	size_t slot = (raw->chain[0] + place + view.number) * UINT64_C(0x9e3779b97f4a7c15) >>
-		      (64 - RECENT_STACK_BITS);
+	size_t slot = wf_cache_slot(raw->chain[0] + place + view.number, RECENT_STACK_BITS);
 
 	for (size_t way = 0; way < 2; way++)
 		if (is_repeat(&resolver->recent[slot ^ way], raw, view.id))

@@ -4,6 +4,7 @@
 
 #include <wakeflame/kernel.h>
 
+#include "libtrace/base/cache.h"
 #include "spaces.h"
 
 #ifdef __aarch64__
@@ -153,8 +154,7 @@ void wf_resolver_add_root(struct wf_resolver *resolver, const struct code_key *k
 
 static inline struct known_address *wf_view_known(const struct view *view, uint64_t word)
 {
-	return &view->resolver->known[(word + view->id) * UINT64_C(0x9e3779b97f4a7c15) >>
-				      (64 - KNOWN_ADDRESS_BITS)];
+	return &view->resolver->known[wf_cache_slot(word + view->id, KNOWN_ADDRESS_BITS)];
 }
 
 /* For a word of a walk. NULL if that is not code. It holds until the next call. */
