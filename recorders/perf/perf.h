@@ -158,7 +158,7 @@ bool wf_perf_complete(struct perf *perf, struct perf_cpu *cpu, struct wf_event *
 /* For a tick, whose large copy is always taken. */
 struct wf_resolved wf_perf_deep_tick(struct perf *perf, struct perf_cpu *cpu,
 				     const struct wf_event *event, const struct short_stack *known);
-/* Drops the large copies from before `time`. */
+/* Drops the large copies from before `horizon`, and those from before each CPU's last event. */
 void wf_perf_skip_deep(struct perf *perf, uint64_t horizon);
 
 /* deep_pace.c */

@@ -6,7 +6,7 @@
 #define PRICE (5 * WF_US)
 #define PAUSE (100 * WF_MS)
 /* A burst fills the ring of large copies with this many, which ends the pause. */
-#define COPIES_IN_A_RING 64
+#define COPIES_IN_A_BURST 64
 
 struct recording {
 	struct wf_allowance allowance;
@@ -44,7 +44,7 @@ static void pass_steadily(struct recording *recording, uint64_t ns, uint64_t eve
 
 	for (uint64_t end = recording->now + ns; recording->now < end;) {
 		uint64_t pause =
-			recording->plan.stays_on ? WF_MIN(COPIES_IN_A_RING * gap, PAUSE) : PAUSE;
+			recording->plan.stays_on ? WF_MIN(COPIES_IN_A_BURST * gap, PAUSE) : PAUSE;
 
 		pass(recording, pause, pause / gap);
 	}
@@ -63,7 +63,7 @@ static void a_short_burst_leaves_them_on(void **state)
 	struct recording recording = start(true);
 
 	pass_steadily(&recording, 2 * WF_SECOND, 100);
-	pass(&recording, 400 * WF_US, COPIES_IN_A_RING);
+	pass(&recording, 400 * WF_US, COPIES_IN_A_BURST);
 	assert_true(recording.plan.stays_on);
 }
 
