@@ -8,6 +8,7 @@ analyzer-$(CONFIG_VIEW_OFFWAKE) += plugins/view/offwake.c
 analyzer-$(CONFIG_VIEW_WAKEUP) += plugins/view/wakeup.c
 analyzer-$(CONFIG_VIEW_WALL) += plugins/view/wall.c
 analyzer-$(CONFIG_VIEW_THREADS) += plugins/view/threads.c
+analyzer-$(CONFIG_VIEW_RESOURCES) += plugins/view/resources.c
 analyzer-$(CONFIG_VIEW_IRQ) += plugins/view/irq.c
 analyzer-$(CONFIG_VIEW_XEN) += plugins/view/xen.c
 analyzer-$(CONFIG_OUTPUT_TOP) += plugins/output/top.c

@@ -3,6 +3,7 @@
 
 #include "analysis.h"
 #include "host.h"
+#include "libtrace/debuginfo/debuginfo.h"
 #include "notes.h"
 
 #define CHECK_INTERVAL (100 * WF_MS)
@@ -50,6 +51,11 @@ static void on_sample(void *context, const struct wf_sample *sample)
 		wf_host_take_sample(*host, sample);
 }
 
+static void on_service(void *context, const struct wf_service *service)
+{
+	wf_store_add_service(&((struct pass *)context)->store, service);
+}
+
 static void on_handler(void *context, const struct wf_handler *handler)
 {
 	wf_vec_for_each(host, &((struct pass *)context)->hosts)
@@ -65,12 +71,13 @@ static void on_event(void *context, const struct wf_event *event)
 /* The timeline skips the work for what no view wants. */
 static struct wf_observer observer_for(const struct wf_analysis *analysis, struct pass *pass)
 {
-	struct wf_observer observer = { .context = pass };
+	struct wf_observer observer = { .context = pass, .demangle = wf_demangle };
 
 	for (size_t i = 0; i < analysis->job_count; i++) {
 		const struct wf_view *view = analysis->jobs[i].view;
 
 		observer.span = view->span ? on_span : observer.span;
+		observer.service = view->span ? on_service : observer.service;
 		/* A view of spans may ask the store for samples. */
 		observer.sample = view->sample || view->span ? on_sample : observer.sample;
 		observer.handler = view->handler ? on_handler : observer.handler;

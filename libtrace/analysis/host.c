@@ -31,6 +31,8 @@ struct wf_host *wf_host_new(const struct wf_job *job, const struct wf_common *co
 	host->store = common->store;
 	host->pools = common->pools;
 	host->pools->is_wanted |= job->options.grouping == WF_BY_POOL;
+	host->paths->has_labels |= job->options.shows_resources || common->filter->frames.focus.text ||
+				   common->filter->frames.ignore.text;
 	host->progress = common->progress;
 	host->scope = (struct wf_scope){ common->filter, common->paths->trace, common->summary,
 					 .view = job->view, &host->job.options };
@@ -349,6 +351,18 @@ wf_path wf_path_stacks(struct wf_host *host, wf_path path, wf_stack user_stack, 
 wf_path wf_path_wait(struct wf_host *host, wf_path path, const struct wf_wait *wait)
 {
 	return wf_paths_wait(host->paths, path, wait);
+}
+
+wf_path wf_path_resources(struct wf_host *host, wf_path path, const struct wf_wait *wait)
+{
+	return wf_paths_resources(host->paths, path, wait);
+}
+
+wf_path wf_path_span(struct wf_host *host, wf_path path, const struct wf_span *span)
+{
+	if (span->wait)
+		path = wf_paths_wait(host->paths, path, span->wait);
+	return span->throttle ? wf_paths_throttle(host->paths, path, span->throttle) : path;
 }
 
 wf_path wf_path_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker)

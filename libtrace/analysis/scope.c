@@ -1,10 +1,12 @@
 #include "scope.h"
+#include "libtrace/resources/cgroup_path.h"
 
 #define MARKERS_NAMED 8
 
 bool wf_scope_picks_threads(const struct wf_scope *scope)
 {
-	return scope->filter->pids.count || scope->filter->tids.count || scope->filter->name.text;
+	return scope->filter->pids.count || scope->filter->tids.count || scope->filter->name.text ||
+	       scope->filter->cgroup;
 }
 
 static bool name_matches(struct wf_scope *scope, wf_name name)
@@ -23,10 +25,18 @@ static bool name_matches(struct wf_scope *scope, wf_name name)
 	return verdict && *verdict == WF_NAME_MATCHES;
 }
 
+static bool is_in_cgroup(struct wf_scope *scope, const struct wf_thread *thread)
+{
+	bool is_in = wf_cgroup_holds(scope->filter->cgroup, wf_trace_text(scope->trace, thread->cgroup));
+
+	scope->found_cgroup |= is_in;
+	return is_in;
+}
+
 static inline bool is_picked(struct wf_scope *scope, const struct wf_thread *thread, wf_name name)
 {
 	const struct wf_filter *filter = scope->filter;
-	bool picked = (!filter->name.text || name_matches(scope, name)) &&
+	bool picked = (!filter->cgroup || is_in_cgroup(scope, thread)) && (!filter->name.text || name_matches(scope, name)) &&
 		      wf_ranges_allow(&filter->pids, thread->pid) &&
 		      wf_ranges_allow(&filter->tids, thread->tid);
 

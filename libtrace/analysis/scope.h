@@ -26,6 +26,7 @@ struct wf_scope {
 	WF_VEC(wf_name) markers;       /* the first few, for a message */
 	bool picked_any;	       /* the filters on threads matched one, */
 	bool showed_thread;	       /* and that one was in the target, if it had to be */
+	bool found_cgroup;
 	bool left_out_idle_waits;
 };
 

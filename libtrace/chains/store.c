@@ -39,6 +39,7 @@ void wf_store_free(struct wf_store *store)
 	wf_vec_free(&store->samples);
 	wf_vec_free(&store->cpus);
 	wf_vec_free(&store->program_names);
+	wf_table_free(&store->services);
 	wf_table_free(&store->hops);
 	wf_table_free(&store->states);
 }
@@ -52,57 +53,167 @@ static struct wf_history *history_of(struct wf_store *store, const struct wf_thr
 	return history;
 }
 
-static uint32_t intern_hop(struct wf_store *store, wf_path path, const struct wf_thread *thread,
-			   wf_name name)
+/* The chain goes on with the history of `next`, if that is not NULL. */
+static uint32_t intern_hop(struct wf_store *store, struct wf_hop wanted, const struct wf_thread *next)
 {
-	bool goes_on = thread && !thread->idle && history_of(store, thread);
-	struct wf_hop_key key = { path, goes_on ? thread->id : 0 };
-	struct wf_hop *hop = wf_table_put(&store->hops, &key);
+	wanted.key.thread = next && !next->idle && history_of(store, next) ? next->id : 0;
 
-	if (hop) {
-		hop->name = name;
-		hop->thread = thread;
-	}
+	struct wf_hop *hop = wf_table_put(&store->hops, &wanted.key);
+
+	if (hop)
+		*hop = wanted;
 	return wf_table_id(&store->hops, hop);
+}
+
+static wf_path add_dashes(struct wf_paths *paths, wf_path path)
+{
+	return wf_paths_frame(paths, path, wf_trace_name(paths->trace, "--"), WF_FRAME_HOP,
+			      WF_ACTIVITY_WAKING);
+}
+
+static wf_path add_thread(struct wf_paths *paths, wf_path path, wf_name name)
+{
+	return wf_paths_frame(paths, path, name, WF_FRAME_THREAD, WF_ACTIVITY_WAKING);
+}
+
+/* Such as "[work wb_workfn];--;hog". Either name may be 0. */
+static wf_path add_principal(struct wf_paths *paths, wf_path path, wf_name work, wf_name principal)
+{
+	if (work)
+		path = wf_paths_frame(paths, path, work, WF_FRAME_NOTE, WF_ACTIVITY_WAKING);
+	return principal ? add_thread(paths, add_dashes(paths, path), principal) : path;
 }
 
 static uint32_t state_before_fork(struct wf_store *store, const struct wf_thread *child)
 {
-	const enum wf_activity waking = WF_ACTIVITY_WAKING;
 	struct wf_paths *paths = store->paths;
-	wf_name dashes = wf_trace_name(paths->trace, "--");
-	wf_path path = wf_paths_frame(paths, 0, dashes, WF_FRAME_HOP, waking);
+	wf_path path = wf_paths_note(paths, add_dashes(paths, 0), "[fork]", WF_ACTIVITY_WAKING);
+	struct wf_hop hop = { .key.path = add_thread(paths, path, child->parent_name),
+			      .name = child->parent_name, child->parent };
 
-	path = wf_paths_note(paths, path, "[fork]", waking);
-	path = wf_paths_frame(paths, path, child->parent_name, WF_FRAME_THREAD, waking);
-	return wf_store_intern_state(
-		store, &(struct wf_state){
-			       .hop = intern_hop(store, path, child->parent, child->parent_name),
-			       .kind = WF_UNBORN });
+	return wf_store_intern_state(store, &(struct wf_state){ .hop = intern_hop(store, hop, child->parent),
+								.kind = WF_UNBORN });
+}
+
+static uint32_t state_of_deputy(struct wf_store *store, const struct wf_deputy *deputy)
+{
+	struct wf_hop hop = { .key.path = add_principal(store->paths, 0, deputy->work, deputy->principal_name),
+			      .name = deputy->principal_name, deputy->principal };
+
+	return wf_store_intern_state(store, &(struct wf_state){ store->running, intern_hop(store, hop, NULL),
+								.kind = WF_RUNNING });
+}
+
+static uint32_t hop_of(struct wf_store *store, const struct wf_span *span)
+{
+	const struct wf_waker *waker = &span->wait->waker;
+	struct wf_hop hop = { .key.path = wf_paths_hop(store->paths, 0, waker), .name = waker->name, waker->thread };
+	bool is_packet = waker->origin == waker->thread;
+
+	if (!waker->origin || (span->end > waker->handed_over && !is_packet))
+		return intern_hop(store, hop, waker->thread);
+	/* What its sender did after that held nothing up. */
+	if (span->end > waker->handed_over) {
+		hop.key.path = wf_paths_note(store->paths, hop.key.path, "[packet queued]", WF_ACTIVITY_RUNNABLE);
+		return intern_hop(store, hop, NULL);
+	}
+	if (waker->resource_kind == WF_RESOURCE_WORK && !is_packet) {
+		hop.key.path = add_principal(store->paths, hop.key.path, waker->resource, waker->origin_name);
+		hop.name = waker->origin_name;
+	}
+	hop.thread = waker->origin;
+	return intern_hop(store, hop, waker->origin);
+}
+
+static uint32_t runnable_state(struct wf_store *store, const struct wf_span *span)
+{
+	const struct wf_wait *wait = span->wait;
+	struct wf_state state = { store->runqueue, .cpu = span->cpu, WF_RUNNABLE, .stall = span->throttle };
+
+	if (span->throttle)
+		state.doing = wf_paths_throttle(store->paths, 0, span->throttle);
+	if (wait && span->start > wait->woken)
+		state.flags = WF_STATE_GOES_ON;
+	else if (wait && wait->woken > wait->start)
+		state.flags = WF_STATE_AFTER_BLOCK;
+	return wf_store_intern_state(store, &state);
+}
+
+static uint32_t blocked_state(struct wf_store *store, const struct wf_span *span)
+{
+	const struct wf_wait *wait = span->wait;
+	struct wf_paths *paths = store->paths;
+	struct wf_state state = { wf_paths_wait(paths, 0, wait), .kind = WF_BLOCKED };
+
+	state.stacks = paths->has_labels ? wf_paths_wait_stacks(paths, 0, wait) : state.doing;
+	state.flags = (wait->state == 'D' ? WF_STATE_UNINTERRUPTIBLE : 0) |
+		      (wait->estimated ? WF_STATE_ESTIMATED : 0) |
+		      (span->start > wait->start ? WF_STATE_GOES_ON : 0);
+	if (store->parts & WF_STORE_RESOURCES) {
+		state.resource = wait->resource;
+		state.stall = wait->stall;
+	}
+	if (wait->waker.name) {
+		state.hop = hop_of(store, span);
+	} else {
+		state.doing = wf_paths_join(paths, state.doing, store->no_waker);
+		state.stacks = wf_paths_join(paths, state.stacks, store->no_waker);
+	}
+	return wf_store_intern_state(store, &state);
 }
 
 static uint32_t state_of(struct wf_store *store, const struct wf_span *span)
 {
-	const struct wf_wait *wait = span->wait;
-	struct wf_state state = { .kind = span->kind };
+	switch (span->kind) {
+	case WF_RUNNING:
+		return span->deputy && span->deputy->principal ? state_of_deputy(store, span->deputy)
+							       : store->running_state;
+	case WF_RUNNABLE:
+		return runnable_state(store, span);
+	case WF_BLOCKED:
+		return blocked_state(store, span);
+	default:
+		return 0;
+	}
+}
 
-	if (span->kind == WF_RUNNING || span->kind == WF_UNKNOWN)
-		return span->kind == WF_RUNNING ? store->running_state : 0;
-	if (span->kind == WF_RUNNABLE) {
-		state.doing = store->runqueue;
-		state.cpu = span->cpu;
-		state.flags = wait && wait->woken > wait->start ? WF_STATE_AFTER_BLOCK : 0;
+static uint32_t state_of_service(struct wf_store *store, const struct wf_service *service)
+{
+	const struct wf_deputy *deputy = &service->deputy;
+	struct wf_paths *paths = store->paths;
+	struct wf_state state = { .kind = WF_BLOCKED, .stall = service->disk->name };
+
+	state.doing = wf_paths_frame(paths, 0, service->disk->name, WF_FRAME_NOTE, WF_ACTIVITY_WAKING);
+	if (!service->submitter) {
+		state.doing = wf_paths_join(paths, state.doing, store->unknown.doing);
 		return wf_store_intern_state(store, &state);
 	}
-	state.doing = wf_paths_wait(store->paths, 0, wait);
-	state.flags = (wait->state == 'D' ? WF_STATE_UNINTERRUPTIBLE : 0) |
-		      (wait->estimated ? WF_STATE_ESTIMATED : 0);
-	if (wait->waker.name)
-		state.hop = intern_hop(store, wf_paths_hop(store->paths, 0, &wait->waker),
-				       wait->waker.thread, wait->waker.name);
-	else
-		state.doing = wf_paths_join(store->paths, state.doing, store->no_waker);
+
+	wf_path path = add_thread(paths, add_dashes(paths, 0), service->name);
+
+	state.hop = intern_hop(store,
+			       (struct wf_hop){ .key.path = add_principal(paths, path, deputy->work, deputy->principal_name),
+						.name = deputy->principal ? deputy->principal_name : service->name,
+						deputy->principal ? deputy->principal : service->submitter,
+						.is_submitter = true },
+			       NULL);
 	return wf_store_intern_state(store, &state);
+}
+
+void wf_store_add_service(struct wf_store *store, const struct wf_service *service)
+{
+	struct wf_service_key key = { service->disk->name, service->name, service->deputy.work,
+				      service->deputy.principal_name };
+	struct wf_service_row *row =
+		store->parts & WF_STORE_HISTORIES ? wf_table_put(&store->services, &key) : NULL;
+
+	if (row && !row->state)
+		row->state = state_of_service(store, service);
+
+	struct wf_history *history = row ? history_of(store, service->disk) : NULL;
+
+	if (history)
+		wf_track_extend(&history->states, service->start, service->end, row->state);
 }
 
 wf_path wf_store_line_start(struct wf_store *store, const struct wf_span *span)

@@ -12,6 +12,7 @@ enum wf_store_part {
 	WF_STORE_HISTORIES = 1 << 0,
 	WF_STORE_HOLDERS = 1 << 1,
 	WF_STORE_SAMPLES = 1 << 2,
+	WF_STORE_RESOURCES = 1 << 3, /* states are kept apart by those */
 };
 
 /* A waker: its frames, and the thread whose history goes on from there (0: none does). */
@@ -22,6 +23,7 @@ struct wf_hop {
 	} key;
 	wf_name name;
 	const struct wf_thread *thread; /* NULL for an interrupt */
+	bool is_submitter;		/* it leads from a disk to the thread whose request it served */
 };
 
 /* After the kinds of span: the time before a thread's fork, whose hop leads to its parent. */
@@ -31,18 +33,30 @@ enum wf_state_flag {
 	WF_STATE_UNINTERRUPTIBLE = 1 << 0,
 	WF_STATE_ESTIMATED = 1 << 1,
 	WF_STATE_AFTER_BLOCK = 1 << 2, /* the runnable part of a wait that has a blocked part */
+	WF_STATE_GOES_ON = 1 << 3,     /* the span before it is of the same wait and kind */
 };
 
 /* A span without its times. It has no padding, so that it can be a table's key. */
 struct wf_state {
 	wf_path doing;
 	uint32_t hop; /* who ended it, if it was blocked; or 0 */
-	int32_t cpu;  /* where it next ran, if it was runnable */
+	union {
+		int32_t cpu;	/* where it next ran, if it was runnable */
+		wf_path stacks; /* if it was blocked, `doing` without any labels; 0 for a disk */
+	};
 	uint16_t kind, flags;
+	wf_name resource, stall; /* as in struct wf_wait; a quota is a stall */
 };
 
 struct wf_state_row {
 	struct wf_state key;
+};
+
+struct wf_service_row {
+	struct wf_service_key {
+		wf_name disk, name, work, principal;
+	} key;
+	uint32_t state;
 };
 
 /* What a thread was called from some time on. `subject` and `arguments` are as in wf_thread. */
@@ -88,6 +102,7 @@ struct wf_store {
 	WF_VEC(struct wf_history) histories;	 /* by thread id */
 	WF_VEC(struct wf_timed_samples) samples; /* by thread id */
 	WF_VEC(struct wf_track) cpus;
+	WF_TABLE(struct wf_service_row) services;
 	WF_VEC(wf_name) program_names; /* by run: what the exec called its thread */
 	uint64_t spans;		       /* in all histories */
 	uint32_t newest;	       /* the state of the span that was added last */
@@ -96,6 +111,7 @@ struct wf_store {
 /* Call it before the first span. */
 void wf_store_keep(struct wf_store *store, unsigned int parts);
 void wf_store_add_span(struct wf_store *store, const struct wf_span *span);
+void wf_store_add_service(struct wf_store *store, const struct wf_service *service);
 void wf_store_add_sample(struct wf_store *store, const struct wf_sample *sample);
 void wf_store_free(struct wf_store *store);
 

@@ -1,19 +1,18 @@
 #include <wakeflame/kernel.h>
 
 #include "calls.h"
+#include "libtrace/resources/traits.h"
 
 static const char *label_at(struct wf_trace *trace, wf_stack stack)
 {
 	return wf_trace_text(trace, wf_stack_label(trace, stack));
 }
 
-static bool has_any_prefix(const char *name, const char *const *prefixes, size_t *length)
+static bool has_any_prefix(const char *name, const char *const *prefixes)
 {
-	for (; *prefixes; prefixes++) {
-		*length = strlen(*prefixes);
+	for (; *prefixes; prefixes++)
 		if (wf_starts_with(name, *prefixes))
 			return true;
-	}
 	return false;
 }
 
@@ -64,10 +63,6 @@ static bool ends_in_io(struct wf_trace *trace, wf_stack stack)
 
 struct wf_blocking_call wf_describe_call(struct wf_trace *trace, const struct wf_wait *wait)
 {
-	static const char *const system_calls[] = {
-		"__x64_sys_", "__ia32_sys_", "__arm64_sys_", "__riscv_sys_", "__se_sys_",
-		"__do_sys_",  "ksys_",	     "sys_",	     "SyS_",	     NULL
-	};
 	static const char *const scheduling[] = {
 		"__schedule",	    "schedule",	       "io_schedule",
 		"preempt_schedule", "__cond_resched",  "__switch_to",
@@ -82,20 +77,18 @@ struct wf_blocking_call wf_describe_call(struct wf_trace *trace, const struct wf
 					 .tracing = wf_stack_dissect(trace, wait->stack).roles &
 						    WF_ROLE_TRACING_COST };
 	wf_name innermost = 0;
-	size_t length;
 
 	for (wf_stack stack = wait->stack; stack; stack = wf_stack_caller(trace, stack)) {
-		const char *name = label_at(trace, stack);
+		const char *name = label_at(trace, stack), *system_call = wf_system_call_of(name);
 
 		call.disk |= wf_starts_with(name, "io_schedule");
 		call.child |= strcmp(name, "do_wait") == 0;
-		call.sleep |= has_any_prefix(name, sleeps, &length);
-		if (!innermost && !has_any_prefix(name, scheduling, &length))
+		call.sleep |= has_any_prefix(name, sleeps);
+		if (!innermost && !has_any_prefix(name, scheduling))
 			innermost = wf_trace_name(trace, name);
-		if (has_any_prefix(name, system_calls, &length))
-			call.name = wf_trace_name_bytes(trace, name + length,
-							strcspn(name + length, "."));
-		else if (has_any_prefix(name, faults, &length))
+		if (system_call)
+			call.name = wf_trace_name_bytes(trace, system_call, strcspn(system_call, "."));
+		else if (has_any_prefix(name, faults))
 			call.name = wf_trace_name(trace, "a page fault");
 	}
 	if (!call.name)

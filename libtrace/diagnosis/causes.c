@@ -41,7 +41,18 @@ struct wait {
 	struct wf_contribution given;
 	uint32_t main_cause; /* 0 if that is tracing */
 	uint64_t main_cause_ns;
+	struct wf_labels main_labels;
 };
+
+/* A thread that waits for its own requests is behind nobody. */
+static struct wf_cause with_disk_user(struct wf_cause cause, const struct wf_gist *gist, wf_name waiter)
+{
+	if (cause.kind == WF_CAUSE_CALL && gist->disk && gist->disk_user != waiter) {
+		cause.holder = gist->disk_user;
+		cause.stall = gist->disk;
+	}
+	return cause;
+}
 
 static struct wf_cause cause_of(const struct judge *judge, wf_name group,
 				const struct wf_gist *gist)
@@ -61,7 +72,7 @@ static struct wf_cause cause_of(const struct judge *judge, wf_name group,
 		cause.holder = judge->habits.main_holders.items[last];
 	cause.via = count ? wf_pool_intern(&diagnosis->name_lists, via, count * sizeof(*via)) : 0;
 	cause.left_out = gist->left_out;
-	return cause;
+	return with_disk_user(cause, gist, last);
 }
 
 /* For a gist that has user threads. It holds until the next call. NULL without memory. */
@@ -91,14 +102,16 @@ static struct verdict *verdict_on(struct judge *judge, wf_name group, uint32_t g
 	return verdict;
 }
 
-/* A blocked span, and the runnable one after it. */
+/* A blocked span, and the rest of its wait. */
 static uint64_t whole_length(const struct judge *judge, const struct wait *wait)
 {
 	struct wf_store *store = judge->evidence->store;
-	struct wf_stretch next = wf_store_span_at(store, wait->span.thread, wait->span.whole.end);
-	bool belongs = wf_store_state(store, next.value)->flags & WF_STATE_AFTER_BLOCK;
+	struct wf_stretch next = wait->span.whole;
 
-	return (belongs ? next.end : next.start) - wait->span.whole.start;
+	do
+		next = wf_store_span_at(store, wait->span.thread, next.end);
+	while (wf_store_state(store, next.value)->flags & (WF_STATE_AFTER_BLOCK | WF_STATE_GOES_ON));
+	return next.start - wait->span.whole.start;
 }
 
 /*
@@ -151,6 +164,7 @@ static uint32_t find_cause(struct judge *judge, struct wf_cause cause, struct wf
 			return key.cause;
 		cause.left_out = WF_LEAVES_OUT_ALL;
 		cause.via = cause.holder = 0;
+		cause.stall = cause.kind == WF_CAUSE_THROTTLED ? cause.stall : 0;
 	}
 	judge->left_out_names |= cause.left_out == WF_LEAVES_OUT_ALL;
 	return wf_diagnosis_cause(diagnosis, &cause);
@@ -166,6 +180,7 @@ static void give(struct judge *judge, struct wait *wait, enum wf_finding_class c
 	wf_diagnosis_add(judge->evidence->diagnosis, key, &wait->given);
 	if (ns > wait->main_cause_ns) {
 		wait->main_cause_ns = ns;
+		wait->main_labels = wait->given.labels;
 		wait->main_cause = class == WF_FINDING_TRACING ? 0 : key.cause;
 	}
 }
@@ -177,7 +192,7 @@ static void rank(const struct judge *judge, const struct wait *wait, uint64_t le
 	wf_diagnosis_rank(judge->evidence->diagnosis,
 			  (struct wf_long_wait){ start, length, wait->as.name, wait->group,
 						 wait->thread->tid, wait->main_cause,
-						 wait->as.outside_target });
+						 wait->as.outside_target, wait->main_labels });
 }
 
 static void judge_blocked(struct judge *judge, struct wait *wait)
@@ -201,11 +216,19 @@ static void judge_blocked(struct judge *judge, struct wait *wait)
 
 		if (!wf_host_keeps_matches(judge->evidence->host, wait->matches | gist->matches))
 			continue;
+
+		const struct wf_doing *last = gist->last ? wf_doing_at(gists, gist->last) : NULL;
+		const struct wf_state *state = wait->state;
+		struct wf_cause own_cause = with_disk_user(own->cause, gist, wait->group);
+
+		wait->given.labels = (struct wf_labels){ { state->resource, state->stall,
+							   last ? last->resource : state->resource,
+							   last ? last->stall : state->stall } };
 		if (own->tracing || gist->tracing)
 			give(judge, wait, WF_FINDING_TRACING,
 			     &(struct wf_cause){ .kind = WF_CAUSE_TRACING }, share->ns);
 		else if (!gist->last)
-			give(judge, wait, class, &own->cause, share->ns);
+			give(judge, wait, class, &own_cause, share->ns);
 		else if ((verdict = verdict_on(judge, wait->group, share->line)))
 			give(judge, wait, class, &verdict->cause, share->ns);
 	}
@@ -213,12 +236,8 @@ static void judge_blocked(struct judge *judge, struct wait *wait)
 		rank(judge, wait, length);
 }
 
-static void judge_runnable(struct judge *judge, struct wait *wait)
+static void blame_holders(struct judge *judge, struct wait *wait)
 {
-	struct wf_stretch whole = wait->span.whole, blocked = { 0 };
-
-	if (!wf_host_keeps_matches(judge->evidence->host, wait->matches))
-		return;
 	wf_find_holdings(judge->evidence, wait->state->cpu, wait->span.from, wait->span.to,
 			 &judge->holdings);
 	judge->estimated |= wait->given.estimated = judge->holdings.estimated;
@@ -227,6 +246,21 @@ static void judge_runnable(struct judge *judge, struct wait *wait)
 		     &(struct wf_cause){ .kind = part->idle ? WF_CAUSE_IDLE_CPU : WF_CAUSE_BUSY_CPU,
 					 .holder = part->group },
 		     part->ns);
+}
+
+static void judge_runnable(struct judge *judge, struct wait *wait)
+{
+	struct wf_stretch whole = wait->span.whole, blocked = { 0 };
+	wf_name throttle = wait->state->stall;
+
+	if (!wf_host_keeps_matches(judge->evidence->host, wait->matches))
+		return;
+	wait->given.labels = (struct wf_labels){ { [WF_OWN_STALL] = throttle, [WF_END_STALL] = throttle } };
+	if (throttle)
+		give(judge, wait, WF_FINDING_HELD, &(struct wf_cause){ WF_CAUSE_THROTTLED, .stall = throttle },
+		     wait->span.to - wait->span.from);
+	else
+		blame_holders(judge, wait);
 	if (wait->state->flags & WF_STATE_AFTER_BLOCK)
 		blocked = wf_store_span_at(judge->evidence->store, wait->span.thread,
 					   whole.start - 1);

@@ -15,6 +15,7 @@ static void take_leg(void *context, const struct wf_leg *leg)
 		.kind = state->kind == WF_UNBORN ? WF_UNKNOWN : state->kind,
 		.call = row ? row->call.name : 0,
 		.waker = row && hop && wf_is_user_hop(hop) ? wf_host_pool(host, hop->name) : 0,
+		.throttle = state->kind == WF_RUNNABLE ? state->stall : 0,
 	};
 	struct wf_path_part *part = wf_table_put(&evidence->diagnosis->critical_path, &key);
 

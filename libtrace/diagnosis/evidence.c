@@ -13,7 +13,7 @@ static struct wf_call_habits *learn_call(struct wf_evidence *evidence, wf_path p
 static void learn_block(struct wf_evidence *evidence, const struct wf_wait *wait)
 {
 	const struct wf_state *state = wf_store_state(evidence->store, evidence->store->newest);
-	struct wf_call_habits *row = learn_call(evidence, state->doing, wait);
+	struct wf_call_habits *row = learn_call(evidence, state->stacks, wait);
 	bool *is_timer = wf_vec_slot(&evidence->is_timer, state->hop);
 
 	evidence->states_learnt = evidence->store->newest;

@@ -9,7 +9,7 @@
 #include "steal.h"
 
 struct wf_call_habits {
-	wf_path key; /* the wait's path, with or without [no waker] */
+	wf_path key; /* the wait's path, without labels, and with or without [no waker] */
 	struct wf_blocking_call call;
 	bool no_waker;
 	bool times_out; /* a timer has ended it at least once */
@@ -67,11 +67,11 @@ void wf_evidence_add_event(struct wf_evidence *evidence, const struct wf_event *
 void wf_evidence_finish(struct wf_evidence *evidence);
 void wf_evidence_free(struct wf_evidence *evidence);
 
-/* NULL for a state that is not blocked. */
+/* NULL for a state that is not that of a blocked thread. */
 static inline const struct wf_call_habits *wf_evidence_call(const struct wf_evidence *evidence,
 							    const struct wf_state *state)
 {
-	return wf_table_get(&evidence->calls, &state->doing);
+	return state->kind == WF_BLOCKED ? wf_table_get(&evidence->calls, &state->stacks) : NULL;
 }
 
 /* Kernel threads and interrupts only finish a user thread's call. */

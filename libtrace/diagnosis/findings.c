@@ -47,6 +47,8 @@ void wf_diagnosis_add(struct wf_diagnosis *diagnosis, struct wf_finding_key key,
 		finding->order = (uint32_t)diagnosis->findings.count;
 	finding->site = !finding->ns || finding->site == part->site ? part->site : 0;
 	finding->ns += part->ns;
+	for (int place = 0; place < WF_LABEL_PLACES; place++)
+		wf_majority_vote(&finding->votes[place], part->labels.at[place], part->ns);
 	finding->estimated |= part->estimated;
 	finding->outside_target |= part->outside_target;
 	if (!diagnosis->keeps_waits || !part->wait)
@@ -99,6 +101,9 @@ void wf_diagnosis_finish(struct wf_diagnosis *diagnosis)
 	wf_vec_sort(&diagnosis->findings, by_class_and_time);
 	wf_vec_sort(&diagnosis->critical_path, by_time);
 	wf_vec_for_each(finding, &diagnosis->findings) {
+		for (int place = 0; place < WF_LABEL_PLACES; place++)
+			if (finding->votes[place].lead > finding->ns / 2)
+				finding->labels.at[place] = (wf_name)finding->votes[place].leader;
 		close_wait(finding);
 		wf_lengths_finish(&finding->waits);
 	}

@@ -5,6 +5,7 @@
 #include <wakeflame/timeline.h>
 
 #include "lengths.h"
+#include "libtrace/base/majority.h"
 
 #define WF_LONGEST_WAITS 5
 #define WF_MOST_NAMES_IN_A_CAUSE 12
@@ -19,6 +20,7 @@ enum wf_cause_kind {
 	WF_CAUSE_IDLE_CPU,
 	WF_CAUSE_STEAL,
 	WF_CAUSE_TRACING,
+	WF_CAUSE_THROTTLED, /* the last thread was runnable, but the quota `stall` was spent */
 };
 
 /* Which of the wakers on a chain its cause does not name. */
@@ -33,6 +35,7 @@ struct wf_cause {
 	uint32_t kind;
 	uint32_t via; /* the wakers' names, nearest first, as an id in `name_lists` */
 	wf_name call, holder;
+	wf_name stall; /* of a call, the disk that was serving `holder` */
 	uint8_t is_disk, lacks_waker; /* of the call */
 	uint16_t left_out;	      /* an enum wf_left_out */
 };
@@ -47,6 +50,19 @@ enum wf_finding_class {
 	WF_FINDING_IDLE,
 };
 
+/* The labels of the group's own wait, and of the wait at the end of its chain. */
+enum wf_label_place {
+	WF_OWN_RESOURCE,
+	WF_OWN_STALL,
+	WF_END_RESOURCE,
+	WF_END_STALL,
+	WF_LABEL_PLACES,
+};
+
+struct wf_labels {
+	wf_name at[WF_LABEL_PLACES];
+};
+
 /* The time that the threads of one group lost to one cause. */
 struct wf_finding {
 	struct wf_finding_key {
@@ -57,6 +73,9 @@ struct wf_finding {
 	uint64_t ns;
 	uint32_t order; /* of first appearance, which settles ties */
 	wf_name site;	/* the call of all of its waits; 0 if they differ */
+	/* Findings are not split by labels. Each has those that most of its time has. */
+	struct wf_labels labels;
+	struct wf_majority votes[WF_LABEL_PLACES];
 	bool estimated, outside_target;
 	uint64_t last_wait, last_wait_ns;
 	struct wf_lengths waits; /* what each gave to it; see `keeps_waits` */
@@ -68,6 +87,7 @@ struct wf_contribution {
 	uint64_t wait; /* any number that tells it from the wait before; 0 if it is no wait */
 	wf_name site;
 	bool estimated, outside_target;
+	struct wf_labels labels;
 };
 
 struct wf_long_wait {
@@ -76,6 +96,7 @@ struct wf_long_wait {
 	int32_t tid;
 	uint32_t cause;
 	bool outside_target;
+	struct wf_labels labels;
 };
 
 /* The time for which the critical path was on one step, doing one thing. */
@@ -84,6 +105,7 @@ struct wf_path_part {
 		wf_name name, detail; /* such as cc1 and huge.c */
 		uint32_t kind;	      /* an enum wf_span_kind */
 		wf_name call, waker;  /* of a blocked one; the waker is a user thread, or 0 */
+		wf_name throttle;     /* of a runnable one */
 	} key;
 	uint64_t ns;
 };

@@ -23,6 +23,12 @@ static uint32_t label_doing(void *context, const struct wf_state *state)
 				  .matches = wf_host_path_matches(gists->evidence->host,
 								  state->doing) };
 
+	/* A futex's address is no help at the far end of a chain, and would keep equal chains apart. */
+	if (!wf_starts_with(wf_trace_text(wf_host_trace(gists->evidence->host), state->resource), "[futex 0x"))
+		doing.resource = state->resource;
+	doing.stall = state->stall;
+	if (state->kind == WF_RUNNABLE && state->stall)
+		doing.cause = (struct wf_cause){ WF_CAUSE_THROTTLED, .stall = state->stall };
 	if (row) {
 		doing.cause.call = row->call.name;
 		doing.cause.is_disk = row->call.disk;
@@ -43,7 +49,8 @@ static uint32_t label_hop(void *context, const struct wf_hop *hop)
 	struct wf_gists *gists = context;
 	struct wf_host *host = gists->evidence->host;
 	struct wf_waker_key key = { wf_is_user_hop(hop) ? wf_host_pool(host, hop->name) : 0,
-				    wf_is_user_hop(hop),
+				    wf_is_user_hop(hop) && !hop->is_submitter,
+				    wf_is_user_hop(hop) && hop->is_submitter,
 				    wf_host_path_matches(host, hop->key.path) };
 	struct wf_waker_row *label = wf_table_put(&gists->wakers, &key);
 
@@ -74,6 +81,21 @@ static void name_in_front(struct wf_diagnosis *diagnosis, struct wf_gist *gist, 
 	gist->via = wf_pool_intern(&diagnosis->name_lists, via, count * sizeof(*via));
 }
 
+/* User threads behind a kernel thread or an interrupt are dropped, but for a disk's user. */
+static struct wf_gist after_kernel_step(struct wf_gist later, struct wf_waker_key waker,
+					struct wf_doing doing)
+{
+	struct wf_gist gist = { .tracing = later.tracing, .matches = later.matches };
+
+	if (waker.is_submitter) {
+		gist.disk_user = waker.group;
+	} else if (later.disk_user && !later.last) {
+		gist.disk_user = later.disk_user;
+		gist.disk = later.disk ? later.disk : doing.stall;
+	}
+	return gist;
+}
+
 static struct wf_gist lengthen(struct wf_gists *gists, struct wf_step step, struct wf_gist gist)
 {
 	struct wf_waker_key waker = gists->wakers.items[step.hop - 1].key;
@@ -83,11 +105,11 @@ static struct wf_gist lengthen(struct wf_gists *gists, struct wf_step step, stru
 	gist.tracing |= doing.tracing;
 	gist.matches |= doing.matches | waker.matches;
 	if (!waker.is_user)
-		return (struct wf_gist){ .tracing = gist.tracing, .matches = gist.matches };
+		return after_kernel_step(gist, waker, doing);
 	if (!step.doing)
 		return gist;
 	if (gist.last && (gist.left_out == WF_LEAVES_OUT_ALL || gists->gists.count > MOST_GISTS))
-		return (struct wf_gist){ gist.last, .left_out = WF_LEAVES_OUT_ALL,
+		return (struct wf_gist){ gist.last, .disk = gist.disk, gist.disk_user, .left_out = WF_LEAVES_OUT_ALL,
 					 .tracing = gist.tracing, .matches = gist.matches };
 	gist.last = gist.last ? gist.last : step.doing;
 	if (gist.nearest[0] != waker.group) {

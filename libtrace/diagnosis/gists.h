@@ -12,6 +12,7 @@
 /* The keys here have no padding. */
 struct wf_doing {
 	struct wf_cause cause; /* that a chain has if it ends here */
+	wf_name resource, stall;
 	uint8_t interruptible, rests, tracing, matches;
 };
 
@@ -22,7 +23,8 @@ struct wf_doing_row {
 struct wf_waker_row {
 	struct wf_waker_key {
 		wf_name group;
-		uint16_t is_user, matches;
+		uint8_t is_user, is_submitter;
+		uint16_t matches;
 	} key;
 };
 
@@ -30,6 +32,7 @@ struct wf_waker_row {
 struct wf_gist {
 	uint32_t last; /* what the last of them was doing; 0 if there is none */
 	uint32_t via;  /* as in a struct wf_cause */
+	wf_name disk, disk_user; /* if the last of them was waiting for that one's request there */
 	/* The nearest two that have different names, and whether each was itself in a wait */
 	wf_name nearest[2];
 	uint8_t waits[2];

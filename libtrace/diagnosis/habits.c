@@ -90,7 +90,7 @@ static void learn_from_thread(struct learning *learning, uint32_t thread)
 
 		const struct wf_state *state = wf_store_state(store, span.value);
 
-		if (state->kind != WF_RUNNABLE && (state->kind != WF_BLOCKED || !state->hop))
+		if (state->kind == WF_RUNNABLE ? state->stall != 0 : state->kind != WF_BLOCKED || !state->hop)
 			continue;
 
 		wf_name group = wf_host_pool(evidence->host,
@@ -118,7 +118,8 @@ struct wf_habits wf_learn_habits(const struct wf_evidence *evidence)
 	struct learning learning = { evidence, .habits = &habits };
 
 	for (uint32_t thread = 0; thread < evidence->store->histories.count; thread++)
-		learn_from_thread(&learning, thread);
+		if (evidence->store->histories.items[thread].namings.count)
+			learn_from_thread(&learning, thread);
 	wf_vec_for_each(pair, &learning.held_by.table) {
 		wf_name *holder = wf_vec_slot(&habits.main_holders, pair->key.first);
 

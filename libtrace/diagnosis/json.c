@@ -24,20 +24,34 @@ static void set_percentile(struct json_object *object, const char *key,
 		wf_json_set_text(object, key, NULL);
 }
 
+/* `place` is that of a resource, and its stall's is the next. */
+static void set_resource(struct json_object *object, const struct wf_diagnosis *diagnosis,
+			 const struct wf_finding *finding, enum wf_label_place place)
+{
+	const struct wf_cause *cause = wf_cause_at(diagnosis, finding->key.cause);
+	wf_name label = finding->labels.at[place] ?: finding->labels.at[place + 1];
+
+	if (place == WF_END_RESOURCE && cause->stall)
+		label = cause->stall;
+	wf_json_set_text(object, "resource", cause->kind == WF_CAUSE_STEAL ? "[steal]" : text_or_null(diagnosis, label));
+}
+
 /* The last waker is the cause's group, and not a step on the way to it. */
 static void set_cause(struct json_object *object, const struct wf_diagnosis *diagnosis,
-		      const struct wf_cause *cause)
+		      const struct wf_finding *finding)
 {
+	const struct wf_cause *cause = wf_cause_at(diagnosis, finding->key.cause);
+	bool ends_at_disk_user = cause->kind == WF_CAUSE_CALL && cause->holder;
 	struct wf_names wakers = wf_cause_via(diagnosis, cause);
 	struct json_object *via = json_object_new_array(), *end = json_object_new_object();
-	wf_name group = wakers.count ? wf_names_at(wakers, wakers.count - 1) : cause->holder;
+	wf_name group = wakers.count && !ends_at_disk_user ? wf_names_at(wakers, wakers.count - 1) : cause->holder;
 
-	for (size_t i = 0; i + 1 < wakers.count; i++)
+	for (size_t i = 0; i + !ends_at_disk_user < wakers.count; i++)
 		wf_json_append(
 			via, wf_json_text(wf_trace_text(diagnosis->trace, wf_names_at(wakers, i))));
 	wf_json_set_text(end, "group", text_or_null(diagnosis, group));
-	wf_json_set_text(end, "site", text_or_null(diagnosis, cause->call));
-	wf_json_set_text(end, "resource", cause->kind == WF_CAUSE_STEAL ? "[steal]" : NULL);
+	wf_json_set_text(end, "site", text_or_null(diagnosis, ends_at_disk_user ? 0 : cause->call));
+	set_resource(end, diagnosis, finding, WF_END_RESOURCE);
 	wf_json_set_text(end, "machine", NULL);
 	wf_json_set(object, "via", via);
 	wf_json_set(object, "cause", end);
@@ -74,7 +88,6 @@ static struct json_object *describe(const struct wf_diagnosis *diagnosis,
 				    const struct wf_finding *finding)
 {
 	const struct wf_group_totals *group = &diagnosis->groups.items[finding->key.group];
-	const struct wf_cause *cause = wf_cause_at(diagnosis, finding->key.cause);
 	struct json_object *object = json_object_new_object();
 
 	wf_json_set_text(object, "class", finding->key.class == WF_FINDING_HELD ? "held" : "idle");
@@ -88,8 +101,8 @@ static struct json_object *describe(const struct wf_diagnosis *diagnosis,
 	set_percentile(object, "p99_ns", finding, 99);
 	set_percentile(object, "max_ns", finding, 100);
 	wf_json_set_text(object, "site", text_or_null(diagnosis, finding->site));
-	wf_json_set_text(object, "resource", cause->kind == WF_CAUSE_STEAL ? "[steal]" : NULL);
-	set_cause(object, diagnosis, cause);
+	set_resource(object, diagnosis, finding, WF_OWN_RESOURCE);
+	set_cause(object, diagnosis, finding);
 	wf_json_set(object, "inferred", json_object_new_boolean(false));
 	wf_json_set(object, "estimated", json_object_new_boolean(finding->estimated));
 	wf_json_set_text(object, "text", wf_finding_text(diagnosis, finding).text);

@@ -6,6 +6,7 @@
 
 #define ARROW " \u2190 "
 #define LONGEST_DETAIL 400
+#define LONGEST_LABEL 200
 
 static WF_PRINTF(2, 3) void append(struct wf_sentence *sentence, const char *format, ...)
 {
@@ -17,7 +18,30 @@ static WF_PRINTF(2, 3) void append(struct wf_sentence *sentence, const char *for
 	va_end(args);
 }
 
-struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name waiter, uint32_t id)
+static void append_label(struct wf_sentence *sentence, const struct wf_trace *trace, const char *before,
+			 wf_name label)
+{
+	const char *text = wf_trace_text(trace, label);
+
+	if (label)
+		append(sentence, "%s%.*s%s", before, LONGEST_LABEL, text, strlen(text) > LONGEST_LABEL ? "...]" : "");
+}
+
+static void append_call(struct wf_sentence *sentence, const struct wf_trace *trace,
+			const struct wf_cause *cause, const struct wf_labels *labels)
+{
+	wf_name resource = labels->at[WF_END_RESOURCE], stall = labels->at[WF_END_STALL];
+
+	append(sentence, "%s%s%s", wf_trace_text(trace, cause->call), cause->is_disk ? " (disk I/O)" : "",
+	       cause->lacks_waker ? " (no waker seen)" : "");
+	append_label(sentence, trace, " on ", resource);
+	append_label(sentence, trace, resource ? " and " : " on ", stall == cause->stall || stall == resource ? 0 : stall);
+	append_label(sentence, trace, ", behind the requests of ", cause->holder);
+	append_label(sentence, trace, " on ", cause->stall);
+}
+
+struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name waiter, uint32_t id,
+				 const struct wf_labels *labels)
 {
 	const struct wf_trace *trace = diagnosis->trace;
 	const struct wf_cause *cause = wf_cause_at(diagnosis, id);
@@ -26,6 +50,10 @@ struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name w
 	struct wf_sentence sentence = { "" };
 	bool is_anonymous = cause->left_out == WF_LEAVES_OUT_ALL;
 
+	if ((via.count || is_anonymous) && labels->at[WF_OWN_RESOURCE]) {
+		append_label(&sentence, trace, "on ", labels->at[WF_OWN_RESOURCE]);
+		append(&sentence, " ");
+	}
 	if (is_anonymous && cause->kind != WF_CAUSE_BUSY_CPU)
 		append(&sentence, "for other threads");
 	for (size_t i = 0; i < via.count; i++)
@@ -35,9 +63,12 @@ struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name w
 		       wf_trace_text(trace, wf_names_at(via, i)));
 	switch ((enum wf_cause_kind)cause->kind) {
 	case WF_CAUSE_CALL:
-		append(&sentence, "%s%s%s%s", via.count || is_anonymous ? ARROW : "in ",
-		       wf_trace_text(trace, cause->call), cause->is_disk ? " (disk I/O)" : "",
-		       cause->lacks_waker ? " (no waker seen)" : "");
+		append(&sentence, via.count || is_anonymous ? ARROW : "in ");
+		append_call(&sentence, trace, cause, labels);
+		break;
+	case WF_CAUSE_THROTTLED:
+		append(&sentence, via.count || is_anonymous ? ARROW : "for ");
+		append_label(&sentence, trace, "a CPU quota that was spent, ", cause->stall);
 		break;
 	case WF_CAUSE_RUNNING:
 		append(&sentence, is_anonymous ? ", which were running" : ", which was running");
@@ -75,7 +106,7 @@ struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
 	struct wf_sentence sentence = { "" };
 
 	append(&sentence, "%s waited %.*f%% of its time %s", wf_trace_text(diagnosis->trace, group),
-	       percent < 1, percent, wf_cause_text(diagnosis, group, finding->key.cause).text);
+	       percent < 1, percent, wf_cause_text(diagnosis, group, finding->key.cause, &finding->labels).text);
 	if (finding->estimated &&
 	    wf_cause_at(diagnosis, finding->key.cause)->kind != WF_CAUSE_STEAL)
 		append(&sentence, " (estimated)");
@@ -105,6 +136,7 @@ struct wf_sentence wf_part_text(const struct wf_diagnosis *diagnosis,
 
 	append(&sentence, ", %s%s", doings[part->key.kind],
 	       wf_trace_text(diagnosis->trace, part->key.call));
+	append_label(&sentence, diagnosis->trace, " quota, ", part->key.throttle);
 	if (part->key.waker)
 		append(&sentence, " for %s", wf_trace_text(diagnosis->trace, part->key.waker));
 	return sentence;

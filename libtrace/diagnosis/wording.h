@@ -5,12 +5,12 @@
 #include "findings.h"
 
 struct wf_sentence {
-	char text[640];
+	char text[1536];
 };
 
 /* What follows "waited", such as "for server ← worker ← nanosleep". */
 struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name waiter,
-				 uint32_t cause);
+				 uint32_t cause, const struct wf_labels *labels);
 struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
 				   const struct wf_finding *finding);
 

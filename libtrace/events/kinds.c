@@ -2,10 +2,13 @@
 
 #define STACK WF_KIND_HAS_STACK
 #define HANDLER WF_KIND_IS_HANDLER
+#define ADDRESS WF_KIND_HAS_ADDRESS
+#define DEVICE WF_KIND_ON_DEVICE
+#define REQUEST .other = "device", "operation", "sector", { "sectors" }
 
 const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_OTHER] = { "other", .other_name = "event" },
-	[WF_EVENT_SWITCH] = { "switch", STACK, .other = "next", "next_name" },
+	[WF_EVENT_SWITCH] = { "switch", STACK | ADDRESS, .other = "next", "next_name", "futex" },
 	[WF_EVENT_WAKING] = { "waking", STACK, .other = "woken", "woken_name" },
 	[WF_EVENT_SAMPLE] = { "sample", .traits = STACK },
 	[WF_EVENT_IRQ_ENTRY] = { "irq_entry", STACK | HANDLER, .other = "number", "handler" },
@@ -16,21 +19,40 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_EXIT] = { .name = "exit" },
 	[WF_EVENT_MARKER] = { "marker", .other_name = "text" },
 	[WF_EVENT_WAKEUP] = { "wakeup", STACK, .other = "woken", "woken_name" },
-	[WF_EVENT_BLOCK_ISSUE] = { "block_issue",
-				   STACK | WF_KIND_ON_DEVICE,
-				   .other = "device",
-				   "operation",
-				   "sector",
-				   { "sectors" } },
+	[WF_EVENT_BLOCK_ISSUE] = { "block_issue", STACK | DEVICE, REQUEST },
+	[WF_EVENT_BLOCK_SUBMIT] = { "block_submit", DEVICE, REQUEST },
+	[WF_EVENT_BLOCK_DONE] = { "block_done", DEVICE, REQUEST },
+	[WF_EVENT_WORK_QUEUED] = { "work_queued", ADDRESS, .value = "item" },
+	[WF_EVENT_WORK_START] = { "work_start", ADDRESS, .other_name = "function", "item" },
+	[WF_EVENT_JOURNAL_COMMIT] = { "journal_commit", DEVICE, .other = "device" },
+	[WF_EVENT_INODE_DIRTIED] = { "inode_dirtied", DEVICE, .other = "device", .value = "inode" },
+	[WF_EVENT_INODE_WRITEBACK] = { "inode_writeback", .value = "inode" },
+	[WF_EVENT_DIRTY_PAUSE] = { .name = "dirty_pause" },
+	[WF_EVENT_RECLAIM_START] = { .name = "reclaim_start" },
+	[WF_EVENT_RECLAIM_END] = { .name = "reclaim_end" },
+	[WF_EVENT_TCP_SEGMENT] = { "tcp_segment", .other_name = "peer", "ports", .own_name = "local" },
+	[WF_EVENT_TCP_LISTEN] = { "tcp_listen", .other = "port" },
+	[WF_EVENT_PACKET_SENT] = { "packet_sent", ADDRESS, .value = "packet" },
+	[WF_EVENT_PACKET_RECEIVED] = { "packet_received", ADDRESS, .other = "sender", .value = "packet", { "age" } },
+	[WF_EVENT_CGROUP_ATTACH] = { "cgroup_attach", .other = "moved", "cgroup" },
+	[WF_EVENT_QUOTA_TIMER] = { "quota_timer", ADDRESS, .value = "timer" },
+	[WF_EVENT_CLOSE] = { "close", .value = "descriptor" },
 
 	[WF_EVENT_EDGE] = { .name = "edge" },
 	[WF_EVENT_GAP_START] = { "gap_start", .value = "lost" },
 	[WF_EVENT_GAP_END] = { .name = "gap_end" },
 	[WF_EVENT_LOSS] = { "loss", .value = "lost" },
-	[WF_EVENT_THREAD] = { "thread", .other = "pid" },
+	[WF_EVENT_THREAD] = { "thread", .other = "pid", "cgroup" },
 	[WF_EVENT_TARGET] = { .name = "target" },
 	[WF_EVENT_STEAL] = { "steal", .other = "vcpu", .value = "ns" },
 	[WF_EVENT_CHANNEL] = { "channel", .other = "irq", "kind" },
 	[WF_EVENT_SLEEPER] = { .name = "sleeper" },
 	[WF_EVENT_ARGUMENTS] = { "arguments", .other_name = "all", .own_name = "subject" },
+	[WF_EVENT_RESOURCE] = { "resource", .other_name = "object", "number", { "since" }, "local" },
+	[WF_EVENT_DEVICE] = { "device", DEVICE, .other = "device", "device_name" },
+	[WF_EVENT_LISTENER] = { "listener", .other = "port" },
+	[WF_EVENT_CGROUP] = { "cgroup", .other_name = "cgroup" },
+	[WF_EVENT_THROTTLED] = { "throttled", .other_name = "cgroup", "within" },
+	[WF_EVENT_REFILL] = { "refill", .value = "timer" },
+	[WF_EVENT_MEMORY_HIGH] = { "memory_high", .other_name = "cgroup", "within" },
 };

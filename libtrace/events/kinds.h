@@ -8,6 +8,7 @@ enum wf_kind_trait {
 	WF_KIND_HAS_STACK = 1 << 0,  /* ftrace may write a stack after it */
 	WF_KIND_IS_HANDLER = 1 << 1, /* `detail` is an enum wf_handler_kind, not a state */
 	WF_KIND_ON_DEVICE = 1 << 2,  /* `other` is a device number of the kernel */
+	WF_KIND_HAS_ADDRESS = 1 << 3, /* `value` is an address, or 0 if there is none */
 };
 
 /* Each label is what `dump` calls that field of the event. NULL means that it has none. */
@@ -31,6 +32,28 @@ static inline bool wf_event_has_stack(const struct wf_event *event)
 	return wf_event_kind(event->type)->traits & WF_KIND_HAS_STACK;
 }
 
+/* Whether ftrace leaves its `value` free. Only perf gives a switch one. */
+static inline bool wf_event_has_room_for_process(const struct wf_event *event)
+{
+	return !wf_event_kind(event->type)->value || event->type == WF_EVENT_SWITCH;
+}
+
 #define WF_MINOR_BITS 20
+
+static inline unsigned int wf_device_major(int32_t device)
+{
+	return (uint32_t)device >> WF_MINOR_BITS;
+}
+
+static inline unsigned int wf_device_minor(int32_t device)
+{
+	return (uint32_t)device % (1U << WF_MINOR_BITS);
+}
+
+/* A connection's two ports share one value. */
+static inline uint64_t wf_port_pair(uint16_t local, uint16_t peer)
+{
+	return (uint64_t)local << 16 | peer;
+}
 
 #endif

@@ -33,9 +33,17 @@ enum stack_field {
 	STACK_FRAMES,
 };
 
+enum field_type {
+	FIELD_NUMBER = 0,
+	FIELD_TEXT = '$',
+	FIELD_FUNCTION = '&',
+	FIELD_SOCKET = '@',
+};
+
 struct field {
 	uint32_t offset, size;
-	bool present, is_text;
+	bool present;
+	uint8_t type;
 	bool indirect; /* holds the offset and size of its data */
 	bool relative; /* that offset counts from the field's end */
 };
@@ -75,6 +83,14 @@ struct recent_record {
 	uint8_t kind;		    /* its index among that run's kinds */
 };
 
+#define KNOWN_HOST_BITS 6
+
+struct known_host {
+	uint8_t bytes[16];
+	uint32_t size;
+	wf_name name;
+};
+
 struct wf_ftrace {
 	struct wf_trace *trace;
 	const struct wf_kallsyms *kallsyms;
@@ -90,6 +106,7 @@ struct wf_ftrace {
 	struct wf_pool raw_stacks;	     /* the bytes of kernel_stack records */
 	WF_VEC(struct decoded_stack) stacks; /* by raw id */
 	struct wf_kernel_frames frames;
+	struct known_host hosts[1 << KNOWN_HOST_BITS];
 	struct recent_record recent[1 << RECENT_RECORD_BITS];
 	struct recent_record *last_record; /* never NULL */
 	uint64_t runs;
@@ -119,6 +136,10 @@ static inline struct recent_record *wf_recent_slot(struct wf_ftrace *ftrace, con
 
 	return &ftrace->recent[wf_cache_slot(key, RECENT_RECORD_BITS)];
 }
+
+/* named_fields.c: the name of a function's address, and of the host in a struct sockaddr */
+wf_name wf_ftrace_function_name(struct wf_ftrace *ftrace, uint64_t address);
+wf_name wf_ftrace_host_name(struct wf_ftrace *ftrace, const uint8_t *address, size_t size);
 
 struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
 					 const struct record *record);

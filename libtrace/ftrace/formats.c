@@ -49,6 +49,7 @@ void wf_ftrace_forget_ids(struct wf_ftrace *ftrace)
 	wf_pool_free(&ftrace->raw_stacks);
 	wf_vec_free(&ftrace->stacks);
 	memset(&ftrace->frames, 0, sizeof(ftrace->frames));
+	memset(ftrace->hosts, 0, sizeof(ftrace->hosts));
 	memset(ftrace->recent, 0, sizeof(ftrace->recent));
 	wf_vec_for_each(format, &ftrace->formats)
 		format->title_name = 0;
@@ -120,8 +121,9 @@ static void identify(struct record_format *format, const char *system, const cha
 static bool locate_field(struct record_format *format, int index, struct tep_event *event)
 {
 	const char *name = format->decoder->fields[index];
-	bool optional = name[0] == '?', is_text = name[optional] == '$';
-	const struct tep_format_field *found = tep_find_field(event, name + optional + is_text);
+	bool optional = name[0] == '?';
+	uint8_t type = strchr("$&@", name[optional]) ? name[optional] : FIELD_NUMBER;
+	const struct tep_format_field *found = tep_find_field(event, name + optional + !!type);
 
 	if (!found)
 		return optional;
@@ -137,14 +139,14 @@ static bool locate_field(struct record_format *format, int index, struct tep_eve
 		.offset = found->offset,
 		.size = open_ended ? 0 : found->size,
 		.present = true,
-		.is_text = is_text,
+		.type = type,
 		.indirect = found->flags & TEP_FIELD_IS_DYNAMIC,
 		.relative = found->flags & TEP_FIELD_IS_RELATIVE,
 	};
 	format->least_size = WF_MAX(format->least_size, field->offset + field->size);
 	if (field->indirect)
 		return field->size == sizeof(uint32_t);
-	return is_text || open_ended ||
+	return type == FIELD_TEXT || type == FIELD_SOCKET || open_ended ||
 	       (field->size <= sizeof(uint64_t) && __builtin_popcount(field->size) == 1);
 }
 
@@ -193,6 +195,15 @@ static bool is_field_line(const char *at)
 	       (!*at || (skip_number(&at, "\tsigned:") && !*at));
 }
 
+/* Such as "saddr[sizeof(struct sockaddr_in6)]". The line gives the size anyway. */
+static void drop_computed_length(char *line)
+{
+	char *start = strstr(line, "[sizeof("), *end = start ? strchr(start, ']') : NULL;
+
+	if (end)
+		memmove(start + 1, end, strlen(end) + 1);
+}
+
 /* libtraceevent can crash on text that it does not expect, so it gets just the sound fields. */
 static struct tep_event *parse_fields(struct wf_ftrace *ftrace, const char *system, char *text)
 {
@@ -203,6 +214,7 @@ static struct tep_event *parse_fields(struct wf_ftrace *ftrace, const char *syst
 
 	wf_buffer_add(&fields, start, strlen(start));
 	for (char *line; (line = strsep(&text, "\n"));) {
+		drop_computed_length(line);
 		if (!is_field_line(line))
 			continue;
 		wf_buffer_add(&fields, line, strlen(line));
@@ -256,6 +268,9 @@ struct wf_error *wf_ftrace_add_format(struct wf_ftrace *ftrace, const char *syst
 	if (!format->title || (format->decoder && !locate_fields(ftrace, format, copy))) {
 		format->kind = RECORD_OTHER;
 		WF_TRY(wf_memory_check());
+		/* A trace is of use without its resources, whose events change with the kernel. */
+		if (format->decoder->type > WF_EVENT_BLOCK_ISSUE)
+			return NULL;
 		return wf_fail(WF_ERR_DAMAGED, "the format of %s lacks fields that it must have",
 			       name);
 	}

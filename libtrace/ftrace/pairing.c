@@ -96,7 +96,7 @@ struct wf_error *wf_pairing_stack(struct wf_pairing *pairing, const struct wf_ev
 	event->stack |= record->stack;
 	event->user_stack |= record->user_stack;
 	/* A user stack may bring its process along, but must not replace a value of the event. */
-	if (!wf_event_kind(event->type)->value)
+	if (wf_event_has_room_for_process(event))
 		event->value |= record->value;
 	if (!event->stack || (pairing->user_stacks && !event->user_stack))
 		return NULL;

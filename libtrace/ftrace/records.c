@@ -169,6 +169,42 @@ bool wf_ftrace_identify(struct wf_ftrace *ftrace, const void *data, size_t size,
 	return event->type != WF_EVENT_OTHER;
 }
 
+static uint64_t field_value(const struct reading *reading, int index)
+{
+	const struct field *field = &reading->format->fields[index];
+
+	switch ((enum field_type)field->type) {
+	case FIELD_TEXT:
+		return text(reading, index);
+	case FIELD_FUNCTION:
+		return wf_ftrace_function_name(reading->ftrace, number(reading, index));
+	case FIELD_SOCKET:
+		return wf_ftrace_host_name(reading->ftrace, reading->record->data + field->offset,
+					   field->size);
+	default:
+		return number(reading, index);
+	}
+}
+
+static void classify_timer(const struct reading *reading, struct wf_event *event)
+{
+	struct wf_ftrace *ftrace = reading->ftrace;
+	uint64_t function = event->value, timer = event->more[0];
+	const char *module;
+
+	event->value = event->more[0] = 0;
+	if (ftrace->tick_function && function == ftrace->tick_function) {
+		event->flags = WF_FLAG_TICK;
+	} else if (wf_kernel_is_quota_timer(
+			   wf_kallsyms_function(ftrace->kallsyms, function, &module) ?: "")) {
+		event->type = WF_EVENT_QUOTA_TIMER;
+		event->value = timer;
+	} else {
+		event->type = WF_EVENT_OTHER;
+		event->other_name = title(reading);
+	}
+}
+
 static void read_fields(const struct reading *reading, struct wf_event *event)
 {
 	struct wf_ftrace *ftrace = reading->ftrace;
@@ -176,20 +212,14 @@ static void read_fields(const struct reading *reading, struct wf_event *event)
 	struct wf_fields fields = { .trace = ftrace->trace, .tracepoint = format->title };
 
 	for (int i = 0; i < WF_MAX_FIELDS; i++)
-		fields.values[i] =
-			format->fields[i].is_text ? text(reading, i) : number(reading, i);
+		fields.values[i] = field_value(reading, i);
 	wf_decode(format->decoder, &fields, event);
 	if (event->type == WF_EVENT_SWITCH) {
 		event->detail = wf_task_state(&ftrace->states, event->value, event->tid,
 					      wf_trace_text(ftrace->trace, event->name));
 		event->value = 0;
 	} else if (event->type == WF_EVENT_SAMPLE) {
-		bool is_tick = ftrace->tick_function && event->value == ftrace->tick_function;
-
-		event->type = is_tick ? WF_EVENT_SAMPLE : WF_EVENT_OTHER;
-		event->flags = is_tick ? WF_FLAG_TICK : 0;
-		event->other_name = is_tick ? 0 : title(reading);
-		event->value = 0;
+		classify_timer(reading, event);
 	}
 }
 

@@ -20,13 +20,15 @@ struct wf_decoder {
 	void (*decode)(const struct wf_fields *fields, struct wf_event *event);
 	/*
 	 * The first is the event's `other`, or NULL. A '?' in front marks one that may be missing,
-	 * and a '$' after that one that is text.
+	 * and a '$' after that one that is text. '&' marks a kernel function and '@' a socket's
+	 * address, whose values are names too.
 	 */
 	const char *fields[WF_MAX_FIELDS];
 	/*
-	 * How the kernel prints them, in the same order: %d is a number, %D a device, %w a word and
-	 * %s the rest; %_ skips up to the next character. NULL if the text has dialects, and so a
-	 * parser.
+	 * How the kernel prints them, in the same order: %d is a number, %x a hexadecimal one, %D a
+	 * device, %w a word, %f a function, %a an address before its port, and %s the rest. %_ skips
+	 * up to the text that follows it, and %0 passes over a field that is not printed. NULL if the
+	 * text has dialects, and so a parser.
 	 */
 	const char *printed;
 };

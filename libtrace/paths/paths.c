@@ -205,11 +205,28 @@ wf_path wf_paths_stacks(struct wf_paths *paths, wf_path path, wf_stack user_stac
 	return extend(paths, path, HOW_STACKS, operands);
 }
 
-wf_path wf_paths_wait(struct wf_paths *paths, wf_path path, const struct wf_wait *wait)
+wf_path wf_paths_wait_stacks(struct wf_paths *paths, wf_path path, const struct wf_wait *wait)
 {
 	struct operands operands = { { wait->user_stack, wait->stack, wait->before_trace } };
 
 	return extend(paths, path, HOW_WAIT, operands);
+}
+
+static wf_path add_label(struct wf_paths *paths, wf_path path, wf_name label)
+{
+	return label ? wf_paths_frame(paths, path, label, WF_FRAME_LABEL, WF_ACTIVITY_BLOCKED) : path;
+}
+
+wf_path wf_paths_resources(struct wf_paths *paths, wf_path path, const struct wf_wait *wait)
+{
+	if (!paths->has_labels)
+		return path;
+	return add_label(paths, add_label(paths, path, wait->resource), wait->stall);
+}
+
+wf_path wf_paths_wait(struct wf_paths *paths, wf_path path, const struct wf_wait *wait)
+{
+	return wf_paths_resources(paths, wf_paths_wait_stacks(paths, path, wait), wait);
 }
 
 wf_path wf_paths_hop(struct wf_paths *paths, wf_path path, const struct wf_waker *waker)

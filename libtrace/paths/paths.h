@@ -6,6 +6,9 @@
 
 #include "libtrace/debuginfo/symbolizer.h"
 
+/* After the kinds of enum wf_frame_kind: a resource's note, which not every result shows. */
+#define WF_FRAME_LABEL (WF_FRAME_NOTE + 1)
+
 /* A path is its last frame, and the path before that. */
 struct wf_path_row {
 	struct wf_path_key {
@@ -35,6 +38,7 @@ struct wf_paths {
 	struct wf_trace *trace;
 	struct wf_symbolizer *symbolizer;
 
+	bool has_labels; /* a wait's path ends in those of its resources */
 	WF_TABLE(struct wf_path_row) rows;
 	WF_TABLE(struct wf_extension) extensions;
 	WF_VEC(struct wf_name_origin) origins; /* by name */
@@ -58,7 +62,15 @@ wf_path wf_paths_join(struct wf_paths *paths, wf_path path, wf_path tail);
 wf_path wf_paths_stacks(struct wf_paths *paths, wf_path path, wf_stack user_stack, wf_stack stack,
 			wf_stack beyond, enum wf_activity activity);
 wf_path wf_paths_wait(struct wf_paths *paths, wf_path path, const struct wf_wait *wait);
+/* Its two parts. */
+wf_path wf_paths_resources(struct wf_paths *paths, wf_path path, const struct wf_wait *wait);
+wf_path wf_paths_wait_stacks(struct wf_paths *paths, wf_path path, const struct wf_wait *wait);
 wf_path wf_paths_hop(struct wf_paths *paths, wf_path path, const struct wf_waker *waker);
 wf_path wf_paths_sample(struct wf_paths *paths, wf_path path, const struct wf_sample *sample);
+
+static inline wf_path wf_paths_throttle(struct wf_paths *paths, wf_path path, wf_name label)
+{
+	return wf_paths_frame(paths, path, label, WF_FRAME_NOTE, WF_ACTIVITY_RUNNABLE);
+}
 
 #endif

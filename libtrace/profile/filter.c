@@ -78,6 +78,7 @@ void wf_filter_free(struct wf_filter *filter)
 	wf_vec_free(&filter->pids);
 	wf_vec_free(&filter->tids);
 	wf_vec_free(&filter->cpus);
+	free(filter->cgroup);
 	wf_pattern_free(&filter->name);
 	wf_pattern_free(&filter->frames.focus);
 	wf_pattern_free(&filter->frames.ignore);

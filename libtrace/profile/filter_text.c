@@ -48,6 +48,7 @@ char *wf_filter_text(const struct wf_filter *filter)
 	write_ranges("pid", &filter->pids, out);
 	write_ranges("tid", &filter->tids, out);
 	write_quoted("comm", filter->name.text, out);
+	write_quoted("cgroup", filter->cgroup, out);
 	write_ranges("cpu", &filter->cpus, out);
 	write_moment("from", &filter->from, out);
 	write_moment("to", &filter->to, out);

@@ -48,4 +48,10 @@ uint64_t wf_kallsyms_find_only(const struct wf_kallsyms *kallsyms, const char *f
 /* The address of the scheduler tick's hrtimer callback, or 0. */
 uint64_t wf_kallsyms_tick(const struct wf_kallsyms *kallsyms);
 
+/* Whether this timer's callback gives a cgroup the CPU time of its next period. */
+static inline bool wf_kernel_is_quota_timer(const char *function)
+{
+	return wf_starts_with(function, "sched_cfs_period_timer");
+}
+
 #endif

@@ -1,4 +1,5 @@
 /* Follows who is who across fork, exec, renaming and the reuse of tids. */
+#include "libtrace/resources/cgroup_path.h"
 #include "state.h"
 
 #define KTHREADD_TID 2
@@ -78,6 +79,8 @@ void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
 	child->public.subject = parent->public.subject;
 	child->public.arguments = parent->public.arguments;
 	child->public.run = parent->public.run;
+	if (!child->public.cgroup && !(event->flags & WF_FLAG_OWN_CGROUP))
+		child->public.cgroup = parent->public.cgroup;
 	child->public.target |= parent->public.target;
 	child->public.kernel = parent->public.tid == KTHREADD_TID && parent->public.kernel;
 	child->names_only_itself = !parent->public.kernel;
@@ -151,6 +154,32 @@ void wf_threads_forget_arguments(struct wf_timeline *timeline)
 			row->thread->public.subject = row->thread->public.arguments = 0;
 }
 
+static void set_cgroup(struct wf_timeline *timeline, struct thread *thread, wf_name cgroup)
+{
+	if (thread->public.cgroup == cgroup)
+		return;
+	wf_spans_split(timeline, thread);
+	thread->public.cgroup = cgroup;
+	timeline->summary.has_cgroups = true;
+	if (timeline->target_cgroup && !thread->public.target &&
+	    wf_cgroup_holds(timeline->target_cgroup, wf_trace_text(timeline->trace, cgroup)))
+		thread->public.target = true;
+}
+
+void wf_thread_move(struct wf_timeline *timeline, int32_t tid, wf_name cgroup)
+{
+	struct thread *moved = tid ? wf_thread_get(timeline, NULL, tid) : NULL;
+
+	if (!moved || moved->public.cgroup == cgroup)
+		return;
+	set_cgroup(timeline, moved, cgroup);
+	if (moved->names_only_itself && moved->public.leader == &moved->public)
+		return;
+	wf_vec_for_each(row, &timeline->by_tid)
+		if (row->thread && row->thread->public.leader == &moved->public)
+			set_cgroup(timeline, row->thread, cgroup);
+}
+
 void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *event)
 {
 	if (!event->tid)
@@ -164,6 +193,8 @@ void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *eve
 		thread->public.pid = event->other;
 		thread->public.leader = &wf_thread_get(timeline, NULL, event->other)->public;
 	}
+	if (!thread->public.cgroup)
+		set_cgroup(timeline, thread, event->other_name);
 	thread->public.kernel |= !!(event->flags & WF_FLAG_KERNEL_THREAD);
 	/* A thread that has not stirred since the start has been like this since then. */
 	if (thread->phase == PHASE_UNSEEN && event->detail) {

@@ -129,6 +129,12 @@ static uint8_t guess_context(struct cpu *cpu, const struct thread *current)
 	return current->public.idle ? WF_CONTEXT_HARDIRQ : WF_CONTEXT_TASK;
 }
 
+uint8_t wf_interrupts_context(struct cpu *cpu, const struct thread *current,
+			      const struct wf_event *event)
+{
+	return event->context == WF_CONTEXT_UNKNOWN ? guess_context(cpu, current) : event->context;
+}
+
 static uint8_t waking_context(struct cpu *cpu, const struct thread *current,
 			      const struct wf_event *event, const struct wf_stack_parts *parts)
 {

@@ -6,8 +6,11 @@ struct wf_timeline *wf_timeline_new_live(struct wf_trace *trace, const struct wf
 {
 	struct wf_timeline *timeline = wf_timeline_new(trace, observer);
 
-	if (timeline)
-		timeline->is_live = true;
+	if (!timeline)
+		return NULL;
+	timeline->is_live = true;
+	wf_resources_free(timeline->resources);
+	timeline->resources = NULL;
 	return timeline;
 }
 
@@ -37,6 +40,7 @@ static struct wf_event description_of(const struct thread *thread, uint64_t time
 		.tid = thread->public.tid,
 		.other = thread->public.pid,
 		.name = thread->public.name,
+		.other_name = thread->public.cgroup,
 		.detail = (uint8_t)present_state(thread),
 		.stack = waits ? thread->wait.stack : 0,
 		.user_stack = waits ? thread->wait.user_stack : 0,
@@ -57,6 +61,15 @@ void wf_timeline_restate(const struct wf_timeline *timeline, uint64_t time,
 		struct wf_event event = description_of(thread, time);
 
 		take(context, &event);
+		if (thread->object.kind && event.stack)
+			take(context, &(struct wf_event){ .type = WF_EVENT_RESOURCE,
+							  .time = time,
+							  .cpu = WF_NO_CPU,
+							  .tid = event.tid,
+							  .detail = thread->object.kind,
+							  .name = thread->object.local,
+							  .other_name = thread->object.name,
+							  .value = thread->object.number });
 		if (thread->public.arguments || thread->public.subject)
 			take(context, &(struct wf_event){ .type = WF_EVENT_ARGUMENTS,
 							  .time = time,

@@ -5,7 +5,7 @@
 #include <wakeflame/timeline.h>
 
 /*
- * It estimates no stacks. If the scheduler is not recorded it ignores the kernel's records, since
+ * It estimates no stacks, and labels no waits. If the scheduler is not recorded it ignores the kernel's records, since
  * it would never see their threads end. NULL without memory.
  */
 struct wf_timeline *wf_timeline_new_live(struct wf_trace *trace,

@@ -50,6 +50,8 @@ static void move_thread(const struct move *move, struct thread *thread)
 {
 	if (thread->phase != PHASE_WAITING && thread->phase != PHASE_UNSEEN)
 		thread->wait = (struct wf_wait){ 0 };
+	if (!thread->wait.state)
+		thread->object = (struct wf_object){ 0 };
 	if (!thread->first.held)
 		thread->first.wait = (struct wf_wait){ 0 };
 	if (!thread->softirq.open)
@@ -59,6 +61,9 @@ static void move_thread(const struct move *move, struct thread *thread)
 	move_name(move, &thread->public.subject);
 	move_name(move, &thread->public.arguments);
 	move_name(move, &thread->public.parent_name);
+	move_name(move, &thread->public.cgroup);
+	move_name(move, &thread->object.name);
+	move_name(move, &thread->object.local);
 	move_name(move, &thread->unsure_name);
 	move_name(move, &thread->judged_name);
 	move_wait(move, &thread->wait);

@@ -1,32 +1,6 @@
 /* Moves threads between running, waiting and unknown, and reports each span as it ends. */
 #include "state.h"
 
-static void emit(struct wf_timeline *timeline, const struct wf_span *span)
-{
-	if (timeline->observer.span && (span->end > span->start || span->switched_out))
-		timeline->observer.span(timeline->observer.context, span);
-}
-
-static void emit_wait(struct wf_timeline *timeline, const struct thread *thread,
-		      const struct wf_wait *wait, int32_t left_cpu, int32_t next_cpu, bool target)
-{
-	struct wf_span span = { .kind = WF_BLOCKED,
-				.thread = &thread->public,
-				.name = wait->name,
-				.cpu = left_cpu,
-				.start = wait->start,
-				.end = wait->woken,
-				.wait = wait,
-				.target = target };
-
-	emit(timeline, &span);
-	span.kind = WF_RUNNABLE;
-	span.cpu = next_cpu;
-	span.start = wait->woken;
-	span.end = wait->end;
-	emit(timeline, &span);
-}
-
 static void release_first_wait(struct wf_timeline *timeline, struct thread *thread, char state)
 {
 	struct held_wait *first = &thread->first;
@@ -35,7 +9,7 @@ static void release_first_wait(struct wf_timeline *timeline, struct thread *thre
 		return;
 	first->held = false;
 	first->wait.state = state;
-	emit_wait(timeline, thread, &first->wait, first->cpu, first->cpu, first->target);
+	wf_emit_wait(timeline, thread, &first->wait, first->cpu, first->cpu, first->target);
 }
 
 /* `next_cpu` is where the thread switches in, or WF_NO_CPU if the wait is cut. */
@@ -54,12 +28,16 @@ static void end_wait(struct wf_timeline *timeline, struct thread *thread, int32_
 	} else if (!thread->woken) {
 		wait->woken = wait->end;
 	}
+	/* Before any estimate, since a borrowed stack is no evidence. */
+	if (timeline->resources)
+		wf_resources_label(timeline->resources, &thread->public, &thread->object,
+				   &thread->conduct, wait);
 	if (timeline->has_budget && !wait->before_trace) {
 		wf_estimates_complete(&thread->examples, wait);
 		timeline->summary.estimated_ns += wait->estimated ? wait->end - wait->start : 0;
 	}
 	if (!wait->before_trace) {
-		emit_wait(timeline, thread, wait, thread->cpu, next_cpu, thread->public.target);
+		wf_emit_wait(timeline, thread, wait, thread->cpu, next_cpu, thread->public.target);
 		return;
 	}
 	wait->name = wf_thread_name(timeline, thread);
@@ -96,7 +74,7 @@ static void change_phase(struct wf_timeline *timeline, struct thread *thread, en
 			.switched_out = phase == PHASE_RUNNING && switching_cpu != WF_NO_CPU,
 		};
 
-		emit(timeline, &span);
+		wf_emit_span(timeline, span);
 	}
 	if (next == PHASE_UNKNOWN)
 		thread->softirq.open = false;
@@ -173,7 +151,7 @@ static void lose_track(struct wf_timeline *timeline, struct thread *thread)
 	if (thread->phase == PHASE_WAITING && thread->woken && !wait->before_trace &&
 	    !thread->public.idle) {
 		thread->since = wait->end = wait->woken;
-		emit_wait(timeline, thread, wait, thread->cpu, WF_NO_CPU, thread->public.target);
+		wf_emit_wait(timeline, thread, wait, thread->cpu, WF_NO_CPU, thread->public.target);
 	}
 	timeline->summary.missing_switches++;
 	thread->phase = PHASE_UNKNOWN;
@@ -254,6 +232,10 @@ static void switch_out(struct wf_timeline *timeline, struct thread *thread,
 	thread->exiting |= last;
 	thread->cpu = event->cpu;
 	thread->woken = false;
+	thread->object = (struct wf_object){ event->value ? WF_RESOURCE_FUTEX : 0, .number = event->value };
+	if (has_quotas(timeline))
+		wf_quotas_leave_cpu(&timeline->resources->quotas, thread->public.cgroup, event->cpu,
+				    timeline->now);
 	thread->wait =
 		(struct wf_wait){ .start = timeline->now,
 				  .name = wf_thread_name(timeline, thread),
@@ -262,6 +244,19 @@ static void switch_out(struct wf_timeline *timeline, struct thread *thread,
 				  .stack_skipped = event->flags & WF_FLAG_STACK_SKIPPED,
 				  .callers_inferred = event->flags & WF_FLAG_CALLERS_INFERRED,
 				  .state = state };
+}
+
+static void note_dispatch(struct wf_timeline *timeline, const struct cpu *cpu,
+			  const struct thread *thread, uint64_t idle_since)
+{
+	bool was_woken = thread->phase == PHASE_WAITING && thread->woken;
+	bool was_runnable = thread->phase == PHASE_NEWBORN ||
+			    (thread->phase == PHASE_WAITING && thread->wait.state == 'R');
+	uint64_t since = was_woken ? thread->wait.woken : was_runnable ? thread->since : timeline->now;
+
+	wf_quotas_take_cpu(&timeline->resources->quotas,
+			   &(struct wf_dispatch){ thread->public.cgroup, (int32_t)(cpu - timeline->cpus.items),
+						  timeline->now, since, idle_since });
 }
 
 static void switch_in(struct wf_timeline *timeline, struct cpu *cpu, struct thread *thread,
@@ -289,6 +284,7 @@ void wf_spans_switch(struct wf_timeline *timeline, struct cpu *cpu, struct threa
 		     const struct wf_event *event)
 {
 	struct thread *current = cpu->current;
+	uint64_t idle_since = current == previous && previous->public.idle ? previous->since : timeline->now;
 
 	if (current && current != previous) {
 		if (current->phase == PHASE_RUNNING && current->cpu == event->cpu)
@@ -313,6 +309,8 @@ void wf_spans_switch(struct wf_timeline *timeline, struct cpu *cpu, struct threa
 
 	if (!next->public.idle)
 		next->public.name = event->other_name;
+	if (has_quotas(timeline))
+		note_dispatch(timeline, cpu, next, idle_since);
 	switch_in(timeline, cpu, next, event->cpu);
 }
 
@@ -328,26 +326,6 @@ void wf_spans_wake(struct wf_timeline *timeline, struct thread *thread,
 		thread->woken = true;
 		thread->wait.woken = timeline->now;
 		thread->wait.waker = *waker;
-	}
-}
-
-void wf_spans_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event)
-{
-	struct thread *thread = wf_thread_find(timeline, event->tid);
-	struct wf_wait *wait = thread ? &thread->wait : NULL;
-
-	if (!thread || (thread->phase != PHASE_WAITING && thread->phase != PHASE_UNSEEN))
-		return;
-	/* `value` is how long it is known to have waited. A later wait may be another one. */
-	if (!wait->before_trace && timeline->now - wait->start < event->value)
-		return;
-	if (event->user_stack) {
-		wait->user_stack = event->user_stack;
-		wait->callers_inferred = false;
-	}
-	if (event->stack && wait->stack_skipped && !thread->woken) {
-		wait->stack = event->stack;
-		wait->stack_skipped = false;
 	}
 }
 
@@ -381,6 +359,7 @@ void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu)
 		thread->early_waker = (struct wf_waker){ 0 };
 		if (thread->phase == PHASE_WAITING || thread->phase == PHASE_NEWBORN)
 			change_phase(timeline, thread, PHASE_UNKNOWN, WF_NO_CPU);
+		thread->conduct = (struct wf_conduct){ 0 };
 	}
 	wf_vec_for_each(each, &timeline->cpus)
 		if (!cpu || each == cpu)

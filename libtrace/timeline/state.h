@@ -5,6 +5,7 @@
 #include <wakeflame/timeline.h>
 
 #include "estimates.h"
+#include "libtrace/resources/resources.h"
 
 /* Handlers nest only where one demultiplexes others, as Xen's upcall does on ARM. */
 #define MAX_NESTED_HANDLERS 4
@@ -29,6 +30,8 @@ struct thread {
 	uint64_t since;
 	int32_t cpu;
 	struct wf_wait wait; /* while unseen: what /proc said, if `state` is set */
+	struct wf_object object; /* of that wait */
+	struct wf_conduct conduct;
 	bool woken;
 	bool is_pruned;		     /* only during wf_timeline_prune() */
 	struct wf_waker early_waker; /* came while the thread still ran */
@@ -88,6 +91,8 @@ struct wf_timeline {
 	WF_TABLE(struct tid_row) by_tid;
 	struct wf_stack_cache stacks;
 	WF_TABLE(struct interrupt_name) interrupt_names;
+	struct wf_resources *resources; /* NULL if it is live */
+	char *target_cgroup;	/* or NULL */
 	struct thread spare; /* stands in when memory has run out */
 };
 
@@ -104,6 +109,11 @@ static inline bool is_in_gap(const struct wf_timeline *timeline, const struct cp
 static inline bool is_traced(const struct wf_timeline *timeline, const struct thread *thread)
 {
 	return !timeline->summary.target_only || thread->public.target;
+}
+
+static inline bool has_quotas(const struct wf_timeline *timeline)
+{
+	return timeline->resources && timeline->resources->quotas.is_active;
 }
 
 static inline bool is_or_will_be_target(const struct thread *thread)
@@ -127,8 +137,16 @@ void wf_interrupts_enter(struct wf_timeline *timeline, struct cpu *cpu, struct t
 void wf_interrupts_exit(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
 			const struct wf_event *event);
 void wf_interrupts_forget(struct cpu *cpu);
+/* Of an event that has no stack. */
+uint8_t wf_interrupts_context(struct cpu *cpu, const struct thread *current,
+			      const struct wf_event *event);
 struct wf_waker wf_interrupts_waker(struct wf_timeline *timeline, struct cpu *cpu,
 				    struct thread *current, const struct wf_event *event);
+
+/* emit.c: gives spans to the observer, cut where their cause changes */
+void wf_emit_span(struct wf_timeline *timeline, struct wf_span span);
+void wf_emit_wait(struct wf_timeline *timeline, const struct thread *thread,
+		  const struct wf_wait *wait, int32_t left_cpu, int32_t next_cpu, bool target);
 
 /* spans.c: what each thread is doing */
 void wf_spans_running_since_start(struct wf_timeline *timeline, struct thread *thread, int32_t cpu);
@@ -145,8 +163,10 @@ void wf_spans_become_target(struct wf_timeline *timeline, struct cpu *cpu, struc
 /* A NULL `cpu` is all of them. */
 void wf_spans_gap(struct wf_timeline *timeline, struct cpu *cpu);
 void wf_spans_end(struct wf_timeline *timeline, struct thread *thread);
-/* Gives an open wait a stack that was read while it lasted. */
-void wf_spans_note_sleeper(struct wf_timeline *timeline, const struct wf_event *event);
+
+/* sightings.c: what the recorder read from /proc while a wait lasted */
+void wf_sighting_of_stack(struct wf_timeline *timeline, const struct wf_event *event);
+void wf_sighting_of_object(struct wf_timeline *timeline, const struct wf_event *event);
 
 /* identity.c: who is who */
 struct thread *wf_thread_on_cpu(struct wf_timeline *timeline, struct cpu *cpu,
@@ -159,6 +179,8 @@ void wf_thread_rename(struct wf_timeline *timeline, struct cpu *cpu, struct thre
 void wf_thread_set_arguments(struct wf_timeline *timeline, const struct wf_event *event);
 void wf_threads_forget_arguments(struct wf_timeline *timeline);
 void wf_thread_describe(struct wf_timeline *timeline, const struct wf_event *event);
+/* A process's leader takes its threads along. */
+void wf_thread_move(struct wf_timeline *timeline, int32_t tid, wf_name cgroup);
 void wf_thread_mark_target(struct wf_timeline *timeline, const struct wf_event *event);
 
 #endif

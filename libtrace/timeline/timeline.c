@@ -6,12 +6,17 @@ struct wf_timeline *wf_timeline_new(struct wf_trace *trace, const struct wf_obse
 {
 	struct wf_timeline *timeline = wf_alloc(1, sizeof(*timeline));
 
-	if (timeline) {
-		timeline->trace = trace;
-		timeline->observer = *observer;
-		timeline->spare.public.leader = &timeline->spare.public;
-	}
-	return timeline;
+	if (!timeline)
+		return NULL;
+	timeline->trace = trace;
+	timeline->observer = *observer;
+	timeline->spare.public.leader = &timeline->spare.public;
+	timeline->resources = wf_resources_new(trace, &timeline->observer, &timeline->summary,
+					       &timeline->last_id);
+	if (timeline->resources)
+		return timeline;
+	free(timeline);
+	return NULL;
 }
 
 void wf_timeline_free(struct wf_timeline *timeline)
@@ -28,6 +33,8 @@ void wf_timeline_free(struct wf_timeline *timeline)
 	wf_vec_free(&timeline->stacks);
 	wf_table_free(&timeline->by_tid);
 	wf_table_free(&timeline->interrupt_names);
+	wf_resources_free(timeline->resources);
+	free(timeline->target_cgroup);
 	free(timeline);
 }
 
@@ -71,6 +78,27 @@ static bool shows_waker(struct wf_timeline *timeline, const struct thread *curre
 	return event->context != WF_CONTEXT_HARDIRQ && !current->public.idle;
 }
 
+/* A loopback packet's waking is its sender's, whoever delivers it. */
+static void explain_waker(struct wf_timeline *timeline, const struct wf_event *event,
+			  struct wf_waker *waker)
+{
+	struct wf_packet packet = wf_resources_explain(timeline->resources, event, waker);
+	struct thread *sender = packet.sender ? wf_thread_find(timeline, packet.sender) : NULL;
+
+	if (!sender || waker->thread == &sender->public)
+		return;
+
+	struct wf_stack_parts parts = stack_parts(timeline, event->stack);
+
+	if (parts.roles && !(parts.roles & WF_ROLE_BACKLOG))
+		return;
+	waker->thread = waker->origin = &sender->public;
+	waker->name = wf_thread_name(timeline, sender);
+	waker->handed_over = packet.sent;
+	waker->beyond = parts.beyond_softirq;
+	waker->user_stack = 0;
+}
+
 static void wake(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
 		 const struct wf_event *event)
 {
@@ -80,6 +108,8 @@ static void wake(struct wf_timeline *timeline, struct cpu *cpu, struct thread *c
 		return;
 	if (shows_waker(timeline, current, event))
 		waker = wf_interrupts_waker(timeline, cpu, current, event);
+	if (waker.name && timeline->resources)
+		explain_waker(timeline, event, &waker);
 
 	waker.stack_skipped = event->flags & WF_FLAG_STACK_SKIPPED;
 	timeline->summary.wakers_unsure |=
@@ -92,13 +122,33 @@ static void wake(struct wf_timeline *timeline, struct cpu *cpu, struct thread *c
 	wf_spans_wake(timeline, woken, &waker);
 }
 
+static void note_edge(struct wf_timeline *timeline, const struct wf_event *event)
+{
+	if (timeline->resources)
+		wf_resources_note_edge(timeline->resources, event);
+}
+
+static void follow_resource(struct wf_timeline *timeline, struct cpu *cpu, struct thread *current,
+			    const struct wf_event *event)
+{
+	struct wf_actor actor = { &current->public, wf_thread_name(timeline, current),
+				  &current->conduct, &current->wait,
+				  wf_interrupts_context(cpu, current, event) != WF_CONTEXT_TASK };
+
+	if (event->type == WF_EVENT_WORK_START && !actor.in_interrupt) {
+		current->public.kernel = true;
+		wf_spans_split(timeline, current);
+	}
+	wf_resources_record(timeline->resources, event, &actor);
+}
+
 static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 			  const struct wf_event *event)
 {
 	struct wf_summary *summary = &timeline->summary;
 	struct thread *current = wf_thread_on_cpu(timeline, cpu, event);
 
-	if (event->name && !current->public.idle &&
+	if (event->name && !current->public.idle && event->type != WF_EVENT_TCP_SEGMENT &&
 	    (!current->public.name || cpu->current != current || event->type == WF_EVENT_SAMPLE))
 		current->public.name = event->name;
 	if (event->context < WF_CONTEXT_HARDIRQ && event->type != WF_EVENT_IRQ_EXIT)
@@ -113,6 +163,7 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 		summary->has_scheduler = true;
 		summary->switch_stacks += event->stack != 0;
 		wf_interrupts_forget(cpu);
+		note_edge(timeline, event);
 		wf_spans_switch(timeline, cpu, current, event);
 		break;
 	case WF_EVENT_WAKING:
@@ -125,9 +176,11 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 			wake(timeline, cpu, current, event);
 		break;
 	case WF_EVENT_IRQ_ENTRY:
+		note_edge(timeline, event);
 		wf_interrupts_enter(timeline, cpu, current, event);
 		break;
 	case WF_EVENT_IRQ_EXIT:
+		note_edge(timeline, event);
 		wf_interrupts_exit(timeline, cpu, current, event);
 		break;
 	case WF_EVENT_FORK:
@@ -143,7 +196,12 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 	case WF_EVENT_EXIT:
 		current->exiting = true;
 		break;
+	case WF_EVENT_CGROUP_ATTACH:
+		wf_thread_move(timeline, event->other, event->other_name);
+		break;
 	default:
+		if (event->type >= WF_EVENT_BLOCK_ISSUE && timeline->resources)
+			follow_resource(timeline, cpu, current, event);
 		break;
 	}
 }
@@ -183,7 +241,13 @@ static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
 		wf_thread_set_arguments(timeline, event);
 		break;
 	case WF_EVENT_SLEEPER:
-		wf_spans_note_sleeper(timeline, event);
+		wf_sighting_of_stack(timeline, event);
+		break;
+	case WF_EVENT_RESOURCE:
+		wf_sighting_of_object(timeline, event);
+		break;
+	case WF_EVENT_CGROUP:
+		wf_thread_move(timeline, event->tid, event->other_name);
 		break;
 	case WF_EVENT_STEAL:
 		summary->steal_ns += event->value;
@@ -191,6 +255,8 @@ static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
 	default:
 		break;
 	}
+	if (timeline->resources)
+		wf_resources_annotation(timeline->resources, event);
 }
 
 void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *event)
@@ -203,6 +269,8 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 		summary->start = event->time;
 		summary->target_only = wf_trace_number(timeline->trace, "target_only");
 		summary->has_scheduler = wf_trace_number(timeline->trace, "sched");
+		if (wf_trace_fact(timeline->trace, "target_cgroup"))
+			timeline->target_cgroup = wf_strdup(wf_trace_fact(timeline->trace, "target_cgroup"));
 		timeline->has_periods = wf_trace_fact(timeline->trace, "sample_unit");
 		timeline->has_budget =
 			!timeline->is_live && wf_trace_number(timeline->trace, "budget");
@@ -263,6 +331,8 @@ void wf_timeline_finish(struct wf_timeline *timeline)
 	wf_vec_for_each(thread, &timeline->threads)
 		wf_spans_end(timeline, *thread);
 	summary->last_arrival = last_arrival;
+	if (timeline->resources)
+		wf_disks_settle(&timeline->resources->disks, timeline->now);
 	summary->cpus = (uint32_t)(declared_cpus ? declared_cpus : timeline->cpus.count);
 	summary->last_cpu =
 		(int32_t)WF_MAX(WF_MIN(declared_cpus, WF_MAX_CPUS), timeline->cpus.count) - 1;

@@ -29,6 +29,11 @@ static void runq_span(struct wf_host *host, void *state, const struct wf_span *s
 				  : wf_path_note(host, 0, "[fork]", WF_ACTIVITY_RUNNABLE);
 
 	path = wf_path_frame(host, path, runq->dashes, WF_FRAME_HOP, WF_ACTIVITY_WAKING);
+	if (span->throttle) {
+		slice.path = wf_path_frame(host, path, span->throttle, WF_FRAME_NOTE, WF_ACTIVITY_RUNNABLE);
+		wf_host_emit(host, &slice);
+		return;
+	}
 	for (slice.end = slice.start; slice.end < end;) {
 		struct wf_tenure part = wf_store_holder(runq->store, span->cpu, slice.end, end);
 

@@ -18,7 +18,7 @@ static void why_begin(struct wf_host *host, void *state)
 	diagnosis->keeps_waits = wf_host_options(host)->json;
 	why->evidence =
 		(struct wf_evidence){ host,
-				      wf_host_store(host, WF_STORE_HISTORIES | WF_STORE_HOLDERS),
+				      wf_host_store(host, WF_STORE_HISTORIES | WF_STORE_HOLDERS | WF_STORE_RESOURCES),
 				      .diagnosis = diagnosis };
 }
 

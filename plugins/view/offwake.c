@@ -6,7 +6,7 @@ static void offwake_span(struct wf_host *host, void *state, const struct wf_span
 
 	if (!span->wait || !wf_host_shows_span(host, span, &slice))
 		return;
-	slice.path = wf_path_wait(host, 0, span->wait);
+	slice.path = wf_path_span(host, 0, span);
 	if (span->wait->waker.name)
 		slice.path = wf_path_hop(host, slice.path, &span->wait->waker);
 	wf_host_emit(host, &slice);

@@ -13,18 +13,22 @@ struct row {
 	wf_name name;
 	int32_t cpu;
 	uint64_t times[WF_SPAN_KINDS];
+	uint64_t throttled; /* a part of the runnable time */
+	wf_name throttle;   /* the quota that has the most of that */
+	uint64_t throttle_ns;
 	uint64_t switches, runs, threads;
 	WF_VEC(uint64_t) delays;
 	wf_name main_waker;
 	uint64_t main_waker_ns;
 };
 
-/* A sum for one group: the time that a waker ended, or the spans of one thread or one run. */
+/* A sum for one group: the time that a waker ended or a quota took, or the spans of one thread or one run. */
 struct tally {
 	struct tally_key {
 		uint32_t group;
 		enum {
 			TALLY_WAKER,
+			TALLY_THROTTLE,
 			TALLY_THREAD,
 			TALLY_RUN
 		} kind;
@@ -57,12 +61,23 @@ static void count_waker(struct table *table, uint32_t group, wf_name waker, uint
 	}
 }
 
+static void count_throttle(struct table *table, uint32_t group, wf_name throttle, uint64_t ns)
+{
+	struct row *row = &table->rows.items[group];
+	uint64_t sum = add_to_tally(table, (struct tally_key){ group, TALLY_THROTTLE, throttle }, ns);
+
+	row->throttled += ns;
+	if (sum > row->throttle_ns) {
+		row->throttle = throttle;
+		row->throttle_ns = sum;
+	}
+}
+
 static bool keeps(struct wf_host *host, const struct wf_span *span, struct wf_slice *slice)
 {
 	if (!wf_host_shows_span(host, span, slice))
 		return false;
-	if (span->wait)
-		slice->path = wf_path_wait(host, 0, span->wait);
+	slice->path = wf_path_span(host, 0, span);
 	if (span->wait && span->wait->waker.name)
 		slice->path = wf_path_hop(host, slice->path, &span->wait->waker);
 	return wf_host_keeps_line(host, slice);
@@ -97,9 +112,11 @@ static void threads_span(struct wf_host *host, void *state, const struct wf_span
 			add_to_tally(table, (struct tally_key){ group, TALLY_RUN, thread->run },
 				     1) == 1;
 	/* A delay counts whole, in the window where it ends, if both of its ends were seen. */
-	if (span->kind == WF_RUNNABLE && span->cpu != WF_NO_CPU && slice.end == span->end &&
+	if (span->kind == WF_RUNNABLE && !span->throttle && span->cpu != WF_NO_CPU && slice.end == span->end &&
 	    span->start > wf_host_summary(host)->start)
 		wf_vec_push(&row->delays, span->end - span->start);
+	if (span->throttle)
+		count_throttle(table, group, span->throttle, slice.weight);
 	if (waker)
 		count_waker(table, group, waker, slice.weight);
 }
@@ -148,6 +165,8 @@ static struct wf_error *join_pools(struct wf_host *host, void *state)
 			pool->threads += add_to_tally(table, key, 1) == 1;
 		else if (pool && key.kind == TALLY_WAKER)
 			count_waker(table, key.group, wf_host_pool(host, key.id), tally->sum);
+		else if (pool && key.kind == TALLY_THROTTLE)
+			count_throttle(table, key.group, key.id, tally->sum);
 	}
 	threads_destroy(&by_name);
 	return NULL;
@@ -220,8 +239,12 @@ static struct json_object *json_row(struct wf_host *host, const struct row *row)
 	wf_json_set(json, identity.key, json_object_new_int64(identity.number));
 	if (grouping == WF_BY_THREAD)
 		wf_json_set(json, "pid", json_object_new_int64(row->thread->pid));
+	if (grouping == WF_BY_THREAD || grouping == WF_BY_PROCESS)
+		wf_json_set_text(json, "cgroup", row->thread->cgroup ? wf_trace_text(trace, row->thread->cgroup) : NULL);
 	for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
 		wf_json_set(json, time_keys[kind], json_object_new_uint64(row->times[kind]));
+	wf_json_set(json, "throttled_ns", json_object_new_uint64(row->throttled));
+	wf_json_set_text(json, "throttle", row->throttle ? wf_trace_text(trace, row->throttle) : NULL);
 	wf_json_set(json, "switches", json_object_new_uint64(row->switches));
 	wf_json_set(json, "delay_median_ns", json_object_new_uint64(percentile(row, MEDIAN)));
 	wf_json_set(json, "delay_p99_ns", json_object_new_uint64(percentile(row, TAIL)));
@@ -295,6 +318,27 @@ static void write_table(struct wf_host *host, const struct table *table, FILE *o
 	}
 }
 
+/* Apart from the table, so that its columns are the same for every trace. */
+static void write_throttles(struct wf_host *host, const struct table *table, FILE *out)
+{
+	enum wf_grouping grouping = wf_host_options(host)->grouping;
+	bool has_heading = false;
+
+	wf_vec_for_each(row, &table->rows) {
+		WF_SCOPED(wf_drop_memory) char *name = row->throttled ? shown_name(host, row) : NULL;
+
+		if (!name)
+			continue;
+		if (!has_heading)
+			fputs("\nOf the runnable time, a CPU quota took:\n", out);
+		has_heading = true;
+		fprintf(out, "%7" PRId64 " %s: %s, ", identify(row, grouping).number, name,
+			wf_duration_text(row->throttled).text);
+		wf_write_text(out, wf_trace_text(wf_host_trace(host), row->throttle));
+		fputc('\n', out);
+	}
+}
+
 static void threads_write(struct wf_host *host, void *state, FILE *out)
 {
 	struct table *table = state;
@@ -313,6 +357,7 @@ static void threads_write(struct wf_host *host, void *state, FILE *out)
 	}
 	wf_host_write_notes(host, out);
 	write_table(host, table, out);
+	write_throttles(host, table, out);
 }
 
 const struct wf_view wf_view_threads = {

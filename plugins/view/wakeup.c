@@ -12,6 +12,7 @@ static void wakeup_span(struct wf_host *host, void *state, const struct wf_span 
 				   WF_ACTIVITY_WAKING);
 	slice.path = wf_path_stacks(host, slice.path, waker->user_stack, waker->stack,
 				    waker->beyond, WF_ACTIVITY_WAKING);
+	slice.path = wf_path_resources(host, slice.path, span->wait);
 	wf_host_emit(host, &slice);
 }
 

@@ -33,8 +33,7 @@ static void wall_span(struct wf_host *host, void *state, const struct wf_span *s
 		wf_sharing_add_time(host, &wall->running, &slice);
 		return;
 	}
-	slice.path = span->wait ? wf_path_wait(host, wall->states[span->kind], span->wait)
-				: wall->states[span->kind];
+	slice.path = wf_path_span(host, wall->states[span->kind], span);
 	wf_host_emit(host, &slice);
 }
 

@@ -92,7 +92,7 @@ static void release(struct by_ftrace *source, size_t count, size_t trusted)
 static void drop_user_stack(struct wf_event *event)
 {
 	event->user_stack = 0;
-	if (!wf_event_kind(event->type)->value)
+	if (wf_event_has_room_for_process(event))
 		event->value = 0;
 }
 

@@ -5,11 +5,11 @@ import re
 
 from support import ROOT, structure
 
-LIBRARY = """include base elf symbols events wft ftrace unwind perf readers debuginfo timeline
-    profile paths chains analysis diagnosis views""".split()
+LIBRARY = """include base elf symbols events wft ftrace unwind perf readers debuginfo resources
+    timeline profile paths chains analysis diagnosis views""".split()
 RECORDER = "proc tracefs common sources pipeline user perf arguments flight budget capture".split()
 # The static recorder must stay small, so it takes nothing that only analysis needs.
-FOR_RECORDERS = "include base elf symbols events wft ftrace unwind perf timeline".split()
+FOR_RECORDERS = "include base elf symbols events wft ftrace unwind perf resources timeline".split()
 STAGES = "drain decode join name store".split()
 
 

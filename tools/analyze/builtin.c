@@ -5,7 +5,7 @@ extern const struct wf_input wf_input_wft, wf_input_tracedat, wf_input_pprof, wf
 	wf_input_perf, wf_input_folded;
 extern const struct wf_view wf_view_oncpu, wf_view_offcpu, wf_view_offwake, wf_view_chain,
 	wf_view_irq, wf_view_xen, wf_view_critical, wf_view_wakeup, wf_view_runq, wf_view_wall,
-	wf_view_why, wf_view_threads;
+	wf_view_why, wf_view_threads, wf_view_resources;
 extern const struct wf_output wf_output_top, wf_output_folded, wf_output_svg, wf_output_dot,
 	wf_output_callgraph, wf_output_pprof, wf_output_html;
 
@@ -38,6 +38,9 @@ static const struct wf_view *const views[] = {
 #endif
 #ifdef CONFIG_VIEW_THREADS
 	&wf_view_threads,
+#endif
+#ifdef CONFIG_VIEW_RESOURCES
+	&wf_view_resources,
 #endif
 #ifdef CONFIG_VIEW_ONCPU
 	&wf_view_oncpu,

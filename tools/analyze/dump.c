@@ -25,9 +25,12 @@ static void print_stack(struct wf_trace *trace, wf_stack stack, const char *pref
 static void print_detail(const struct wf_event *event)
 {
 	static const char *const kinds[] = { "line", "vector", "softirq" };
+	static const char *const objects[] = { "?", "file", "mapped_file", "futex", "tcp", "udp", "unix" };
 
 	if (wf_event_kind(event->type)->traits & WF_KIND_IS_HANDLER)
 		printf(" kind=%s", event->detail < WF_COUNT(kinds) ? kinds[event->detail] : "?");
+	else if (event->type == WF_EVENT_RESOURCE)
+		printf(" kind=%s", event->detail < WF_COUNT(objects) ? objects[event->detail] : "?");
 	else if (event->detail >= 'A' && event->detail <= 'z')
 		printf(" state=%c", event->detail);
 	if (event->type == WF_EVENT_IRQ_ENTRY && wf_event_is_sample(event))
@@ -47,15 +50,16 @@ static void print_value(const char *label, uint64_t value)
 static void print_fields(const struct wf_trace *trace, const struct wf_event_kind *kind,
 			 const struct wf_event *event)
 {
-	uint32_t device = (uint32_t)event->other;
-
 	if (kind->traits & WF_KIND_ON_DEVICE)
-		printf(" %s=%u:%u", kind->other, device >> WF_MINOR_BITS,
-		       device % (1U << WF_MINOR_BITS));
+		printf(" %s=%u:%u", kind->other, wf_device_major(event->other),
+		       wf_device_minor(event->other));
 	else if (kind->other)
 		printf(" %s=%d", kind->other, event->other);
 	print_name(trace, kind->other_name, event->other_name);
-	print_value(kind->value, event->value);
+	if (!(kind->traits & WF_KIND_HAS_ADDRESS))
+		print_value(kind->value, event->value);
+	else if (event->value)
+		printf(" %s=%#" PRIx64, kind->value, event->value);
 	for (int i = 0; i < WF_MORE_VALUES; i++)
 		print_value(kind->more[i], event->more[i]);
 }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "analyzer.h"
+#include "libtrace/resources/cgroup_path.h"
 
 #define STATE_LETTERS "RSDITtP"
 
@@ -26,6 +27,13 @@ static struct wf_error *set_ranges(void *target, const char *value)
 static struct wf_error *set_pattern(void *target, const char *value)
 {
 	return wf_pattern_set(target, value);
+}
+
+static struct wf_error *set_cgroup(void *target, const char *value)
+{
+	free(*(char **)target);
+	*(char **)target = wf_cgroup_path(value);
+	return wf_memory_check();
 }
 
 static struct wf_error *set_length(void *target, const char *value)
@@ -58,6 +66,7 @@ const struct cli_option filter_options[] = {
 	{ "pid", 0, "N,...", "the threads of these processes", set_ranges, AT(pids) },
 	{ "tid", 0, "N,...", "these threads", set_ranges, AT(tids) },
 	{ "comm", 0, "REGEX", "threads whose name matches", set_pattern, AT(name) },
+	{ "cgroup", 0, "PATH", "threads in this cgroup, or below it", set_cgroup, AT(cgroup) },
 	{ "cpu", 0, "N,A-B,...", "time on these CPUs", set_ranges, AT(cpus) },
 	{ "from", 0, "TIME|MARKER",
 	  "from the trace's start, with @ on its own clock, or a marker's text", set_moment,

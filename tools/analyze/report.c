@@ -75,6 +75,7 @@ static void add_job(struct report *report, const struct wf_view *view)
 
 	options.unit = view->unit == WF_UNIT_SAMPLES ? view->unit : WF_UNIT_NS;
 	options.weighs_samples = true;
+	options.shows_resources = !view->write_text;
 	if (view->write_text && !is_diagnosis)
 		options.grouping = view->grouping;
 	options.json = view->has_json && !is_diagnosis;

@@ -58,6 +58,8 @@ static const struct cli_option view_options[] = {
 	  AT(options.unit) },
 	{ "by", 0, "GROUP", "name (default), pool, thread, process, cpu or executable",
 	  set_grouping, AT(options.grouping) },
+	{ "resources", 0, NULL, "add what each wait was for, such as its file, lock, peer or disk",
+	  cli_set_true, AT(options.shows_resources) },
 	{ "by-file", 0, NULL, "put each file under a root frame of its own", cli_set_true,
 	  AT(sources.apart) },
 	{ 0 },

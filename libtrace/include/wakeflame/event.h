@@ -37,6 +37,23 @@ enum wf_event_type {
 	WF_EVENT_MARKER = 10,
 	WF_EVENT_WAKEUP = 11,
 	WF_EVENT_BLOCK_ISSUE = 12,
+	WF_EVENT_BLOCK_SUBMIT = 13,
+	WF_EVENT_BLOCK_DONE = 14,
+	WF_EVENT_WORK_QUEUED = 15,
+	WF_EVENT_WORK_START = 16,
+	WF_EVENT_JOURNAL_COMMIT = 17,
+	WF_EVENT_INODE_DIRTIED = 18,
+	WF_EVENT_INODE_WRITEBACK = 19,
+	WF_EVENT_DIRTY_PAUSE = 20,
+	WF_EVENT_RECLAIM_START = 21,
+	WF_EVENT_RECLAIM_END = 22,
+	WF_EVENT_TCP_SEGMENT = 23,
+	WF_EVENT_TCP_LISTEN = 24,
+	WF_EVENT_PACKET_SENT = 25,
+	WF_EVENT_PACKET_RECEIVED = 26,
+	WF_EVENT_CGROUP_ATTACH = 27,
+	WF_EVENT_QUOTA_TIMER = 28,
+	WF_EVENT_CLOSE = 29,
 
 	/* These describe the recording; they are not records of the kernel. */
 	WF_EVENT_FIRST_ANNOTATION = 64,
@@ -50,6 +67,27 @@ enum wf_event_type {
 	WF_EVENT_CHANNEL = 71,
 	WF_EVENT_SLEEPER = 72,
 	WF_EVENT_ARGUMENTS = 73,
+	WF_EVENT_RESOURCE = 74,
+	WF_EVENT_DEVICE = 75,
+	WF_EVENT_LISTENER = 76,
+	WF_EVENT_CGROUP = 77,
+	WF_EVENT_THROTTLED = 78,
+	WF_EVENT_REFILL = 79,
+	WF_EVENT_MEMORY_HIGH = 80,
+};
+
+/* What a wait can be for. A RESOURCE event has one of those up to WF_RESOURCE_UNIX. */
+enum wf_resource_kind {
+	WF_RESOURCE_NONE = 0,
+	WF_RESOURCE_FILE = 1,
+	WF_RESOURCE_MAPPED_FILE = 2,
+	WF_RESOURCE_FUTEX = 3,
+	WF_RESOURCE_TCP = 4,
+	WF_RESOURCE_UDP = 5,
+	WF_RESOURCE_UNIX = 6,
+	WF_RESOURCE_DISK,
+	WF_RESOURCE_JOURNAL,
+	WF_RESOURCE_WORK,
 };
 
 enum wf_context {
@@ -68,6 +106,7 @@ enum wf_handler_kind {
 
 enum wf_event_flag {
 	WF_FLAG_TICK = 1 << 0, /* SAMPLE, IRQ_ENTRY: a sample taken inside a timer interrupt */
+	WF_FLAG_OWN_CGROUP = 1 << 0, /* FORK: the child does not start in its parent's cgroup */
 	WF_FLAG_SAME_PROCESS = 1 << 1,	/* FORK: a new thread, not a new process */
 	WF_FLAG_KERNEL_THREAD = 1 << 2, /* THREAD; FORK: a worker that the kernel adds */
 	WF_FLAG_FROM_NEXT_RUN = 1 << 3, /* TARGET: it is still waiting to be started */
@@ -90,13 +129,13 @@ struct wf_event {
 	int32_t cpu;
 	int32_t tid;   /* the thread on the CPU; for THREAD and TARGET, the one described */
 	int32_t other; /* the thread acted on, an interrupt's number, or a device */
-	wf_name name;  /* of `tid`, where the input knows it; for ARGUMENTS, the subject */
+	wf_name name;  /* of `tid`, where the input knows it; a few kinds have their own use */
 	wf_name other_name;
 	wf_stack stack;
 	wf_stack user_stack;
 	uint8_t type;
 	uint8_t context;
-	uint8_t detail; /* a state letter of ps, or an enum wf_handler_kind */
+	uint8_t detail; /* a state letter of ps, an enum wf_handler_kind or wf_resource_kind */
 	uint8_t flags;
 	uint64_t more[WF_MORE_VALUES];
 };

@@ -60,6 +60,7 @@ struct wf_filter {
 	bool complete_only;
 	const char *states; /* letters of ps; "" for all; NULL to leave out idle kernel threads */
 	struct wf_frame_filter frames;
+	char *cgroup; /* a path, as /proc/PID/cgroup has it; or NULL */
 };
 
 /* Whether the filters contradict each other. */

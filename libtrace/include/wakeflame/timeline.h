@@ -22,6 +22,15 @@ struct wf_thread {
 	wf_name parent_name;		/* at the fork */
 	uint64_t born;			/* its fork, or the start of the trace */
 	bool idle, kernel, target, ended;
+	bool disk;	/* a device, whose history is the requests that it served; it has no spans */
+	wf_name cgroup; /* its path, or 0 */
+};
+
+/* For whom a kernel thread is working. */
+struct wf_deputy {
+	const struct wf_thread *principal; /* a user thread; NULL if none is known */
+	wf_name principal_name;
+	wf_name work; /* the label of a kworker's item, or 0 */
 };
 
 struct wf_waker {
@@ -31,6 +40,17 @@ struct wf_waker {
 	wf_stack beyond; /* this outer part of `stack` is not the waker's */
 	wf_stack user_stack;
 	bool stack_skipped; /* to keep within a budget */
+
+	/* What the waking came through: a peer, a disk, a journal or a work item. */
+	uint8_t resource_kind;
+	wf_name resource; /* its label, or 0 */
+	/*
+	 * Until `handed_over`, the wait was for `origin`: the disk, the thread that queued the work
+	 * item, or the waker itself if its packet was delivered later. NULL if there is none.
+	 */
+	wf_name origin_name;
+	const struct wf_thread *origin;
+	uint64_t handed_over;
 };
 
 /* From a switch-out to the next switch-in: blocked until `woken`, runnable after. */
@@ -45,6 +65,8 @@ struct wf_wait {
 	bool stack_skipped;    /* to keep within a budget */
 	bool estimated;	       /* its stack, or its waker's, is borrowed from a like wait */
 	bool callers_inferred; /* the outer frames of its user stack are those of a like one */
+	/* Labels, or 0: what the call was on, such as a file, and what held it up, such as a disk. */
+	wf_name resource, stall;
 };
 
 enum wf_span_kind {
@@ -57,7 +79,7 @@ enum wf_span_kind {
 
 /*
  * A thread's spans tile its lifetime. They come in order, except that a wait from before the
- * trace may come late, once its state is known.
+ * trace may come late, once its state is known. A wait may have several spans of one kind.
  */
 struct wf_span {
 	enum wf_span_kind kind;
@@ -68,6 +90,17 @@ struct wf_span {
 	const struct wf_wait *wait; /* that this is a part of, or NULL; valid during the call */
 	bool target;
 	bool switched_out; /* a running span that a switch ended */
+	wf_name throttle;  /* the label of the quota that held a runnable span back, or 0 */
+	const struct wf_deputy *deputy; /* of a running kernel thread, or NULL; as `wait` */
+};
+
+/* A disk's time that went to one submitter's requests. */
+struct wf_service {
+	const struct wf_thread *disk;
+	uint64_t start, end;
+	const struct wf_thread *submitter; /* NULL if no request was in flight whose submitter is known */
+	wf_name name;
+	struct wf_deputy deputy;
 };
 
 struct wf_sample {
@@ -101,6 +134,9 @@ struct wf_observer {
 	void (*handler)(void *context, const struct wf_handler *handler);
 	void (*event)(void *context, const struct wf_event *event);
 	void *context;
+	void (*service)(void *context, const struct wf_service *service);
+	/* Gives a variable's name as its source has it. */
+	wf_name (*demangle)(struct wf_trace *trace, wf_name symbol);
 };
 
 struct wf_summary {
@@ -120,6 +156,7 @@ struct wf_summary {
 	bool has_scheduler;		/* switches were recorded, if there were any */
 	bool wakers_unsure; /* a waking had neither flags nor a stack to show an interrupt by */
 	bool started;
+	bool has_cgroups; /* some thread's is known */
 };
 
 struct wf_timeline;

@@ -29,6 +29,7 @@ struct wf_view_options {
 	bool json;
 	bool weighs_samples;  /* by their periods, where those differ, instead of counting them */
 	bool shows_arguments; /* of the recorded command */
+	bool shows_resources; /* their labels follow a waiting stack */
 };
 
 struct wf_trace *wf_host_trace(struct wf_host *host);
@@ -51,8 +52,12 @@ wf_path wf_path_join(struct wf_host *host, wf_path path, wf_path tail);
 /* The user frames, then the kernel frames without their outer part `beyond`. */
 wf_path wf_path_stacks(struct wf_host *host, wf_path path, wf_stack user_stack, wf_stack stack,
 		       wf_stack beyond, enum wf_activity activity);
-/* Where a thread waited. */
+/* Where a thread waited, and the labels of its resources if they are wanted. */
 wf_path wf_path_wait(struct wf_host *host, wf_path path, const struct wf_wait *wait);
+/* Those labels alone. */
+wf_path wf_path_resources(struct wf_host *host, wf_path path, const struct wf_wait *wait);
+/* As wf_path_wait() for a span's wait, if it has one, and then the quota that held it back, if one did. */
+wf_path wf_path_span(struct wf_host *host, wf_path path, const struct wf_span *span);
 /* "--", the waker's frames innermost first, and its name. */
 wf_path wf_path_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker);
 /* Where a thread was running. */

@@ -71,7 +71,18 @@ static const char *match_value(const char *text, char kind, struct wf_trace *tra
 		*value = strtoull(text, &end, 10);
 		return isdigit((uint8_t)text[*text == '-']) ? end : NULL;
 	}
-	length = kind == 'w' ? strcspn(text, " ") : strlen(text);
+	if (kind == 'x') {
+		*value = strtoull(text, &end, 16);
+		return isxdigit((uint8_t)*text) ? end : NULL;
+	}
+	if (kind == '0')
+		return text;
+	if (kind == 'a' && *text == '[') {
+		length = strcspn(++text, "]");
+		*value = wf_trace_name_bytes(trace, text, length);
+		return text[length] ? text + length + 1 : NULL;
+	}
+	length = strcspn(text, kind == 'w' ? " " : kind == 'f' ? " +" : kind == 'a' ? ":" : "");
 	*value = wf_trace_name_bytes(trace, text, length);
 	return text + length;
 }
@@ -82,7 +93,7 @@ bool match_fields(const char *text, const char *pattern, struct wf_fields *field
 		if (*pattern != '%')
 			text = *text == *pattern ? text + 1 : NULL;
 		else if (*++pattern == '_')
-			text = strchr(text, pattern[1]);
+			text = memmem(text, strlen(text), pattern + 1, strcspn(pattern + 1, "%"));
 		else
 			text = match_value(text, *pattern, fields->trace, value++);
 	}

@@ -9,6 +9,7 @@
 #include <wakeflame/kernel.h>
 
 #include "libtrace/ftrace/tracepoints.h"
+#include "libtrace/symbols/kallsyms.h"
 #include "text.h"
 
 struct fields {
@@ -173,6 +174,12 @@ static bool parse_hrtimer(struct fields *fields)
 
 	size_t length = strcspn(match->word, " /+.");
 
+	if (wf_kernel_is_quota_timer(match->word)) {
+		const char *timer = strstr(fields->text, "hrtimer=");
+
+		fields->event->type = WF_EVENT_QUOTA_TIMER;
+		fields->event->value = timer ? strtoull(timer + strlen("hrtimer="), NULL, 16) : 0;
+	}
 	for (const char *const *tick = wf_kernel_tick_functions; *tick; tick++) {
 		if (strlen(*tick) == length && wf_starts_with(match->word, *tick)) {
 			fields->event->type = WF_EVENT_SAMPLE;
@@ -180,6 +187,16 @@ static bool parse_hrtimer(struct fields *fields)
 		}
 	}
 	return true;
+}
+
+static bool parse_attach(struct fields *fields)
+{
+	const char *path = strstr(fields->text, " dst_path=");
+
+	if (!path)
+		return false;
+	fields->text = path + strlen(" dst_path=");
+	return take_other(fields, " pid=%d comm=");
 }
 
 static bool parse_marker(struct fields *fields)
@@ -205,6 +222,7 @@ static const struct {
 	{ "sched_process_exec", WF_EVENT_EXEC, parse_exec },
 	{ "sched_process_exit", WF_EVENT_EXIT, parse_exit },
 	{ "hrtimer_expire_entry", WF_EVENT_OTHER, parse_hrtimer },
+	{ "cgroup_attach_task", WF_EVENT_CGROUP_ATTACH, parse_attach },
 	{ "tracing_mark_write", WF_EVENT_MARKER, parse_marker },
 	{ "print", WF_EVENT_MARKER, parse_marker },
 };
@@ -236,10 +254,10 @@ bool parse_tracepoint(struct wf_trace *trace, const char *name, const char *text
 		const struct wf_decoder *decoder = wf_decoder_of(NULL, name);
 		struct wf_fields values = { .trace = trace, .tracepoint = name };
 
-		if (decoder && match_fields(text, decoder->printed, &values))
+		if (decoder && decoder->printed && match_fields(text, decoder->printed, &values))
 			wf_decode(decoder, &values, event);
 		/* Other systems' tracepoints have the same suffixes as the vectors'. */
-		else if (decoder && decoder->name[0] != '_')
+		else if (decoder && decoder->printed && decoder->name[0] != '_')
 			return false;
 	} else {
 		event->type = tracepoints[i].type;
