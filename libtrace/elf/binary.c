@@ -30,12 +30,14 @@ static void read_segments(struct wf_binary *binary, Elf *elf)
 	for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
 		struct region region = { header.p_vaddr, header.p_offset, header.p_filesz };
 
-		if (header.p_type == PT_LOAD)
+		if (header.p_type == PT_LOAD) {
 			wf_vec_push(&binary->segments, region);
-		else if (header.p_type == PT_GNU_EH_FRAME)
+			binary->image_end = WF_MAX(binary->image_end, header.p_vaddr + header.p_memsz);
+		} else if (header.p_type == PT_GNU_EH_FRAME) {
 			binary->eh_frame_header = region;
-		else if (header.p_type == PT_NOTE)
+		} else if (header.p_type == PT_NOTE) {
 			read_notes(binary, region.offset, region.size);
+		}
 	}
 }
 
@@ -255,7 +257,7 @@ bool wf_binary_address_at(const struct wf_binary *binary, uint64_t offset, uint6
 
 size_t wf_binary_memory(const struct wf_binary *binary)
 {
-	return binary->functions.capacity * sizeof(struct function) +
+	return (binary->functions.capacity + binary->variables.capacity) * sizeof(struct function) +
 	       (binary->frames[0].entries.capacity + binary->frames[1].entries.capacity) *
 		       sizeof(struct frame_entry);
 }
@@ -263,7 +265,8 @@ size_t wf_binary_memory(const struct wf_binary *binary)
 void wf_binary_drop_tables(struct wf_binary *binary)
 {
 	wf_vec_free(&binary->functions);
-	binary->functions_listed = false;
+	wf_vec_free(&binary->variables);
+	binary->functions_listed = binary->variables_listed = false;
 	for (size_t i = 0; i < WF_COUNT(binary->frames); i++) {
 		wf_vec_free(&binary->frames[i].entries);
 		binary->frames[i].is_listed = false;

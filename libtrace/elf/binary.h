@@ -59,6 +59,9 @@ uint64_t wf_binary_text_address(const struct wf_binary *binary);
 bool wf_binary_address_at(const struct wf_binary *binary, uint64_t offset, uint64_t *address);
 /* False unless a function's own range holds the address. A PLT stub is "FUNCTION@plt". */
 bool wf_binary_function(struct wf_binary *binary, uint64_t address, struct wf_function_name *name);
+/* variables.c: the variable that holds the address, and how far into it that is. */
+bool wf_binary_variable(struct wf_binary *binary, uint64_t address, struct wf_function_name *name,
+			uint64_t *offset);
 /* With `is_return`, the address is the one before a return address. */
 struct wf_unwind_rule wf_binary_rule(struct wf_binary *binary, uint64_t address, bool is_return);
 /* Turns the rule at a call into one that needs no frame pointer. False if the frame's size varies.

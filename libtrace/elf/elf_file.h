@@ -79,6 +79,9 @@ struct wf_binary {
 
 	WF_VEC(struct function) functions;
 	bool functions_listed;
+	WF_VEC(struct function) variables;
+	bool variables_listed;
+	uint64_t image_end; /* of all that is loaded, the zeroed data too */
 	struct frame_index frames[2]; /* of .eh_frame and of .debug_frame */
 };
 

@@ -46,9 +46,11 @@ static void split_chain(const uint64_t *chain, size_t count, struct wf_perf_samp
 
 /* The registers come in the order of their numbers; then the stack's room, its bytes, and their
  * count. */
-static bool read_user_state(const uint64_t *at, const uint64_t *end, uint8_t lacks,
-			    struct wf_raw_stack *user)
+static bool read_user_state(const uint64_t *at, const uint64_t *end, bool has_tracepoint,
+			    struct wf_perf_sample *sample)
 {
+	struct wf_raw_stack *user = &sample->user;
+	const uint8_t lacks = has_tracepoint ? WF_PERF_SMALL_COPY_LACKS : 0;
 	const ptrdiff_t registers = WF_IS_ARM64 ? 3 : lacks ? 2 : 4;
 	uint64_t abi = at < end && user->depth ? *at++ : PERF_SAMPLE_REGS_ABI_NONE;
 
@@ -57,10 +59,15 @@ static bool read_user_state(const uint64_t *at, const uint64_t *end, uint8_t lac
 	user->is_arm64 = WF_IS_ARM64;
 	user->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	user->lacks = lacks;
+	sample->argument = 0;
 	if (abi == PERF_SAMPLE_REGS_ABI_NONE || (WF_IS_ARM64 && user->is_32_bit))
 		return true;
-	if (end - at <= registers)
+	if (end - at <= registers + has_tracepoint)
 		return false;
+	/* A 32-bit program has it in another register. */
+	if (has_tracepoint)
+		sample->argument = user->is_32_bit ? 0 : *at;
+	at += has_tracepoint;
 	if (WF_IS_ARM64)
 		user->registers = (struct wf_registers){ .fp = at[0], .link = at[1], .sp = at[2] };
 	else if (lacks)
@@ -111,8 +118,7 @@ bool wf_perf_parse_sample(const struct perf_event_header *record, bool has_trace
 	if (words > (uint64_t)(end - at))
 		return false;
 	sample->tracepoint = wf_cursor_over((const uint8_t *)at + sizeof(size), size);
-	return read_user_state(at + words, end, has_tracepoint ? WF_PERF_SMALL_COPY_LACKS : 0,
-			       &sample->user);
+	return read_user_state(at + words, end, has_tracepoint, sample);
 }
 
 /* If another tracer asks for build ids, Linux may flag these bytes as one, though they are not. */

@@ -1,7 +1,7 @@
 /*
  * perf's records, in this machine's byte order. Each must be aligned, and as long as its header
  * says. A sample has TID, TIME and CALLCHAIN, then perhaps RAW, then perhaps REGS_USER (those of
- * struct wf_registers) with STACK_USER. Other records end in TIME.
+ * struct wf_registers, and with RAW a call's first argument) with STACK_USER. Other records end in TIME.
  */
 #ifndef WF_PERF_RECORDS_H
 #define WF_PERF_RECORDS_H
@@ -18,6 +18,7 @@ struct wf_perf_sample {
 	struct wf_cursor tracepoint;
 	const uint64_t *kernel_chain;
 	size_t kernel_depth;
+	uint64_t argument; /* the first, if the thread is in a system call; 0 if it is not known */
 	struct wf_raw_stack user;
 };
 

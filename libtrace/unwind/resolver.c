@@ -239,6 +239,7 @@ void wf_resolver_forget_ids(struct wf_resolver *resolver)
 	wf_vec_free(&resolver->kernel_stacks);
 	resolver->recorders_stack = 0;
 	memset(resolver->known, 0, sizeof(resolver->known));
+	memset(resolver->variables, 0, sizeof(resolver->variables));
 	for (size_t i = 0; i < WF_COUNT(resolver->recent); i++)
 		resolver->recent[i].result.stack = 0;
 }

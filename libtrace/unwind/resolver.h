@@ -103,6 +103,19 @@ struct recent_stack {
 	} words[RECENT_WORDS]; /* those read from the stack, then the chain */
 };
 
+#define KNOWN_VARIABLE_BITS 9
+
+struct wf_variable {
+	wf_name name; /* 0 if the address is in none */
+	uint64_t offset;
+};
+
+struct known_variable {
+	uint64_t address;
+	uint32_t view;
+	struct wf_variable variable;
+};
+
 /* Set `trace` and `spaces.provider`, and leave the rest zero. */
 struct wf_resolver {
 	struct wf_trace *trace;
@@ -120,6 +133,7 @@ struct wf_resolver {
 	struct wf_stack_cache kernel_stacks;
 	uint32_t misses;
 	struct known_address known[1 << KNOWN_ADDRESS_BITS];
+	struct known_variable variables[1 << KNOWN_VARIABLE_BITS];
 	struct recent_stack recent[1 << RECENT_STACK_BITS];
 };
 
@@ -145,6 +159,10 @@ void wf_resolver_next_round(struct wf_resolver *resolver, uint64_t horizon);
 void wf_resolver_forget_ids(struct wf_resolver *resolver);
 size_t wf_resolver_memory(const struct wf_resolver *resolver);
 void wf_resolver_free(struct wf_resolver *resolver);
+
+/* variables.c: the global variable of a process that holds an address */
+struct wf_variable wf_resolver_variable(struct wf_resolver *resolver, int32_t pid, uint64_t time,
+					uint64_t address);
 
 /* frames.c */
 const struct code_frame *wf_view_find_frame(const struct view *view, uint64_t word);

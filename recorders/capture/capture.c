@@ -7,6 +7,7 @@
 #include "recorders/pipeline/store.h"
 #include "recorders/sources/recorders.h"
 #include "recorders/tracefs/probe.h"
+#include "resources.h"
 #include "restrict.h"
 #include "snapshot.h"
 
@@ -25,6 +26,7 @@ struct wf_capture {
 	struct wf_recorders recorders;
 	struct wf_user_choice user;
 	struct wf_arguments arguments;
+	struct wf_resource_stages resources;
 	struct wf_restriction restriction;
 	struct wf_budget *budget; /* or NULL */
 
@@ -102,7 +104,14 @@ static struct wf_error *enable(struct wf_capture *capture, const struct wf_trace
 		WF_TRY(user->method->follow(user, tracepoint));
 	if (capture->budget && tracepoint->sparing)
 		WF_TRY(wf_budget_follow(capture->budget, tracepoint));
-	return wf_tracer_enable(&capture->tracer, tracepoint);
+
+	struct wf_error *error = wf_tracer_enable(&capture->tracer, tracepoint);
+
+	if (!error || !tracepoint->is_optional)
+		return error;
+	wf_notes_add(&capture->trace.warnings, "some waits will lack their resource: %s", error->message);
+	wf_error_free(error);
+	return NULL;
 }
 
 static struct wf_recorder_setup recorder_setup(struct wf_capture *capture)
@@ -115,6 +124,7 @@ static struct wf_recorder_setup recorder_setup(struct wf_capture *capture)
 		.kallsyms = &capture->symbols.table,
 		.trace = &capture->trace,
 		.perf_samples_tickless_cpus = user && user->samples_tickless_cpus,
+		.has_sched = uses(capture, "sched"),
 	};
 }
 
@@ -141,6 +151,7 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 	capture->target = (struct wf_target){ .command = options->command, .only = options->only };
 	if (options->pid && !(capture->target.pid = wf_proc_process_of(options->pid)))
 		return wf_fail(WF_ERR_OS, "process %d has ended", options->pid);
+	WF_TRY(wf_resource_stages_find_cgroups(&capture->resources, &capture->options, &capture->target));
 	WF_TRY(prepare(capture));
 	WF_TRY(wf_tracer_allocate_buffers(&capture->tracer));
 	if (options->budget)
@@ -154,12 +165,15 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 		capture->restriction =
 			(struct wf_restriction){ .tracer = &capture->tracer,
 						 .target = &capture->target,
-						 .warnings = &capture->trace.warnings };
+						 .trace = &capture->trace,
+						 .clock = &capture->clock,
+						 .user = capture->user.stage };
 		WF_TRY(wf_restrict_to_target(&capture->restriction));
 		wf_trace_set_number(&capture->trace, "target_only", 1);
 	}
 	wf_arguments_open(&capture->arguments, &capture->user);
-	return arm_recorders(capture);
+	WF_TRY(arm_recorders(capture));
+	return wf_resource_stages_open(&capture->resources, &capture->user);
 }
 
 static struct wf_error *open_final_stage(struct wf_capture *capture, struct wf_byte_sink out)
@@ -187,6 +201,9 @@ static struct wf_error *open_pipeline(struct wf_capture *capture)
 					   .target = &capture->target,
 					   .user_stacks = user ? &user->stage : NULL,
 					   .arguments = capture->arguments.stage,
+					   .thinning = capture->resources.thinning,
+					   .descriptors = capture->resources.descriptors,
+					   .cgroups = capture->resources.cgroups,
 					   .final = capture->final };
 
 	if (capture->options.only)
@@ -273,7 +290,8 @@ struct wf_error *wf_capture_drain(struct wf_capture *capture)
 	uint64_t now = wf_clock_now(&capture->clock), max_size = capture->options.max_size;
 
 	WF_TRY(wf_pipeline_drain(capture->pipeline));
-	capture->pause = wf_pipeline_next_pause(capture->pipeline);
+	capture->pause = wf_resource_stages_pause(&capture->resources, wf_pipeline_next_pause(capture->pipeline),
+						  wf_clock_now(&capture->clock) - now);
 	if (capture->budget && !capture->clock.stop)
 		WF_TRY(wf_budget_review(capture->budget, capture->pipeline, now));
 
@@ -318,6 +336,7 @@ struct wf_error *wf_capture_close(struct wf_capture *capture)
 	if (capture->options.command)
 		wf_command_cancel(capture->options.command);
 	wf_arguments_close(&capture->arguments);
+	wf_resource_stages_close(&capture->resources);
 	wf_user_choice_close(&capture->user);
 	wf_pipeline_free(capture->pipeline);
 
@@ -330,6 +349,7 @@ struct wf_error *wf_capture_close(struct wf_capture *capture)
 		capture->final->destroy(capture->final);
 	wf_kernel_symbols_free(&capture->symbols);
 	wf_trace_free(&capture->trace);
+	free(capture->target.cgroup);
 	free(capture);
 	return error;
 }
@@ -387,6 +407,7 @@ struct wf_error *wf_capture_diagnose(const struct wf_checkup *checkup)
 				   capture->target.kernel_ids, checkup);
 		wf_recorders_diagnose(&setup, checkup);
 		wf_arguments_diagnose(&capture->user, checkup);
+		wf_resource_stages_diagnose(&capture->user, checkup);
 	}
 	return wf_error_first(error, wf_capture_close(capture));
 }

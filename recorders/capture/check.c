@@ -10,11 +10,11 @@ struct wf_error *wf_capture_check(const struct wf_capture_options *options)
 			       "-F needs perf, so it does not go with --user-stacks ftrace");
 	if (options->pid && access("/proc/self", F_OK) < 0)
 		return wf_fail(WF_ERR_OS, "-p needs /proc; mount it first");
-	if (options->pid && !wf_proc_has_kernel_ids())
+	if ((options->pid || options->cgroup) && !wf_proc_has_kernel_ids())
 		return wf_fail(
 			WF_ERR_UNSUPPORTED,
-			"-p does not work inside a pid namespace, since the kernel traces other "
-			"ids; run wakeflame on the host, or give it the command to start");
+			"%s does not work inside a pid namespace, since the kernel traces other "
+			"ids; run wakeflame on the host, or give it the command to start", options->pid ? "-p" : "--cgroup");
 	if (options->pid && !wf_proc_is_alive(options->pid))
 		return wf_fail(WF_ERR_OS, "there is no process %d", options->pid);
 	return NULL;

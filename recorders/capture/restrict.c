@@ -4,6 +4,7 @@
 #define LIST_FILE "set_event_pid"
 /* A thread made while we list its siblings may have escaped, so the list is made again. */
 #define MAX_LISTINGS 10
+#define LISTING_INTERVAL (250 * WF_MS)
 
 static struct wf_error *add_to_list(const struct wf_instance *instance, const struct wf_pids *tids,
 				    struct thread_set *listed)
@@ -77,6 +78,8 @@ static struct wf_error *trace_running_process(const struct wf_restriction *restr
 	WF_TRY(trace_all_threads(restriction));
 	read_list(&restriction->tracer->instances[WF_INSTANCE_MAIN], &listed);
 	/* An empty list would mean every thread. */
+	if (!listed.tids.count && restriction->target->cgroup)
+		return wf_fail(WF_ERR_OS, "the cgroup %s has no processes", restriction->target->cgroup);
 	if (!listed.tids.count)
 		return wf_fail(WF_ERR_OS, "process %d has ended", restriction->target->pid);
 	return NULL;
@@ -89,21 +92,61 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 	wf_stage_pass(stage, lane, event);
 }
 
-static void take_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
+static struct wf_error *adopt(struct wf_restriction *restriction, int32_t pid)
 {
-	stage->next->take_run(stage->next, lane, run);
+	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
+	struct wf_user_stage *user = restriction->user;
+	struct wf_cgroup_text cgroup;
+	struct wf_proc_thread thread;
+
+	if (!wf_proc_cgroup(restriction->target->hierarchy, pid, &cgroup))
+		return NULL;
+	wf_proc_threads(pid, &tids);
+	/* That cgroup makes them the target. */
+	wf_vec_for_each(tid, &tids)
+		if (wf_proc_thread(pid, *tid, &thread))
+			wf_stage_annotate(restriction->stage.next, restriction->clock,
+					  (struct wf_event){ .type = WF_EVENT_THREAD, .tid = *tid, .other = pid,
+							     .name = wf_trace_name(restriction->trace, thread.name),
+							     .other_name = wf_trace_name(restriction->trace, cgroup.path) });
+	return user && user->method->adopt ? user->method->adopt(user, pid) : NULL;
+}
+
+/* The kernel lists a traced thread's children by itself, but not a process that is moved in. */
+static struct wf_error *adopt_newcomers(struct wf_restriction *restriction)
+{
+	WF_SCOPED(thread_set_free) struct thread_set listed = { 0 };
+	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 }, newcomers = { 0 };
+
+	wf_target_processes(restriction->target, &pids);
+	read_list(&restriction->tracer->instances[WF_INSTANCE_MAIN], &listed);
+	wf_vec_for_each(pid, &pids)
+		if (thread_set_add(&listed, *pid) && wf_proc_is_alive(*pid))
+			wf_vec_push(&newcomers, *pid);
+	if (!newcomers.count)
+		return NULL;
+	wf_notes_add(&restriction->trace->warnings,
+		     "under --only, a process that is moved into the cgroup is traced only after its first moments");
+	wf_vec_for_each(pid, &newcomers)
+		WF_TRY(adopt(restriction, *pid));
+	return trace_all_threads(restriction);
 }
 
 static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *progress)
 {
 	struct wf_restriction *restriction = (struct wf_restriction *)stage;
 
+	if (restriction->target->cgroup && !restriction->clock->stop &&
+	    progress->horizon >= restriction->next_listing) {
+		restriction->next_listing = progress->horizon + LISTING_INTERVAL;
+		WF_TRY(adopt_newcomers(restriction));
+	}
 	if (!restriction->new_workers.count || !progress->caught_up)
 		return NULL;
 
 	struct wf_error *error = trace_all_threads(restriction);
 
-	wf_notes_add(restriction->warnings,
+	wf_notes_add(&restriction->trace->warnings,
 		     "under --only, a worker that the kernel starts for the target, as for "
 		     "io_uring, is %s%s",
 		     error ? "not traced: " : "traced only after its first moments",
@@ -118,7 +161,7 @@ struct wf_error *wf_restrict_to_target(struct wf_restriction *restriction)
 	char tid[16];
 
 	restriction->stage =
-		(struct wf_stage){ .take = take, .take_run = take_run, .advance = advance };
+		(struct wf_stage){ .take = take, .take_run = wf_stage_pass_run, .advance = advance };
 	WF_TRY(wf_tracer_restrict(restriction->tracer));
 	if (!restriction->target->command_tid)
 		return trace_running_process(restriction);

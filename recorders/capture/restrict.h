@@ -2,6 +2,7 @@
 #ifndef WF_CAPTURE_RESTRICT_H
 #define WF_CAPTURE_RESTRICT_H
 
+#include "recorders/user/method.h"
 #include "recorders/common/target.h"
 #include "recorders/pipeline/stage.h"
 #include "recorders/proc/procfs.h"
@@ -12,11 +13,14 @@ struct wf_restriction {
 	struct wf_stage stage; /* notices those */
 	struct wf_tracer *tracer;
 	const struct wf_target *target;
-	struct wf_notes *warnings;
+	struct wf_trace *trace;
+	const struct wf_clock *clock;
+	struct wf_user_stage *user; /* or NULL */
+	uint64_t next_listing;	    /* of a cgroup's processes */
 	struct wf_pids new_workers;
 };
 
-/* Set `tracer`, `target` and `warnings`, and leave the rest zero. */
+/* Set the members from `tracer` to `user`, and leave the rest zero. */
 WF_MUST_CHECK struct wf_error *wf_restrict_to_target(struct wf_restriction *restriction);
 void wf_restriction_free(struct wf_restriction *restriction);
 

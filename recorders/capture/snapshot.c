@@ -3,6 +3,14 @@
 
 #define THREADS_BETWEEN_DRAINS 128
 
+static wf_name cgroup_of(const struct wf_snapshot *snapshot, int32_t pid)
+{
+	const struct wf_hierarchy *hierarchy = snapshot->target->hierarchy;
+	struct wf_cgroup_text cgroup;
+
+	return hierarchy && wf_proc_cgroup(hierarchy, pid, &cgroup) ? wf_trace_name(snapshot->trace, cgroup.path) : 0;
+}
+
 static void describe_thread(const struct wf_snapshot *snapshot, int32_t pid, int32_t tid,
 			    bool is_target)
 {
@@ -17,6 +25,7 @@ static void describe_thread(const struct wf_snapshot *snapshot, int32_t pid, int
 				  .tid = tid,
 				  .other = pid,
 				  .name = wf_trace_name(trace, thread.name),
+				  .other_name = thread.kernel ? 0 : cgroup_of(snapshot, tid),
 				  .flags = thread.kernel ? WF_FLAG_KERNEL_THREAD : 0 };
 
 	wf_pipeline_add_at_start(pipeline, event);
@@ -72,11 +81,17 @@ struct wf_error *wf_snapshot_take(const struct wf_snapshot *snapshot)
 	/* Without events to rename it, the command would keep the recorder's name. */
 	if (target->command_tid && !snapshot->has_sched)
 		thread_set_add(&done, target->command_tid);
+	if (target->command_tid && target->only && wf_proc_is_ours())
+		wf_pipeline_add_at_start(pipeline, (struct wf_event){ .type = WF_EVENT_CGROUP, .tid = target->command_tid,
+								      .other_name = cgroup_of(snapshot, target->command->pid) });
+	if (!target->command)
+		wf_target_processes(target, &pids);
+	if (target->cgroup && pids.count)
+		pid = pids.items[0];
 	if (pid) {
 		/* Even if it has just ended, the views must not show everyone else instead. */
 		wf_pipeline_add_at_start(pipeline,
 					 (struct wf_event){ .type = WF_EVENT_TARGET, .tid = pid });
-		wf_proc_family(pid, &pids);
 		WF_TRY(describe_processes(snapshot, &pids, true, &done));
 	}
 	if (target->only)

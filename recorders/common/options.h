@@ -43,6 +43,7 @@ struct wf_flight_options {
 struct wf_capture_options {
 	struct wf_command *command; /* found but not forked; or NULL */
 	int32_t pid;		    /* a running process to mark as the target; or 0 */
+	const char *cgroup;	    /* whose processes are the target, as it was typed; or NULL */
 	bool only;
 	uint64_t buffer_size; /* for each CPU; 0 to go by the machine's memory */
 	uint64_t max_size;

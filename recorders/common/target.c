@@ -1,18 +1,20 @@
 #include "target.h"
 
-static void list_processes(const struct wf_target *target, struct wf_pids *pids)
+void wf_target_processes(const struct wf_target *target, struct wf_pids *pids)
 {
 	if (target->command)
 		wf_command_family(target->command, pids);
 	else if (target->pid)
 		wf_proc_family(target->pid, pids);
+	else if (target->cgroup)
+		wf_cgroup_processes(target->hierarchy, target->cgroup, pids);
 }
 
 void wf_target_threads(const struct wf_target *target, struct wf_pids *tids)
 {
 	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
 
-	list_processes(target, &pids);
+	wf_target_processes(target, &pids);
 	wf_vec_for_each(pid, &pids)
 		wf_proc_threads(*pid, tids);
 }
@@ -20,7 +22,7 @@ void wf_target_threads(const struct wf_target *target, struct wf_pids *tids)
 void wf_target_traced_processes(const struct wf_target *target, struct wf_pids *pids)
 {
 	if (target->only)
-		list_processes(target, pids);
+		wf_target_processes(target, pids);
 	else
 		wf_proc_processes(pids);
 }

@@ -15,6 +15,7 @@
 #define SMALLEST_DEFAULT_MEMORY (1 << 20)
 #define LARGEST_DEFAULT_MEMORY (64 << 20)
 #define DEFAULT_MOST_DUMPS 100
+#define MOST_LISTENERS 1024
 
 struct wf_flight {
 	struct wf_final_stage final;
@@ -29,7 +30,7 @@ struct wf_flight {
 
 	/* What each segment starts by repeating. */
 	struct wf_timeline *timeline;
-	WF_VEC(struct wf_event) channels;
+	WF_VEC(struct wf_event) standing;
 	int32_t first_target;
 };
 
@@ -52,13 +53,25 @@ static void write_annotation(struct wf_flight *flight, uint64_t time, struct wf_
 	write_event(flight, &event);
 }
 
+/* One that is left out only makes its connections go by their lower port. */
+static void keep_listener(struct wf_flight *flight, int32_t port)
+{
+	wf_vec_for_each(event, &flight->standing)
+		if (event->type == WF_EVENT_LISTENER && event->other == port)
+			return;
+	if (flight->standing.count < MOST_LISTENERS)
+		wf_vec_push(&flight->standing, (struct wf_event){ .type = WF_EVENT_LISTENER, .other = port });
+}
+
 static void follow(struct wf_flight *flight, const struct wf_event *event)
 {
 	wf_timeline_event(flight->timeline, event);
 	if (event->type == WF_EVENT_MARKER) {
 		wf_requests_note_marker(&flight->requests, event);
-	} else if (event->type == WF_EVENT_CHANNEL) {
-		wf_vec_push(&flight->channels, *event);
+	} else if (event->type == WF_EVENT_CHANNEL || event->type == WF_EVENT_DEVICE) {
+		wf_vec_push(&flight->standing, *event);
+	} else if (event->type == WF_EVENT_LISTENER || event->type == WF_EVENT_TCP_LISTEN) {
+		keep_listener(flight, event->other);
 	} else if (event->type == WF_EVENT_TARGET && !flight->first_target) {
 		flight->first_target = event->tid;
 		flight->requests.has_target = true;
@@ -101,8 +114,8 @@ static struct wf_error *start_segment(struct wf_flight *flight)
 		write_annotation(
 			flight, now,
 			(struct wf_event){ .type = WF_EVENT_TARGET, .tid = flight->first_target });
-	wf_vec_for_each(channel, &flight->channels)
-		write_annotation(flight, now, *channel);
+	wf_vec_for_each(event, &flight->standing)
+		write_annotation(flight, now, *event);
 	wf_timeline_prune(flight->timeline);
 	wf_timeline_restate(flight->timeline, now, write_event, flight);
 	return NULL;
@@ -163,8 +176,8 @@ static void renumber(struct wf_stage *stage, const struct wf_trace *old)
 
 	flight->tables_since = flight->now;
 	wf_merge_adopt(&flight->merge, flight->trace, old);
-	wf_vec_for_each(channel, &flight->channels)
-		wf_trace_adopt_event(flight->trace, old, channel);
+	wf_vec_for_each(event, &flight->standing)
+		wf_trace_adopt_event(flight->trace, old, event);
 	wf_timeline_prune(flight->timeline);
 	wf_timeline_renumber(flight->timeline, old);
 }
@@ -176,7 +189,7 @@ static void destroy(struct wf_final_stage *stage)
 	wf_writer_free(stage->writer);
 	wf_segments_free(&flight->segments);
 	wf_timeline_free(flight->timeline);
-	wf_vec_free(&flight->channels);
+	wf_vec_free(&flight->standing);
 	wf_merge_free(&flight->merge);
 	free(flight);
 }

@@ -3,7 +3,6 @@
 
 #define LOWEST_PRICE (5 * WF_US)
 #define SYSTEM_CALLS_IN_A_COPY 20
-#define PRICE_TRIALS 5
 
 static void turn(struct perf *perf, bool on)
 {
@@ -17,24 +16,9 @@ static void turn(struct perf *perf, bool on)
 	perf->deep.allowance.credit -= (double)(wf_clock_now(perf->setup.clock) - before);
 }
 
-/* A slow or emulated machine can afford fewer copies, and its system calls show how slow it is. */
-static uint64_t price_of_a_copy(void)
-{
-	uint64_t least = UINT64_MAX;
-
-	for (int trial = 0; trial < PRICE_TRIALS; trial++) {
-		uint64_t before = wf_monotonic_time();
-
-		for (int call = 0; call < SYSTEM_CALLS_IN_A_COPY; call++)
-			getppid();
-		least = WF_MIN(least, wf_monotonic_time() - before);
-	}
-	return WF_MAX(least, LOWEST_PRICE);
-}
-
 void wf_perf_start_deep(struct perf *perf)
 {
-	uint64_t price = price_of_a_copy();
+	uint64_t price = WF_MAX(SYSTEM_CALLS_IN_A_COPY * wf_machine_system_call_time(), LOWEST_PRICE);
 
 	perf->deep.allowance = wf_allowance_at_start(wf_clock_now(perf->setup.clock), price);
 	wf_perf_turn_deep(perf, true);

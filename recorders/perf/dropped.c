@@ -15,6 +15,13 @@ static struct wf_error *follow_again(struct perf *perf, int32_t pid, uint64_t si
 	return NULL;
 }
 
+struct wf_error *wf_perf_adopt(void *state, int32_t pid)
+{
+	struct perf *perf = state;
+
+	return follow_again(perf, pid, wf_clock_now(perf->setup.clock));
+}
+
 /* A child that it has made since had no events to inherit, and so it has no space yet. */
 static void regain(struct perf *perf, struct perf_exit dropped, const char *name)
 {

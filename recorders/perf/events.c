@@ -16,13 +16,16 @@
 #if defined(__x86_64__)
 #define USUAL_REGISTERS (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP)
 #define RARE_REGISTERS (1ULL << PERF_REG_X86_BX | 1ULL << PERF_REG_X86_DI)
+#define FIRST_ARGUMENT (1ULL << PERF_REG_X86_DI)
 #elif defined(__aarch64__)
 #define USUAL_REGISTERS \
 	(1ULL << PERF_REG_ARM64_X29 | 1ULL << PERF_REG_ARM64_LR | 1ULL << PERF_REG_ARM64_SP)
 #define RARE_REGISTERS 0ULL
+#define FIRST_ARGUMENT (1ULL << PERF_REG_ARM64_X0)
 #else
 #define USUAL_REGISTERS 0ULL
 #define RARE_REGISTERS 0ULL
+#define FIRST_ARGUMENT 0ULL
 #endif
 
 #define ALL_CPUS (-1)
@@ -57,7 +60,7 @@ static struct perf_event_attr tracepoint_attributes(const char *system, const ch
 		with_stacks(PERF_TYPE_TRACEPOINT, id ? strtoull(id, NULL, 10) : 0, copy_size);
 
 	attributes.sample_type |= PERF_SAMPLE_RAW;
-	attributes.sample_regs_user &= ~RARE_REGISTERS;
+	attributes.sample_regs_user = copy_size ? USUAL_REGISTERS | FIRST_ARGUMENT : 0;
 	attributes.exclude_callchain_kernel = 1;
 	return attributes;
 }
@@ -182,7 +185,7 @@ static struct wf_error *add_deep_stream(struct perf *perf, struct perf_event_att
 					enum ring_use ring, const char *filter)
 {
 	attributes.sample_type &= ~PERF_SAMPLE_RAW;
-	attributes.sample_regs_user |= RARE_REGISTERS;
+	attributes.sample_regs_user = USUAL_REGISTERS | RARE_REGISTERS;
 	attributes.sample_stack_user = ring == RING_DEEP ? perf->deep.copy_size : perf->tick_copy;
 	if (!attributes.sample_stack_user)
 		return NULL;

@@ -4,6 +4,7 @@
 
 #include "deep.h"
 #include "libtrace/perf/records.h"
+#include "libtrace/resources/traits.h"
 #include "recorders/user/live_code.h"
 #include "recorders/user/method.h"
 #include "ring.h"
@@ -30,6 +31,7 @@ struct join {
 struct perf_cpu {
 	struct ring rings[RINGS];
 	struct join join;
+	uint64_t peeked; /* a position in RING_STACKS */
 	struct deep_copies deep_copies;
 	struct ring_mark deep_mark, ticks_mark;
 	bool had_events;  /* of a kind that perf follows, since the last check of its events */
@@ -70,6 +72,7 @@ struct perf {
 	uint32_t small_copy; /* of the stack, in RING_STACKS; or 0 */
 	uint32_t tick_copy, sample_copy;
 	struct deep deep;
+	struct wf_trait_cache traits;
 	uint64_t sample_period;	 /* or 0 */
 	uint64_t switches_since; /* when RING_SWITCHES came on; or 0 */
 	uint64_t last_check;
@@ -117,9 +120,13 @@ void wf_perf_keep_up(struct perf *perf);
 
 /* dropped.c: set-id programs under --only */
 void wf_perf_regain_dropped(struct perf *perf);
+WF_MUST_CHECK struct wf_error *wf_perf_adopt(void *perf, int32_t pid);
 
 /* sleep.c: false if a signal or a filling ring cut it short. */
 bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns);
+
+/* peek.c */
+void wf_perf_peek(struct perf *perf);
 
 /* samples.c */
 void wf_perf_store_samples(struct perf *perf, int cpu);

@@ -34,18 +34,30 @@ struct wf_error *wf_perf_refusal(void)
 	return wf_fail(WF_ERR_OS, "perf_event_open fails: %m%s", remedy);
 }
 
+static uint64_t ring_size(uint64_t room)
+{
+	uint64_t size = sysconf(_SC_PAGESIZE);
+
+	while (2 * size <= room)
+		size *= 2;
+	return size;
+}
+
 struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size, unsigned int traits)
 {
 	/* An event of our own that never fires holds the ring, so that it outlasts all others. */
 	struct perf_event_attr holder = wf_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	holder.watermark = 1;
+	holder.wakeup_watermark = traits & RING_IS_URGENT ? 1 : (uint32_t)(ring_size(size) / 4);
+	return wf_ring_map(ring, wf_perf_open(&holder, 0, cpu), size, traits);
+}
+
+struct wf_error *wf_ring_map(struct ring *ring, int fd, uint64_t size, unsigned int traits)
+{
 	size_t page = sysconf(_SC_PAGESIZE);
 
-	*ring = (struct ring){ .size = page };
-	while (2 * ring->size <= size)
-		ring->size *= 2;
-	holder.watermark = 1;
-	holder.wakeup_watermark = traits & RING_IS_URGENT ? 1 : (uint32_t)(ring->size / 4);
-	ring->fd = wf_perf_open(&holder, 0, cpu);
+	*ring = (struct ring){ fd, .size = ring_size(size) };
 
 	int flags = MAP_SHARED | (traits & RING_IS_READ_WHOLE ? MAP_POPULATE : 0);
 	void *area = ring->fd < 0 ? MAP_FAILED

@@ -1,7 +1,8 @@
 /*
  * The pause between two drains. perf's records are several times the size of ftrace's, so a burst
- * ends it. Two things are done without ending it: a change of mappings is read at once, since a
- * program may be deleted within milliseconds, and a perf map that grows is read often.
+ * ends it. Three things are done without ending it: a change of mappings is read at once, since a
+ * program may be deleted within milliseconds; a perf map that grows is read often; and waits are
+ * looked at while they last.
  */
 #include <poll.h>
 
@@ -44,6 +45,19 @@ static uint64_t time_until(uint64_t end)
 	return end - WF_MIN(end, now);
 }
 
+/* Returns how long until the next time. */
+static uint64_t let_watcher_look(struct perf *perf)
+{
+	struct wf_wait_watcher *watcher = perf->user.watcher;
+	uint64_t left = watcher ? watcher->time_to_next_look(watcher) : UINT64_MAX;
+
+	if (left)
+		return left;
+	wf_perf_peek(perf);
+	watcher->look(watcher);
+	return watcher->time_to_next_look(watcher);
+}
+
 bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 {
 	uint64_t end = wf_monotonic_time() + ns;
@@ -54,12 +68,16 @@ bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 	size_t others = perf->polled.count;
 
 	poll_too(perf, true);
-	for (uint64_t left; (left = time_until(end));) {
+	for (uint64_t left; time_until(end);) {
+		uint64_t until_look = let_watcher_look(perf);
+
+		left = time_until(end);
+
 		bool maps_grow = wf_jits_update_growing(&perf->resolver.spaces.jits);
 		uint64_t spent = maps_grow ? left - time_until(end) : 0;
 		uint64_t interval = WF_MAX(WF_GROWING_MAP_INTERVAL, spent * GROWING_SHARE_DIVISOR);
 		int ready = poll_first(perf, perf->polled.count,
-				       maps_grow ? WF_MIN(left - spent, interval) : left);
+				       WF_MIN(maps_grow ? WF_MIN(left - spent, interval) : left, until_look));
 
 		if (ready < 0 || !are_only_changes(perf, others))
 			return false;

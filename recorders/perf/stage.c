@@ -83,7 +83,19 @@ static bool has_copy(const struct wf_event *event)
 	return event->tid && wf_event_is_scheduling(event);
 }
 
-static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_event *event)
+/* A word in a global variable goes by that name, which takes an event of its own. */
+static void add_futex(struct perf *perf, struct wf_event *event, const struct wf_perf_sample *sample,
+		      struct wf_variable *variable)
+{
+	if (!perf->user.names_futexes || !sample->argument || event->detail == 'R' ||
+	    !wf_traits_are_of_futex(wf_stack_traits(&perf->traits, perf->setup.trace, event->stack)))
+		return;
+	*variable = wf_resolver_variable(&perf->resolver, sample->user.pid, event->time, sample->argument);
+	event->value = variable->name ? 0 : sample->argument;
+}
+
+static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_event *event,
+			   struct wf_variable *futex)
 {
 	struct wf_sleepers *sleepers = &perf->user.sleepers;
 	uint64_t not_before = cpu->join.not_before;
@@ -104,6 +116,8 @@ static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_ev
 	struct wf_resolved resolved = wf_perf_user_stack(perf, &sample.user);
 
 	event->user_stack = resolved.stack;
+	if (is_switch)
+		add_futex(perf, event, &sample, futex);
 	if (!resolved.ran_out || !perf->small_copy)
 		return;
 
@@ -130,8 +144,9 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 	}
 
 	struct wf_event joined = *event;
+	struct wf_variable futex = { 0 };
 
-	add_user_stack(perf, cpu, &joined);
+	add_user_stack(perf, cpu, &joined, &futex);
 	/* A nohz_full CPU does tick at times, and those would count on top of perf's samples. */
 	if (cpu->rings[RING_SAMPLES].control && wf_event_is_sample(event)) {
 		if (event->type == WF_EVENT_SAMPLE)
@@ -140,6 +155,11 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 		joined.user_stack = 0;
 	}
 	wf_stage_pass(&perf->user.stage, lane, &joined);
+	if (futex.name)
+		wf_stage_pass(stage, lane,
+			      &(struct wf_event){ .type = WF_EVENT_RESOURCE, .time = event->time,
+						  .cpu = event->cpu, .tid = event->tid, .detail = WF_RESOURCE_FUTEX,
+						  .other_name = futex.name, .value = futex.offset });
 }
 
 /* Under a budget, a run arrives whole only if all of its stacks were skipped. */
@@ -189,6 +209,7 @@ static void renumber(struct wf_stage *stage, const struct wf_trace *old)
 
 	wf_resolver_forget_ids(&perf->resolver);
 	wf_completions_forget_ids(&perf->deep.completions);
+	wf_trait_cache_free(&perf->traits);
 }
 
 static size_t memory(const struct wf_stage *stage)
@@ -243,6 +264,7 @@ static void destroy(void *state)
 		wf_vec_free(&cpu->deep_copies);
 	wf_vec_free(&perf->cpus);
 	wf_vec_free(&perf->exits);
+	wf_trait_cache_free(&perf->traits);
 	wf_completions_free(&perf->deep.completions);
 	wf_sleepers_free(&perf->user.sleepers);
 	wf_resolver_free(&perf->resolver);
@@ -260,5 +282,6 @@ const struct wf_user_method_ops wf_user_stacks_by_perf = {
 	.spare = wf_perf_spare,
 	.window = wf_perf_window,
 	.sleep = wf_perf_sleep,
+	.adopt = wf_perf_adopt,
 	.destroy = destroy,
 };

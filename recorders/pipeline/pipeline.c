@@ -35,6 +35,9 @@ static void link_stages(struct wf_pipeline *pipeline)
 	struct wf_stage *const stages[] = { pipeline->join,
 					    pipeline->setup.user_stacks,
 					    pipeline->setup.arguments,
+					    pipeline->setup.thinning,
+					    pipeline->setup.descriptors,
+					    pipeline->setup.cgroups,
 					    pipeline->setup.restriction,
 					    pipeline->name,
 					    &pipeline->setup.final->stage };
@@ -115,7 +118,10 @@ void wf_pipeline_end_snapshot(struct wf_pipeline *pipeline)
 
 void wf_pipeline_annotate(struct wf_pipeline *pipeline, struct wf_event event)
 {
-	wf_stage_annotate(&pipeline->setup.final->stage, pipeline->setup.clock, event);
+	const struct wf_pipeline_setup *setup = &pipeline->setup;
+
+	/* These two learn from what others have read of /proc. */
+	wf_stage_annotate(setup->descriptors ?: setup->cgroups ?: &setup->final->stage, setup->clock, event);
 }
 
 /* Starts the trace's names and stacks afresh, with just those that a stage still holds. */

@@ -1,8 +1,8 @@
 /*
  * Moves events from the ring buffers to the last stage, in bounded memory:
  *
- *   drain -> decode -> [join] -> [user stacks] -> [arguments] -> [restriction] -> [name] -> store
- * or keep
+ *   drain -> decode -> [join] -> [user stacks] -> [arguments] -> [resources] -> [restriction]
+ *         -> [name] -> store or keep
  */
 #ifndef WF_PIPELINE_PIPELINE_H
 #define WF_PIPELINE_PIPELINE_H
@@ -22,6 +22,7 @@ struct wf_pipeline_setup {
 	struct wf_join_observer budget; /* needed if the tracer has twins */
 	struct wf_stage *user_stacks;	/* or NULL */
 	struct wf_stage *arguments;	/* or NULL */
+	struct wf_stage *thinning, *descriptors, *cgroups; /* each may be NULL */
 	struct wf_stage *restriction;	/* or NULL */
 	struct wf_final_stage *final;
 };

@@ -13,6 +13,10 @@ enum wf_lane {
 	WF_LANE_AT_START,
 	WF_LANE_ANNOTATIONS,
 	WF_LANE_INTERFERENCE,
+	WF_LANE_OBJECTS,
+	WF_LANE_FAULTS,
+	WF_LANE_LIMITS,
+	WF_LANE_DEVICES,
 	WF_LANE_FIRST_BUFFER, /* one for each of the tracer's buffers; a stage may add more */
 };
 
@@ -56,6 +60,12 @@ static inline void wf_stage_pass(struct wf_stage *stage, uint32_t lane,
 				 const struct wf_event *event)
 {
 	stage->next->take(stage->next, lane, event);
+}
+
+/* For a stage that has no use for a storm's events. */
+static inline void wf_stage_pass_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
+{
+	stage->next->take_run(stage->next, lane, run);
 }
 
 /* Gives the stage an event of no CPU, stamped with the present time. */

@@ -78,6 +78,21 @@ bool wf_machine_has_linux(long major, long minor)
 	       (own_major == major && *dot && strtol(dot + 1, NULL, 10) >= minor);
 }
 
+uint64_t wf_machine_system_call_time(void)
+{
+	const int trials = 5, calls = 20;
+	uint64_t least = UINT64_MAX;
+
+	for (int trial = 0; trial < trials; trial++) {
+		uint64_t before = wf_monotonic_time();
+
+		for (int call = 0; call < calls; call++)
+			getppid();
+		least = WF_MIN(least, wf_monotonic_time() - before);
+	}
+	return least / calls;
+}
+
 uint64_t wf_machine_memory(void)
 {
 	struct sysinfo info;

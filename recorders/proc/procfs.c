@@ -1,6 +1,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/capability.h>
+#include <sys/syscall.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 
@@ -10,7 +13,7 @@
 
 bool wf_read_text(char *text, size_t size, const char *path_format, ...)
 {
-	char path[128];
+	char path[PATH_MAX];
 	va_list args;
 
 	va_start(args, path_format);
@@ -118,6 +121,14 @@ bool wf_proc_has_kernel_ids(void)
 	return stat("/proc/self/ns/pid", &status) < 0
 		       ? access("/proc/self/stat", F_OK) == 0
 		       : status.st_ino == INITIAL_PID_NAMESPACE_INODE;
+}
+
+bool wf_proc_may_trace_all(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	return syscall(SYS_capget, &header, sets) == 0 && (sets[0].effective & CAP_TO_MASK(CAP_SYS_PTRACE));
 }
 
 bool wf_proc_is_ours(void)

@@ -23,6 +23,8 @@ struct wf_proc_thread {
 /* Where in its program a thread waits. */
 struct wf_proc_call {
 	uint64_t sp, ip;
+	long number; /* of its system call, or -1 if it is in none */
+	uint64_t arguments[2];
 };
 
 struct wf_proc_program {
@@ -47,7 +49,9 @@ bool wf_proc_is_alive(int32_t pid);
 /* Whether /proc's thread ids are those that the kernel traces. */
 bool wf_proc_has_kernel_ids(void);
 
-/* Whether they are those of our own pid namespace. */
+/* Whether this process has CAP_SYS_PTRACE. */
+bool wf_proc_may_trace_all(void);
+/* Whether /proc's ids are those of our own pid namespace. */
 bool wf_proc_is_ours(void);
 /* The number that a process has in its own pid namespace. */
 int32_t wf_proc_own_pid(int32_t pid);
@@ -78,6 +82,8 @@ bool wf_machine_is_realtime(void);
 /* That version, or a later one. */
 bool wf_machine_has_linux(long major, long minor);
 uint64_t wf_machine_memory(void);
+/* Of the quickest one. It shows how much other work a slow or emulated machine can afford. */
+uint64_t wf_machine_system_call_time(void);
 /* "xen", "kvm" and so on, "none", or "unknown". */
 const char *wf_machine_hypervisor(void);
 void wf_machine_describe(struct wf_trace *trace);

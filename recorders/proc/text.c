@@ -33,9 +33,15 @@ bool wf_parse_program(const char *text, struct wf_proc_program *program)
 /* The call's number and any arguments come first. A thread that runs has only that word. */
 bool wf_parse_call(const char *text, struct wf_proc_call *call)
 {
-	*call = (struct wf_proc_call){ 0 };
-	for (const char *at = text; (at = strstr(at, " 0x")); at++)
-		*call = (struct wf_proc_call){ call->ip, strtoull(at, NULL, 16) };
+	size_t count = 0;
+
+	*call = (struct wf_proc_call){ .number = strtol(text, NULL, 10) };
+	for (const char *at = text; (at = strstr(at, " 0x")); at++, count++) {
+		call->sp = call->ip;
+		call->ip = strtoull(at, NULL, 16);
+		if (count < WF_COUNT(call->arguments))
+			call->arguments[count] = call->ip;
+	}
 	return call->sp && call->ip;
 }
 

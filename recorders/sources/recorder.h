@@ -16,6 +16,7 @@ struct wf_recorder_setup {
 	/* For facts, warnings and names. Ids are renumbered between calls, so keep none. */
 	struct wf_trace *trace;
 	bool perf_samples_tickless_cpus;
+	bool has_sched;
 };
 
 struct wf_tracepoints {
@@ -43,10 +44,21 @@ struct wf_recorder {
 };
 
 extern const struct wf_recorder wf_recorder_sched, wf_recorder_tick, wf_recorder_irq,
-	wf_recorder_xen, wf_recorder_steal;
+	wf_recorder_xen, wf_recorder_steal, wf_recorder_block, wf_recorder_work, wf_recorder_stalls, wf_recorder_tcp;
 
 /* Adds STEM_entry, with stacks, and STEM_exit, if the kernel has them. */
 void wf_want_handler(const struct wf_tracer *tracer, const char *system, const char *stem,
 		     struct wf_tracepoints *wanted);
+
+/* Tracepoints that say what waits are for. A kernel may lack any of them. */
+struct wf_optional_events {
+	const char *gives, *needs; /* for the doctor */
+	struct wf_tracepoint tracepoints[4]; /* it takes all or none */
+};
+
+void wf_want_optional(const struct wf_recorder_setup *setup, const struct wf_optional_events *groups,
+		      size_t count, struct wf_tracepoints *wanted);
+void wf_diagnose_optional(const struct wf_recorder_setup *setup, const char *name,
+			  const struct wf_optional_events *groups, size_t count, const struct wf_checkup *checkup);
 
 #endif

@@ -5,10 +5,8 @@ struct active_recorder {
 	void *state;
 };
 
-#ifdef CONFIG_RECORDER_ARGUMENTS
-/* Just its name, for --without: it is a stage, which the capture sets up. */
-static const struct wf_recorder arguments = { .name = "arguments" };
-#endif
+/* Just a name, for --without: it is a stage, which the capture sets up. */
+#define STAGE(stage_name) &(const struct wf_recorder){ .name = (stage_name) }
 
 static const struct wf_recorder *const built_in[] = {
 #ifdef CONFIG_RECORDER_SCHED
@@ -27,7 +25,25 @@ static const struct wf_recorder *const built_in[] = {
 	&wf_recorder_steal,
 #endif
 #ifdef CONFIG_RECORDER_ARGUMENTS
-	&arguments,
+	STAGE("arguments"),
+#endif
+#ifdef CONFIG_RECORDER_DESCRIPTORS
+	STAGE("descriptors"),
+#endif
+#ifdef CONFIG_RECORDER_BLOCK
+	&wf_recorder_block,
+#endif
+#ifdef CONFIG_RECORDER_WORK
+	&wf_recorder_work,
+#endif
+#ifdef CONFIG_RECORDER_STALLS
+	&wf_recorder_stalls,
+#endif
+#ifdef CONFIG_RECORDER_TCP
+	&wf_recorder_tcp,
+#endif
+#ifdef CONFIG_RECORDER_CGROUPS
+	STAGE("cgroups"),
 #endif
 	NULL,
 };

@@ -16,6 +16,7 @@ struct wf_tracepoint {
 	char system[16], event[48];
 	char filter[48]; /* or empty */
 	bool stack, user_stack;
+	bool is_optional; /* a kernel that refuses it is recorded without */
 	enum wf_sparing sparing;
 };
 

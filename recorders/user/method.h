@@ -19,6 +19,15 @@ struct wf_user_setup {
 	bool has_sched, has_tick; /* those recorders are in use */
 };
 
+/* Someone who looks at waits while they last, and so more often than the drains come. */
+struct wf_wait_watcher {
+	/* UINT64_MAX while it has no need. */
+	uint64_t (*time_to_next_look)(struct wf_wait_watcher *watcher);
+	/* The event has just its time and its two threads. `pid` is 0 for a kernel thread. */
+	void (*note_switch)(struct wf_wait_watcher *watcher, const struct wf_event *event, int32_t pid);
+	void (*look)(struct wf_wait_watcher *watcher);
+};
+
 /* A method's state starts with this. */
 struct wf_user_stage {
 	struct wf_stage stage;
@@ -26,6 +35,8 @@ struct wf_user_stage {
 	struct wf_sleepers sleepers;
 	bool reads_sleepers;	    /* their user stacks are wanted, and /proc has their ids */
 	bool samples_tickless_cpus; /* perf's clock stands in for the tick on nohz_full CPUs */
+	bool names_futexes;	    /* a switch gets its word, where the method has the registers */
+	struct wf_wait_watcher *watcher; /* served in the method's `sleep`; or NULL */
 };
 
 /* Each function gets the method's state, which starts zeroed. */
@@ -52,6 +63,8 @@ struct wf_user_method_ops {
 	void (*window)(void *state, enum wf_sparing which, bool open);
 	/* Sleeps, but not past a signal, nor until its own buffers overflow. */
 	void (*sleep)(void *state, uint64_t ns);
+	/* With --only, for a process that has joined the target without descending from it. */
+	struct wf_error *(*adopt)(void *state, int32_t pid);
 };
 
 extern const struct wf_user_method_ops wf_user_stacks_by_perf, wf_user_stacks_by_ftrace;

@@ -7,7 +7,8 @@ from support import ROOT, structure
 
 LIBRARY = """include base elf symbols events wft ftrace unwind perf readers debuginfo resources
     timeline profile paths chains analysis diagnosis views""".split()
-RECORDER = "proc tracefs common sources pipeline user perf arguments flight budget capture".split()
+RECORDER = """proc tracefs common sources pipeline user perf arguments resources flight budget
+    capture""".split()
 # The static recorder must stay small, so it takes nothing that only analysis needs.
 FOR_RECORDERS = "include base elf symbols events wft ftrace unwind perf resources timeline".split()
 STAGES = "drain decode join name store".split()

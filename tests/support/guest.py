@@ -86,6 +86,10 @@ class Image:
             module = fetched(machine.kernel) / f"modules/{name}.ko"
             if module.exists():
                 self.add(f"modules/{number:02}-{name}.ko", module)
+        for name in (VM / "spare-modules").read_text().split():
+            module = fetched(machine.kernel) / f"modules/{name}.ko"
+            if module.exists():
+                self.add(f"spare/{name}.ko", module)
 
     def add(self, name, source):
         self.files[name.lstrip("/")] = source if isinstance(source, bytes) else source.read_bytes()
@@ -269,3 +273,8 @@ def boot_for_programs():
     files = {f"lib/{name}": (built / name).read_bytes() for name in ("libfirst.so", "libsecond.so")}
     programs = [built / name for name in names] + ["eu-stack"]
     return boot("steady", ["programs", "stacks"], programs, files)
+
+
+@functools.cache
+def boot_for_resources():
+    return boot("steady", ["objects", "stalls"], ["flock"])

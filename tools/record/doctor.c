@@ -4,7 +4,7 @@
 
 static void print_line(void *context, const char *topic, bool works, const char *text)
 {
-	printf("%-8s %-10s ", works ? "ok" : "MISSING", topic);
+	printf("%-8s %-11s ", works ? "ok" : "MISSING", topic);
 	wf_write_text(stdout, text);
 	putchar('\n');
 }

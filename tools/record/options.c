@@ -107,6 +107,8 @@ const struct cli_option record_options[] = {
 	  AT(duration) },
 	{ "pid", 'p', "PID", "the target is this process and its descendants", set_pid,
 	  AT(options.pid) },
+	{ "cgroup", 0, "PATH", "the target is this cgroup, such as a service or a container", cli_set_text,
+	  AT(options.cgroup) },
 	{ "only", 0, NULL, "trace just the target; chains end at outside wakers", cli_set_true,
 	  AT(options.only) },
 	{ "jit", 0, NULL, "have Node, Java, Python and .NET name their functions", cli_set_true,
@@ -123,7 +125,7 @@ const struct cli_option record_options[] = {
 	  set_stack_copy, AT(options.stack_copy) },
 	{ "frequency", 'F', "HZ", "sample at this rate, with perf (default: at each tick)",
 	  set_frequency, AT(options.frequency) },
-	{ "without", 0, "NAME,...", "leave out recorders: sched, tick, irq, xen, steal, arguments",
+	{ "without", 0, "NAME,...", "leave out recorders, which the doctor command lists",
 	  cli_set_text, AT(options.without) },
 	{ "stacks", 0, "METHOD", "auto, trigger, or option as for old kernels", set_stacks,
 	  AT(options.stacks) },
@@ -151,12 +153,14 @@ void record_options_check(const struct cli_command *usage, const struct recordin
 {
 	const struct wf_capture_options *options = &recording->options;
 	const struct wf_flight_options *flight = &options->flight;
-	bool has_target = has_command || options->pid;
+	bool has_target = has_command || options->pid || options->cgroup;
 
 	if (has_command && options->pid)
 		cli_usage_error(usage, "give a command or -p, not both");
+	if (options->cgroup && (has_command || options->pid))
+		cli_usage_error(usage, "--cgroup is a target of its own, so it goes with no command and no -p");
 	if (options->only && !has_target)
-		cli_usage_error(usage, "--only needs a command or -p");
+		cli_usage_error(usage, "--only needs a command, -p or --cgroup");
 	if (recording->command.asks_for_maps && !has_command)
 		cli_usage_error(usage, "--jit needs a command; for a running process, a warning "
 				       "will say what to do");

@@ -16,7 +16,12 @@ for pin in pin1 pin2; do (
 	echo 8 >buffer_size_kb
 	for event in sched/sched_switch sched/sched_waking sched/sched_wakeup sched/sched_wakeup_new \
 		sched/sched_process_fork sched/sched_process_exec sched/sched_process_exit \
-		sched/sched_process_free timer/hrtimer_expire_entry task irq irq_vectors; do
+		sched/sched_process_free timer/hrtimer_expire_entry task irq irq_vectors \
+		block/block_getrq block/block_rq_issue block/block_rq_complete workqueue \
+		writeback/writeback_dirty_inode_enqueue writeback/writeback_single_inode_start \
+		writeback/balance_dirty_pages jbd2/jbd2_start_commit vmscan tcp/tcp_probe \
+		sock/inet_sock_set_state net/netif_rx net/netif_receive_skb cgroup/cgroup_attach_task \
+		syscalls/sys_enter_close; do
 		[ ! -d "events/$event" ] || echo 1 >"events/$event/enable"
 	done
 ); done

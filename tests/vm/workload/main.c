@@ -186,6 +186,8 @@ static void pin_perf(long unused)
 					 .disabled = 1 };
 
 	check(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) >= 0, "perf_event_open");
+	event.config = PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+	check(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) >= 0, "perf_event_open");
 	if (is_new_process("pin"))
 		pause();
 }
@@ -282,6 +284,18 @@ int main(int argc, char **argv)
 		{ "watch-mapping", "", watch_own_mapping },
 		{ "without-ipc-lock", "COMMAND...", without_ipc_lock },
 		{ "as-old-kernel", "COMMAND...", as_old_kernel },
+		{ "objects", "ROUNDS [KIND,...]", wait_on_objects },
+		{ "inherited", "ROUND", wait_on_inherited },
+		{ "churn", "ROUNDS", churn },
+		{ "replace", "ROUNDS", replace_during_wait },
+		{ "read-directly", "PAGES NAME FILE", read_directly },
+		{ "touch-mapping", "PAGES NAME FILE", touch_mapping },
+		{ "commit", "ROUNDS NAME FILE", commit_metadata },
+		{ "write-buffered", "BLOCKS NAME FILE", write_buffered },
+		{ "write-pages", "PAGES NAME FILE", write_pages },
+		{ "flood", "MEGABYTE NAME FILE", flood_disk },
+		{ "touch-memory", "PAGES NAME", touch_memory },
+		{ "spin", "MILLISECONDS NAME", spin_as },
 	};
 	const size_t count = sizeof(modes) / sizeof(modes[0]);
 

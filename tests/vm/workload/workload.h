@@ -164,6 +164,22 @@ void nap_as(long unused);
 void exec_from_memfd(long unused);
 void read_through_uring(long unused);
 
+/* objects.c */
+void wait_on_objects(long rounds);
+void wait_on_inherited(long round);
+void churn(long rounds);
+void replace_during_wait(long rounds);
+
+/* stalls.c */
+void read_directly(long pages);
+void touch_mapping(long pages);
+void commit_metadata(long rounds);
+void write_buffered(long blocks);
+void write_pages(long pages);
+void flood_disk(long offset);
+void touch_memory(long pages);
+void spin_as(long milliseconds);
+
 /* parallel.c */
 void job(long milliseconds);
 void stage(long milliseconds);

@@ -1,0 +1,32 @@
+/* Tells the watcher of waits about the switches that no drain has reached yet. */
+#include "perf.h"
+
+static void peek_at(struct perf *perf, struct perf_cpu *cpu)
+{
+	struct ring *ring = &cpu->rings[RING_STACKS];
+	struct wf_wait_watcher *watcher = perf->user.watcher;
+	const struct perf_event_header *record;
+
+	wf_ring_sync(ring);
+	for (cpu->peeked = WF_MAX(cpu->peeked, ring->tail); (record = wf_ring_at(ring, cpu->peeked));
+	     cpu->peeked += record->size) {
+		struct wf_perf_sample sample;
+		struct wf_event event = { 0 };
+
+		if (!wf_perf_parse_sample(record, true, perf->max_depth, &sample) ||
+		    !wf_ftrace_identify(perf->setup.tracer->decoder, sample.tracepoint.at,
+					wf_cursor_left(&sample.tracepoint), &event) ||
+		    event.type != WF_EVENT_SWITCH)
+			continue;
+		event.time = sample.user.time;
+		/* A kernel thread has no user stack. */
+		watcher->note_switch(watcher, &event, sample.user.depth ? sample.user.pid : 0);
+	}
+}
+
+void wf_perf_peek(struct perf *perf)
+{
+	wf_vec_for_each(cpu, &perf->cpus)
+		if (cpu->rings[RING_STACKS].control)
+			peek_at(perf, cpu);
+}

@@ -1,0 +1,308 @@
+#include "descriptors.h"
+#include "closes.h"
+#include "faults.h"
+#include "libtrace/resources/traits.h"
+#include "waiters.h"
+
+/* With these two, a wait of 10 ms has its look in time. */
+#define LOOK_INTERVAL (4 * WF_MS)
+#define SHORTEST_WAIT (2 * WF_MS)
+/* Looks come that often only for so long after the start, and after a wait that needed them. */
+#define KEEN_AT_START WF_SECOND
+#define KEEN_AFTER_A_WAIT (5 * WF_SECOND)
+
+/* What it costs to wake the recorder, whose switches are traced too. */
+#define SYSTEM_CALLS_IN_A_WAKING 150
+#define TIME_SHARE_DIVISOR 10
+#define MOST_TIME_SAVED (50 * WF_MS)
+/* The ring buffers are not drained meanwhile. */
+#define LONGEST_TURN (10 * WF_MS)
+
+#define WORTH_A_LOOK (WF_TRAIT_DESCRIPTOR | WF_TRAIT_POLL | WF_TRAIT_FUTEX | WF_TRAIT_FILE_FAULT)
+#define NAMED_BY_STACK (WF_TRAIT_PIPE | WF_TRAIT_NAMELESS)
+
+struct descriptors {
+	struct wf_stage stage;
+	struct wf_wait_watcher watcher;
+	struct wf_descriptors_setup setup;
+	struct wf_trait_cache traits;
+	struct wf_waiters waiters;
+	struct wf_closes closes;
+	struct wf_faults faults;
+	WF_VEC(struct wf_look) found; /* held until the drains have shown all closes before them */
+	int32_t own_pid;
+	uint64_t last_turn, price_of_waking;
+	int64_t time_left;
+};
+
+static struct descriptors *owner_of(struct wf_wait_watcher *watcher)
+{
+	return (struct descriptors *)((char *)watcher - offsetof(struct descriptors, watcher));
+}
+
+/* 0 if a look could tell nothing new. */
+static inline uint32_t traits_for_look(struct descriptors *descriptors, const struct wf_event *event)
+{
+	uint32_t traits = wf_stack_traits(&descriptors->traits, descriptors->setup.trace, event->stack);
+
+	return (traits & WORTH_A_LOOK) && !(traits & NAMED_BY_STACK) && event->detail != 'R' ? traits : 0;
+}
+
+static inline void note_switch(struct descriptors *descriptors, const struct wf_event *event)
+{
+	uint32_t traits = event->value ? 0 : traits_for_look(descriptors, event);
+	struct wf_waiter *next = wf_table_get(&descriptors->waiters.rows, &event->other);
+
+	if (next)
+		wf_waiters_in(&descriptors->waiters, next, event->time);
+	if (next && descriptors->faults.open.count)
+		wf_faults_note_run(&descriptors->faults, event->other, event->time);
+	if (traits)
+		wf_waiters_out(&descriptors->waiters, event->tid, event->time, traits,
+			       !(traits & WF_TRAIT_TCP) || !descriptors->setup.sees_all_segments);
+}
+
+static void note_other_event(struct descriptors *descriptors, const struct wf_event *event)
+{
+	struct wf_waiter *waiter;
+	uint32_t traits;
+
+	wf_closes_note(&descriptors->closes, event);
+	if ((event->type == WF_EVENT_THREAD || event->type == WF_EVENT_SLEEPER) &&
+	    (traits = traits_for_look(descriptors, event)))
+		wf_waiters_out(&descriptors->waiters, event->tid, event->time, traits, false);
+	else if (event->type == WF_EVENT_RESOURCE && (waiter = wf_table_get(&descriptors->waiters.rows, &event->tid)) &&
+		 waiter->drained_since == event->time)
+		wf_waiter_is_known(waiter);
+}
+
+static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *event)
+{
+	if (event->type == WF_EVENT_SWITCH)
+		note_switch((struct descriptors *)stage, event);
+	else if (event->type != WF_EVENT_WAKING)
+		note_other_event((struct descriptors *)stage, event);
+	if (event->type != WF_EVENT_CLOSE)
+		wf_stage_pass(stage, lane, event);
+}
+
+static void take_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
+{
+	struct descriptors *descriptors = (struct descriptors *)stage;
+	bool matters = false;
+
+	for (const struct wf_event *kind = run->kinds; kind < run->kinds + run->kind_count; kind++)
+		matters |= kind->type == WF_EVENT_SWITCH && kind->stack &&
+			   (traits_for_look(descriptors, kind) || wf_table_get(&descriptors->waiters.rows, &kind->other));
+	for (size_t i = 0; matters && i < run->count; i++) {
+		struct wf_event *event = &run->kinds[run->kind_of[i]];
+
+		event->time = run->times[i];
+		if (event->type == WF_EVENT_SWITCH)
+			note_switch(descriptors, event);
+	}
+	wf_stage_pass_run(stage, lane, run);
+}
+
+static void peek_at_switch(struct wf_wait_watcher *watcher, const struct wf_event *event, int32_t pid)
+{
+	struct descriptors *descriptors = owner_of(watcher);
+
+	wf_waiters_peek_in(&descriptors->waiters, event->other, event->time);
+	if (pid && pid != descriptors->own_pid)
+		wf_waiters_peek_out(&descriptors->waiters, event->tid, pid, event->time);
+}
+
+static struct wf_look plan_look(const struct descriptors *descriptors, const struct wf_waiter *waiter)
+{
+	struct wf_look look = { waiter->pid ?: wf_closes_process_of(&descriptors->closes, waiter->key),
+				waiter->key, .since = waiter->since };
+
+	if (wf_waiter_has_stack(waiter) && (waiter->traits & WF_TRAIT_DESCRIPTOR))
+		look.hint = WF_HINT_DESCRIPTOR;
+	else if (wf_waiter_has_stack(waiter) && wf_traits_are_of_futex(waiter->traits))
+		look.hint = WF_HINT_FUTEX;
+	return look;
+}
+
+static void reject(struct descriptors *descriptors, struct wf_look *look)
+{
+	struct wf_waiter *waiter = wf_table_get(&descriptors->waiters.rows, &look->tid);
+
+	look->object.kind = WF_RESOURCE_NONE;
+	if (waiter)
+		waiter->changed_descriptor = look->object.descriptor + 1;
+}
+
+static void keep(struct descriptors *descriptors, struct wf_look look)
+{
+	struct wf_waiter *waiter = wf_table_get(&descriptors->waiters.rows, &look.tid);
+	const struct wf_call_object *object = &look.object;
+	/* perf's registers give every futex, so those are no reason to go on looking. */
+	bool has_helped = object->is_in_fault || (object->kind && (object->kind != WF_RESOURCE_FUTEX || !waiter->pid));
+
+	wf_waiter_note_look(waiter, look.began, object->was_asleep, has_helped);
+	if (object->is_in_fault)
+		wf_faults_follow(&descriptors->faults, &look);
+	if (object->kind && object->descriptor >= 0) {
+		wf_closes_trace_for(&descriptors->closes, look.pid, look.tid);
+		if (wf_closes_latest(&descriptors->closes, (struct wf_close_key){ look.pid, object->descriptor }) >= look.since)
+			reject(descriptors, &look);
+	}
+	if (!object->kind || !wf_vec_push(&descriptors->found, look))
+		free(object->name);
+}
+
+/* Returns whether there may be more. */
+static bool look_at_some(struct descriptors *descriptors, uint64_t now)
+{
+	int32_t tids[WF_LOOKS_AT_ONCE];
+	struct wf_look looks[WF_LOOKS_AT_ONCE];
+	size_t due = wf_waiters_take_due(&descriptors->waiters, now - SHORTEST_WAIT, tids, WF_COUNT(tids)), count = 0;
+
+	for (size_t i = 0; i < due; i++) {
+		looks[count] = plan_look(descriptors, wf_table_get(&descriptors->waiters.rows, &tids[i]));
+		count += looks[count].pid != descriptors->own_pid && !wf_proc_is_stuck(looks[count].pid);
+	}
+	if (count && wf_take_looks(looks, count, descriptors->setup.clock))
+		for (size_t i = 0; i < count; i++)
+			keep(descriptors, looks[i]);
+	return due == WF_COUNT(tids);
+}
+
+static int64_t time_left_at(const struct descriptors *descriptors, uint64_t now)
+{
+	uint64_t earned = WF_MIN((now - descriptors->last_turn) / TIME_SHARE_DIVISOR, 2 * MOST_TIME_SAVED);
+
+	return WF_MIN(descriptors->time_left + (int64_t)earned, (int64_t)MOST_TIME_SAVED);
+}
+
+static void take_turn(struct wf_wait_watcher *watcher)
+{
+	struct descriptors *descriptors = owner_of(watcher);
+	const struct wf_clock *clock = descriptors->setup.clock;
+	uint64_t start = wf_clock_now(clock), now = start;
+	int64_t allowed = time_left_at(descriptors, start);
+
+	for (bool has_more = true; has_more && (int64_t)(now - start) < WF_MIN(allowed, (int64_t)LONGEST_TURN); now = wf_clock_now(clock))
+		has_more = look_at_some(descriptors, now);
+	descriptors->time_left = allowed - (int64_t)WF_MIN(now - start, LONGEST_TURN) - (int64_t)descriptors->price_of_waking;
+	descriptors->last_turn = start;
+}
+
+static uint64_t time_to_next_look(struct wf_wait_watcher *watcher)
+{
+	const struct descriptors *descriptors = owner_of(watcher);
+	const struct wf_clock *clock = descriptors->setup.clock;
+	uint64_t now = wf_clock_now(clock);
+	uint64_t debt = (uint64_t)-WF_MIN(descriptors->time_left, 0);
+	uint64_t next = descriptors->last_turn + WF_MAX(LOOK_INTERVAL, debt * TIME_SHARE_DIVISOR + WF_US);
+
+	if (now - clock->start > KEEN_AT_START && now - descriptors->waiters.last_short_wait > KEEN_AFTER_A_WAIT)
+		return UINT64_MAX;
+	return next - WF_MIN(next, now);
+}
+
+static void check_against_close(void *context, const struct wf_close *close)
+{
+	struct descriptors *descriptors = context;
+
+	wf_vec_for_each(look, &descriptors->found)
+		if (look->pid == close->key.pid && look->object.descriptor == close->key.descriptor &&
+		    close->time >= look->since && close->time <= look->ended)
+			reject(descriptors, look);
+}
+
+static void tell(struct descriptors *descriptors, const struct wf_look *look)
+{
+	const struct wf_call_object *object = &look->object;
+	struct wf_waiter *waiter = wf_table_get(&descriptors->waiters.rows, &look->tid);
+	struct wf_trace *trace = descriptors->setup.trace;
+	/* A hint is about one wait. Without any, the look is right for whichever wait it fell into. */
+	struct wf_event event = { .type = WF_EVENT_RESOURCE, .time = look->ended, .cpu = WF_NO_CPU, .tid = look->tid,
+				  .detail = object->kind, .name = wf_trace_name(trace, object->local),
+				  .other_name = object->name ? wf_trace_name(trace, object->name) : 0,
+				  .value = object->number,
+				  .more = { look->ended - (look->hint ? look->since : look->began) } };
+
+	/* That call may have more waits, and all are on the old file. */
+	if (waiter && waiter->changed_descriptor && waiter->changed_descriptor == object->descriptor + 1)
+		return;
+	if (waiter)
+		waiter->changed_descriptor = 0;
+#ifdef CONFIG_USER_STACKS
+	if (object->kind == WF_RESOURCE_FUTEX && descriptors->setup.resolver) {
+		struct wf_variable variable = wf_resolver_variable(descriptors->setup.resolver, look->pid, look->ended, object->number);
+
+		event.other_name = variable.name;
+		event.value = variable.name ? variable.offset : event.value;
+	}
+#endif
+	wf_stage_pass(&descriptors->stage, WF_LANE_OBJECTS, &event);
+}
+
+static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *progress)
+{
+	struct descriptors *descriptors = (struct descriptors *)stage;
+	const struct wf_clock *clock = descriptors->setup.clock;
+	size_t kept = 0;
+
+	wf_closes_settle(&descriptors->closes, check_against_close, descriptors);
+	if (progress->caught_up && !clock->stop)
+		take_turn(&descriptors->watcher);
+	wf_vec_for_each(look, &descriptors->found) {
+		if (look->ended >= progress->horizon) {
+			descriptors->found.items[kept++] = *look;
+			continue;
+		}
+		if (look->object.kind)
+			tell(descriptors, look);
+		free(look->object.name);
+	}
+	descriptors->found.count = kept;
+	wf_faults_advance(&descriptors->faults, progress, stage->next);
+	wf_waiters_sweep(&descriptors->waiters, progress->horizon);
+	return NULL;
+}
+
+static void renumber(struct wf_stage *stage, const struct wf_trace *old)
+{
+	wf_trait_cache_free(&((struct descriptors *)stage)->traits);
+}
+
+struct wf_stage *wf_descriptors_new(const struct wf_descriptors_setup *setup)
+{
+	struct descriptors *descriptors = wf_alloc(1, sizeof(*descriptors));
+
+	if (!descriptors)
+		return NULL;
+	*descriptors = (struct descriptors){ { take, take_run, advance, .renumber = renumber },
+					     { time_to_next_look, peek_at_switch, take_turn },
+					     *setup,
+					     .closes.tracer = setup->tracer,
+					     .faults = { setup->trace, .clock = setup->clock },
+					     .own_pid = getpid(),
+					     .price_of_waking = SYSTEM_CALLS_IN_A_WAKING * wf_machine_system_call_time() };
+	return &descriptors->stage;
+}
+
+struct wf_wait_watcher *wf_descriptors_watcher(struct wf_stage *stage)
+{
+	return &((struct descriptors *)stage)->watcher;
+}
+
+void wf_descriptors_free(struct wf_stage *stage)
+{
+	struct descriptors *descriptors = (struct descriptors *)stage;
+
+	if (!descriptors)
+		return;
+	wf_vec_for_each(look, &descriptors->found)
+		free(look->object.name);
+	wf_vec_free(&descriptors->found);
+	wf_trait_cache_free(&descriptors->traits);
+	wf_waiters_free(&descriptors->waiters);
+	wf_closes_free(&descriptors->closes);
+	wf_faults_free(&descriptors->faults);
+	free(descriptors);
+}

@@ -1,0 +1,155 @@
+#include <limits.h>
+
+#include "libtrace/events/kinds.h"
+#include "libtrace/resources/network.h"
+#include "thinning.h"
+
+struct lane {
+	struct wf_event segment; /* held until the next event shows whether it woke anyone */
+	uint64_t last_break;	 /* the latest switch or hard interrupt */
+	bool told_of_packet;	 /* a reader would take later wakings for that packet's too */
+};
+
+struct device {
+	int32_t key;
+};
+
+struct thinning {
+	struct wf_stage stage;
+	struct wf_trace *trace;
+	const struct wf_clock *clock;
+	bool is_one_lane;
+	uint64_t horizon;
+	WF_VEC(struct lane) lanes;
+	WF_TABLE(struct device) devices;
+	struct wf_packets packets;
+};
+
+/* It is stamped before every event that is still to be stored. */
+static void name_device(struct thinning *thinning, int32_t device)
+{
+	char link[64], target[PATH_MAX] = "";
+
+	if (wf_table_get(&thinning->devices, &device))
+		return;
+	wf_table_put(&thinning->devices, &device);
+	snprintf(link, sizeof(link), "/sys/dev/block/%u:%u", wf_device_major(device), wf_device_minor(device));
+	if (readlink(link, target, sizeof(target) - 1) > 0)
+		wf_stage_pass(&thinning->stage, WF_LANE_DEVICES,
+			      &(struct wf_event){ .type = WF_EVENT_DEVICE,
+						  .time = WF_MAX(thinning->horizon, thinning->clock->start),
+						  .cpu = WF_NO_CPU, .other = device,
+						  .other_name = wf_trace_name(thinning->trace, basename(target)) });
+}
+
+static void release_segment(struct thinning *thinning, uint32_t number, bool is_needed)
+{
+	struct wf_event *segment = &thinning->lanes.items[number].segment;
+
+	if (segment->type && is_needed)
+		wf_stage_pass(&thinning->stage, number, segment);
+	segment->type = 0;
+}
+
+/* A packet that its sender delivers at once needs no event: the waking's stack shows that. */
+static void receive(struct thinning *thinning, uint32_t number, struct wf_event event)
+{
+	struct lane *lane = &thinning->lanes.items[number];
+	struct wf_packet packet = wf_packets_receive(&thinning->packets, &event);
+	bool is_late = packet.sender && (packet.sender != event.tid || packet.sent <= lane->last_break);
+
+	event.value = 0;
+	event.other = is_late ? packet.sender : 0;
+	event.more[0] = is_late ? event.time - WF_MIN(event.time, packet.sent) : 0;
+	if (is_late || lane->told_of_packet)
+		wf_stage_pass(&thinning->stage, number, &event);
+	lane->told_of_packet = is_late;
+}
+
+static void take(struct wf_stage *stage, uint32_t number, const struct wf_event *event)
+{
+	struct thinning *thinning = (struct thinning *)stage;
+	struct lane *lane = thinning->is_one_lane ? wf_vec_slot(&thinning->lanes, number) : NULL;
+
+	if (event->type == WF_EVENT_BLOCK_SUBMIT || event->type == WF_EVENT_BLOCK_ISSUE ||
+	    event->type == WF_EVENT_BLOCK_DONE || event->type == WF_EVENT_JOURNAL_COMMIT)
+		name_device(thinning, event->other);
+	if (!lane) {
+		wf_stage_pass(stage, number, event);
+		return;
+	}
+	/* An acknowledgement may be sent between a segment and its waking. */
+	if (event->type == WF_EVENT_PACKET_SENT) {
+		wf_packets_send(&thinning->packets, event);
+		return;
+	}
+	if (lane->segment.type)
+		release_segment(thinning, number,
+				event->type != WF_EVENT_TCP_SEGMENT && event->type != WF_EVENT_PACKET_RECEIVED &&
+					(event->type != WF_EVENT_IRQ_EXIT || event->context != lane->segment.context));
+	if (event->type == WF_EVENT_SWITCH || event->context == WF_CONTEXT_HARDIRQ)
+		lane->last_break = event->time;
+	if (event->type == WF_EVENT_TCP_SEGMENT)
+		lane->segment = *event;
+	else if (event->type == WF_EVENT_PACKET_RECEIVED)
+		receive(thinning, number, *event);
+	else
+		wf_stage_pass(stage, number, event);
+}
+
+static void take_run(struct wf_stage *stage, uint32_t number, struct wf_run *run)
+{
+	struct thinning *thinning = (struct thinning *)stage;
+
+	if (number < thinning->lanes.count)
+		release_segment(thinning, number, true);
+	wf_stage_pass_run(stage, number, run);
+}
+
+static void release_all(struct thinning *thinning)
+{
+	for (uint32_t number = 0; number < thinning->lanes.count; number++)
+		release_segment(thinning, number, true);
+}
+
+static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *progress)
+{
+	struct thinning *thinning = (struct thinning *)stage;
+
+	release_all(thinning);
+	thinning->horizon = progress->horizon;
+	return NULL;
+}
+
+static void renumber(struct wf_stage *stage, const struct wf_trace *old)
+{
+	struct thinning *thinning = (struct thinning *)stage;
+
+	wf_vec_for_each(lane, &thinning->lanes)
+		if (lane->segment.type)
+			wf_trace_adopt_event(thinning->trace, old, &lane->segment);
+}
+
+struct wf_stage *wf_thinning_new(struct wf_trace *trace, const struct wf_clock *clock, bool is_one_lane)
+{
+	struct thinning *thinning = wf_alloc(1, sizeof(*thinning));
+
+	if (!thinning)
+		return NULL;
+	thinning->stage = (struct wf_stage){ take, take_run, advance, .renumber = renumber };
+	thinning->trace = trace;
+	thinning->clock = clock;
+	thinning->is_one_lane = is_one_lane;
+	return &thinning->stage;
+}
+
+void wf_thinning_free(struct wf_stage *stage)
+{
+	struct thinning *thinning = (struct thinning *)stage;
+
+	if (!thinning)
+		return;
+	wf_vec_free(&thinning->lanes);
+	wf_table_free(&thinning->devices);
+	free(thinning);
+}

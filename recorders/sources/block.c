@@ -1,0 +1,32 @@
+/* Each block request, and who dirtied the files that are written back. */
+#include "recorder.h"
+
+static const struct wf_optional_events groups[] = {
+{ "whose requests each disk serves", "CONFIG_BLOCK", {
+{ "block", "block_getrq", .stack = false },
+{ "block", "block_rq_issue", .stack = false },
+{ "block", "block_rq_complete", .stack = false },
+} },
+{ "whose files are written back", "Linux 4.0", {
+{ "writeback", "writeback_dirty_inode_enqueue", .stack = false },
+{ "writeback", "writeback_single_inode_start", .stack = false },
+} },
+};
+
+static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,
+			    struct wf_tracepoints *wanted)
+{
+	wf_want_optional(setup, groups, WF_COUNT(groups), wanted);
+	return NULL;
+}
+
+static void diagnose(const struct wf_recorder_setup *setup, const struct wf_checkup *checkup)
+{
+	wf_diagnose_optional(setup, "block", groups, WF_COUNT(groups), checkup);
+}
+
+const struct wf_recorder wf_recorder_block = {
+	.name = "block",
+	.arm = arm,
+	.diagnose = diagnose,
+};

@@ -1,0 +1,41 @@
+"""Reads the labels of waits."""
+
+import json
+import re
+
+from support import folded, run
+
+LABEL = re.compile(
+    r"\[(file|lock|futex|tcp|udp|unix|pipe|disk|work|journal|dirty pages|reclaim|memory\.high"
+    r"|throttled)( .*)?\]$"
+)
+
+
+def labels_of(stack):
+    return [frame for frame in stack.split(";") if LABEL.match(frame)]
+
+
+def long_waits(trace, thread, *options):
+    """That thread's waits of over 10 ms in which it slept."""
+    return folded(
+        "offcpu", trace, "--resources", "--min-wait", "10ms", "--state", "S,D", *options
+    ).of(thread)
+
+
+def coverage(lines, label):
+    assert lines.total() > 0
+    return lines.under(label).total() / lines.total()
+
+
+def table(trace, *options):
+    document = json.loads(run("resources", "--json", trace, *options).stdout)
+    return {row["resource"]: row for row in document["resources"]}
+
+
+def findings(trace, *options):
+    return json.loads(run("why", "--json", trace, *options).stdout)["findings"]
+
+
+def thread_rows(trace, *options):
+    document = json.loads(run("threads", "--json", "--by", "name", trace, *options).stdout)
+    return {row["name"]: row for row in document["threads"]}

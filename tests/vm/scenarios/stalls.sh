@@ -1,0 +1,85 @@
+# shellcheck shell=dash
+# Waits for a disk, a journal, a kworker, memory and a CPU quota.
+
+# Two disks that take 15 ms of the guest's own time for each request.
+insmod /spare/configfs.ko
+insmod /spare/null_blk.ko nr_devices=2 gb=1 memory_backed=1 irqmode=2 completion_nsec=15000000 \
+	hw_queue_depth=4 no_sched=1
+mount -o remount,ro /data
+dd if=/dev/vda of=/dev/nullb0 bs=1M oflag=direct
+mount -o remount,rw /data
+mkdir /slow
+mount -t ext4 /dev/nullb0 /slow
+dd if=/dev/zero of=/slow/table bs=128k count=2 oflag=direct
+
+record direct -- workload read-directly 40 direct /slow/table
+record direct-only --only -- workload read-directly 40 direct /slow/table
+record mapped -- workload touch-mapping 40 mapped /slow/table
+record journal -- workload commit 20 committer /slow/log
+record writeback -- sh -c 'workload write-buffered 48 dirtier /slow/bulk; sync &
+	workload read-directly 10 direct /slow/table; wait'
+rm /slow/bulk
+echo 1000000 >/proc/sys/vm/dirty_bytes
+record dirty -- workload write-buffered 48 dirtier /slow/bulk
+echo 20 >/proc/sys/vm/dirty_ratio
+umount /slow
+
+groups=/sys/fs/cgroup
+mount -t cgroup2 none $groups
+echo "+cpu +memory" >$groups/cgroup.subtree_control
+mkdir -p $groups/shop/web $groups/other $groups/small
+echo "+cpu +memory" >$groups/shop/cgroup.subtree_control
+cat >/bin/within <<'END'
+#!/bin/sh
+echo $$ >"/sys/fs/cgroup/$1/cgroup.procs"
+shift
+exec "$@"
+END
+chmod +x /bin/within
+
+echo 2M >$groups/shop/memory.high
+record high -- within shop/web workload touch-memory 640 over-high
+echo max >$groups/shop/memory.high
+
+mkswap /dev/nullb1 16384
+swapon /dev/nullb1
+echo 2M >$groups/small/memory.max
+record reclaim -- within small workload touch-memory 900 allocator
+swapoff /dev/nullb1
+
+# throttled NAME ARGUMENT...: records a spinner whose parent cgroup has a quota
+throttled() {
+	local name=$1
+	shift
+	cp $groups/shop/cpu.stat "$name.before"
+	record "$name" "$@" -- within shop/web workload spin 1500 limited
+	cp $groups/shop/cpu.stat "$name.after"
+}
+
+echo "10000 100000" >$groups/shop/cpu.max
+throttled quota
+throttled quota-only --only
+throttled quota-flight --last 10s
+# Another quota with its own rhythm, and a rival for the CPU that has none.
+echo "3000 30000" >$groups/other/cpu.max
+within other workload spin 60000 neighbour &
+workload spin 60000 rival &
+throttled crowded
+pkill 'neighbour|rival'
+wait
+
+within shop/web workload spin 60000 resident &
+workload chain 1000 &
+usleep 300000
+for name in service service-only; do
+	[ $name = service ] && only= || only=--only
+	# shellcheck disable=SC2086 # perhaps no word
+	begin $name --cgroup $groups/shop/ $only
+	within shop/web sh -c 'usleep 600000; workload spin 300 newcomer'
+	finish $name INT
+done
+pkill 'resident|client|server|worker'
+wait
+record missing --cgroup /nowhere
+record empty --cgroup small
+umount $groups
