@@ -9,6 +9,7 @@ FUZZ_SECONDS ?= 300
 BENCHES ?= analysis chain_scaling contention report recording load
 ARCHES ?= armhf s390x
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
+RESOURCE_KERNELS ?= 6.1,6.12
 PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
 	$(PYTHON) -m pytest -p no:cacheprovider -c tests/pytest.ini
 
@@ -17,7 +18,7 @@ c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
 	$(addprefix tools/packaging/,build-deb install-man completion.bash)
 
-.PHONY: test-programs unit-programs workload check check-critical check-runtimes check-stacks \
+.PHONY: test-programs unit-programs workload check check-critical check-resources check-runtimes check-stacks \
 	check-matrix check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
@@ -80,6 +81,9 @@ check-matrix: test-programs
 
 check-critical: test-programs
 	@$(PYTEST) -s tests/vm/test_critical.py --burn
+
+check-resources: test-programs
+	@$(PYTEST) -s tests/vm/check_resources.py --kernels $(RESOURCE_KERNELS)
 
 check-runtimes: all
 	@$(PYTEST) -s tests/runtimes/check_runtimes.py

@@ -27,6 +27,7 @@ struct judge {
 	struct wf_gists gists;
 	struct wf_holdings holdings;
 	WF_TABLE(struct verdict) verdicts;
+	int32_t recorder; /* the process whose threads only wait for each other; or 0 */
 	bool left_out_names, estimated;
 };
 
@@ -127,7 +128,7 @@ static bool is_idle(struct judge *judge, const struct wait *wait, uint64_t lengt
 
 	if (!call->interruptible)
 		return false;
-	if (call->sleep || wait->thread->kernel ||
+	if (call->sleep || wait->thread->kernel || wait->thread->pid == judge->recorder ||
 	    (hop < evidence->is_timer.count && evidence->is_timer.items[hop]))
 		return true;
 	if (wait->thread == wf_host_summary(evidence->host)->target || (call->child && hop))
@@ -174,10 +175,13 @@ static void give(struct judge *judge, struct wait *wait, enum wf_finding_class c
 		 const struct wf_cause *cause, uint64_t ns)
 {
 	struct wf_finding_key key = { class, wait->group, 0 };
+	struct wf_contribution given = wait->given;
 
 	key.cause = find_cause(judge, *cause, key, ns);
-	wait->given.ns = ns;
-	wf_diagnosis_add(judge->evidence->diagnosis, key, &wait->given);
+	given.ns = ns;
+	/* A disk does not say how it shares its time. */
+	given.estimated |= cause->kind == WF_CAUSE_CALL && cause->holder;
+	wf_diagnosis_add(judge->evidence->diagnosis, key, &given);
 	if (ns > wait->main_cause_ns) {
 		wait->main_cause_ns = ns;
 		wait->main_labels = wait->given.labels;
@@ -299,6 +303,7 @@ struct wf_error *wf_find_causes(struct wf_evidence *evidence, struct wf_detours 
 	WF_SCOPED(free_judge)
 	struct judge judge = { evidence, wf_learn_habits(evidence), .gists.evidence = evidence };
 
+	judge.recorder = (int32_t)wf_trace_number(wf_host_trace(evidence->host), "recorder_pid");
 	wf_gists_start(&judge.gists);
 	WF_TRY(wf_memory_check());
 	wf_detours_swap(evidence->store, detours);

@@ -32,12 +32,13 @@ static void append_call(struct wf_sentence *sentence, const struct wf_trace *tra
 {
 	wf_name resource = labels->at[WF_END_RESOURCE], stall = labels->at[WF_END_STALL];
 
-	append(sentence, "%s%s%s", wf_trace_text(trace, cause->call), cause->is_disk ? " (disk I/O)" : "",
-	       cause->lacks_waker ? " (no waker seen)" : "");
+	append(sentence, "%s%s", wf_trace_text(trace, cause->call), cause->is_disk ? " (disk I/O)" : "");
 	append_label(sentence, trace, " on ", resource);
 	append_label(sentence, trace, resource ? " and " : " on ", stall == cause->stall || stall == resource ? 0 : stall);
 	append_label(sentence, trace, ", behind the requests of ", cause->holder);
 	append_label(sentence, trace, " on ", cause->stall);
+	if (cause->lacks_waker)
+		append(sentence, " (no waker seen)");
 }
 
 struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name waiter, uint32_t id,

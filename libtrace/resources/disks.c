@@ -1,11 +1,10 @@
 /*
- * A device does not say which request it is working on. So those in flight share its time by their
- * sizes, with a fixed part for each: a device may be short of bytes or of operations.
+ * A device does not say which request it is working on. So those in flight share its time by what
+ * they cost it.
  */
 #include "disks.h"
 #include "libtrace/events/kinds.h"
 
-#define SECTORS_FOR_A_REQUEST 8
 /* A shorter stretch goes whole to the submitter who is owed most. */
 #define SHORTEST_SHARE (250 * WF_US)
 /* The kernel gives up on a request after this long, so one that is older has lost its end. */
@@ -19,7 +18,7 @@
 
 struct disk_user {
 	uint32_t submitter;
-	uint64_t weight; /* of its requests in flight */
+	uint64_t requests, size; /* in flight */
 	double owed;
 };
 
@@ -83,18 +82,24 @@ static void serve(const struct wf_disks *disks, struct wf_disk *disk, struct dis
 		disks->observer->service(disks->observer->context, &service);
 }
 
+static double cost_of(const struct disk_user *user, double cost_of_a_request)
+{
+	return (double)user->requests * cost_of_a_request + (double)user->size;
+}
+
 static void share_until(const struct wf_disks *disks, struct wf_disk *disk, uint64_t now)
 {
 	struct disk_user *most_owed = NULL;
-	uint64_t weight = 0;
 
 	if (!disks->observer->service || now <= disk->shared_until)
 		return;
+
+	double fixed = wf_disk_cost_of_a_request(&disk->cost), total = 0;
+
 	wf_vec_for_each(user, &disk->users)
-		weight += user->weight;
+		total += cost_of(user, fixed);
 	wf_vec_for_each(user, &disk->users) {
-		user->owed +=
-			(double)(now - disk->shared_until) * (double)user->weight / (double)weight;
+		user->owed += (double)(now - disk->shared_until) * cost_of(user, fixed) / total;
 		most_owed = !most_owed || user->owed > most_owed->owed ? user : most_owed;
 	}
 	wf_vec_for_each(user, &disk->users) {
@@ -114,16 +119,17 @@ static struct disk_user *user_of(struct wf_disk *disk, uint32_t submitter)
 	return wf_vec_slot(&disk->users, disk->users.count);
 }
 
-static void set_weight(struct wf_disk *disk, struct request_row *request, uint64_t weight)
+static void set_size(struct wf_disk *disk, struct request_row *request, uint64_t size)
 {
-	struct disk_user *user = weight != request->weight ? user_of(disk, request->submitter) : NULL;
+	struct disk_user *user = size != request->size ? user_of(disk, request->submitter) : NULL;
 
 	if (!user)
 		return;
 	user->submitter = request->submitter;
-	user->weight += weight - request->weight;
-	request->weight = weight;
-	if (!user->weight)
+	user->requests += !!size - !!request->size;
+	user->size += size - request->size;
+	request->size = size;
+	if (!user->requests)
 		*user = disk->users.items[--disk->users.count];
 }
 
@@ -141,7 +147,7 @@ static void drop_old_requests(struct wf_disks *disks, uint64_t now)
 		if (kept)
 			*kept = *request;
 		else
-			set_weight(wf_table_get(&disks->devices, &device)->disk, request, 0);
+			set_size(wf_table_get(&disks->devices, &device)->disk, request, 0);
 	}
 	wf_table_free(&old.requests);
 	disks->requests_kept = disks->requests.count;
@@ -177,18 +183,22 @@ struct wf_disk *wf_disks_follow(struct wf_disks *disks, const struct wf_event *e
 		/* The kernel turns this flag into a request of its own, which has no sector. */
 		if (*wf_trace_text(disks->trace, event->other_name) == 'F')
 			disk->flusher = id;
-		request->submitter = request->weight ? request->submitter : id;
+		request->submitter = request->size ? request->submitter : id;
 		request->time = event->time;
 		return disk;
 	}
 	share_until(disks, disk, event->time);
 	if (event->type == WF_EVENT_BLOCK_ISSUE) {
-		if (!sectors && !request->weight)
+		if (!disk->users.count)
+			disk->last_progress = event->time;
+		if (!sectors && !request->size)
 			request->submitter = disk->flusher;
-		set_weight(disk, request, sectors + SECTORS_FOR_A_REQUEST);
+		set_size(disk, request, sectors + 1);
 		request->time = event->time;
-	} else {
-		set_weight(disk, request, 0);
+	} else if (request->size) {
+		wf_disk_cost_learn(&disk->cost, event->time - WF_MIN(event->time, disk->last_progress), sectors);
+		disk->last_progress = event->time;
+		set_size(disk, request, 0);
 		request->time = request->submitter = 0;
 	}
 	return disk;

@@ -4,6 +4,8 @@
 
 #include <wakeflame/timeline.h>
 
+#include "disk_cost.h"
+
 /* Has no padding, so that it can be a table's key. */
 struct wf_submitter {
 	const struct wf_thread *thread;
@@ -15,6 +17,8 @@ struct wf_submitter {
 struct wf_disk {
 	struct wf_thread thread; /* its name is the disk's label */
 	uint64_t shared_until;
+	uint64_t last_progress; /* its latest completion, or the end of its idleness */
+	struct wf_disk_cost cost;
 	uint32_t flusher; /* the submitter who last asked for the cache to be flushed */
 	WF_VEC(struct disk_user) users;
 };
@@ -32,7 +36,7 @@ struct request_row {
 			uint64_t device, sector;
 		} key;
 		uint64_t time;	    /* of its latest event; 0 once it is done */
-		uint64_t weight;    /* 0 until it is issued */
+		uint64_t size; /* its sectors plus one; 0 until it is issued */
 		uint32_t submitter; /* its id, or 0 */
 	};
 

@@ -71,6 +71,7 @@ static struct wf_error *prepare(struct wf_capture *capture)
 	capture->clock.offset = view.clock_offset;
 	capture->target.command_tid = view.command_tid;
 	capture->target.kernel_ids = wf_proc_has_kernel_ids() && view.own_tid == getpid();
+	wf_trace_set_number(&capture->trace, "recorder_pid", (uint64_t)view.own_tid);
 	WF_TRY(wf_user_choice_open(&capture->user, &user));
 	WF_TRY(choose_stack_method(capture, view.own_tid));
 	wf_kernel_symbols_load(&capture->symbols, &capture->trace.warnings);
@@ -201,6 +202,7 @@ static struct wf_error *open_pipeline(struct wf_capture *capture)
 					   .target = &capture->target,
 					   .user_stacks = user ? &user->stage : NULL,
 					   .arguments = capture->arguments.stage,
+					   .scout = capture->resources.scout,
 					   .thinning = capture->resources.thinning,
 					   .descriptors = capture->resources.descriptors,
 					   .cgroups = capture->resources.cgroups,
@@ -248,6 +250,7 @@ struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sin
 	/* The header may have to wait for a reader, and the recording must not start meanwhile. */
 	WF_TRY(open_final_stage(capture, out));
 	WF_TRY(open_pipeline(capture));
+	wf_resource_stages_start(&capture->resources);
 	capture->clock.start = wf_clock_now(&capture->clock);
 	if (capture->flight)
 		wf_flight_begin(capture->flight);

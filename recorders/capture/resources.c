@@ -7,7 +7,7 @@
 #include "recorders/resources/thinning.h"
 #include "recorders/sources/recorders.h"
 
-#define DRAIN_SHARE_DIVISOR 20
+#define DRAIN_SHARE_DIVISOR 10
 
 static bool uses(const struct wf_capture_options *options, const char *recorder)
 {
@@ -84,8 +84,12 @@ static void open_descriptors(struct wf_resource_stages *stages, const struct wf_
 		stages->descriptors = wf_descriptors_new(&(struct wf_descriptors_setup){
 			setup->trace, setup->clock, setup->tracer, user ? user->sleepers.resolver : NULL,
 			sees_segments && !setup->target->only });
-	if (stages->descriptors)
-		*(follows_switches ? &user->watcher : &stages->unserved) = wf_descriptors_watcher(stages->descriptors);
+	if (stages->descriptors && follows_switches) {
+		user->watcher = wf_descriptors_watcher(stages->descriptors);
+	} else if (stages->descriptors) {
+		stages->unserved = wf_descriptors_watcher(stages->descriptors);
+		stages->scout = wf_descriptors_scout(stages->descriptors);
+	}
 }
 
 static void diagnose_descriptors(const struct wf_user_choice *choice, const struct wf_checkup *checkup)
@@ -109,6 +113,7 @@ static void diagnose_descriptors(const struct wf_user_choice *choice, const stru
 #else
 #define open_descriptors(...) (void)0
 #define diagnose_descriptors(...) (void)0
+#define wf_descriptors_start(...) (void)0
 #define wf_descriptors_free(...) (void)0
 #endif
 
@@ -126,11 +131,19 @@ struct wf_error *wf_resource_stages_open(struct wf_resource_stages *stages, stru
 	return wf_memory_check();
 }
 
-uint64_t wf_resource_stages_pause(const struct wf_resource_stages *stages, uint64_t pause, uint64_t drain_time)
+void wf_resource_stages_start(struct wf_resource_stages *stages)
+{
+	if (stages->descriptors)
+		wf_descriptors_start(stages->descriptors);
+}
+
+uint64_t wf_resource_stages_pause(struct wf_resource_stages *stages, uint64_t pause, uint64_t drain_time)
 {
 	uint64_t wanted = stages->unserved ? stages->unserved->time_to_next_look(stages->unserved) : pause;
 
-	return WF_MIN(pause, WF_MAX(wanted, drain_time * DRAIN_SHARE_DIVISOR));
+	/* The rest of a drain's time goes to events, which take as long whenever they are read. */
+	stages->quickest_drain = WF_MIN(stages->quickest_drain ?: UINT64_MAX, drain_time);
+	return WF_MIN(pause, WF_MAX(wanted, stages->quickest_drain * DRAIN_SHARE_DIVISOR));
 }
 
 void wf_resource_stages_close(struct wf_resource_stages *stages)

@@ -7,7 +7,7 @@ static void peek_at(struct perf *perf, struct perf_cpu *cpu)
 	struct wf_wait_watcher *watcher = perf->user.watcher;
 	const struct perf_event_header *record;
 
-	wf_ring_sync(ring);
+	wf_ring_learn_head(ring);
 	for (cpu->peeked = WF_MAX(cpu->peeked, ring->tail); (record = wf_ring_at(ring, cpu->peeked));
 	     cpu->peeked += record->size) {
 		struct wf_perf_sample sample;
@@ -24,9 +24,16 @@ static void peek_at(struct perf *perf, struct perf_cpu *cpu)
 	}
 }
 
-void wf_perf_peek(struct perf *perf)
+uint64_t wf_perf_serve_watcher(struct perf *perf)
 {
+	struct wf_wait_watcher *watcher = perf->user.watcher;
+	uint64_t left = watcher ? watcher->time_to_next_look(watcher) : UINT64_MAX;
+
+	if (left)
+		return left;
 	wf_vec_for_each(cpu, &perf->cpus)
 		if (cpu->rings[RING_STACKS].control)
 			peek_at(perf, cpu);
+	watcher->look(watcher);
+	return watcher->time_to_next_look(watcher);
 }

@@ -125,8 +125,8 @@ WF_MUST_CHECK struct wf_error *wf_perf_adopt(void *perf, int32_t pid);
 /* sleep.c: false if a signal or a filling ring cut it short. */
 bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns);
 
-/* peek.c */
-void wf_perf_peek(struct perf *perf);
+/* peek.c: lets the watcher look if it is time to. Returns how long it is until the next. */
+uint64_t wf_perf_serve_watcher(struct perf *perf);
 
 /* samples.c */
 void wf_perf_store_samples(struct perf *perf, int cpu);

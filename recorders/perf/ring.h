@@ -37,13 +37,18 @@ WF_MUST_CHECK struct wf_error *wf_ring_map(struct ring *ring, int fd, uint64_t s
 void wf_ring_close(struct ring *ring);
 const struct perf_event_header *wf_ring_unwrap(struct ring *ring, uint64_t position);
 
+static inline void wf_ring_learn_head(struct ring *ring)
+{
+	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
 /* Gives what was consumed back to the kernel, and learns what is new. */
 static inline void wf_ring_sync(struct ring *ring)
 {
 	if (!ring->control)
 		return;
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
-	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	wf_ring_learn_head(ring);
 }
 
 /* The record at a position from `tail` on, or NULL. It holds until the next call. */

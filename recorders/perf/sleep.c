@@ -45,19 +45,6 @@ static uint64_t time_until(uint64_t end)
 	return end - WF_MIN(end, now);
 }
 
-/* Returns how long until the next time. */
-static uint64_t let_watcher_look(struct perf *perf)
-{
-	struct wf_wait_watcher *watcher = perf->user.watcher;
-	uint64_t left = watcher ? watcher->time_to_next_look(watcher) : UINT64_MAX;
-
-	if (left)
-		return left;
-	wf_perf_peek(perf);
-	watcher->look(watcher);
-	return watcher->time_to_next_look(watcher);
-}
-
 bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 {
 	uint64_t end = wf_monotonic_time() + ns;
@@ -69,7 +56,7 @@ bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 
 	poll_too(perf, true);
 	for (uint64_t left; time_until(end);) {
-		uint64_t until_look = let_watcher_look(perf);
+		uint64_t until_look = wf_perf_serve_watcher(perf);
 
 		left = time_until(end);
 

@@ -203,6 +203,11 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 	return NULL;
 }
 
+static void attend(struct wf_stage *stage)
+{
+	wf_perf_serve_watcher((struct perf *)stage);
+}
+
 static void renumber(struct wf_stage *stage, const struct wf_trace *old)
 {
 	struct perf *perf = (struct perf *)stage;
@@ -227,6 +232,7 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 		(struct wf_stage){ .take = take,
 				   .take_run = setup->options->budget ? take_skipped_run : NULL,
 				   .advance = advance,
+				   .attend = attend,
 				   .renumber = renumber,
 				   .memory = memory };
 	perf->setup = *setup;

@@ -33,6 +33,7 @@ static struct wf_error *fetch_twins(void *context, size_t buffer, uint64_t time,
 static void link_stages(struct wf_pipeline *pipeline)
 {
 	struct wf_stage *const stages[] = { pipeline->join,
+					    pipeline->setup.scout,
 					    pipeline->setup.user_stacks,
 					    pipeline->setup.arguments,
 					    pipeline->setup.thinning,
@@ -158,6 +159,14 @@ static struct wf_error *limit_memory(void *context)
 	return renumbers ? renumber(pipeline) : NULL;
 }
 
+static struct wf_error *between_pages(void *context)
+{
+	for (struct wf_stage *stage = ((struct wf_pipeline *)context)->first; stage; stage = stage->next)
+		if (stage->attend)
+			stage->attend(stage);
+	return limit_memory(context);
+}
+
 static struct wf_error *advance(void *context, uint64_t now, bool caught_up)
 {
 	struct wf_pipeline *pipeline = context;
@@ -216,7 +225,7 @@ struct wf_error *wf_pipeline_drain(struct wf_pipeline *pipeline)
 
 	check_kernel(pipeline, now);
 	return wf_drain_all(pipeline->drain, now,
-			    &(struct wf_drain_hooks){ limit_memory, advance, pipeline });
+			    &(struct wf_drain_hooks){ between_pages, advance, pipeline });
 }
 
 uint64_t wf_pipeline_next_pause(struct wf_pipeline *pipeline)

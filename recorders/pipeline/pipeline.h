@@ -20,6 +20,7 @@ struct wf_pipeline_setup {
 	const struct wf_clock *clock;
 	const struct wf_target *target;
 	struct wf_join_observer budget; /* needed if the tracer has twins */
+	struct wf_stage *scout;		/* sees events before a stage can hold them back; or NULL */
 	struct wf_stage *user_stacks;	/* or NULL */
 	struct wf_stage *arguments;	/* or NULL */
 	struct wf_stage *thinning, *descriptors, *cgroups; /* each may be NULL */

@@ -36,6 +36,8 @@ struct wf_stage {
 	/* The fast way for a storm's events. It is used only if every stage has it. */
 	void (*take_run)(struct wf_stage *stage, uint32_t lane, struct wf_run *run);
 	struct wf_error *(*advance)(struct wf_stage *stage, struct wf_progress *progress);
+	/* Between the pages of a drain, for what cannot wait until that is over. */
+	void (*attend)(struct wf_stage *stage);
 	/* The trace's names and stacks have moved to `old`, so ids must be moved or forgotten. */
 	void (*renumber)(struct wf_stage *stage, const struct wf_trace *old);
 	/* The bytes that renumbering would free. */

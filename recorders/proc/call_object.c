@@ -79,6 +79,10 @@ struct wf_call_object wf_proc_call_object(int32_t pid, int32_t tid, enum wf_call
 	object.was_asleep = wf_parse_call(text, &call);
 	object.is_in_fault = object.was_asleep && call.number < 0;
 	object.ip = call.ip;
+	if (object.is_in_fault) {
+		snprintf(text, sizeof(text), "/proc/%d/task/%d/maps", pid, tid);
+		wf_read_whole(text, &object.mappings);
+	}
 	if (!object.was_asleep || object.is_in_fault)
 		return object;
 

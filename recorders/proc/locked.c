@@ -19,17 +19,20 @@ struct reading {
 	struct wf_buffer text;
 };
 
-static void read_whole(struct wf_errand *errand)
+void wf_read_whole(const char *path, struct wf_buffer *text)
 {
-	struct reading *reading = (struct reading *)errand;
-	struct wf_buffer *text = &reading->text;
-	WF_SCOPED(wf_drop_fd) int fd = open(reading->path, O_RDONLY | O_CLOEXEC);
+	WF_SCOPED(wf_drop_fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	for (ssize_t got = 1;
 	     fd >= 0 && got > 0 && wf_vec_reserve(text, text->count + READ_SIZE);) {
 		got = TEMP_FAILURE_RETRY(read(fd, text->items + text->count, READ_SIZE));
 		text->count += WF_MAX(got, 0);
 	}
+}
+
+static void read_whole(struct wf_errand *errand)
+{
+	wf_read_whole(((struct reading *)errand)->path, &((struct reading *)errand)->text);
 }
 
 static void read_memory(struct wf_errand *errand)

@@ -44,7 +44,7 @@ void wf_closes_note(struct wf_closes *closes, const struct wf_event *event)
 	struct wf_kin *kin;
 
 	if (event->type == WF_EVENT_CLOSE) {
-		wf_vec_push(&closes->fresh, (struct wf_close){ { event->tid, (int32_t)event->value }, event->time });
+		wf_vec_push(&closes->fresh, (struct wf_close){ { event->tid, (int32_t)event->value }, event->time, event->tid });
 	} else if (event->type == WF_EVENT_THREAD && event->other && event->other != event->tid) {
 		add_thread(closes, event->tid, event->other);
 	} else if (event->type == WF_EVENT_FORK && (event->flags & WF_FLAG_SAME_PROCESS)) {
@@ -57,18 +57,18 @@ void wf_closes_note(struct wf_closes *closes, const struct wf_event *event)
 	}
 }
 
-void wf_closes_trace_for(struct wf_closes *closes, int32_t pid, int32_t tid)
+void wf_closes_trace(struct wf_closes *closes, bool on, const struct wf_clock *clock)
 {
-	if (closes->are_traced || (pid == tid && !wf_table_get(&closes->kin, &pid)))
+	if (on == (closes->traced_since != 0))
 		return;
-	closes->are_traced = true;
 	for (size_t i = 0; i < WF_COUNT(calls); i++) {
 		struct wf_tracepoint call = { "syscalls", .stack = false };
 
 		snprintf(call.event, sizeof(call.event), "%s", calls[i]);
 		if (wf_tracer_has_event(closes->tracer, call.system, call.event))
-			wf_error_free(wf_tracer_enable(closes->tracer, &call));
+			wf_error_free(on ? wf_tracer_enable(closes->tracer, &call) : wf_tracer_disable(closes->tracer, &call));
 	}
+	closes->traced_since = on ? wf_clock_now(clock) : 0;
 }
 
 static void drop_ended(struct wf_closes *closes)

@@ -10,6 +10,7 @@
 /* Looks come that often only for so long after the start, and after a wait that needed them. */
 #define KEEN_AT_START WF_SECOND
 #define KEEN_AFTER_A_WAIT (5 * WF_SECOND)
+#define LONG_WAIT (100 * WF_MS)
 
 /* What it costs to wake the recorder, whose switches are traced too. */
 #define SYSTEM_CALLS_IN_A_WAKING 150
@@ -24,6 +25,7 @@
 struct descriptors {
 	struct wf_stage stage;
 	struct wf_wait_watcher watcher;
+	struct wf_stage scout; /* if it has a `next`, it sees the switches in place of `stage` */
 	struct wf_descriptors_setup setup;
 	struct wf_trait_cache traits;
 	struct wf_waiters waiters;
@@ -35,10 +37,7 @@ struct descriptors {
 	int64_t time_left;
 };
 
-static struct descriptors *owner_of(struct wf_wait_watcher *watcher)
-{
-	return (struct descriptors *)((char *)watcher - offsetof(struct descriptors, watcher));
-}
+#define owner_of(member) ((struct descriptors *)((char *)(member) - offsetof(struct descriptors, member)))
 
 /* 0 if a look could tell nothing new. */
 static inline uint32_t traits_for_look(struct descriptors *descriptors, const struct wf_event *event)
@@ -50,7 +49,8 @@ static inline uint32_t traits_for_look(struct descriptors *descriptors, const st
 
 static inline void note_switch(struct descriptors *descriptors, const struct wf_event *event)
 {
-	uint32_t traits = event->value ? 0 : traits_for_look(descriptors, event);
+	bool has_futex = event->value && !descriptors->scout.next;
+	uint32_t traits = has_futex ? 0 : traits_for_look(descriptors, event);
 	struct wf_waiter *next = wf_table_get(&descriptors->waiters.rows, &event->other);
 
 	if (next)
@@ -70,7 +70,7 @@ static void note_other_event(struct descriptors *descriptors, const struct wf_ev
 	wf_closes_note(&descriptors->closes, event);
 	if ((event->type == WF_EVENT_THREAD || event->type == WF_EVENT_SLEEPER) &&
 	    (traits = traits_for_look(descriptors, event)))
-		wf_waiters_out(&descriptors->waiters, event->tid, event->time, traits, false);
+		wf_waiters_found_asleep(&descriptors->waiters, event->tid, event->time, traits);
 	else if (event->type == WF_EVENT_RESOURCE && (waiter = wf_table_get(&descriptors->waiters.rows, &event->tid)) &&
 		 waiter->drained_since == event->time)
 		wf_waiter_is_known(waiter);
@@ -78,17 +78,26 @@ static void note_other_event(struct descriptors *descriptors, const struct wf_ev
 
 static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *event)
 {
-	if (event->type == WF_EVENT_SWITCH)
-		note_switch((struct descriptors *)stage, event);
-	else if (event->type != WF_EVENT_WAKING)
-		note_other_event((struct descriptors *)stage, event);
+	struct descriptors *descriptors = (struct descriptors *)stage;
+
+	if (!wf_event_is_scheduling(event))
+		note_other_event(descriptors, event);
+	else if (event->type == WF_EVENT_SWITCH && !descriptors->scout.next)
+		note_switch(descriptors, event);
 	if (event->type != WF_EVENT_CLOSE)
 		wf_stage_pass(stage, lane, event);
 }
 
-static void take_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
+static void scout_take(struct wf_stage *scout, uint32_t lane, const struct wf_event *event)
 {
-	struct descriptors *descriptors = (struct descriptors *)stage;
+	if (event->type == WF_EVENT_SWITCH)
+		note_switch(owner_of(scout), event);
+	wf_stage_pass(scout, lane, event);
+}
+
+static void scout_take_run(struct wf_stage *scout, uint32_t lane, struct wf_run *run)
+{
+	struct descriptors *descriptors = owner_of(scout);
 	bool matters = false;
 
 	for (const struct wf_event *kind = run->kinds; kind < run->kinds + run->kind_count; kind++)
@@ -101,7 +110,7 @@ static void take_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
 		if (event->type == WF_EVENT_SWITCH)
 			note_switch(descriptors, event);
 	}
-	wf_stage_pass_run(stage, lane, run);
+	wf_stage_pass_run(scout, lane, run);
 }
 
 static void peek_at_switch(struct wf_wait_watcher *watcher, const struct wf_event *event, int32_t pid)
@@ -125,13 +134,22 @@ static struct wf_look plan_look(const struct descriptors *descriptors, const str
 	return look;
 }
 
-static void reject(struct descriptors *descriptors, struct wf_look *look)
+/*
+ * A wait that began while closes were not traced cannot be checked. A short one is not worth that
+ * risk. A long one may be the hang that the user is looking for, so it gets another look.
+ */
+static bool must_wait_for_closes(struct descriptors *descriptors, struct wf_waiter *waiter, const struct wf_look *look)
 {
-	struct wf_waiter *waiter = wf_table_get(&descriptors->waiters.rows, &look->tid);
+	struct wf_closes *closes = &descriptors->closes;
 
-	look->object.kind = WF_RESOURCE_NONE;
-	if (waiter)
-		waiter->changed_descriptor = look->object.descriptor + 1;
+	if (waiter->is_unseen || !wf_closes_can_affect(closes, look->pid, look->tid))
+		return false;
+	closes->are_needed = true;
+	wf_closes_trace(closes, true, descriptors->setup.clock);
+	if (look->since >= closes->traced_since || look->began - look->since >= LONG_WAIT)
+		return false;
+	wf_waiters_put_off(&descriptors->waiters, waiter, look->since + LONG_WAIT);
+	return true;
 }
 
 static void keep(struct descriptors *descriptors, struct wf_look look)
@@ -144,10 +162,12 @@ static void keep(struct descriptors *descriptors, struct wf_look look)
 	wf_waiter_note_look(waiter, look.began, object->was_asleep, has_helped);
 	if (object->is_in_fault)
 		wf_faults_follow(&descriptors->faults, &look);
+	wf_buffer_free(&look.object.mappings);
 	if (object->kind && object->descriptor >= 0) {
-		wf_closes_trace_for(&descriptors->closes, look.pid, look.tid);
-		if (wf_closes_latest(&descriptors->closes, (struct wf_close_key){ look.pid, object->descriptor }) >= look.since)
-			reject(descriptors, &look);
+		if (must_wait_for_closes(descriptors, waiter, &look))
+			look.object.kind = WF_RESOURCE_NONE;
+		look.is_stale = wf_closes_latest(&descriptors->closes, (struct wf_close_key){ look.pid, object->descriptor }) >= look.since;
+		look.left_call = waiter->last_close;
 	}
 	if (!object->kind || !wf_vec_push(&descriptors->found, look))
 		free(object->name);
@@ -206,17 +226,39 @@ static uint64_t time_to_next_look(struct wf_wait_watcher *watcher)
 static void check_against_close(void *context, const struct wf_close *close)
 {
 	struct descriptors *descriptors = context;
+	struct wf_waiter *closer = wf_table_get(&descriptors->waiters.rows, &close->tid);
 
-	wf_vec_for_each(look, &descriptors->found)
-		if (look->pid == close->key.pid && look->object.descriptor == close->key.descriptor &&
-		    close->time >= look->since && close->time <= look->ended)
-			reject(descriptors, look);
+	if (closer)
+		closer->last_close = WF_MAX(closer->last_close, close->time);
+	wf_vec_for_each(look, &descriptors->found) {
+		if (look->pid != close->key.pid || close->time > look->ended)
+			continue;
+		if (look->tid == close->tid)
+			look->left_call = WF_MAX(look->left_call, close->time);
+		else if (look->object.descriptor == close->key.descriptor)
+			look->is_stale |= close->time >= look->since;
+	}
+}
+
+/* A call whose descriptor was replaced may have more waits, and all are on the old file. */
+static bool is_believable(struct descriptors *descriptors, const struct wf_look *look)
+{
+	struct wf_waiter *waiter = wf_table_get(&descriptors->waiters.rows, &look->tid);
+
+	if (!waiter)
+		return !look->is_stale;
+	if (look->is_stale) {
+		waiter->replaced_descriptor = look->object.descriptor;
+		waiter->replaced = look->ended;
+	} else if (waiter->replaced_descriptor != look->object.descriptor || look->left_call > waiter->replaced) {
+		waiter->replaced = 0;
+	}
+	return !waiter->replaced;
 }
 
 static void tell(struct descriptors *descriptors, const struct wf_look *look)
 {
 	const struct wf_call_object *object = &look->object;
-	struct wf_waiter *waiter = wf_table_get(&descriptors->waiters.rows, &look->tid);
 	struct wf_trace *trace = descriptors->setup.trace;
 	/* A hint is about one wait. Without any, the look is right for whichever wait it fell into. */
 	struct wf_event event = { .type = WF_EVENT_RESOURCE, .time = look->ended, .cpu = WF_NO_CPU, .tid = look->tid,
@@ -225,11 +267,6 @@ static void tell(struct descriptors *descriptors, const struct wf_look *look)
 				  .value = object->number,
 				  .more = { look->ended - (look->hint ? look->since : look->began) } };
 
-	/* That call may have more waits, and all are on the old file. */
-	if (waiter && waiter->changed_descriptor && waiter->changed_descriptor == object->descriptor + 1)
-		return;
-	if (waiter)
-		waiter->changed_descriptor = 0;
 #ifdef CONFIG_USER_STACKS
 	if (object->kind == WF_RESOURCE_FUTEX && descriptors->setup.resolver) {
 		struct wf_variable variable = wf_resolver_variable(descriptors->setup.resolver, look->pid, look->ended, object->number);
@@ -248,6 +285,8 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 	size_t kept = 0;
 
 	wf_closes_settle(&descriptors->closes, check_against_close, descriptors);
+	if (!clock->stop && !descriptors->closes.are_needed && progress->horizon > clock->start + KEEN_AT_START)
+		wf_closes_trace(&descriptors->closes, false, clock);
 	if (progress->caught_up && !clock->stop)
 		take_turn(&descriptors->watcher);
 	wf_vec_for_each(look, &descriptors->found) {
@@ -255,7 +294,7 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 			descriptors->found.items[kept++] = *look;
 			continue;
 		}
-		if (look->object.kind)
+		if (is_believable(descriptors, look))
 			tell(descriptors, look);
 		free(look->object.name);
 	}
@@ -276,14 +315,27 @@ struct wf_stage *wf_descriptors_new(const struct wf_descriptors_setup *setup)
 
 	if (!descriptors)
 		return NULL;
-	*descriptors = (struct descriptors){ { take, take_run, advance, .renumber = renumber },
+	*descriptors = (struct descriptors){ { take, wf_stage_pass_run, advance, .renumber = renumber },
 					     { time_to_next_look, peek_at_switch, take_turn },
+{ scout_take, .take_run = scout_take_run },
 					     *setup,
 					     .closes.tracer = setup->tracer,
 					     .faults = { setup->trace, .clock = setup->clock },
 					     .own_pid = getpid(),
 					     .price_of_waking = SYSTEM_CALLS_IN_A_WAKING * wf_machine_system_call_time() };
 	return &descriptors->stage;
+}
+
+void wf_descriptors_start(struct wf_stage *stage)
+{
+	struct descriptors *descriptors = (struct descriptors *)stage;
+
+	wf_closes_trace(&descriptors->closes, true, descriptors->setup.clock);
+}
+
+struct wf_stage *wf_descriptors_scout(struct wf_stage *stage)
+{
+	return &((struct descriptors *)stage)->scout;
 }
 
 struct wf_wait_watcher *wf_descriptors_watcher(struct wf_stage *stage)

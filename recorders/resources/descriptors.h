@@ -18,6 +18,10 @@ struct wf_descriptors_setup {
 
 /* NULL without memory. */
 struct wf_stage *wf_descriptors_new(const struct wf_descriptors_setup *setup);
+/* Once the pipeline knows which events are meant to stay on. */
+void wf_descriptors_start(struct wf_stage *stage);
+/* A part that must come before the user stacks, unless perf gives those: ftrace's are held back. */
+struct wf_stage *wf_descriptors_scout(struct wf_stage *stage);
 struct wf_wait_watcher *wf_descriptors_watcher(struct wf_stage *stage);
 void wf_descriptors_free(struct wf_stage *stage);
 

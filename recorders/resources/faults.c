@@ -19,7 +19,7 @@ struct faulting_thread {
 struct open_fault {
 	int32_t tid;
 	uint64_t ip, began;
-	uint64_t seen;	  /* the mappings were read by then */
+	uint64_t seen;	  /* perf was watching by then, and the mappings had been read */
 	uint64_t resumed; /* its first switch-in after `began`, or 0 */
 	uint64_t address; /* or 0 */
 	struct wf_buffer mappings;
@@ -55,19 +55,15 @@ static bool watch_thread(struct wf_faults *faults, int32_t tid, uint64_t now)
 	return place->ring.control;
 }
 
-void wf_faults_follow(struct wf_faults *faults, const struct wf_look *look)
+void wf_faults_follow(struct wf_faults *faults, struct wf_look *look)
 {
-	struct open_fault fault = { look->tid, look->object.ip, .began = look->began };
-	struct wf_proc_thread process;
+	struct wf_buffer *mappings = &look->object.mappings;
 
-	if (faults->open.count == MOST_OPEN_FAULTS || !watch_thread(faults, look->tid, look->began))
-		return;
-
-	bool has_mappings = wf_proc_mappings(look->pid, &fault.mappings, &process);
-
-	fault.seen = wf_clock_now(faults->clock);
-	if (!has_mappings || !wf_vec_push(&faults->open, fault))
-		wf_buffer_free(&fault.mappings);
+	if (faults->open.count < MOST_OPEN_FAULTS && watch_thread(faults, look->tid, look->began) &&
+	    wf_vec_push(mappings, '\0') &&
+	    wf_vec_push(&faults->open, (struct open_fault){ look->tid, look->object.ip, look->began,
+							    wf_clock_now(faults->clock), .mappings = *mappings }))
+		*mappings = (struct wf_buffer){ 0 };
 }
 
 void wf_faults_note_run(struct wf_faults *faults, int32_t tid, uint64_t time)

@@ -17,7 +17,8 @@ struct wf_faults {
 };
 
 #ifdef CONFIG_RECORDER_PERF
-void wf_faults_follow(struct wf_faults *faults, const struct wf_look *look);
+/* May take the mappings out of the look. */
+void wf_faults_follow(struct wf_faults *faults, struct wf_look *look);
 /* Needed only while any are `open`. */
 void wf_faults_note_run(struct wf_faults *faults, int32_t tid, uint64_t time);
 void wf_faults_advance(struct wf_faults *faults, struct wf_progress *progress, struct wf_stage *next);

@@ -26,8 +26,10 @@ static void discard(struct wf_errand *errand)
 {
 	struct batch *batch = (struct batch *)errand;
 
-	for (size_t i = 0; i < batch->count; i++)
+	for (size_t i = 0; i < batch->count; i++) {
 		free(batch->looks[i].object.name);
+		wf_buffer_free(&batch->looks[i].object.mappings);
+	}
 	free(batch);
 }
 

@@ -10,6 +10,9 @@
 static void note_out(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t time)
 {
 	waiter->since = WF_MAX(waiter->since, time);
+	waiter->is_unseen = false;
+	if (waiter->ran > waiter->looked)
+		waiter->put_off_until = 0;
 	if (!waiter->is_listed && waiter->since > waiter->ran)
 		waiter->is_listed = wf_vec_push(&waiters->listed, waiter->key);
 }
@@ -62,6 +65,21 @@ void wf_waiters_out(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint
 	note_out(waiters, waiter, time);
 }
 
+void wf_waiters_found_asleep(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits)
+{
+	struct wf_waiter *waiter;
+
+	wf_waiters_out(waiters, tid, time, traits, false);
+	if ((waiter = wf_table_get(&waiters->rows, &tid)))
+		waiter->is_unseen = waiter->since == time;
+}
+
+void wf_waiters_put_off(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t until)
+{
+	note_out(waiters, waiter, waiter->since);
+	waiter->put_off_until = until;
+}
+
 void wf_waiters_in(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t time)
 {
 	bool ends_wait = waiter->drained_ran <= waiter->drained_since && time > waiter->drained_since;
@@ -78,12 +96,12 @@ size_t wf_waiters_take_due(struct wf_waiters *waiters, uint64_t time, int32_t *t
 
 	wf_vec_for_each(tid, &waiters->listed) {
 		struct wf_waiter *waiter = wf_table_get(&waiters->rows, tid);
-		bool is_unseen = waiter->since > waiter->ran && waiter->since > waiter->looked;
+		bool needs_look = waiter->since > waiter->ran && WF_MAX(waiter->since, waiter->put_off_until) > waiter->looked;
 
-		waiter->is_listed = is_unseen && (waiter->since > time || count == most);
+		waiter->is_listed = needs_look && (WF_MAX(waiter->since, waiter->put_off_until) > time || count == most);
 		if (waiter->is_listed)
 			waiters->listed.items[kept++] = *tid;
-		else if (is_unseen)
+		else if (needs_look)
 			tids[count++] = *tid;
 	}
 	waiters->listed.count = kept;

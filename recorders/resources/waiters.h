@@ -16,7 +16,11 @@ struct wf_waiter {
 	uint32_t traits; /* of that stack */
 	uint8_t vain_looks; /* in a row */
 	bool is_listed;
-	int changed_descriptor; /* one that another thread has replaced during its call, plus one */
+	bool is_unseen; /* only /proc has shown its present wait */
+	uint64_t put_off_until;
+	uint64_t last_close; /* by this thread, which was then in no other call */
+	uint64_t replaced;   /* when another thread had replaced its call's descriptor; or 0 */
+	int replaced_descriptor;
 };
 
 /* All zeros is none. */
@@ -32,6 +36,8 @@ void wf_waiters_peek_out(struct wf_waiters *waiters, int32_t tid, int32_t pid, u
 void wf_waiters_peek_in(struct wf_waiters *waiters, int32_t tid, uint64_t time);
 /* With `is_pressing`, waits like this one are worth frequent looks. */
 void wf_waiters_out(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits, bool is_pressing);
+void wf_waiters_found_asleep(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits);
+void wf_waiters_put_off(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t until);
 void wf_waiters_in(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t time);
 /* Takes those whose wait began before `time` off the list, up to `most`. Returns how many. */
 size_t wf_waiters_take_due(struct wf_waiters *waiters, uint64_t time, int32_t *tids, size_t most);

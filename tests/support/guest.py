@@ -59,6 +59,7 @@ MACHINES = {
         "linux-tiny", memory=128, arguments="tsc=reliable", has_analyzer=False, **STEADY
     ),
     "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=2500000"),
+    "few-operations": Machine("linux-6.1", disk_options=",throttling.iops-total=40"),
     # A nanosecond of this guest's time is one instruction.
     "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off", minutes=60),
     "steady": Machine("linux-6.1", **STEADY),

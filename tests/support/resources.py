@@ -16,10 +16,9 @@ def labels_of(stack):
 
 
 def long_waits(trace, thread, *options):
-    """That thread's waits of over 10 ms in which it slept."""
-    return folded(
-        "offcpu", trace, "--resources", "--min-wait", "10ms", "--state", "S,D", *options
-    ).of(thread)
+    """The blocked time of that thread's waits of over 10 ms."""
+    lines = folded("wall", trace, "--resources", "--min-wait", "10ms", *options)
+    return lines.of(thread).under("[blocked]").where(lambda frames: "[filtered out]" not in frames)
 
 
 def coverage(lines, label):

@@ -1,13 +1,12 @@
 """The files, locks, futexes and sockets of waits, against what the workload says of them."""
 
-import json
 import re
 import xml.etree.ElementTree
 
 import pytest
 
 from support import folded, guest as guests, info, run
-from support.resources import coverage, labels_of, long_waits, table
+from support.resources import coverage, findings, labels_of, long_waits, table
 
 KINDS = "flock fcntl futex global tcp accepted epoll listener tcp6 udp unix poll pipe".split()
 
@@ -77,7 +76,7 @@ def test_no_label_is_wrong_while_descriptors_are_reused(steady, name, least):
 
 
 def test_a_file_has_the_name_that_it_had_during_the_wait(steady):
-    trace = steady.step("objects/names", 130).trace
+    trace = steady.step("objects/names").trace
     locks = {label for label in table(trace) if label.startswith("[lock")}
     odd = {label for label in locks if "<i>" in label}
     assert len(odd) == 1 and locks - odd == {
@@ -88,14 +87,14 @@ def test_a_file_has_the_name_that_it_had_during_the_wait(steady):
 
 
 def test_a_path_is_text_in_every_output(steady):
-    trace = steady.step("objects/names", 130).trace
+    trace = steady.step("objects/names").trace
     for command in ["why"], ["resources"], ["dump"], ["offcpu", "--resources", "-f", "top"]:
         assert "\x1b" not in run(*command, trace).stdout
     assert "<i>&" in run("resources", trace).stdout
     assert len([line for line in long_waits(trace, "flock") if "<i>" in line.split(";")[-1]]) == 1
     svg = xml.etree.ElementTree.fromstring(run("offcpu", "--resources", "-f", "svg", trace).stdout)
     assert "<i>&" in "".join(svg.itertext())
-    assert "<i>" in json.dumps(json.loads(run("why", "--json", trace).stdout))
+    assert any("<i>" in (f["resource"] or "") for f in findings(trace, "--focus", "<i>"))
     assert "<i>&" not in run("report", trace, "-o", "-").stdout
 
 
@@ -125,3 +124,8 @@ def test_the_table_agrees_with_the_graph(steady):
         name: blocked.of(name).total() for name in ("flock", "fcntl")
     }
     assert row["wakers"] == [{"name": "helper", "ns": row["ns"]}]
+
+
+def test_the_recorders_own_threads_hold_nobody_up(steady):
+    held = [f for f in findings(steady.step("objects/names").trace) if f["class"] == "held"]
+    assert held and [f for f in held if f["group"] == "wakeflame" and f["resource"] == "[pipe]"] == []

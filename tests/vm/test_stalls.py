@@ -5,6 +5,8 @@ import pytest
 from support import folded, guest as guests, run
 from support.resources import coverage, findings, long_waits, table, thread_rows
 
+REQUEST_NS = 15e6
+ELSEWHERE = {"do_swap_page", "wait_transaction_locked", "do_get_write_access"}
 QUOTA = "[throttled /shop]"
 
 
@@ -26,7 +28,8 @@ def boot_early():
 )
 def test_nearly_every_wait_over_10_ms_has_its_labels(steady, name, thread, labels):
     step = steady.step(f"stalls/{name}")
-    lines = long_waits(step.trace, thread)
+    # On its way, such a program also waits for its swapped pages and for the journal.
+    lines = long_waits(step.trace, thread).where(lambda frames: not ELSEWHERE & set(frames))
     assert [label for label in labels if coverage(lines, label) < 0.95] == []
     assert lines.total() > 0.5 * step.measured(thread)
 
@@ -49,7 +52,7 @@ def test_a_chain_goes_through_the_disk_and_writeback_to_the_dirtier(steady):
 def test_a_chain_goes_through_the_journal_to_whoever_asked_for_the_commit(steady):
     lines = folded("chain", steady.step("stalls/journal").trace).of("committer")
     served = lines.calling("[disk nullb0]", "--", "jbd2/nullb0-8", "--", "committer")
-    assert served.total() > 0.9 * lines.total()
+    assert served.total() == pytest.approx(20 * 2 * REQUEST_NS, rel=0.05)
 
 
 def counted_throttling(step):
@@ -91,10 +94,10 @@ def test_the_filter_picks_a_cgroup_with_all_below_it(steady):
 
 @pytest.mark.parametrize("name", ["service", "service-only"])
 def test_a_cgroup_as_the_target_takes_in_newcomers(steady, name):
-    trace = steady.step(f"stalls/{name}", 130).trace
+    trace = steady.step(f"stalls/{name}").trace
     rows = thread_rows(trace)
-    assert {"resident", "newcomer"} <= set(rows) and not {"client", "server"} & set(rows)
-    assert ("client" in thread_rows(trace, "--all")) == (name == "service")
+    assert {"resident", "newcomer"} <= set(rows) and "outsider" not in rows
+    assert ("outsider" in thread_rows(trace, "--all")) == (name == "service")
     assert folded("oncpu", trace).of("newcomer").under("main", "spin_as").total() > 0
 
 

@@ -4,7 +4,7 @@
 # Two disks that take 15 ms of the guest's own time for each request.
 insmod /spare/configfs.ko
 insmod /spare/null_blk.ko nr_devices=2 gb=1 memory_backed=1 irqmode=2 completion_nsec=15000000 \
-	hw_queue_depth=4 no_sched=1
+	hw_queue_depth=4 no_sched=1 max_sectors=64
 mount -o remount,ro /data
 dd if=/dev/vda of=/dev/nullb0 bs=1M oflag=direct
 mount -o remount,rw /data
@@ -19,8 +19,8 @@ record journal -- workload commit 20 committer /slow/log
 record writeback -- sh -c 'workload write-buffered 48 dirtier /slow/bulk; sync &
 	workload read-directly 10 direct /slow/table; wait'
 rm /slow/bulk
-echo 1000000 >/proc/sys/vm/dirty_bytes
-record dirty -- workload write-buffered 48 dirtier /slow/bulk
+echo 4000000 >/proc/sys/vm/dirty_bytes
+record dirty -- workload write-buffered 72 dirtier /slow/bulk
 echo 20 >/proc/sys/vm/dirty_ratio
 umount /slow
 
@@ -63,13 +63,16 @@ throttled quota-flight --last 10s
 # Another quota with its own rhythm, and a rival for the CPU that has none.
 echo "3000 30000" >$groups/other/cpu.max
 within other workload spin 60000 neighbour &
+neighbour=$!
 workload spin 60000 rival &
 throttled crowded
-pkill 'neighbour|rival'
+kill $neighbour $!
 wait
 
 within shop/web workload spin 60000 resident &
-workload chain 1000 &
+resident=$!
+workload spin 60000 outsider &
+outsider=$!
 usleep 300000
 for name in service service-only; do
 	[ $name = service ] && only= || only=--only
@@ -78,7 +81,7 @@ for name in service service-only; do
 	within shop/web sh -c 'usleep 600000; workload spin 300 newcomer'
 	finish $name INT
 done
-pkill 'resident|client|server|worker'
+kill $resident $outsider
 wait
 record missing --cgroup /nowhere
 record empty --cgroup small

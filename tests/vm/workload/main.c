@@ -285,6 +285,7 @@ int main(int argc, char **argv)
 		{ "without-ipc-lock", "COMMAND...", without_ipc_lock },
 		{ "as-old-kernel", "COMMAND...", as_old_kernel },
 		{ "objects", "ROUNDS [KIND,...]", wait_on_objects },
+		{ "flood-loopback", "", flood_loopback },
 		{ "inherited", "ROUND", wait_on_inherited },
 		{ "churn", "ROUNDS", churn },
 		{ "replace", "ROUNDS", replace_during_wait },

@@ -5,6 +5,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <netinet/udp.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/file.h>
@@ -320,6 +321,19 @@ void wait_on_objects(long rounds)
 		}
 		wait_for_children();
 	}
+}
+
+/* Sends more packets at once than one softirq may deliver, until it is killed. */
+void flood_loopback(long unused)
+{
+	static char bytes[64 * 100];
+	struct pair pair = open_udp();
+
+	become("flood");
+	check(setsockopt(pair.helper, SOL_UDP, UDP_SEGMENT, &(int){ 100 }, sizeof(int)) == 0, "UDP_SEGMENT");
+	for (;; usleep(3000))
+		for (int i = 0; i < 4; i++)
+			send(pair.helper, bytes, sizeof(bytes), 0);
 }
 
 /* The rest reuses descriptors. A waiter called "onN" is waiting on an object whose name ends in N. */

@@ -166,6 +166,7 @@ void read_through_uring(long unused);
 
 /* objects.c */
 void wait_on_objects(long rounds);
+void flood_loopback(long unused);
 void wait_on_inherited(long round);
 void churn(long rounds);
 void replace_during_wait(long rounds);
