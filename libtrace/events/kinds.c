@@ -33,7 +33,7 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_TCP_SEGMENT] = { "tcp_segment", .other_name = "peer", "ports", .own_name = "local" },
 	[WF_EVENT_TCP_LISTEN] = { "tcp_listen", .other = "port" },
 	[WF_EVENT_PACKET_SENT] = { "packet_sent", ADDRESS, .value = "packet" },
-	[WF_EVENT_PACKET_RECEIVED] = { "packet_received", ADDRESS, .other = "sender", .value = "packet", { "age" } },
+	[WF_EVENT_PACKET_RECEIVED] = { "packet_received", ADDRESS, .value = "packet" },
 	[WF_EVENT_CGROUP_ATTACH] = { "cgroup_attach", .other = "moved", "cgroup" },
 	[WF_EVENT_QUOTA_TIMER] = { "quota_timer", ADDRESS, .value = "timer" },
 	[WF_EVENT_CLOSE] = { "close", .value = "descriptor" },
@@ -54,5 +54,6 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_CGROUP] = { "cgroup", .other_name = "cgroup" },
 	[WF_EVENT_THROTTLED] = { "throttled", .other_name = "cgroup", "within" },
 	[WF_EVENT_REFILL] = { "refill", .value = "timer" },
+	[WF_EVENT_LATE_PACKET] = { "late_packet", ADDRESS, .value = "packet" },
 	[WF_EVENT_MEMORY_HIGH] = { "memory_high", .other_name = "cgroup", "within" },
 };

@@ -6,33 +6,40 @@
 #define LEAST_COST 1
 #define HIGHEST_COST 1e6
 
-static void move_mean(double *mean, double value, double count)
+static void add_point(struct wf_line_fit *fit, double count, double size, double gap)
 {
-	*mean += (value - *mean) / count;
+	fit->size += (size - fit->size) / count;
+	fit->size_squared += (size * size - fit->size_squared) / count;
+	fit->gap += (gap - fit->gap) / count;
+	fit->gap_by_size += (gap * size - fit->gap_by_size) / count;
 }
 
 void wf_disk_cost_learn(struct wf_disk_cost *cost, uint64_t gap, uint64_t sectors)
 {
-	double time = (double)gap, size = (double)sectors;
-
-	cost->count = WF_MIN(cost->count + 1, REMEMBERED_REQUESTS);
-	move_mean(&cost->gap, time, cost->count);
-	move_mean(&cost->size, size, cost->count);
-	move_mean(&cost->size_squared, size * size, cost->count);
-	move_mean(&cost->gap_by_size, time * size, cost->count);
-	move_mean(&cost->gap_by_previous_size, time * cost->previous_size, cost->count);
-	cost->previous_size = size;
+	if (cost->previous_size) {
+		cost->count = WF_MIN(cost->count + 1, REMEMBERED_REQUESTS);
+		add_point(&cost->by_own_size, cost->count, (double)sectors, (double)gap);
+		add_point(&cost->by_previous_size, cost->count, (double)(cost->previous_size - 1), (double)gap);
+	}
+	cost->previous_size = sectors + 1;
 }
 
-/* Fits a line to gaps against sizes. A throttle lets a request pass, and makes the next one pay. */
+/* Where the line meets size 0, over its slope. */
+static double fixed_part(const struct wf_line_fit *fit)
+{
+	double variance = fit->size_squared - fit->size * fit->size;
+	double covariance = fit->gap_by_size - fit->gap * fit->size;
+
+	if (variance < 1)
+		return USUAL_COST;
+	return covariance > 0 ? fit->gap * variance / covariance - fit->size : HIGHEST_COST;
+}
+
+/* A device spends time on a request before it completes it. A throttle makes the next one pay. */
 double wf_disk_cost_of_a_request(const struct wf_disk_cost *cost)
 {
-	double variance = cost->size_squared - cost->size * cost->size;
-	double covariance = WF_MAX(cost->gap_by_size, cost->gap_by_previous_size) - cost->gap * cost->size;
+	double own = fixed_part(&cost->by_own_size), previous = fixed_part(&cost->by_previous_size);
+	double least = WF_MIN(own, previous);
 
-	if (cost->count < FEWEST_REQUESTS || variance < 1)
-		return USUAL_COST;
-	if (covariance <= 0)
-		return HIGHEST_COST;
-	return WF_MAX(WF_MIN(cost->gap * variance / covariance - cost->size, HIGHEST_COST), LEAST_COST);
+	return cost->count < FEWEST_REQUESTS ? USUAL_COST : WF_MAX(WF_MIN(least, HIGHEST_COST), LEAST_COST);
 }

@@ -7,12 +7,16 @@
 
 #include <wakeflame/base.h>
 
-/* All zeros knows nothing yet. The means are of recent completions. */
+/* Means over recent completions, to fit a line to gaps against sizes. */
+struct wf_line_fit {
+	double size, size_squared, gap, gap_by_size;
+};
+
+/* All zeros knows nothing yet. */
 struct wf_disk_cost {
 	double count;
-	double gap, size, size_squared;
-	double gap_by_size, gap_by_previous_size;
-	double previous_size;
+	struct wf_line_fit by_own_size, by_previous_size;
+	uint64_t previous_size; /* plus one */
 };
 
 /* `gap` is how long the disk has been busy since it last completed a request. */

@@ -17,10 +17,6 @@ struct wf_packet wf_packets_receive(struct wf_packets *packets, const struct wf_
 	struct wf_packet *slot = &packets->slots[wf_cache_slot(received->value, WF_PACKET_BITS)];
 	struct wf_packet packet = *slot;
 
-	/* The recorder has joined the two events already. */
-	if (received->other)
-		return (struct wf_packet){ .sent = received->time - WF_MIN(received->time, received->more[0]),
-					   .sender = received->other };
 	if (packet.address != received->value)
 		return (struct wf_packet){ 0 };
 	*slot = (struct wf_packet){ 0 };

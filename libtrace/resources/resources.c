@@ -138,9 +138,6 @@ void wf_resources_record(struct wf_resources *resources, const struct wf_event *
 		hand->connection = (struct wf_connection){ event->name, event->other_name,
 							   (uint32_t)event->value };
 		break;
-	case WF_EVENT_PACKET_SENT:
-		wf_packets_send(&resources->packets, event);
-		break;
 	case WF_EVENT_PACKET_RECEIVED:
 		*hand = (struct wf_in_hand){ .packet = wf_packets_receive(&resources->packets, event) };
 		break;
@@ -159,6 +156,10 @@ void wf_resources_annotation(struct wf_resources *resources, const struct wf_eve
 	case WF_EVENT_TCP_LISTEN:
 	case WF_EVENT_LISTENER:
 		wf_endpoints_listen(&resources->endpoints, (uint16_t)event->other);
+		break;
+	case WF_EVENT_PACKET_SENT:
+	case WF_EVENT_LATE_PACKET:
+		wf_packets_send(&resources->packets, event);
 		break;
 	case WF_EVENT_THROTTLED:
 	case WF_EVENT_MEMORY_HIGH:

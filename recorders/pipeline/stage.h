@@ -8,7 +8,7 @@
 #include "libtrace/wft/run.h"
 #include "recorders/common/clock.h"
 
-/* A lane is a sequence of events that is in order of time. Different lanes are not merged. */
+/* A lane is a sequence of events of one CPU, or of none, in order of time. Different lanes are not merged. */
 enum wf_lane {
 	WF_LANE_AT_START,
 	WF_LANE_ANNOTATIONS,
@@ -17,6 +17,7 @@ enum wf_lane {
 	WF_LANE_FAULTS,
 	WF_LANE_LIMITS,
 	WF_LANE_DEVICES,
+	WF_LANE_PACKETS,
 	WF_LANE_FIRST_BUFFER, /* one for each of the tracer's buffers; a stage may add more */
 };
 

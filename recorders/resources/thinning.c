@@ -1,10 +1,17 @@
 #include <limits.h>
 
 #include "libtrace/events/kinds.h"
-#include "libtrace/resources/network.h"
 #include "thinning.h"
 
+#define MOST_UNDELIVERED 64
+
+struct events {
+	struct wf_event *items;
+	size_t count, capacity;
+};
+
 struct lane {
+	struct events sent; /* packets that this CPU has not delivered yet */
 	struct wf_event segment; /* held until the next event shows whether it woke anyone */
 	uint64_t last_break;	 /* the latest switch or hard interrupt */
 	bool told_of_packet;	 /* a reader would take later wakings for that packet's too */
@@ -22,7 +29,7 @@ struct thinning {
 	uint64_t horizon;
 	WF_VEC(struct lane) lanes;
 	WF_TABLE(struct device) devices;
-	struct wf_packets packets;
+	struct events late; /* sent packets that a reader must be told of, in any order */
 };
 
 /* It is stamped before every event that is still to be stored. */
@@ -55,15 +62,32 @@ static void release_segment(struct thinning *thinning, uint32_t number, bool is_
 static void receive(struct thinning *thinning, uint32_t number, struct wf_event event)
 {
 	struct lane *lane = &thinning->lanes.items[number];
-	struct wf_packet packet = wf_packets_receive(&thinning->packets, &event);
-	bool is_late = packet.sender && (packet.sender != event.tid || packet.sent <= lane->last_break);
+	struct wf_event *sent = lane->sent.items;
+	size_t index = 0;
 
-	event.value = 0;
-	event.other = is_late ? packet.sender : 0;
-	event.more[0] = is_late ? event.time - WF_MIN(event.time, packet.sent) : 0;
+	while (index < lane->sent.count && sent[index].value != event.value)
+		index++;
+
+	bool is_late = index == lane->sent.count ||
+		       (sent[index].context == WF_CONTEXT_TASK && (sent[index].tid != event.tid || sent[index].time <= lane->last_break));
+
+	if (index < lane->sent.count) {
+		if (is_late)
+			wf_vec_push(&thinning->late, sent[index]);
+		memmove(sent + index, sent + index + 1, (--lane->sent.count - index) * sizeof(*sent));
+	}
+	event.value = is_late ? event.value : 0;
 	if (is_late || lane->told_of_packet)
 		wf_stage_pass(&thinning->stage, number, &event);
 	lane->told_of_packet = is_late;
+}
+
+/* The reader then joins these packets with their deliveries, which may be on another CPU. */
+static void give_up_delivery(struct thinning *thinning, struct lane *lane)
+{
+	wf_vec_for_each(sent, &lane->sent)
+		wf_vec_push(&thinning->late, *sent);
+	lane->sent.count = 0;
 }
 
 static void take(struct wf_stage *stage, uint32_t number, const struct wf_event *event)
@@ -80,7 +104,9 @@ static void take(struct wf_stage *stage, uint32_t number, const struct wf_event 
 	}
 	/* An acknowledgement may be sent between a segment and its waking. */
 	if (event->type == WF_EVENT_PACKET_SENT) {
-		wf_packets_send(&thinning->packets, event);
+		if (lane->sent.count == MOST_UNDELIVERED)
+			give_up_delivery(thinning, lane);
+		wf_vec_push(&lane->sent, *event);
 		return;
 	}
 	if (lane->segment.type)
@@ -106,17 +132,36 @@ static void take_run(struct wf_stage *stage, uint32_t number, struct wf_run *run
 	wf_stage_pass_run(stage, number, run);
 }
 
-static void release_all(struct thinning *thinning)
+static int by_time(const void *left, const void *right)
 {
-	for (uint32_t number = 0; number < thinning->lanes.count; number++)
+	return WF_COMPARE(((const struct wf_event *)left)->time, ((const struct wf_event *)right)->time);
+}
+
+static void release_all(struct thinning *thinning, uint64_t horizon)
+{
+	size_t kept = 0;
+
+	for (uint32_t number = 0; number < thinning->lanes.count; number++) {
 		release_segment(thinning, number, true);
+		give_up_delivery(thinning, &thinning->lanes.items[number]);
+	}
+	wf_vec_sort(&thinning->late, by_time);
+	wf_vec_for_each(sent, &thinning->late) {
+		sent->type = WF_EVENT_LATE_PACKET;
+		sent->cpu = WF_NO_CPU;
+		if (sent->time < horizon)
+			wf_stage_pass(&thinning->stage, WF_LANE_PACKETS, sent);
+		else
+			thinning->late.items[kept++] = *sent;
+	}
+	thinning->late.count = kept;
 }
 
 static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *progress)
 {
 	struct thinning *thinning = (struct thinning *)stage;
 
-	release_all(thinning);
+	release_all(thinning, progress->horizon);
 	thinning->horizon = progress->horizon;
 	return NULL;
 }
@@ -149,6 +194,9 @@ void wf_thinning_free(struct wf_stage *stage)
 
 	if (!thinning)
 		return;
+	wf_vec_for_each(lane, &thinning->lanes)
+		wf_vec_free(&lane->sent);
+	wf_vec_free(&thinning->late);
 	wf_vec_free(&thinning->lanes);
 	wf_table_free(&thinning->devices);
 	free(thinning);

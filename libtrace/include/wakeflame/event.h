@@ -74,6 +74,7 @@ enum wf_event_type {
 	WF_EVENT_THROTTLED = 78,
 	WF_EVENT_REFILL = 79,
 	WF_EVENT_MEMORY_HIGH = 80,
+	WF_EVENT_LATE_PACKET = 81,
 };
 
 /* What a wait can be for. A RESOURCE event has one of those up to WF_RESOURCE_UNIX. */

@@ -1,12 +1,15 @@
 # shellcheck shell=dash
-# Quotas and loopback packets on two CPUs, and other tools' traces of the same events.
+# Quotas and loopback packets on two CPUs.
 
 ip link set lo up
 groups=/sys/fs/cgroup
 mount -t tmpfs none $groups
 mkdir $groups/cpu
-mount -t cgroup -o cpu none $groups/cpu || mount -t cgroup2 none $groups/cpu
-echo +cpu >$groups/cpu/cgroup.subtree_control
+# The first version of cgroups, where the kernel still has it.
+if ! mount -t cgroup -o cpu none $groups/cpu; then
+	mount -t cgroup2 none $groups/cpu
+	echo +cpu >$groups/cpu/cgroup.subtree_control
+fi
 mkdir -p $groups/cpu/shop/web
 echo 40000 >$groups/cpu/shop/cpu.cfs_quota_us || echo "40000 100000" >$groups/cpu/shop/cpu.max
 
