@@ -33,6 +33,7 @@ struct wf_sighting wf_completions_learn(struct wf_completions *completions,
 		known->is_ambiguous |= known->sightings && known->walk != walk;
 		known->sightings += known->sightings < WF_SIGHTINGS_TO_TRUST;
 		known->walk = walk;
+		known->space = view.space->serial;
 	}
 	return (struct wf_sighting){ part.hash, all.ran_out, walk };
 }
@@ -78,6 +79,50 @@ wf_stack wf_completions_guess(struct wf_completions *completions, const struct v
 		known->view = view->id;
 	}
 	return known->stack;
+}
+
+uint32_t wf_completions_adopt(struct wf_completions *completions, const struct wf_pool *old,
+			      uint32_t walk)
+{
+	const struct wf_blob *blob = walk ? &old->blobs.items[walk - 1] : NULL;
+
+	return blob ? wf_pool_intern(&completions->walks, blob->data, blob->size) : 0;
+}
+
+void wf_completions_collect(struct wf_completions *completions, const struct wf_spaces *spaces,
+			    struct wf_pool *old)
+{
+	WF_TABLE(struct { uint32_t key; }) living = { 0 };
+	struct wf_completions before = *completions;
+
+	wf_vec_for_each(process, &spaces->processes)
+		for (const struct wf_space *space = process->newest; space; space = space->older)
+			wf_table_put(&living, &space->serial);
+	*old = before.walks;
+	*completions =
+		(struct wf_completions){ .callers = { .version = before.callers.version + 1 } };
+	wf_vec_for_each(known, &before.by_hash) {
+		struct completion *kept = wf_table_get(&living, &known->space)
+						  ? wf_table_put(&completions->by_hash, &known->key)
+						  : NULL;
+
+		if (!kept)
+			continue;
+		*kept = *known;
+		kept->walk = wf_completions_adopt(completions, old, known->walk);
+	}
+	wf_vec_for_each(known, &before.callers.by_callee) {
+		struct known_caller *kept =
+			wf_table_get(&living, &known->key.space)
+				? wf_table_put(&completions->callers.by_callee, &known->key)
+				: NULL;
+
+		if (kept)
+			*kept = *known;
+	}
+	wf_table_free(&before.by_hash);
+	wf_callers_free(&before.callers);
+	wf_table_free(&living);
 }
 
 void wf_completions_forget_ids(struct wf_completions *completions)

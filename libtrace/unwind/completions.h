@@ -9,7 +9,8 @@
 #include "callers.h"
 
 struct completion {
-	uint64_t key; /* the hash of the small copy's result */
+	uint64_t key;	/* the hash of the small copy's result */
+	uint32_t space; /* its serial */
 	uint32_t walk;
 	uint32_t sightings;
 	bool is_ambiguous;
@@ -51,6 +52,12 @@ wf_stack wf_completions_stack(const struct wf_completions *completions, const st
 /* 0 unless enough large copies have been seen, and all agree. */
 wf_stack wf_completions_guess(struct wf_completions *completions, const struct view *view,
 			      const struct wf_resolved *part);
+/* Drops what it knows of spaces that are gone. The walks of earlier sightings move to `old`. */
+void wf_completions_collect(struct wf_completions *completions, const struct wf_spaces *spaces,
+			    struct wf_pool *old);
+/* Returns the new id of a walk in `old`. */
+uint32_t wf_completions_adopt(struct wf_completions *completions, const struct wf_pool *old,
+			      uint32_t walk);
 void wf_completions_forget_ids(struct wf_completions *completions);
 size_t wf_completions_memory(const struct wf_completions *completions);
 void wf_completions_free(struct wf_completions *completions);

@@ -2,6 +2,7 @@
 #include "perf.h"
 
 #define MOST_COMPLETIONS_MEMORY (4 << 20)
+#define LEAST_MEMORY_TO_COLLECT (64 << 10)
 #define MEMORY_OF_A_GUESS WF_SECOND
 
 static void learn_from(struct perf *perf, struct perf_cpu *cpu)
@@ -150,8 +151,27 @@ static void skip_copies(struct deep_copies *copies, uint64_t time)
 	copies->next = 0;
 }
 
+/* Every short process leaves something. Waiting for the memory to double keeps the cost linear. */
+static void forget_ended_processes(struct perf *perf)
+{
+	struct deep *deep = &perf->deep;
+	WF_SCOPED(wf_pool_free) struct wf_pool old = { 0 };
+
+	if (wf_completions_memory(&deep->completions) <
+	    WF_MAX(2 * deep->memory_when_collected, LEAST_MEMORY_TO_COLLECT))
+		return;
+	wf_completions_collect(&deep->completions, &perf->resolver.spaces, &old);
+	wf_vec_for_each(cpu, &perf->cpus)
+		wf_vec_for_each(copy, &cpu->deep_copies)
+			copy->sighting.walk =
+				wf_completions_adopt(&deep->completions, &old, copy->sighting.walk);
+	deep->memory_when_collected = wf_completions_memory(&deep->completions);
+}
+
 void wf_perf_skip_deep(struct perf *perf, uint64_t horizon)
 {
+	forget_ended_processes(perf);
+
 	bool starts_afresh =
 		wf_completions_memory(&perf->deep.completions) > MOST_COMPLETIONS_MEMORY;
 
@@ -168,6 +188,8 @@ void wf_perf_skip_deep(struct perf *perf, uint64_t horizon)
 		if (starts_afresh)
 			cpu->deep_copies.count = 0;
 	}
-	if (starts_afresh)
+	if (starts_afresh) {
 		wf_completions_free(&perf->deep.completions);
+		perf->deep.memory_when_collected = 0;
+	}
 }

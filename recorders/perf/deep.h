@@ -33,6 +33,7 @@ struct deep {
 	uint64_t last_guess;
 	struct wf_allowance allowance;
 	struct wf_completions completions;
+	size_t memory_when_collected; /* of the completions */
 };
 
 #endif

@@ -1,5 +1,5 @@
 /* A process's mappings over time, against a table of what each page held. */
-#include "libtrace/unwind/resolver.h"
+#include "libtrace/unwind/completions.h"
 #include "recorders/proc/procfs.h"
 #include "recorders/user/live_code.h"
 #include "unit.h"
@@ -133,6 +133,43 @@ static void a_child_shares_what_it_inherits_and_outlives_its_parent(void **state
 	wf_spaces_free(&spaces);
 }
 
+/* Its one walk is its pid. */
+static void learn_of(struct wf_completions *completions, const struct wf_space *space)
+{
+	uint64_t pid = space->pid;
+	struct completion *known = wf_table_put(&completions->by_hash, &pid);
+	struct placed_frame frame = { .word = pid, .space = space->serial };
+
+	known->space = space->serial;
+	known->walk = wf_pool_intern(&completions->walks, &pid, sizeof(pid));
+	wf_table_put(&completions->callers.by_callee, &frame)->sightings = 2;
+}
+
+static void completions_forget_the_ended_and_keep_the_living(void **state)
+{
+	WF_SCOPED(wf_spaces_free) struct wf_spaces spaces = { .provider = &made_up };
+	WF_SCOPED(wf_completions_free) struct wf_completions completions = { 0 };
+	WF_SCOPED(wf_pool_free) struct wf_pool old = { 0 };
+	const uint64_t living = LIVING_PID, ended = FIRST_PID;
+
+	learn_of(&completions, wf_spaces_begin(&spaces, FIRST_PID, 0));
+	learn_of(&completions, wf_spaces_begin(&spaces, LIVING_PID, 0));
+	for (int i = 0; i < 2; i++)
+		wf_spaces_collect(&spaces, UINT64_MAX);
+	wf_completions_collect(&completions, &spaces, &old);
+
+	assert_int_equal(completions.by_hash.count, 1);
+	assert_int_equal(wf_table_get(&completions.by_hash, &living)->walk, 1);
+	assert_int_equal(completions.walks.blobs.count, 1);
+	assert_memory_equal(completions.walks.blobs.items[0].data, &living, sizeof(living));
+	assert_int_equal(completions.callers.by_callee.count, 1);
+	assert_int_equal(completions.callers.by_callee.items->key.word, living);
+	assert_int_equal(completions.callers.by_callee.items->sightings, 2);
+	/* A copy that still waits for its event keeps its walk. */
+	assert_int_equal(wf_completions_adopt(&completions, &old, 1), 2);
+	assert_memory_equal(completions.walks.blobs.items[1].data, &ended, sizeof(ended));
+}
+
 static void frames_are_named_from_what_the_provider_gives(void **state)
 {
 	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
@@ -245,6 +282,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_page_is_right_through_forks_and_pruning),
 		cmocka_unit_test(a_child_shares_what_it_inherits_and_outlives_its_parent),
+		cmocka_unit_test(completions_forget_the_ended_and_keep_the_living),
 		cmocka_unit_test(frames_are_named_from_what_the_provider_gives),
 		cmocka_unit_test(
 			a_signed_return_address_is_found_whatever_the_kernels_address_size),
