@@ -215,7 +215,8 @@ def test_only_the_samples_taken_meanwhile_share_a_wakers_time_on_the_critical_pa
     assert "several threads match" in run("critical", t.save(), "--comm", ".").stderr
 
 
-def long_recording():
+@pytest.fixture(scope="module")
+def long_recording(tmp_path_factory):
     """Short sleeps for 3 s. One wait spans 1 s and ends at 2 s; a thread first shows at 1.5 s."""
     t, second = Trace(cpus=3), 10**9
     for i in range(40000):
@@ -227,8 +228,9 @@ def long_recording():
     t.switch(2 * second, 1, IDLE, "R", ("slow", 22))
     t.switch(3 * second // 2, 2, IDLE, "R", ("late", 23))
     t.switch(3 * second // 2 + 9, 2, ("late", 23), "S", IDLE, "nap")
-    run("convert", "-o", "long.wft", t.save())
-    return "trace.dat", "long.wft"
+    folder = tmp_path_factory.mktemp("long")
+    run("convert", "-o", folder / "long.wft", t.save(folder / "trace.dat"))
+    return folder / "trace.dat", folder / "long.wft"
 
 
 @pytest.mark.parametrize(
@@ -245,8 +247,8 @@ def long_recording():
         ("critical --comm slow", 2, 2.3),
     ],
 )
-def test_reading_stops_once_the_rest_can_change_nothing(command, least, most):
-    (whole, stoppable), (view, *options) = long_recording(), command.split() + ["--to", "1s"]
+def test_reading_stops_once_the_rest_can_change_nothing(long_recording, command, least, most):
+    (whole, stoppable), (view, *options) = long_recording, command.split() + ["--to", "1s"]
     assert folded(view, stoppable, *options) == folded(view, whole, *options) != {}
     assert (
         least

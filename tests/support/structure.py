@@ -28,16 +28,16 @@ def includes(source):
 def calls():
     """For each compiled file, the files whose functions or data it uses."""
     owners, uses = {}, collections.defaultdict(set)
-    for source in sources():
-        built = BUILD / "obj" / source.with_suffix(".o")
-        if source.suffix != ".c" or not built.exists():
-            continue
-        for line in subprocess.check_output(["nm", "-gP", built], text=True).splitlines():
-            symbol, kind = line.split()[:2]
-            if kind == "U":
-                uses[source].add(symbol)
-            else:
-                owners[symbol] = source
+    objects = (source.with_suffix(".o") for source in sources() if source.suffix == ".c")
+    built = [path for path in objects if (BUILD / "obj" / path).exists()]
+    listing = subprocess.check_output(["nm", "-AgP", *built], cwd=BUILD / "obj", text=True)
+    for line in listing.splitlines():
+        file, symbol, kind = line.split()[:3]
+        source = pathlib.Path(file).with_suffix(".c")
+        if kind == "U":
+            uses[source].add(symbol)
+        else:
+            owners[symbol] = source
     return {user: {owners[s] for s in symbols if s in owners} for user, symbols in uses.items()}
 
 
