@@ -3,8 +3,8 @@
 
 start flight --last 2s -- workload chain 100000
 flying flight
-for _ in $(seq 30); do
-	sleep 2
+for _ in $(seq 90); do
+	sleep 1
 	anonymous_memory flight >>flight.memory
 done
 finish flight TERM
