@@ -2,12 +2,14 @@
 
 import dataclasses
 import functools
+import lzma
 import os
 import pathlib
 import re
 import shutil
 import subprocess
 import tarfile
+import threading
 
 import pytest
 
@@ -18,12 +20,13 @@ USER_CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() /
 CACHE = pathlib.Path(os.environ.get("WAKEFLAME_GUESTS", USER_CACHE / "wakeflame/guests"))
 FRAMES_BUILDS = "bare", "linked", "debug", "musl", "i386"
 RESULTS_SIZE = 256 << 20
-KERNEL_ARGUMENTS = "quiet loglevel=1 panic=-1"
+KERNEL_ARGUMENTS = "quiet loglevel=1 panic=-1 cryptomgr.notests"
 # A wait of the client in `workload chain`, with user and kernel frames on both sides.
 CLIENTS_WAIT = "chain", "pipe_read", "--", "pipe_write", "chain", "server"
 # Eight nanoseconds of such a guest's time are one instruction, and idling takes none of the host's.
 # So a busy host can delay only its disks. QEMU 7.2 cannot boot two CPUs this way.
 STEADY = dict(cpus=1, qemu_options="-icount shift=3,sleep=off")
+THIS_THREAD = threading.local()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Machine:
     disk_options: str = ""
     qemu_options: str = ""
     minutes: int = 15
+    # Halves the time of a boot, but the kernel's addresses are then not random.
+    unpacked: bool = False
 
 
 MACHINES = {
@@ -45,7 +50,7 @@ MACHINES = {
     "6.12": Machine("linux-6.12"),
     "rt": Machine("linux-rt"),
     "dom0": Machine("linux-6.1", xen="dom0"),
-    "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False),
+    "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False, unpacked=True),
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
     "arm64-signing": Machine(
         "linux-arm64",
@@ -58,13 +63,13 @@ MACHINES = {
     "tiny": Machine(
         "linux-tiny", memory=128, arguments="tsc=reliable", has_analyzer=False, **STEADY
     ),
-    "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=2500000"),
+    "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=2500000", unpacked=True),
     # A nanosecond of this guest's time is one instruction.
     "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off", minutes=60),
-    "steady": Machine("linux-6.1", **STEADY),
-    "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1"),
-    "tickless": Machine("linux-6.1", arguments="nohz_full=1"),
-    "coarse": Machine("linux-6.1", arguments="clocksource=jiffies", **STEADY),
+    "steady": Machine("linux-6.1", unpacked=True, **STEADY),
+    "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1", unpacked=True),
+    "tickless": Machine("linux-6.1", arguments="nohz_full=1", unpacked=True),
+    "coarse": Machine("linux-6.1", arguments="clocksource=jiffies", unpacked=True, **STEADY),
 }
 
 
@@ -72,6 +77,19 @@ def fetched(name):
     if not (CACHE / name).is_dir():
         pytest.skip(f"{name} is not fetched; 'tools/bootstrap test' or 'matrix' fetches it")
     return CACHE / name
+
+
+@functools.cache
+def kernel_of(name, unpacked):
+    packed = (fetched(name) / "vmlinuz").read_bytes()
+    if not unpacked:
+        return packed
+    return lzma.LZMADecompressor().decompress(packed[packed.index(b"\xfd7zXZ\0") :])
+
+
+def give_way():
+    """The guests that this thread boots get only the CPU time that nothing else wants."""
+    THIS_THREAD.gives_way = True
 
 
 class Image:
@@ -152,7 +170,7 @@ def dom0_image(machine, guest):
         image.add_libraries(tools / "usr/lib/xen-4.17/bin" / program, search)
     unwinder = "/lib/x86_64-linux-gnu/libgcc_s.so.1"  # loaded when xl cancels a thread
     image.add(unwinder, pathlib.Path(unwinder))
-    image.add("domu/vmlinuz", fetched(machine.kernel) / "vmlinuz")
+    image.add("domu/vmlinuz", kernel_of(machine.kernel, machine.unpacked))
     image.add("domu/initrd", guest.cpio())
     settings = dict(
         name="guest",
@@ -169,11 +187,8 @@ def dom0_image(machine, guest):
     return image
 
 
-def qemu_command(machine, initrd):
-    kernel, arguments = (
-        fetched(machine.kernel) / "vmlinuz",
-        f"{KERNEL_ARGUMENTS} {machine.arguments}",
-    )
+def qemu_command(machine, kernel, initrd):
+    arguments = f"{KERNEL_ARGUMENTS} {machine.arguments}"
     if machine.arch == "arm64":
         command = [need("qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a57"]
     else:
@@ -228,11 +243,12 @@ def boot(name, scenarios, programs=(), files=None):
         image = dom0_image(machine, image)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    initrd, results = folder / "initrd", folder / "results.img"
+    kernel, initrd, results = folder / "kernel", folder / "initrd", folder / "results.img"
+    kernel.write_bytes(kernel_of(machine.kernel, machine.unpacked))
     initrd.write_bytes(image.cpio())
     with results.open("wb") as disk:
         disk.truncate(RESULTS_SIZE)
-    command = qemu_command(machine, initrd)
+    command = qemu_command(machine, kernel, initrd)
     command += (
         "-accel tcg -nographic -no-reboot -nic none -monitor none".split()
         + machine.qemu_options.split()
@@ -242,25 +258,38 @@ def boot(name, scenarios, programs=(), files=None):
         f"file={fetched('disk')}/data.img,if=virtio,format=raw,snapshot=on{machine.disk_options}",
     ]
     command += ["-drive", f"file={results},if=virtio,format=raw"]
+    limit = 60 * machine.minutes
+    if getattr(THIS_THREAD, "gives_way", False):
+        command, limit = [need("chrt"), "--idle", "0", *command], 4 * limit
     with (folder / "console").open("wb") as console:
-        limit = 60 * machine.minutes
         subprocess.run(command, stdin=subprocess.DEVNULL, stdout=console, timeout=limit, check=True)
     with tarfile.open(results) as archive:
         members = [member for member in archive if member.isfile()]
         assert members, (folder / "console").read_text(errors="replace")
         archive.extractall(folder, members)
-    initrd.unlink()
-    results.unlink()
+    for file in kernel, initrd, results:
+        file.unlink()
     return Results(folder, machine)
 
 
-@functools.cache
+def shared(function):
+    """Calls it once, however many threads ask."""
+    lock, cached = threading.Lock(), functools.cache(function)
+
+    def once():
+        with lock:
+            return cached()
+
+    return once
+
+
+@shared
 def boot_for_small_modules():
     """One steady guest for scenarios that would each take little more than their boot."""
     return boot("steady", ["lasting", "arguments", "mappings"])
 
 
-@functools.cache
+@shared
 def boot_for_programs():
     """One steady guest for the scenarios that run programs with their libraries."""
     built = BUILD / "tests"

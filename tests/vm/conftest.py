@@ -5,15 +5,32 @@ import pytest
 
 from support import guest as guests
 
-BACKGROUND = concurrent.futures.ThreadPoolExecutor(max_workers=1)
+BACKGROUND = concurrent.futures.ThreadPoolExecutor(max_workers=2)
 early_boots = {}
 
 
+def is_in_real_time(item):
+    return "boot_alone" in item.fixturenames
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Guests in real time leave a core idle, so they go while the steady ones can still use it."""
+    items.sort(key=lambda item: 0 if is_in_real_time(item) else 1 + ("steady" in item.fixturenames))
+
+
+def boot_in_background(boot, gives_way):
+    if gives_way:
+        guests.give_way()
+    return boot()
+
+
 def pytest_collection_finish(session):
-    """A steady guest runs while the tests before its own do."""
+    """Steady guests run while the tests before their own do."""
+    gives_way = any(map(is_in_real_time, session.items))
     for item in [] if session.config.option.collectonly else session.items:
-        if "steady" in item.fixturenames and item.module not in early_boots:
-            early_boots[item.module] = BACKGROUND.submit(item.module.boot_early)
+        if "steady" in item.fixturenames and (boot := item.module.boot_early) not in early_boots:
+            early_boots[boot] = BACKGROUND.submit(boot_in_background, boot, gives_way)
 
 
 def pytest_sessionfinish():
@@ -23,13 +40,12 @@ def pytest_sessionfinish():
 @pytest.fixture(scope="module")
 def steady(request):
     """The results of the module's boot_early()."""
-    return early_boots[request.module].result()
+    return early_boots[request.module.boot_early].result()
 
 
 @pytest.fixture(scope="session")
 def boot_alone():
-    """For a guest in real time, which another guest would delay."""
-    concurrent.futures.wait(early_boots.values())
+    """For a guest in real time, which no other test runs beside, and steady guests give way to."""
     return guests.boot
 
 

@@ -10,9 +10,7 @@ from support.execs import execs_in, named_rightly
 
 WITH_A_BYSTANDER = "default only static budget attached attached-only orphan flight".split()
 
-
-def boot_early():
-    return guests.boot_for_small_modules()
+boot_early = guests.boot_for_small_modules
 
 
 def trace_of(steady, name):

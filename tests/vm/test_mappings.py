@@ -7,9 +7,7 @@ import pytest
 
 from support import folded, guest, run, samples
 
-
-def boot_early():
-    return guest.boot_for_small_modules()
+boot_early = guest.boot_for_small_modules
 
 
 @pytest.fixture(scope="module")

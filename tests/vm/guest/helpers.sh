@@ -91,6 +91,17 @@ own_cpu_time() {
 	awk '{ print $14 + $15, $16 + $17 }' "/proc/$(cat "$1.pid")/stat"
 }
 
+# copy_kallsyms: until the scenario ends, recorders read a copy, and so start in two thirds of the
+# time. Call real_kallsyms before loading a module or hiding addresses.
+copy_kallsyms() {
+	cat /proc/kallsyms >/tmp/kallsyms
+	mount --bind /tmp/kallsyms /proc/kallsyms
+}
+
+real_kallsyms() {
+	umount /proc/kallsyms
+}
+
 no_instances() {
 	[ -z "$(instances)" ]
 }

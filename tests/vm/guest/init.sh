@@ -25,6 +25,7 @@ else
 		name=$(basename "$scenario" .sh)
 		mkdir "/out/${name#*-}"
 		(cd "/out/${name#*-}" && timeout 600 sh -c ". /guest/helpers.sh; . $scenario" >log 2>&1)
+		umount /proc/kallsyms 2>/dev/null
 		echo "$name ended with status $? at $(cut -d' ' -f1 /proc/uptime) s"
 	done
 	tar -cf "${disk}b" -C /out .

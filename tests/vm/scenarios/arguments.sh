@@ -68,4 +68,3 @@ eventually grep -q Recorded hung.err
 cp hung.wft while-hung.wft
 fsfreeze --unfreeze /data
 finish hung
-umount /proc/kallsyms

@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # Slow programs with known causes, on a disk that is slowed to 2.5 MB/s.
 
+copy_kallsyms
+
 record fsync -- workload fsync 20
 rm /data/journal
 record convoy -- workload convoy 4

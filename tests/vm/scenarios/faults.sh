@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # Things that go wrong during a recording.
 
+copy_kallsyms
+
 begin killed
 workload chain 150
 workload clock >killed.clock

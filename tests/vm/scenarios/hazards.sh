@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # Programs and limits that a recording must survive, and what it must leave alone.
 
+copy_kallsyms
+
 step first-default recorder -- sh -c 'sleep 0.1' --password=hunter2
 step second-default recorder -- true
 step redirected sh -c "umask 022; $RECORD -o - -- true >redirected.wft"
@@ -56,6 +58,7 @@ kill $stuck
 wait $stuck
 
 # Their functions are in no table that the recorder has read.
+real_kallsyms
 rm /data/mapped
 umount /data
 rmmod ext4 jbd2

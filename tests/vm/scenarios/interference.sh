@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # Other tracers and other recorders, beside a recording.
 
+copy_kallsyms
+
 ours() {
 	echo "$TRACEFS"/instances/wakeflame-*[0-9a-f]
 }

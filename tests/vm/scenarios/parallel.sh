@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # Parallel runs of 4 s, each three times: as planted, with the slow part halved, and with the rest.
 
+copy_kallsyms
+
 [ "$(nproc)" -gt 1 ] && export JOBS_BURN=1
 echo >huge.c
 for n in $(seq 15); do echo >"small$n.c"; done

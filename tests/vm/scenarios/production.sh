@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # The flight recorder, markers and the budget.
 
+copy_kallsyms
+
 mkfifo never
 cat never &
 start spike --last 2s --dump-on-wait runnable:400ms -- workload spike 16000

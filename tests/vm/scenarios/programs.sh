@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # User stacks of dynamically linked programs, of Go, and of files that come and go.
 
+copy_kallsyms
+
 for method in perf ftrace; do
 	record "lock-$method" --user-stacks $method -- workload-dynamic contend 15
 	record "dlopen-$method" --user-stacks $method -- loader /lib/libfirst.so /lib/libsecond.so
@@ -61,6 +63,7 @@ for _ in 1 2 3 4; do
 done
 finish lossy
 
+real_kallsyms
 echo 2 >/proc/sys/kernel/kptr_restrict
 record hidden -- workload chain 10
 echo 0 >/proc/sys/kernel/kptr_restrict

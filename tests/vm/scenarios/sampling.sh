@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # In a guest whose clock counts instructions, so that it drops no tick.
 
+copy_kallsyms
+
 record hrtimer -- workload burn 2000
 record interrupt --tick interrupt --without irq -- sh -c 'workload chain 50 & workload burn 2000; wait'
 record frequency -F 997 -- workload-dynamic split 2000

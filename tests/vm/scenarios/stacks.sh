@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # Stacks that frame pointers alone get wrong.
 
+copy_kallsyms
+
 # shellcheck disable=SC2016 # for the inner shell
 record all -- sh -c 'for build in bare linked debug musl i386; do frames-$build; done'
 record library -- frames-linked library

@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # Ends recordings by signal, beside someone else's tracing.
 
+copy_kallsyms
+
 mkdir "$TRACEFS/instances/wakeflame-theirs"
 echo stacktrace >"$TRACEFS/instances/wakeflame-theirs/events/sched/sched_waking/trigger"
 echo 1 >"$TRACEFS/events/sched/sched_process_exec/enable"
