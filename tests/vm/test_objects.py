@@ -10,9 +10,7 @@ from support.resources import coverage, findings, labels_of, long_waits, table
 
 KINDS = "flock fcntl futex global tcp accepted epoll listener tcp6 udp unix poll pipe".split()
 
-
-def boot_early():
-    return guests.boot_for_resources()
+boot_early = guests.boot_for_resources
 
 
 def truths(step):

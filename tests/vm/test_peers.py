@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support import ROOT, folded, guest as guests, info, need, output, run, samples
+from support.resources import coverage, table
 
 
 def boot_early():
@@ -14,6 +15,8 @@ def boot_early():
         (block,) = (block for block in blocks if block.startswith(f"\nsudo {tool} record"))
         commands = re.sub("^sudo ", "", block, flags=re.M).replace("COMMAND", '"$@"')
         functions += f"manual_{tool.replace('-', '_')}() {{{commands}}}\n"
+    (events,) = (block for block in blocks if block.startswith("\n-e block:"))
+    functions += f"resource_events() {{ echo '' {' '.join(events.split())}; }}\n"
     return guests.boot(
         "steady", ["peers"], ["trace-cmd", "perf"], {"manual.sh": functions.encode()}
     )
@@ -59,3 +62,18 @@ def test_block_requests_are_those_that_trace_cmd_reports(steady):
     theirs = re.findall(r"block_rq_issue: +(\d+),(\d+) (\w+) \d+ \(\) (\d+) \+ (\d+)", report)
     fields = r'device=(\d+):(\d+) operation="(\w+)" sector=(\d+) sectors=(\d+)\n\t'
     assert re.findall(fields, run("dump", trace).stdout) == theirs and len(theirs) >= 20
+
+
+@pytest.mark.parametrize("suffix", ["wft", "dat", "report", "script"])
+def test_the_same_events_give_the_same_labels(steady, suffix):
+    trace = steady.folder / f"peers/resources.{suffix}"
+    # Only our own recorder stores the name of a disk whose number is not fixed.
+    disk = "[disk vda]" if suffix == "wft" else "[disk 254:0]"
+    waiters = {
+        label: {party["name"] for party in row["waiters"]} for label, row in table(trace).items()
+    }
+    assert "tcp" in waiters["[tcp 127.0.0.5:62123]"] and "direct" in waiters[disk]
+    assert "committer" in waiters["[journal vda]"] and "sync" in waiters["[work wb_workfn]"]
+    lines = folded("chain", trace).of("direct").under("io_schedule", "--")
+    assert coverage(lines, disk) == 1 and lines.calling(disk, "--", "direct").total() > 0
+    assert not [note for note in info(trace)["warnings"] if "understood" in note]

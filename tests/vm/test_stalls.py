@@ -9,9 +9,7 @@ REQUEST_NS = 15e6
 ELSEWHERE = {"do_swap_page", "wait_transaction_locked", "do_get_write_access"}
 QUOTA = "[throttled /shop]"
 
-
-def boot_early():
-    return guests.boot_for_resources()
+boot_early = guests.boot_for_resources
 
 
 @pytest.mark.parametrize(

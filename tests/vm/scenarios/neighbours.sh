@@ -4,6 +4,7 @@
 umount /data
 printf 'o\nn\np\n1\n\n+8M\nn\np\n2\n\n\nw\n' | fdisk /dev/vda >/dev/null
 insmod /spare/dm-mod.ko
+copy_kallsyms
 
 # share NAME WRITERS_DEVICE HOGS_DEVICE: the writer's waits without the hogs are its own share.
 share() {

@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # Waits on locks, futexes, sockets and pipes, and descriptors that change.
 
+copy_kallsyms
 ip link set lo up
 step doctor "$TOOL" doctor
 record all -- workload objects 20

@@ -13,6 +13,20 @@ step perf manual_perf sh -c "$job"
 step blocks trace-cmd record -o blocks.dat -e block_rq_issue -R stacktrace \
 	dd if=/dev/zero of=/data/written bs=64k count=20 oflag=direct conv=fsync
 
+ip link set lo up
+job='workload objects 5 tcp; workload commit 3 committer /data/log; workload write-buffered 2 dirtier /data/log
+	sync; workload read-directly 3 direct /data/written'
+# shellcheck disable=SC2046 # several words
+step resources-trace-cmd trace-cmd record -o resources.dat -C mono -e sched_switch -R stacktrace \
+	-e sched_waking -R stacktrace $(resource_events) sh -c "$job"
+trace-cmd report resources.dat >resources.report
+# shellcheck disable=SC2046 # several words
+step resources-perf perf record -o resources.data -a -g -e sched:sched_switch -e sched:sched_waking \
+	$(resource_events) sh -c "$job"
+perf script -i resources.data >resources.script
+record resources -- sh -c "$job"
+job='workload chain 25; workload burn 500'
+
 cd "$TRACEFS" || exit
 echo 8192 >buffer_size_kb
 for option in record-tgid sym-offset sym-addr stacktrace userstacktrace; do echo 1 >"options/$option"; done

@@ -5,6 +5,7 @@
 insmod /spare/configfs.ko
 insmod /spare/null_blk.ko nr_devices=2 gb=1 memory_backed=1 irqmode=2 completion_nsec=15000000 \
 	hw_queue_depth=4 no_sched=1 max_sectors=64
+copy_kallsyms
 mount -o remount,ro /data
 dd if=/dev/vda of=/dev/nullb0 bs=1M oflag=direct
 mount -o remount,rw /data
