@@ -31,7 +31,8 @@ struct wf_host *wf_host_new(const struct wf_job *job, const struct wf_common *co
 	host->store = common->store;
 	host->pools = common->pools;
 	host->pools->is_wanted |= job->options.grouping == WF_BY_POOL;
-	host->paths->has_labels |= job->options.shows_resources || common->filter->frames.focus.text ||
+	host->paths->has_labels |= job->options.shows_resources ||
+				   common->filter->frames.focus.text ||
 				   common->filter->frames.ignore.text;
 	host->progress = common->progress;
 	host->scope = (struct wf_scope){ common->filter, common->paths->trace, common->summary,

@@ -57,12 +57,13 @@ static void push_frames(struct wf_results *results, wf_path path)
 
 			bool is_label = key.kind == WF_FRAME_LABEL;
 
-			*frame = wf_profile_frame(results->job->profile,
-						  wf_trace_text(results->paths->trace, name),
-						  is_label ? WF_FRAME_NOTE : key.kind, key.activity);
+			*frame = wf_profile_frame(
+				results->job->profile, wf_trace_text(results->paths->trace, name),
+				is_label ? WF_FRAME_NOTE : key.kind, key.activity);
 			/* It is there only for --focus and --ignore to match. */
 			if (*frame && is_label && !results->job->options.shows_resources)
-				results->job->profile->frames.items[*frame - 1].matches |= WF_MATCHES_HIDE;
+				results->job->profile->frames.items[*frame - 1].matches |=
+					WF_MATCHES_HIDE;
 			pass_origin(results, key, *frame);
 		}
 		wf_vec_push(&results->line, *frame);

@@ -47,10 +47,12 @@ static struct wf_error *explain_threads(const struct wf_scope *scope)
 		return wf_fail(WF_ERR_NO_MATCH,
 			       "only threads outside the target match; add --all to see them");
 	if (scope->filter->cgroup && !scope->found_cgroup)
-		return wf_fail(WF_ERR_NO_MATCH, "no thread is in the cgroup '%s'; %s", scope->filter->cgroup,
-			       scope->summary->has_cgroups
-				       ? "'wakeflame threads --all --json' gives each one's"
-				       : "this trace does not say which cgroups its threads are in");
+		return wf_fail(
+			WF_ERR_NO_MATCH, "no thread is in the cgroup '%s'; %s",
+			scope->filter->cgroup,
+			scope->summary->has_cgroups
+				? "'wakeflame threads --all --json' gives each one's"
+				: "this trace does not say which cgroups its threads are in");
 	if (!scope->filter->name.text ||
 	    (scope->name_verdicts.count &&
 	     memchr(scope->name_verdicts.items, WF_NAME_MATCHES, scope->name_verdicts.count)))

@@ -27,7 +27,8 @@ static bool name_matches(struct wf_scope *scope, wf_name name)
 
 static bool is_in_cgroup(struct wf_scope *scope, const struct wf_thread *thread)
 {
-	bool is_in = wf_cgroup_holds(scope->filter->cgroup, wf_trace_text(scope->trace, thread->cgroup));
+	bool is_in =
+		wf_cgroup_holds(scope->filter->cgroup, wf_trace_text(scope->trace, thread->cgroup));
 
 	scope->found_cgroup |= is_in;
 	return is_in;
@@ -36,7 +37,8 @@ static bool is_in_cgroup(struct wf_scope *scope, const struct wf_thread *thread)
 static inline bool is_picked(struct wf_scope *scope, const struct wf_thread *thread, wf_name name)
 {
 	const struct wf_filter *filter = scope->filter;
-	bool picked = (!filter->cgroup || is_in_cgroup(scope, thread)) && (!filter->name.text || name_matches(scope, name)) &&
+	bool picked = (!filter->cgroup || is_in_cgroup(scope, thread)) &&
+		      (!filter->name.text || name_matches(scope, name)) &&
 		      wf_ranges_allow(&filter->pids, thread->pid) &&
 		      wf_ranges_allow(&filter->tids, thread->tid);
 

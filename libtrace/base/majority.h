@@ -10,7 +10,8 @@ struct wf_majority {
 	uint64_t lead; /* the leader has at least this much of the weight */
 };
 
-static inline void wf_majority_vote(struct wf_majority *majority, uint64_t candidate, uint64_t weight)
+static inline void wf_majority_vote(struct wf_majority *majority, uint64_t candidate,
+				    uint64_t weight)
 {
 	if (majority->leader == candidate)
 		majority->lead += weight;

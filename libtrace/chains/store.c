@@ -54,7 +54,8 @@ static struct wf_history *history_of(struct wf_store *store, const struct wf_thr
 }
 
 /* The chain goes on with the history of `next`, if that is not NULL. */
-static uint32_t intern_hop(struct wf_store *store, struct wf_hop wanted, const struct wf_thread *next)
+static uint32_t intern_hop(struct wf_store *store, struct wf_hop wanted,
+			   const struct wf_thread *next)
 {
 	wanted.key.thread = next && !next->idle && history_of(store, next) ? next->id : 0;
 
@@ -89,36 +90,45 @@ static uint32_t state_before_fork(struct wf_store *store, const struct wf_thread
 	struct wf_paths *paths = store->paths;
 	wf_path path = wf_paths_note(paths, add_dashes(paths, 0), "[fork]", WF_ACTIVITY_WAKING);
 	struct wf_hop hop = { .key.path = add_thread(paths, path, child->parent_name),
-			      .name = child->parent_name, child->parent };
+			      .name = child->parent_name,
+			      child->parent };
 
-	return wf_store_intern_state(store, &(struct wf_state){ .hop = intern_hop(store, hop, child->parent),
-								.kind = WF_UNBORN });
+	return wf_store_intern_state(
+		store, &(struct wf_state){ .hop = intern_hop(store, hop, child->parent),
+					   .kind = WF_UNBORN });
 }
 
 static uint32_t state_of_deputy(struct wf_store *store, const struct wf_deputy *deputy)
 {
-	struct wf_hop hop = { .key.path = add_principal(store->paths, 0, deputy->work, deputy->principal_name),
-			      .name = deputy->principal_name, deputy->principal };
+	struct wf_hop hop = { .key.path = add_principal(store->paths, 0, deputy->work,
+							deputy->principal_name),
+			      .name = deputy->principal_name,
+			      deputy->principal };
 
-	return wf_store_intern_state(store, &(struct wf_state){ store->running, intern_hop(store, hop, NULL),
+	return wf_store_intern_state(store, &(struct wf_state){ store->running,
+								intern_hop(store, hop, NULL),
 								.kind = WF_RUNNING });
 }
 
 static uint32_t hop_of(struct wf_store *store, const struct wf_span *span)
 {
 	const struct wf_waker *waker = &span->wait->waker;
-	struct wf_hop hop = { .key.path = wf_paths_hop(store->paths, 0, waker), .name = waker->name, waker->thread };
+	struct wf_hop hop = { .key.path = wf_paths_hop(store->paths, 0, waker),
+			      .name = waker->name,
+			      waker->thread };
 	bool is_packet = waker->origin == waker->thread;
 
 	if (!waker->origin || (span->end > waker->handed_over && !is_packet))
 		return intern_hop(store, hop, waker->thread);
 	/* What its sender did after that held nothing up. */
 	if (span->end > waker->handed_over) {
-		hop.key.path = wf_paths_note(store->paths, hop.key.path, "[packet queued]", WF_ACTIVITY_RUNNABLE);
+		hop.key.path = wf_paths_note(store->paths, hop.key.path, "[packet queued]",
+					     WF_ACTIVITY_RUNNABLE);
 		return intern_hop(store, hop, NULL);
 	}
 	if (waker->resource_kind == WF_RESOURCE_WORK && !is_packet) {
-		hop.key.path = add_principal(store->paths, hop.key.path, waker->resource, waker->origin_name);
+		hop.key.path = add_principal(store->paths, hop.key.path, waker->resource,
+					     waker->origin_name);
 		hop.name = waker->origin_name;
 	}
 	hop.thread = waker->origin;
@@ -128,7 +138,8 @@ static uint32_t hop_of(struct wf_store *store, const struct wf_span *span)
 static uint32_t runnable_state(struct wf_store *store, const struct wf_span *span)
 {
 	const struct wf_wait *wait = span->wait;
-	struct wf_state state = { store->runqueue, .cpu = span->cpu, WF_RUNNABLE, .stall = span->throttle };
+	struct wf_state state = { store->runqueue, .cpu = span->cpu, WF_RUNNABLE,
+				  .stall = span->throttle };
 
 	if (span->throttle)
 		state.doing = wf_paths_throttle(store->paths, 0, span->throttle);
@@ -166,8 +177,9 @@ static uint32_t state_of(struct wf_store *store, const struct wf_span *span)
 {
 	switch (span->kind) {
 	case WF_RUNNING:
-		return span->deputy && span->deputy->principal ? state_of_deputy(store, span->deputy)
-							       : store->running_state;
+		return span->deputy && span->deputy->principal
+			       ? state_of_deputy(store, span->deputy)
+			       : store->running_state;
 	case WF_RUNNABLE:
 		return runnable_state(store, span);
 	case WF_BLOCKED:
@@ -183,7 +195,8 @@ static uint32_t state_of_service(struct wf_store *store, const struct wf_service
 	struct wf_paths *paths = store->paths;
 	struct wf_state state = { .kind = WF_BLOCKED, .stall = service->disk->name };
 
-	state.doing = wf_paths_frame(paths, 0, service->disk->name, WF_FRAME_NOTE, WF_ACTIVITY_WAKING);
+	state.doing =
+		wf_paths_frame(paths, 0, service->disk->name, WF_FRAME_NOTE, WF_ACTIVITY_WAKING);
 	if (!service->submitter) {
 		state.doing = wf_paths_join(paths, state.doing, store->unknown.doing);
 		return wf_store_intern_state(store, &state);
@@ -191,12 +204,14 @@ static uint32_t state_of_service(struct wf_store *store, const struct wf_service
 
 	wf_path path = add_thread(paths, add_dashes(paths, 0), service->name);
 
-	state.hop = intern_hop(store,
-			       (struct wf_hop){ .key.path = add_principal(paths, path, deputy->work, deputy->principal_name),
-						.name = deputy->principal ? deputy->principal_name : service->name,
-						deputy->principal ? deputy->principal : service->submitter,
-						.is_submitter = true },
-			       NULL);
+	state.hop = intern_hop(
+		store,
+		(struct wf_hop){ .key.path = add_principal(paths, path, deputy->work,
+							   deputy->principal_name),
+				 .name = deputy->principal ? deputy->principal_name : service->name,
+				 deputy->principal ? deputy->principal : service->submitter,
+				 .is_submitter = true },
+		NULL);
 	return wf_store_intern_state(store, &state);
 }
 

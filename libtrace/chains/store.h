@@ -23,7 +23,7 @@ struct wf_hop {
 	} key;
 	wf_name name;
 	const struct wf_thread *thread; /* NULL for an interrupt */
-	bool is_submitter;		/* it leads from a disk to the thread whose request it served */
+	bool is_submitter; /* it leads from a disk to the thread whose request it served */
 };
 
 /* After the kinds of span: the time before a thread's fork, whose hop leads to its parent. */

@@ -87,7 +87,8 @@ struct wf_blocking_call wf_describe_call(struct wf_trace *trace, const struct wf
 		if (!innermost && !has_any_prefix(name, scheduling))
 			innermost = wf_trace_name(trace, name);
 		if (system_call)
-			call.name = wf_trace_name_bytes(trace, system_call, strcspn(system_call, "."));
+			call.name =
+				wf_trace_name_bytes(trace, system_call, strcspn(system_call, "."));
 		else if (has_any_prefix(name, faults))
 			call.name = wf_trace_name(trace, "a page fault");
 	}

@@ -46,7 +46,8 @@ struct wait {
 };
 
 /* A thread that waits for its own requests is behind nobody. */
-static struct wf_cause with_disk_user(struct wf_cause cause, const struct wf_gist *gist, wf_name waiter)
+static struct wf_cause with_disk_user(struct wf_cause cause, const struct wf_gist *gist,
+				      wf_name waiter)
 {
 	if (cause.kind == WF_CAUSE_CALL && gist->disk && gist->disk_user != waiter) {
 		cause.holder = gist->disk_user;
@@ -111,7 +112,8 @@ static uint64_t whole_length(const struct judge *judge, const struct wait *wait)
 
 	do
 		next = wf_store_span_at(store, wait->span.thread, next.end);
-	while (wf_store_state(store, next.value)->flags & (WF_STATE_AFTER_BLOCK | WF_STATE_GOES_ON));
+	while (wf_store_state(store, next.value)->flags &
+	       (WF_STATE_AFTER_BLOCK | WF_STATE_GOES_ON));
 	return next.start - wait->span.whole.start;
 }
 
@@ -259,9 +261,11 @@ static void judge_runnable(struct judge *judge, struct wait *wait)
 
 	if (!wf_host_keeps_matches(judge->evidence->host, wait->matches))
 		return;
-	wait->given.labels = (struct wf_labels){ { [WF_OWN_STALL] = throttle, [WF_END_STALL] = throttle } };
+	wait->given.labels =
+		(struct wf_labels){ { [WF_OWN_STALL] = throttle, [WF_END_STALL] = throttle } };
 	if (throttle)
-		give(judge, wait, WF_FINDING_HELD, &(struct wf_cause){ WF_CAUSE_THROTTLED, .stall = throttle },
+		give(judge, wait, WF_FINDING_HELD,
+		     &(struct wf_cause){ WF_CAUSE_THROTTLED, .stall = throttle },
 		     wait->span.to - wait->span.from);
 	else
 		blame_holders(judge, wait);

@@ -35,7 +35,7 @@ struct wf_cause {
 	uint32_t kind;
 	uint32_t via; /* the wakers' names, nearest first, as an id in `name_lists` */
 	wf_name call, holder;
-	wf_name stall; /* of a call, the disk that was serving `holder` */
+	wf_name stall;		      /* of a call, the disk that was serving `holder` */
 	uint8_t is_disk, lacks_waker; /* of the call */
 	uint16_t left_out;	      /* an enum wf_left_out */
 };

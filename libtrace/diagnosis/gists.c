@@ -23,8 +23,10 @@ static uint32_t label_doing(void *context, const struct wf_state *state)
 				  .matches = wf_host_path_matches(gists->evidence->host,
 								  state->doing) };
 
-	/* A futex's address is no help at the far end of a chain, and would keep equal chains apart. */
-	if (!wf_starts_with(wf_trace_text(wf_host_trace(gists->evidence->host), state->resource), "[futex 0x"))
+	/* A futex's address is no help at the far end of a chain, and would keep equal chains
+	 * apart. */
+	if (!wf_starts_with(wf_trace_text(wf_host_trace(gists->evidence->host), state->resource),
+			    "[futex 0x"))
 		doing.resource = state->resource;
 	doing.stall = state->stall;
 	if (state->kind == WF_RUNNABLE && state->stall)
@@ -109,8 +111,12 @@ static struct wf_gist lengthen(struct wf_gists *gists, struct wf_step step, stru
 	if (!step.doing)
 		return gist;
 	if (gist.last && (gist.left_out == WF_LEAVES_OUT_ALL || gists->gists.count > MOST_GISTS))
-		return (struct wf_gist){ gist.last, .disk = gist.disk, gist.disk_user, .left_out = WF_LEAVES_OUT_ALL,
-					 .tracing = gist.tracing, .matches = gist.matches };
+		return (struct wf_gist){ gist.last,
+					 .disk = gist.disk,
+					 gist.disk_user,
+					 .left_out = WF_LEAVES_OUT_ALL,
+					 .tracing = gist.tracing,
+					 .matches = gist.matches };
 	gist.last = gist.last ? gist.last : step.doing;
 	if (gist.nearest[0] != waker.group) {
 		gist.nearest[1] = gist.nearest[0];

@@ -30,8 +30,8 @@ struct wf_waker_row {
 
 /* It covers the user threads on a chain, up to its first kernel thread or interrupt. */
 struct wf_gist {
-	uint32_t last; /* what the last of them was doing; 0 if there is none */
-	uint32_t via;  /* as in a struct wf_cause */
+	uint32_t last;		 /* what the last of them was doing; 0 if there is none */
+	uint32_t via;		 /* as in a struct wf_cause */
 	wf_name disk, disk_user; /* if the last of them was waiting for that one's request there */
 	/* The nearest two that have different names, and whether each was itself in a wait */
 	wf_name nearest[2];

@@ -90,7 +90,8 @@ static void learn_from_thread(struct learning *learning, uint32_t thread)
 
 		const struct wf_state *state = wf_store_state(store, span.value);
 
-		if (state->kind == WF_RUNNABLE ? state->stall != 0 : state->kind != WF_BLOCKED || !state->hop)
+		if (state->kind == WF_RUNNABLE ? state->stall != 0
+					       : state->kind != WF_BLOCKED || !state->hop)
 			continue;
 
 		wf_name group = wf_host_pool(evidence->host,

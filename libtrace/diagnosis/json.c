@@ -33,7 +33,9 @@ static void set_resource(struct json_object *object, const struct wf_diagnosis *
 
 	if (place == WF_END_RESOURCE && cause->stall)
 		label = cause->stall;
-	wf_json_set_text(object, "resource", cause->kind == WF_CAUSE_STEAL ? "[steal]" : text_or_null(diagnosis, label));
+	wf_json_set_text(object, "resource",
+			 cause->kind == WF_CAUSE_STEAL ? "[steal]"
+						       : text_or_null(diagnosis, label));
 }
 
 /* The last waker is the cause's group, and not a step on the way to it. */
@@ -44,7 +46,8 @@ static void set_cause(struct json_object *object, const struct wf_diagnosis *dia
 	bool ends_at_disk_user = cause->kind == WF_CAUSE_CALL && cause->holder;
 	struct wf_names wakers = wf_cause_via(diagnosis, cause);
 	struct json_object *via = json_object_new_array(), *end = json_object_new_object();
-	wf_name group = wakers.count && !ends_at_disk_user ? wf_names_at(wakers, wakers.count - 1) : cause->holder;
+	wf_name group = wakers.count && !ends_at_disk_user ? wf_names_at(wakers, wakers.count - 1)
+							   : cause->holder;
 
 	for (size_t i = 0; i + !ends_at_disk_user < wakers.count; i++)
 		wf_json_append(

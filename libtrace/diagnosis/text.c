@@ -168,7 +168,9 @@ static void write_longest(const struct wf_diagnosis *diagnosis, FILE *out)
 		fprintf(out, "%10s  ", wf_duration_text(wait->length).text);
 		wf_write_text(out, wf_trace_text(diagnosis->trace, wait->name));
 		fputs(" waited ", out);
-		wf_write_text(out, wf_cause_text(diagnosis, wait->group, wait->cause, &wait->labels).text);
+		wf_write_text(
+			out,
+			wf_cause_text(diagnosis, wait->group, wait->cause, &wait->labels).text);
 		fprintf(out,
 			"\n%12s%s--tid %d --from %" PRIu64 ".%09" PRIu64 " --to %" PRIu64
 			".%09" PRIu64 "\n",

@@ -18,13 +18,14 @@ static WF_PRINTF(2, 3) void append(struct wf_sentence *sentence, const char *for
 	va_end(args);
 }
 
-static void append_label(struct wf_sentence *sentence, const struct wf_trace *trace, const char *before,
-			 wf_name label)
+static void append_label(struct wf_sentence *sentence, const struct wf_trace *trace,
+			 const char *before, wf_name label)
 {
 	const char *text = wf_trace_text(trace, label);
 
 	if (label)
-		append(sentence, "%s%.*s%s", before, LONGEST_LABEL, text, strlen(text) > LONGEST_LABEL ? "...]" : "");
+		append(sentence, "%s%.*s%s", before, LONGEST_LABEL, text,
+		       strlen(text) > LONGEST_LABEL ? "...]" : "");
 }
 
 static void append_call(struct wf_sentence *sentence, const struct wf_trace *trace,
@@ -32,9 +33,11 @@ static void append_call(struct wf_sentence *sentence, const struct wf_trace *tra
 {
 	wf_name resource = labels->at[WF_END_RESOURCE], stall = labels->at[WF_END_STALL];
 
-	append(sentence, "%s%s", wf_trace_text(trace, cause->call), cause->is_disk ? " (disk I/O)" : "");
+	append(sentence, "%s%s", wf_trace_text(trace, cause->call),
+	       cause->is_disk ? " (disk I/O)" : "");
 	append_label(sentence, trace, " on ", resource);
-	append_label(sentence, trace, resource ? " and " : " on ", stall == cause->stall || stall == resource ? 0 : stall);
+	append_label(sentence, trace, resource ? " and " : " on ",
+		     stall == cause->stall || stall == resource ? 0 : stall);
 	append_label(sentence, trace, ", behind the requests of ", cause->holder);
 	append_label(sentence, trace, " on ", cause->stall);
 	if (cause->lacks_waker)
@@ -107,7 +110,8 @@ struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
 	struct wf_sentence sentence = { "" };
 
 	append(&sentence, "%s waited %.*f%% of its time %s", wf_trace_text(diagnosis->trace, group),
-	       percent < 1, percent, wf_cause_text(diagnosis, group, finding->key.cause, &finding->labels).text);
+	       percent < 1, percent,
+	       wf_cause_text(diagnosis, group, finding->key.cause, &finding->labels).text);
 	if (finding->estimated &&
 	    wf_cause_at(diagnosis, finding->key.cause)->kind != WF_CAUSE_STEAL)
 		append(&sentence, " (estimated)");

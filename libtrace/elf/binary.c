@@ -32,7 +32,8 @@ static void read_segments(struct wf_binary *binary, Elf *elf)
 
 		if (header.p_type == PT_LOAD) {
 			wf_vec_push(&binary->segments, region);
-			binary->image_end = WF_MAX(binary->image_end, header.p_vaddr + header.p_memsz);
+			binary->image_end =
+				WF_MAX(binary->image_end, header.p_vaddr + header.p_memsz);
 		} else if (header.p_type == PT_GNU_EH_FRAME) {
 			binary->eh_frame_header = region;
 		} else if (header.p_type == PT_NOTE) {

@@ -81,7 +81,7 @@ struct wf_binary {
 	bool functions_listed;
 	WF_VEC(struct function) variables;
 	bool variables_listed;
-	uint64_t image_end; /* of all that is loaded, the zeroed data too */
+	uint64_t image_end;	      /* of all that is loaded, the zeroed data too */
 	struct frame_index frames[2]; /* of .eh_frame and of .debug_frame */
 };
 

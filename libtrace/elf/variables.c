@@ -7,7 +7,8 @@ static int by_address_and_name(const void *left, const void *right)
 {
 	const struct function *a = left, *b = right;
 
-	return a->address != b->address ? WF_COMPARE(a->address, b->address) : WF_COMPARE(a->name, b->name);
+	return a->address != b->address ? WF_COMPARE(a->address, b->address)
+					: WF_COMPARE(a->name, b->name);
 }
 
 static bool is_writable(Elf *elf, const GElf_Sym *symbol)
@@ -15,7 +16,8 @@ static bool is_writable(Elf *elf, const GElf_Sym *symbol)
 	GElf_Shdr section;
 
 	return symbol->st_shndx < SHN_LORESERVE &&
-	       gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) && (section.sh_flags & SHF_WRITE);
+	       gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) &&
+	       (section.sh_flags & SHF_WRITE);
 }
 
 static void list_variables(struct wf_binary *binary)

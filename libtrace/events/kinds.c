@@ -4,7 +4,11 @@
 #define HANDLER WF_KIND_IS_HANDLER
 #define ADDRESS WF_KIND_HAS_ADDRESS
 #define DEVICE WF_KIND_ON_DEVICE
-#define REQUEST .other = "device", "operation", "sector", { "sectors" }
+#define REQUEST                                   \
+	.other = "device", "operation", "sector", \
+	{                                         \
+		"sectors"                         \
+	}
 
 const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_OTHER] = { "other", .other_name = "event" },
@@ -30,7 +34,8 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_DIRTY_PAUSE] = { .name = "dirty_pause" },
 	[WF_EVENT_RECLAIM_START] = { .name = "reclaim_start" },
 	[WF_EVENT_RECLAIM_END] = { .name = "reclaim_end" },
-	[WF_EVENT_TCP_SEGMENT] = { "tcp_segment", .other_name = "peer", "ports", .own_name = "local" },
+	[WF_EVENT_TCP_SEGMENT] = { "tcp_segment", .other_name = "peer", "ports",
+				   .own_name = "local" },
 	[WF_EVENT_TCP_LISTEN] = { "tcp_listen", .other = "port" },
 	[WF_EVENT_PACKET_SENT] = { "packet_sent", ADDRESS, .value = "packet" },
 	[WF_EVENT_PACKET_RECEIVED] = { "packet_received", ADDRESS, .value = "packet" },
@@ -48,7 +53,11 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_CHANNEL] = { "channel", .other = "irq", "kind" },
 	[WF_EVENT_SLEEPER] = { .name = "sleeper" },
 	[WF_EVENT_ARGUMENTS] = { "arguments", .other_name = "all", .own_name = "subject" },
-	[WF_EVENT_RESOURCE] = { "resource", .other_name = "object", "number", { "since" }, "local" },
+	[WF_EVENT_RESOURCE] = { "resource",
+				.other_name = "object",
+				"number",
+				{ "since" },
+				"local" },
 	[WF_EVENT_DEVICE] = { "device", DEVICE, .other = "device", "device_name" },
 	[WF_EVENT_LISTENER] = { "listener", .other = "port" },
 	[WF_EVENT_CGROUP] = { "cgroup", .other_name = "cgroup" },

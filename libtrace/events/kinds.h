@@ -5,9 +5,9 @@
 #include <wakeflame/event.h>
 
 enum wf_kind_trait {
-	WF_KIND_HAS_STACK = 1 << 0,  /* ftrace may write a stack after it */
-	WF_KIND_IS_HANDLER = 1 << 1, /* `detail` is an enum wf_handler_kind, not a state */
-	WF_KIND_ON_DEVICE = 1 << 2,  /* `other` is a device number of the kernel */
+	WF_KIND_HAS_STACK = 1 << 0,   /* ftrace may write a stack after it */
+	WF_KIND_IS_HANDLER = 1 << 1,  /* `detail` is an enum wf_handler_kind, not a state */
+	WF_KIND_ON_DEVICE = 1 << 2,   /* `other` is a device number of the kernel */
 	WF_KIND_HAS_ADDRESS = 1 << 3, /* `value` is an address, or 0 if there is none */
 };
 

@@ -24,7 +24,8 @@ wf_name wf_ftrace_host_name(struct wf_ftrace *ftrace, const uint8_t *address, si
 				  ? 0
 				  : wf_load(address, sizeof(uint16_t), ftrace->big_endian);
 	bool is_ipv4 = family == FAMILY_IPV4;
-	struct known_host host = { .size = is_ipv4 ? sizeof(struct in_addr) : sizeof(struct in6_addr) };
+	struct known_host host = { .size = is_ipv4 ? sizeof(struct in_addr)
+						   : sizeof(struct in6_addr) };
 	char text[INET6_ADDRSTRLEN];
 
 	if (!is_ipv4 && family != FAMILY_IPV6)

@@ -26,9 +26,9 @@ struct wf_decoder {
 	const char *fields[WF_MAX_FIELDS];
 	/*
 	 * How the kernel prints them, in the same order: %d is a number, %x a hexadecimal one, %D a
-	 * device, %w a word, %f a function, %a an address before its port, and %s the rest. %_ skips
-	 * up to the text that follows it, and %0 passes over a field that is not printed. NULL if the
-	 * text has dialects, and so a parser.
+	 * device, %w a word, %f a function, %a an address before its port, and %s the rest. %_
+	 * skips up to the text that follows it, and %0 passes over a field that is not printed.
+	 * NULL if the text has dialects, and so a parser.
 	 */
 	const char *printed;
 };

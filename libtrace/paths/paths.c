@@ -214,7 +214,8 @@ wf_path wf_paths_wait_stacks(struct wf_paths *paths, wf_path path, const struct 
 
 static wf_path add_label(struct wf_paths *paths, wf_path path, wf_name label)
 {
-	return label ? wf_paths_frame(paths, path, label, WF_FRAME_LABEL, WF_ACTIVITY_BLOCKED) : path;
+	return label ? wf_paths_frame(paths, path, label, WF_FRAME_LABEL, WF_ACTIVITY_BLOCKED)
+		     : path;
 }
 
 wf_path wf_paths_resources(struct wf_paths *paths, wf_path path, const struct wf_wait *wait)

@@ -1,7 +1,8 @@
 /*
  * perf's records, in this machine's byte order. Each must be aligned, and as long as its header
  * says. A sample has TID, TIME and CALLCHAIN, then perhaps RAW, then perhaps REGS_USER (those of
- * struct wf_registers, and with RAW a call's first argument) with STACK_USER. Other records end in TIME.
+ * struct wf_registers, and with RAW a call's first argument) with STACK_USER. Other records end in
+ * TIME.
  */
 #ifndef WF_PERF_RECORDS_H
 #define WF_PERF_RECORDS_H

@@ -4,7 +4,8 @@ bool wf_cgroup_holds(const char *cgroup, const char *path)
 {
 	size_t length = strcmp(cgroup, "/") == 0 ? 0 : strlen(cgroup);
 
-	return strncmp(path, cgroup, length) == 0 && (path[length] == '/' || (length && !path[length]));
+	return strncmp(path, cgroup, length) == 0 &&
+	       (path[length] == '/' || (length && !path[length]));
 }
 
 char *wf_cgroup_path(const char *typed)

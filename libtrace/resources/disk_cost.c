@@ -19,7 +19,8 @@ void wf_disk_cost_learn(struct wf_disk_cost *cost, uint64_t gap, uint64_t sector
 	if (cost->previous_size) {
 		cost->count = WF_MIN(cost->count + 1, REMEMBERED_REQUESTS);
 		add_point(&cost->by_own_size, cost->count, (double)sectors, (double)gap);
-		add_point(&cost->by_previous_size, cost->count, (double)(cost->previous_size - 1), (double)gap);
+		add_point(&cost->by_previous_size, cost->count, (double)(cost->previous_size - 1),
+			  (double)gap);
 	}
 	cost->previous_size = sectors + 1;
 }
@@ -41,5 +42,6 @@ double wf_disk_cost_of_a_request(const struct wf_disk_cost *cost)
 	double own = fixed_part(&cost->by_own_size), previous = fixed_part(&cost->by_previous_size);
 	double least = WF_MIN(own, previous);
 
-	return cost->count < FEWEST_REQUESTS ? USUAL_COST : WF_MAX(WF_MIN(least, HIGHEST_COST), LEAST_COST);
+	return cost->count < FEWEST_REQUESTS ? USUAL_COST
+					     : WF_MAX(WF_MIN(least, HIGHEST_COST), LEAST_COST);
 }

@@ -66,7 +66,8 @@ static struct wf_disk *disk_of(struct wf_disks *disks, const struct wf_event *ev
 static void serve(const struct wf_disks *disks, struct wf_disk *disk, struct disk_user *user,
 		  uint64_t ns)
 {
-	struct wf_service service = { &disk->thread, disk->shared_until, disk->shared_until + ns, .submitter = NULL };
+	struct wf_service service = { &disk->thread, disk->shared_until, disk->shared_until + ns,
+				      .submitter = NULL };
 
 	disk->shared_until = service.end;
 	if (user)
@@ -106,7 +107,8 @@ static void share_until(const struct wf_disks *disks, struct wf_disk *disk, uint
 		uint64_t left = now - disk->shared_until;
 
 		if (user != most_owed && user->owed >= SHORTEST_SHARE)
-			serve(disks, disk, user, user->owed < (double)left ? (uint64_t)user->owed : left);
+			serve(disks, disk, user,
+			      user->owed < (double)left ? (uint64_t)user->owed : left);
 	}
 	serve(disks, disk, most_owed, now - disk->shared_until);
 }
@@ -196,7 +198,8 @@ struct wf_disk *wf_disks_follow(struct wf_disks *disks, const struct wf_event *e
 		set_size(disk, request, sectors + 1);
 		request->time = event->time;
 	} else if (request->size) {
-		wf_disk_cost_learn(&disk->cost, event->time - WF_MIN(event->time, disk->last_progress), sectors);
+		wf_disk_cost_learn(&disk->cost,
+				   event->time - WF_MIN(event->time, disk->last_progress), sectors);
 		disk->last_progress = event->time;
 		set_size(disk, request, 0);
 		request->time = request->submitter = 0;

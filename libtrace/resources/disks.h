@@ -24,21 +24,23 @@ struct wf_disk {
 };
 
 struct device_row {
-		int32_t key;
-		wf_name name;
-		struct wf_disk *disk;
-	};
+	int32_t key;
+	wf_name name;
+	struct wf_disk *disk;
+};
 
-struct submitter_row { struct wf_submitter key; };
+struct submitter_row {
+	struct wf_submitter key;
+};
 
 struct request_row {
-		struct request_key {
-			uint64_t device, sector;
-		} key;
-		uint64_t time;	    /* of its latest event; 0 once it is done */
-		uint64_t size; /* its sectors plus one; 0 until it is issued */
-		uint32_t submitter; /* its id, or 0 */
-	};
+	struct request_key {
+		uint64_t device, sector;
+	} key;
+	uint64_t time;	    /* of its latest event; 0 once it is done */
+	uint64_t size;	    /* its sectors plus one; 0 until it is issued */
+	uint32_t submitter; /* its id, or 0 */
+};
 
 /* Set the first three members, and leave the rest zero. */
 struct wf_disks {

@@ -25,7 +25,8 @@ static wf_name spell(struct wf_resources *resources, const struct label_key *key
 				    wf_trace_text(trace, name));
 }
 
-static wf_name label(struct wf_resources *resources, const char *word, wf_name name, uint64_t number)
+static wf_name label(struct wf_resources *resources, const char *word, wf_name name,
+		     uint64_t number)
 {
 	struct label_key key = { number, word, name };
 	struct label_row *row = wf_table_put(&resources->labels, &key);
@@ -51,7 +52,8 @@ static wf_name label_of_object(struct wf_resources *resources, const struct wf_o
 		/* Without a stack, a wait for a lock cannot be told from one for the file. */
 		if (is_unknown || (traits & NOT_ON_A_FILE))
 			return 0;
-		return label(resources, traits & WF_TRAIT_FILE_LOCK ? "lock" : "file", object->name, 0);
+		return label(resources, traits & WF_TRAIT_FILE_LOCK ? "lock" : "file", object->name,
+			     0);
 	case WF_RESOURCE_MAPPED_FILE:
 		return traits & WF_TRAIT_FILE_FAULT ? label(resources, "file", object->name, 0) : 0;
 	case WF_RESOURCE_FUTEX:
@@ -73,9 +75,11 @@ static wf_name label_of_object(struct wf_resources *resources, const struct wf_o
 }
 
 static wf_name label_of_call(struct wf_resources *resources, const struct wf_thread *thread,
-			     const struct wf_object *object, const struct wf_wait *wait, uint32_t traits)
+			     const struct wf_object *object, const struct wf_wait *wait,
+			     uint32_t traits)
 {
-	const struct wf_worker *worker = thread->kernel ? wf_work_of(&resources->work, thread) : NULL;
+	const struct wf_worker *worker =
+		thread->kernel ? wf_work_of(&resources->work, thread) : NULL;
 
 	if (worker)
 		return worker->deputy.work;
@@ -99,11 +103,13 @@ static wf_name own_disk(struct wf_resources *resources, const struct wf_conduct 
 }
 
 static wf_name label_of_stall(struct wf_resources *resources, const struct wf_thread *thread,
-			      const struct wf_conduct *conduct, const struct wf_wait *wait, uint32_t traits)
+			      const struct wf_conduct *conduct, const struct wf_wait *wait,
+			      uint32_t traits)
 {
 	const struct wf_waker *waker = &wait->waker;
 	bool is_unknown = !(traits & WF_TRAIT_NAMED);
-	wf_name journal = waker->thread && (is_unknown ? wait->state == 'D' && waker->thread->kernel : traits & WF_TRAIT_JOURNAL)
+	wf_name journal = waker->thread && (is_unknown ? wait->state == 'D' && waker->thread->kernel
+						       : traits & WF_TRAIT_JOURNAL)
 				  ? wf_work_journal_of(&resources->work, waker)
 				  : 0;
 
@@ -121,7 +127,8 @@ static wf_name label_of_stall(struct wf_resources *resources, const struct wf_th
 }
 
 void wf_resources_label(struct wf_resources *resources, const struct wf_thread *thread,
-			const struct wf_object *object, struct wf_conduct *conduct, struct wf_wait *wait)
+			const struct wf_object *object, struct wf_conduct *conduct,
+			struct wf_wait *wait)
 {
 	if (wait->state == 'R')
 		return;
@@ -139,6 +146,7 @@ void wf_resources_label(struct wf_resources *resources, const struct wf_thread *
 		wait->resource = label_of_call(resources, thread, object, wait, traits);
 		wait->stall = label_of_stall(resources, thread, conduct, wait, traits);
 	}
-	*conduct = traits & WF_TRAIT_IO ? *conduct : (struct wf_conduct){ .reclaims = conduct->reclaims };
+	*conduct = traits & WF_TRAIT_IO ? *conduct
+					: (struct wf_conduct){ .reclaims = conduct->reclaims };
 	conduct->is_paused = false;
 }

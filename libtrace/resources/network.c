@@ -49,6 +49,7 @@ wf_name wf_endpoints_label(struct wf_endpoints *endpoints, struct wf_trace *trac
 
 	if (wf_starts_with(host, MAPPED_IPV4) && strchr(host, '.'))
 		host += strlen(MAPPED_IPV4);
-	return row->label = wf_trace_format_name(trace, strchr(host, ':') ? "[%s [%s]:%u]" : "[%s %s:%u]",
-						 kind == WF_RESOURCE_TCP ? "tcp" : "udp", host, key.port);
+	return row->label = wf_trace_format_name(
+		       trace, strchr(host, ':') ? "[%s [%s]:%u]" : "[%s %s:%u]",
+		       kind == WF_RESOURCE_TCP ? "tcp" : "udp", host, key.port);
 }

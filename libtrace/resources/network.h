@@ -25,12 +25,12 @@ struct wf_connection {
 };
 
 struct endpoint_row {
-		struct endpoint_key {
-			wf_name host;
-			uint16_t port, kind;
-		} key;
-		wf_name label;
-	};
+	struct endpoint_key {
+		wf_name host;
+		uint16_t port, kind;
+	} key;
+	wf_name label;
+};
 
 /* All zeros is empty. */
 struct wf_endpoints {

@@ -83,7 +83,8 @@ static struct run_queue_row *queue_of(struct wf_quotas *quotas, struct run_queue
 
 void wf_quotas_leave_cpu(struct wf_quotas *quotas, wf_name cgroup, int32_t cpu, uint64_t now)
 {
-	for_each_ancestor(row, quotas, cgroup) {
+	for_each_ancestor(row, quotas, cgroup)
+	{
 		struct run_queue_row *queue =
 			row->label ? queue_of(quotas, queue_key(quotas, row, cpu)) : NULL;
 
@@ -116,7 +117,8 @@ static void end_stop(struct wf_quotas *quotas, struct cgroup_row *row,
 
 	uint64_t held_since = WF_MAX(queue->last_ran, dispatch->runnable_since);
 
-	/* Nothing names a timer's cgroup. Its own is the one that ends most of its runnable time. */
+	/* Nothing names a timer's cgroup. Its own is the one that ends most of its runnable time.
+	 */
 	if (latest > held_since && was_throttled_at(row, latest))
 		wf_majority_vote(&row->timer, quotas->latest.key, latest - held_since);
 
@@ -131,9 +133,8 @@ void wf_quotas_take_cpu(struct wf_quotas *quotas, const struct wf_dispatch *disp
 {
 	uint64_t refill = quotas->latest.last_expiry;
 
-	for_each_ancestor(row, quotas, dispatch->cgroup)
-		if (row->label)
-			end_stop(quotas, row, dispatch);
+	for_each_ancestor(row, quotas, dispatch->cgroup) if (row->label)
+		end_stop(quotas, row, dispatch);
 	if (!quotas->has_counters && refill + WAKE_LATENCY > dispatch->now &&
 	    refill > WF_MAX(dispatch->idle_since, dispatch->runnable_since) + WAKE_LATENCY)
 		add_stop(queue_of(quotas, (struct run_queue_key){ UNNAMED, dispatch->cpu }),
@@ -170,10 +171,11 @@ wf_name wf_quotas_memory_label(struct wf_quotas *quotas, wf_name cgroup, uint64_
 {
 	const struct cgroup_row *latest = NULL;
 
-	for_each_ancestor(row, quotas, cgroup)
-		if (row->over_high_until && row->over_high_until + LONGEST_PENALTY >= since &&
-		    (!latest || row->over_high_until > latest->over_high_until))
-			latest = row;
+	for_each_ancestor(row, quotas,
+			  cgroup) if (row->over_high_until &&
+				      row->over_high_until + LONGEST_PENALTY >= since &&
+				      (!latest || row->over_high_until > latest->over_high_until))
+		latest = row;
 	return latest ? wf_trace_format_name(quotas->trace, "[memory.high %s]",
 					     wf_trace_text(quotas->trace, latest->key))
 		      : wf_trace_name(quotas->trace, "[memory.high]");

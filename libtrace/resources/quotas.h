@@ -17,31 +17,31 @@ struct wf_stop {
 };
 
 struct cgroup_row {
-		wf_name key;
-		uint32_t parent; /* its id, or 0 */
-		wf_name label;	 /* once it has been throttled */
-		uint64_t throttled_from, throttled_until, over_high_until;
-		struct wf_majority timer; /* the one that seems to refill it */
-	};
+	wf_name key;
+	uint32_t parent; /* its id, or 0 */
+	wf_name label;	 /* once it has been throttled */
+	uint64_t throttled_from, throttled_until, over_high_until;
+	struct wf_majority timer; /* the one that seems to refill it */
+};
 
 struct timer_row {
-		uint64_t key;
-		uint64_t last_expiry;
-	};
+	uint64_t key;
+	uint64_t last_expiry;
+};
 
 struct run_queue_row {
-		struct run_queue_key {
-			uint32_t cgroup;
-			int32_t cpu;
-		} key;
-		uint64_t last_ran;
-		struct wf_stop stops[WF_STOPS_KEPT]; /* the latest first */
-	};
+	struct run_queue_key {
+		uint32_t cgroup;
+		int32_t cpu;
+	} key;
+	uint64_t last_ran;
+	struct wf_stop stops[WF_STOPS_KEPT]; /* the latest first */
+};
 
 /* Set `trace`, and leave the rest zero. */
 struct wf_quotas {
 	struct wf_trace *trace;
-	bool is_active; /* before this, no call about a CPU is needed */
+	bool is_active;	   /* before this, no call about a CPU is needed */
 	bool has_counters; /* the recorder has read the cgroups' own counts */
 	WF_TABLE(struct cgroup_row) cgroups;
 	WF_TABLE(struct timer_row) timers;

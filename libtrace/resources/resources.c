@@ -36,7 +36,8 @@ void wf_resources_empty_hands(struct wf_resources *resources, const struct wf_ev
 
 	/* Only a hard interrupt returns to the work that it stopped. */
 	if (event->type != WF_EVENT_SWITCH && event->detail != WF_HANDLER_SOFTIRQ)
-		hands->of[WF_CONTEXT_HARDIRQ] = hands->of[WF_CONTEXT_UNKNOWN] = (struct wf_in_hand){ 0 };
+		hands->of[WF_CONTEXT_HARDIRQ] = hands->of[WF_CONTEXT_UNKNOWN] =
+			(struct wf_in_hand){ 0 };
 	else
 		*hands = (struct cpu_hands){ 0 };
 }
@@ -119,7 +120,8 @@ void wf_resources_record(struct wf_resources *resources, const struct wf_event *
 		commit(resources, event, actor);
 		break;
 	case WF_EVENT_INODE_DIRTIED:
-		wf_work_dirty_inode(work, wf_work_principal(work, actor->thread, actor->name), event);
+		wf_work_dirty_inode(work, wf_work_principal(work, actor->thread, actor->name),
+				    event);
 		break;
 	case WF_EVENT_INODE_WRITEBACK:
 		wf_work_write_inode(work, actor->thread, event->value);
@@ -139,7 +141,8 @@ void wf_resources_record(struct wf_resources *resources, const struct wf_event *
 							   (uint32_t)event->value };
 		break;
 	case WF_EVENT_PACKET_RECEIVED:
-		*hand = (struct wf_in_hand){ .packet = wf_packets_receive(&resources->packets, event) };
+		*hand = (struct wf_in_hand){ .packet = wf_packets_receive(&resources->packets,
+									  event) };
 		break;
 	default:
 		wf_resources_annotation(resources, event);
@@ -210,7 +213,8 @@ static void explain_worker(const struct wf_resources *resources, uint32_t traits
 	waker->handed_over = worker->item.time;
 }
 
-/* A stack shows what a waking is a part of. Without one, it is a part of the latest event's work. */
+/* A stack shows what a waking is a part of. Without one, it is a part of the latest event's work.
+ */
 static bool may_show(uint32_t traits, uint32_t wanted, uint32_t unwanted)
 {
 	return !(traits & WF_TRAIT_NAMED) || ((traits & wanted) && !(traits & unwanted));
@@ -220,9 +224,11 @@ struct wf_packet wf_resources_explain(struct wf_resources *resources, const stru
 				      struct wf_waker *waker)
 {
 	static const struct wf_in_hand nothing;
-	const struct cpu_hands *hands =
-		(size_t)waking->cpu < resources->cpus.count ? &resources->cpus.items[waking->cpu] : NULL;
-	const struct wf_in_hand *hand = hands && hands->are_full ? &hands->of[waking->context] : &nothing;
+	const struct cpu_hands *hands = (size_t)waking->cpu < resources->cpus.count
+						? &resources->cpus.items[waking->cpu]
+						: NULL;
+	const struct wf_in_hand *hand =
+		hands && hands->are_full ? &hands->of[waking->context] : &nothing;
 
 	if (hand == &nothing && !(waker->thread && waker->thread->kernel))
 		return nothing.packet;

@@ -28,16 +28,19 @@ struct wf_in_hand {
 	struct wf_packet packet;
 };
 
-struct cpu_hands { struct wf_in_hand of[WF_CONTEXT_UNKNOWN + 1]; bool are_full; };
+struct cpu_hands {
+	struct wf_in_hand of[WF_CONTEXT_UNKNOWN + 1];
+	bool are_full;
+};
 
 struct label_row {
-		struct label_key {
-			uint64_t number;
-			const char *word;
-			size_t name;
-		} key;
-		wf_name label;
-	};
+	struct label_key {
+		uint64_t number;
+		const char *word;
+		size_t name;
+	} key;
+	wf_name label;
+};
 
 /* Set the `trace` of it and of its parts, and leave the rest zero. */
 struct wf_resources {
@@ -77,15 +80,18 @@ struct wf_packet wf_resources_explain(struct wf_resources *resources, const stru
 void wf_resources_empty_hands(struct wf_resources *resources, const struct wf_event *event);
 
 /* For a switch, and for a handler's entry or exit. */
-static inline void wf_resources_note_edge(struct wf_resources *resources, const struct wf_event *event)
+static inline void wf_resources_note_edge(struct wf_resources *resources,
+					  const struct wf_event *event)
 {
-	if ((size_t)event->cpu < resources->cpus.count && resources->cpus.items[event->cpu].are_full)
+	if ((size_t)event->cpu < resources->cpus.count &&
+	    resources->cpus.items[event->cpu].are_full)
 		wf_resources_empty_hands(resources, event);
 }
 
 /* labels.c */
 /* Once a wait has ended. It may also find that the waker's resource is not the wait's. */
 void wf_resources_label(struct wf_resources *resources, const struct wf_thread *thread,
-			const struct wf_object *object, struct wf_conduct *conduct, struct wf_wait *wait);
+			const struct wf_object *object, struct wf_conduct *conduct,
+			struct wf_wait *wait);
 
 #endif

@@ -7,7 +7,8 @@ static const struct {
 	uint32_t trait;
 	const char *functions;
 } rules[] = {
-	{ WF_TRAIT_DESCRIPTOR, "do_readv do_writev do_preadv do_pwritev do_fsync do_sys_ftruncate" },
+	{ WF_TRAIT_DESCRIPTOR,
+	  "do_readv do_writev do_preadv do_pwritev do_fsync do_sys_ftruncate" },
 	{ WF_TRAIT_POLL, "do_sys_poll" },
 	{ WF_TRAIT_FUTEX, "futex_wait futex_wait_queue* __futex_wait futex_do_wait futex_lock_pi "
 			  "futex_wait_requeue_pi" },
@@ -24,7 +25,8 @@ static const struct {
 	{ WF_TRAIT_UNIX, "unix_* __unix_dgram_recvmsg" },
 	{ WF_TRAIT_SOCKET, "sock_read_iter sock_write_iter __sys_recv* __sys_send* __sys_accept* "
 			   "__sys_connect*" },
-	{ WF_TRAIT_NAMELESS, "eventfd_read eventfd_write timerfd_read* signalfd_read* inotify_read" },
+	{ WF_TRAIT_NAMELESS,
+	  "eventfd_read eventfd_write timerfd_read* signalfd_read* inotify_read" },
 	{ WF_TRAIT_IO, "io_schedule* blk_io_schedule" },
 	{ WF_TRAIT_JOURNAL, "jbd2_log_wait_commit wait_transaction_* add_transaction_credits "
 			    "__jbd2_log_wait_for_space" },
@@ -42,7 +44,8 @@ static const struct {
 };
 
 static const char descriptor_calls[] =
-	"read write readv writev pread64 pwrite64 preadv* pwritev* fsync fdatasync sync_file_range* "
+	"read write readv writev pread64 pwrite64 preadv* pwritev* fsync fdatasync "
+	"sync_file_range* "
 	"fallocate ftruncate flock fcntl* ioctl getdents* readahead fadvise64* accept accept4 "
 	"connect recvfrom recvmsg recvmmsg* sendto sendmsg sendmmsg";
 

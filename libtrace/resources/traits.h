@@ -5,7 +5,7 @@
 #include <wakeflame/trace.h>
 
 enum wf_trait {
-	WF_TRAIT_NAMED = 1 << 0,      /* some frame has a name, so a missing trait means something */
+	WF_TRAIT_NAMED = 1 << 0, /* some frame has a name, so a missing trait means something */
 	WF_TRAIT_DESCRIPTOR = 1 << 1, /* the call's first argument is one */
 	WF_TRAIT_POLL = 1 << 2,
 	WF_TRAIT_FUTEX = 1 << 3,
@@ -37,7 +37,8 @@ struct wf_trait_cache {
 	WF_VEC(uint32_t) by_function;
 };
 
-uint32_t wf_stack_traits(struct wf_trait_cache *cache, const struct wf_trace *trace, wf_stack stack);
+uint32_t wf_stack_traits(struct wf_trait_cache *cache, const struct wf_trace *trace,
+			 wf_stack stack);
 void wf_trait_cache_free(struct wf_trait_cache *cache);
 
 /* What follows a prefix such as "__x64_sys_" in a function's name, or NULL. */
@@ -46,7 +47,8 @@ const char *wf_system_call_of(const char *function);
 /* Whether the thread sleeps on the word that is its call's first argument. */
 static inline bool wf_traits_are_of_futex(uint32_t traits)
 {
-	return (traits & (WF_TRAIT_FUTEX | WF_TRAIT_MANY_FUTEXES | WF_TRAIT_FAULT)) == WF_TRAIT_FUTEX;
+	return (traits & (WF_TRAIT_FUTEX | WF_TRAIT_MANY_FUTEXES | WF_TRAIT_FAULT)) ==
+	       WF_TRAIT_FUTEX;
 }
 
 #endif

@@ -21,7 +21,8 @@ void wf_work_queue(struct wf_work *work, uint64_t item, const struct wf_queuing 
 		row->queuing = *queuing;
 }
 
-void wf_work_start(struct wf_work *work, const struct wf_thread *thread, const struct wf_event *event)
+void wf_work_start(struct wf_work *work, const struct wf_thread *thread,
+		   const struct wf_event *event)
 {
 	const char *function = wf_trace_text(work->trace, event->other_name);
 	struct wf_worker *worker = wf_table_put(&work->workers, &thread->id);
@@ -49,7 +50,8 @@ void wf_work_rest(struct wf_work *work, const struct wf_thread *thread)
 }
 
 /* Writeback's event does not name the file system, so a number that two of them use is nobody's. */
-void wf_work_dirty_inode(struct wf_work *work, struct wf_deputy dirtier, const struct wf_event *event)
+void wf_work_dirty_inode(struct wf_work *work, struct wf_deputy dirtier,
+			 const struct wf_event *event)
 {
 	struct inode_row *row = wf_table_put(&work->inodes, &event->value);
 

@@ -22,15 +22,15 @@ struct wf_worker {
 };
 
 struct item_row {
-		uint64_t key;
-		struct wf_queuing queuing;
-	};
+	uint64_t key;
+	struct wf_queuing queuing;
+};
 
 struct inode_row {
-		uint64_t key;
-		int32_t device;
-		struct wf_deputy dirtier;
-	};
+	uint64_t key;
+	int32_t device;
+	struct wf_deputy dirtier;
+};
 
 /* Set `trace`, and leave the rest zero. */
 struct wf_work {
@@ -41,7 +41,8 @@ struct wf_work {
 	WF_VEC(wf_name) labels; /* by function */
 };
 
-static inline struct wf_worker *wf_work_of(const struct wf_work *work, const struct wf_thread *thread)
+static inline struct wf_worker *wf_work_of(const struct wf_work *work,
+					   const struct wf_thread *thread)
 {
 	return wf_table_get(&work->workers, &thread->id);
 }
@@ -50,9 +51,11 @@ static inline struct wf_worker *wf_work_of(const struct wf_work *work, const str
 struct wf_deputy wf_work_principal(const struct wf_work *work, const struct wf_thread *thread,
 				   wf_name name);
 void wf_work_queue(struct wf_work *work, uint64_t item, const struct wf_queuing *queuing);
-void wf_work_start(struct wf_work *work, const struct wf_thread *worker, const struct wf_event *event);
+void wf_work_start(struct wf_work *work, const struct wf_thread *worker,
+		   const struct wf_event *event);
 void wf_work_rest(struct wf_work *work, const struct wf_thread *worker);
-void wf_work_dirty_inode(struct wf_work *work, struct wf_deputy dirtier, const struct wf_event *event);
+void wf_work_dirty_inode(struct wf_work *work, struct wf_deputy dirtier,
+			 const struct wf_event *event);
 void wf_work_write_inode(struct wf_work *work, const struct wf_thread *worker, uint64_t inode);
 void wf_work_commit(struct wf_work *work, const struct wf_thread *worker, wf_name device,
 		    struct wf_deputy asker);

@@ -10,8 +10,9 @@ static void emit(struct wf_timeline *timeline, const struct wf_span *span)
 static void emit_runnable(struct wf_timeline *timeline, struct wf_span span)
 {
 	for (uint64_t end = span.end; span.start < end; span.start = span.end) {
-		struct wf_stop stop = wf_quotas_first_stop(&timeline->resources->quotas,
-							   span.thread->cgroup, span.cpu, span.start, end);
+		struct wf_stop stop =
+			wf_quotas_first_stop(&timeline->resources->quotas, span.thread->cgroup,
+					     span.cpu, span.start, end);
 
 		span.throttle = stop.start == span.start ? stop.label : 0;
 		span.end = span.throttle ? stop.end : stop.start;

@@ -5,8 +5,8 @@
 #include <wakeflame/timeline.h>
 
 /*
- * It estimates no stacks, and labels no waits. If the scheduler is not recorded it ignores the kernel's records, since
- * it would never see their threads end. NULL without memory.
+ * It estimates no stacks, and labels no waits. If the scheduler is not recorded it ignores the
+ * kernel's records, since it would never see their threads end. NULL without memory.
  */
 struct wf_timeline *wf_timeline_new_live(struct wf_trace *trace,
 					 const struct wf_observer *observer);

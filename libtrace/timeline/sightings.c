@@ -8,7 +8,8 @@ static struct thread *waiting_for(struct wf_timeline *timeline, int32_t tid, uin
 
 	if (!thread || (thread->phase != PHASE_WAITING && thread->phase != PHASE_UNSEEN))
 		return NULL;
-	return thread->wait.before_trace || timeline->now - thread->wait.start >= length ? thread : NULL;
+	return thread->wait.before_trace || timeline->now - thread->wait.start >= length ? thread
+											 : NULL;
 }
 
 void wf_sighting_of_stack(struct wf_timeline *timeline, const struct wf_event *event)

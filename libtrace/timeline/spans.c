@@ -232,7 +232,8 @@ static void switch_out(struct wf_timeline *timeline, struct thread *thread,
 	thread->exiting |= last;
 	thread->cpu = event->cpu;
 	thread->woken = false;
-	thread->object = (struct wf_object){ event->value ? WF_RESOURCE_FUTEX : 0, .number = event->value };
+	thread->object =
+		(struct wf_object){ event->value ? WF_RESOURCE_FUTEX : 0, .number = event->value };
 	if (has_quotas(timeline))
 		wf_quotas_leave_cpu(&timeline->resources->quotas, thread->public.cgroup, event->cpu,
 				    timeline->now);
@@ -252,10 +253,13 @@ static void note_dispatch(struct wf_timeline *timeline, const struct cpu *cpu,
 	bool was_woken = thread->phase == PHASE_WAITING && thread->woken;
 	bool was_runnable = thread->phase == PHASE_NEWBORN ||
 			    (thread->phase == PHASE_WAITING && thread->wait.state == 'R');
-	uint64_t since = was_woken ? thread->wait.woken : was_runnable ? thread->since : timeline->now;
+	uint64_t since = was_woken	? thread->wait.woken
+			 : was_runnable ? thread->since
+					: timeline->now;
 
 	wf_quotas_take_cpu(&timeline->resources->quotas,
-			   &(struct wf_dispatch){ thread->public.cgroup, (int32_t)(cpu - timeline->cpus.items),
+			   &(struct wf_dispatch){ thread->public.cgroup,
+						  (int32_t)(cpu - timeline->cpus.items),
 						  timeline->now, since, idle_since });
 }
 
@@ -284,7 +288,8 @@ void wf_spans_switch(struct wf_timeline *timeline, struct cpu *cpu, struct threa
 		     const struct wf_event *event)
 {
 	struct thread *current = cpu->current;
-	uint64_t idle_since = current == previous && previous->public.idle ? previous->since : timeline->now;
+	uint64_t idle_since =
+		current == previous && previous->public.idle ? previous->since : timeline->now;
 
 	if (current && current != previous) {
 		if (current->phase == PHASE_RUNNING && current->cpu == event->cpu)

@@ -29,7 +29,7 @@ struct thread {
 	enum phase phase;
 	uint64_t since;
 	int32_t cpu;
-	struct wf_wait wait; /* while unseen: what /proc said, if `state` is set */
+	struct wf_wait wait;	 /* while unseen: what /proc said, if `state` is set */
 	struct wf_object object; /* of that wait */
 	struct wf_conduct conduct;
 	bool woken;
@@ -92,8 +92,8 @@ struct wf_timeline {
 	struct wf_stack_cache stacks;
 	WF_TABLE(struct interrupt_name) interrupt_names;
 	struct wf_resources *resources; /* NULL if it is live */
-	char *target_cgroup;	/* or NULL */
-	struct thread spare; /* stands in when memory has run out */
+	char *target_cgroup;		/* or NULL */
+	struct thread spare;		/* stands in when memory has run out */
 };
 
 static inline struct wf_stack_parts stack_parts(struct wf_timeline *timeline, wf_stack stack)

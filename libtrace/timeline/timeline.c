@@ -270,7 +270,8 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 		summary->target_only = wf_trace_number(timeline->trace, "target_only");
 		summary->has_scheduler = wf_trace_number(timeline->trace, "sched");
 		if (wf_trace_fact(timeline->trace, "target_cgroup"))
-			timeline->target_cgroup = wf_strdup(wf_trace_fact(timeline->trace, "target_cgroup"));
+			timeline->target_cgroup =
+				wf_strdup(wf_trace_fact(timeline->trace, "target_cgroup"));
 		timeline->has_periods = wf_trace_fact(timeline->trace, "sample_unit");
 		timeline->has_budget =
 			!timeline->is_live && wf_trace_number(timeline->trace, "budget");

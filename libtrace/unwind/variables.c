@@ -25,7 +25,8 @@ static struct wf_mapping *code_before(const struct view *view, uint64_t address)
 static bool is_still_loaded(const struct view *view, const struct wf_mapping *mapping)
 {
 	return !strstr(mapping->file->path, ".so") ||
-	       wf_mapping_is_copy_of(&view->resolver->spaces, view->space, *mapping, &mapping->file->identity);
+	       wf_mapping_is_copy_of(&view->resolver->spaces, view->space, *mapping,
+				     &mapping->file->identity);
 }
 
 static struct wf_variable find_variable(const struct view *view, uint64_t address)
@@ -45,7 +46,8 @@ static struct wf_variable find_variable(const struct view *view, uint64_t addres
 	uint64_t middle = (mapping->end - mapping->start) / 2;
 
 	if (binary && wf_binary_address_at(binary, mapping->offset + middle, &linked) &&
-	    wf_binary_variable(binary, linked + address - (mapping->start + middle), &name, &variable.offset) &&
+	    wf_binary_variable(binary, linked + address - (mapping->start + middle), &name,
+			       &variable.offset) &&
 	    is_still_loaded(view, mapping))
 		variable.name = wf_trace_name(view->resolver->trace, name.text);
 	return variable;
@@ -64,6 +66,7 @@ struct wf_variable wf_resolver_variable(struct wf_resolver *resolver, int32_t pi
 		&resolver->variables[wf_cache_slot(address + view.number, KNOWN_VARIABLE_BITS)];
 
 	if (known->address != address || known->view != view.number)
-		*known = (struct known_variable){ address, view.number, find_variable(&view, address) };
+		*known = (struct known_variable){ address, view.number,
+						  find_variable(&view, address) };
 	return known->variable;
 }

@@ -30,7 +30,8 @@ static void runq_span(struct wf_host *host, void *state, const struct wf_span *s
 
 	path = wf_path_frame(host, path, runq->dashes, WF_FRAME_HOP, WF_ACTIVITY_WAKING);
 	if (span->throttle) {
-		slice.path = wf_path_frame(host, path, span->throttle, WF_FRAME_NOTE, WF_ACTIVITY_RUNNABLE);
+		slice.path = wf_path_frame(host, path, span->throttle, WF_FRAME_NOTE,
+					   WF_ACTIVITY_RUNNABLE);
 		wf_host_emit(host, &slice);
 		return;
 	}

@@ -16,10 +16,11 @@ static void why_begin(struct wf_host *host, void *state)
 
 	diagnosis->trace = wf_host_trace(host);
 	diagnosis->keeps_waits = wf_host_options(host)->json;
-	why->evidence =
-		(struct wf_evidence){ host,
-				      wf_host_store(host, WF_STORE_HISTORIES | WF_STORE_HOLDERS | WF_STORE_RESOURCES),
-				      .diagnosis = diagnosis };
+	why->evidence = (struct wf_evidence){
+		host,
+		wf_host_store(host, WF_STORE_HISTORIES | WF_STORE_HOLDERS | WF_STORE_RESOURCES),
+		.diagnosis = diagnosis
+	};
 }
 
 static void why_span(struct wf_host *host, void *state, const struct wf_span *span)

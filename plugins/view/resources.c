@@ -60,9 +60,11 @@ static void add(struct wf_host *host, struct view *view, const struct wf_span *s
 	if (!resource)
 		return;
 	resource->ns += ns;
-	/* A wait that comes in two spans counts with the first, unless the window has cut that off. */
+	/* A wait that comes in two spans counts with the first, unless the window has cut that off.
+	 */
 	resource->waits += !wait || span->start == wait->start || !resource->waits;
-	resource->longest = WF_MAX(resource->longest, wait ? wait->woken - wait->start : span->end - span->start);
+	resource->longest = WF_MAX(resource->longest,
+				   wait ? wait->woken - wait->start : span->end - span->start);
 	add_party(&view->parties, (struct party_key){ id, WAITER, span->name }, ns);
 	add_party(&view->parties, (struct party_key){ id, WAKER, wait ? wait->waker.name : 0 }, ns);
 }
@@ -72,7 +74,8 @@ static void resources_span(struct wf_host *host, void *state, const struct wf_sp
 	struct view *view = state;
 	struct wf_slice slice;
 
-	if ((span->kind != WF_BLOCKED && !span->throttle) || !wf_host_shows_span(host, span, &slice))
+	if ((span->kind != WF_BLOCKED && !span->throttle) ||
+	    !wf_host_shows_span(host, span, &slice))
 		return;
 	slice.path = wf_path_span(host, 0, span);
 	if (!span->throttle && span->wait->waker.name)
@@ -204,9 +207,11 @@ static void write_table(const struct wf_trace *trace, const struct view *view, F
 
 	if (shown)
 		fprintf(out, "\n%9s %9s %9s  resource\n", "waited", "waits", "longest");
-	for (const struct resource *resource = view->resources.items; shown && resource < view->resources.items + shown; resource++) {
+	for (const struct resource *resource = view->resources.items;
+	     shown && resource < view->resources.items + shown; resource++) {
 		fprintf(out, "%9s %9s %9s  ", wf_duration_text(resource->ns).text,
-			wf_count_text(resource->waits).text, wf_duration_text(resource->longest).text);
+			wf_count_text(resource->waits).text,
+			wf_duration_text(resource->longest).text);
 		wf_write_text(out, wf_trace_text(trace, resource->key.label));
 		if (resource->key.pid)
 			fprintf(out, " in process %d", resource->key.pid);
@@ -219,7 +224,9 @@ static void write_table(const struct wf_trace *trace, const struct view *view, F
 		fprintf(out, "\n%s smaller ones are left out; --json has all.\n",
 			wf_count_text(view->resources.count - shown).text);
 	if (view->unlabelled_ns)
-		fprintf(out, "\n%s of blocked time has no resource; 'wakeflame offcpu --resources' shows where.\n",
+		fprintf(out,
+			"\n%s of blocked time has no resource; 'wakeflame offcpu --resources' "
+			"shows where.\n",
 			wf_duration_text(view->unlabelled_ns).text);
 }
 
@@ -228,8 +235,9 @@ static void resources_write(struct wf_host *host, void *state, FILE *out)
 	const struct view *view = state;
 
 	if (!view->resources.count)
-		wf_notes_add(wf_host_warnings(host),
-			     "there is nothing to show: no wait that the filters leave has a resource");
+		wf_notes_add(
+			wf_host_warnings(host),
+			"there is nothing to show: no wait that the filters leave has a resource");
 	if (wf_host_options(host)->json) {
 		write_json(host, view, out);
 		return;

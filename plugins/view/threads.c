@@ -22,7 +22,8 @@ struct row {
 	uint64_t main_waker_ns;
 };
 
-/* A sum for one group: the time that a waker ended or a quota took, or the spans of one thread or one run. */
+/* A sum for one group: the time that a waker ended or a quota took, or the spans of one thread or
+ * one run. */
 struct tally {
 	struct tally_key {
 		uint32_t group;
@@ -64,7 +65,8 @@ static void count_waker(struct table *table, uint32_t group, wf_name waker, uint
 static void count_throttle(struct table *table, uint32_t group, wf_name throttle, uint64_t ns)
 {
 	struct row *row = &table->rows.items[group];
-	uint64_t sum = add_to_tally(table, (struct tally_key){ group, TALLY_THROTTLE, throttle }, ns);
+	uint64_t sum =
+		add_to_tally(table, (struct tally_key){ group, TALLY_THROTTLE, throttle }, ns);
 
 	row->throttled += ns;
 	if (sum > row->throttle_ns) {
@@ -112,8 +114,8 @@ static void threads_span(struct wf_host *host, void *state, const struct wf_span
 			add_to_tally(table, (struct tally_key){ group, TALLY_RUN, thread->run },
 				     1) == 1;
 	/* A delay counts whole, in the window where it ends, if both of its ends were seen. */
-	if (span->kind == WF_RUNNABLE && !span->throttle && span->cpu != WF_NO_CPU && slice.end == span->end &&
-	    span->start > wf_host_summary(host)->start)
+	if (span->kind == WF_RUNNABLE && !span->throttle && span->cpu != WF_NO_CPU &&
+	    slice.end == span->end && span->start > wf_host_summary(host)->start)
 		wf_vec_push(&row->delays, span->end - span->start);
 	if (span->throttle)
 		count_throttle(table, group, span->throttle, slice.weight);
@@ -240,11 +242,14 @@ static struct json_object *json_row(struct wf_host *host, const struct row *row)
 	if (grouping == WF_BY_THREAD)
 		wf_json_set(json, "pid", json_object_new_int64(row->thread->pid));
 	if (grouping == WF_BY_THREAD || grouping == WF_BY_PROCESS)
-		wf_json_set_text(json, "cgroup", row->thread->cgroup ? wf_trace_text(trace, row->thread->cgroup) : NULL);
+		wf_json_set_text(json, "cgroup",
+				 row->thread->cgroup ? wf_trace_text(trace, row->thread->cgroup)
+						     : NULL);
 	for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
 		wf_json_set(json, time_keys[kind], json_object_new_uint64(row->times[kind]));
 	wf_json_set(json, "throttled_ns", json_object_new_uint64(row->throttled));
-	wf_json_set_text(json, "throttle", row->throttle ? wf_trace_text(trace, row->throttle) : NULL);
+	wf_json_set_text(json, "throttle",
+			 row->throttle ? wf_trace_text(trace, row->throttle) : NULL);
 	wf_json_set(json, "switches", json_object_new_uint64(row->switches));
 	wf_json_set(json, "delay_median_ns", json_object_new_uint64(percentile(row, MEDIAN)));
 	wf_json_set(json, "delay_p99_ns", json_object_new_uint64(percentile(row, TAIL)));
@@ -325,7 +330,8 @@ static void write_throttles(struct wf_host *host, const struct table *table, FIL
 	bool has_heading = false;
 
 	wf_vec_for_each(row, &table->rows) {
-		WF_SCOPED(wf_drop_memory) char *name = row->throttled ? shown_name(host, row) : NULL;
+		WF_SCOPED(wf_drop_memory)
+		char *name = row->throttled ? shown_name(host, row) : NULL;
 
 		if (!name)
 			continue;

@@ -110,7 +110,8 @@ static struct wf_error *enable(struct wf_capture *capture, const struct wf_trace
 
 	if (!error || !tracepoint->is_optional)
 		return error;
-	wf_notes_add(&capture->trace.warnings, "some waits will lack their resource: %s", error->message);
+	wf_notes_add(&capture->trace.warnings, "some waits will lack their resource: %s",
+		     error->message);
 	wf_error_free(error);
 	return NULL;
 }
@@ -152,7 +153,8 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 	capture->target = (struct wf_target){ .command = options->command, .only = options->only };
 	if (options->pid && !(capture->target.pid = wf_proc_process_of(options->pid)))
 		return wf_fail(WF_ERR_OS, "process %d has ended", options->pid);
-	WF_TRY(wf_resource_stages_find_cgroups(&capture->resources, &capture->options, &capture->target));
+	WF_TRY(wf_resource_stages_find_cgroups(&capture->resources, &capture->options,
+					       &capture->target));
 	WF_TRY(prepare(capture));
 	WF_TRY(wf_tracer_allocate_buffers(&capture->tracer));
 	if (options->budget)
@@ -163,12 +165,11 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 	wf_describe_recording(&capture->trace, &capture->tracer, &capture->symbols.table,
 			      options->command);
 	if (options->only) {
-		capture->restriction =
-			(struct wf_restriction){ .tracer = &capture->tracer,
-						 .target = &capture->target,
-						 .trace = &capture->trace,
-						 .clock = &capture->clock,
-						 .user = capture->user.stage };
+		capture->restriction = (struct wf_restriction){ .tracer = &capture->tracer,
+								.target = &capture->target,
+								.trace = &capture->trace,
+								.clock = &capture->clock,
+								.user = capture->user.stage };
 		WF_TRY(wf_restrict_to_target(&capture->restriction));
 		wf_trace_set_number(&capture->trace, "target_only", 1);
 	}
@@ -293,7 +294,8 @@ struct wf_error *wf_capture_drain(struct wf_capture *capture)
 	uint64_t now = wf_clock_now(&capture->clock), max_size = capture->options.max_size;
 
 	WF_TRY(wf_pipeline_drain(capture->pipeline));
-	capture->pause = wf_resource_stages_pause(&capture->resources, wf_pipeline_next_pause(capture->pipeline),
+	capture->pause = wf_resource_stages_pause(&capture->resources,
+						  wf_pipeline_next_pause(capture->pipeline),
 						  wf_clock_now(&capture->clock) - now);
 	if (capture->budget && !capture->clock.stop)
 		WF_TRY(wf_budget_review(capture->budget, capture->pipeline, now));

@@ -14,7 +14,8 @@ struct wf_error *wf_capture_check(const struct wf_capture_options *options)
 		return wf_fail(
 			WF_ERR_UNSUPPORTED,
 			"%s does not work inside a pid namespace, since the kernel traces other "
-			"ids; run wakeflame on the host, or give it the command to start", options->pid ? "-p" : "--cgroup");
+			"ids; run wakeflame on the host, or give it the command to start",
+			options->pid ? "-p" : "--cgroup");
 	if (options->pid && !wf_proc_is_alive(options->pid))
 		return wf_fail(WF_ERR_OS, "there is no process %d", options->pid);
 	return NULL;

@@ -11,11 +11,13 @@
 
 static bool uses(const struct wf_capture_options *options, const char *recorder)
 {
-	return wf_recorders_include(options->without, "sched") && wf_recorders_include(options->without, recorder);
+	return wf_recorders_include(options->without, "sched") &&
+	       wf_recorders_include(options->without, recorder);
 }
 
 struct wf_error *wf_resource_stages_find_cgroups(struct wf_resource_stages *stages,
-						 const struct wf_capture_options *options, struct wf_target *target)
+						 const struct wf_capture_options *options,
+						 struct wf_target *target)
 {
 	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
 
@@ -26,26 +28,31 @@ struct wf_error *wf_resource_stages_find_cgroups(struct wf_resource_stages *stag
 	if (!uses(options, "cgroups"))
 		return wf_fail(WF_ERR_USAGE, "--cgroup needs the recorders sched and cgroups");
 	if (!*stages->hierarchy.mount)
-		return wf_fail(WF_ERR_UNSUPPORTED, "--cgroup needs the cgroup file system; try 'mount -t cgroup2 none /sys/fs/cgroup'");
+		return wf_fail(WF_ERR_UNSUPPORTED, "--cgroup needs the cgroup file system; try "
+						   "'mount -t cgroup2 none /sys/fs/cgroup'");
 	if (!(target->cgroup = wf_cgroup_path(options->cgroup)))
 		return wf_memory_check();
 	if (!wf_cgroup_processes(target->hierarchy, target->cgroup, &pids))
-		return wf_fail(WF_ERR_OS, "there is no cgroup %s in %s", target->cgroup, stages->hierarchy.mount);
-	return pids.count ? NULL : wf_fail(WF_ERR_OS, "the cgroup %s has no processes", target->cgroup);
+		return wf_fail(WF_ERR_OS, "there is no cgroup %s in %s", target->cgroup,
+			       stages->hierarchy.mount);
+	return pids.count ? NULL
+			  : wf_fail(WF_ERR_OS, "the cgroup %s has no processes", target->cgroup);
 }
 
 #ifdef CONFIG_RECORDER_CGROUPS
 static void open_cgroups(struct wf_resource_stages *stages, const struct wf_user_setup *setup)
 {
 	struct wf_tracepoint attach = { "cgroup", "cgroup_attach_task", .stack = false };
-	bool sees_moves = wf_proc_has_kernel_cgroup_paths() && wf_tracer_has_event(setup->tracer, attach.system, attach.event);
+	bool sees_moves = wf_proc_has_kernel_cgroup_paths() &&
+			  wf_tracer_has_event(setup->tracer, attach.system, attach.event);
 
 	snprintf(attach.filter, sizeof(attach.filter), "dst_root == %d", stages->hierarchy.id);
 
 	struct wf_error *refusal = sees_moves ? wf_tracer_enable(setup->tracer, &attach) : NULL;
 
-	stages->cgroups = wf_membership_new(&(struct wf_membership_setup){
-		setup->trace, setup->clock, setup->target, sees_moves && !refusal && !setup->target->only });
+	stages->cgroups = wf_membership_new(
+		&(struct wf_membership_setup){ setup->trace, setup->clock, setup->target,
+					       sees_moves && !refusal && !setup->target->only });
 	wf_error_free(refusal);
 	if (setup->target->cgroup)
 		wf_trace_set_fact(setup->trace, "target_cgroup", setup->target->cgroup);
@@ -57,11 +64,17 @@ static void diagnose_cgroups(const struct wf_user_setup *setup, const struct wf_
 	char text[8];
 
 	if (!wf_hierarchy_find(&hierarchy) || !*hierarchy.mount)
-		wf_report(checkup, "cgroups", false, "none are mounted; needs CONFIG_CGROUPS and 'mount -t cgroup2 none /sys/fs/cgroup'");
-	else if (!wf_read_text(text, sizeof(text), "/proc/timer_list") || !setup->kallsyms->symbols.count)
-		wf_report(checkup, "cgroups", false, "throttling cannot be timed; needs /proc/timer_list, which is root's, and visible kernel symbols");
+		wf_report(checkup, "cgroups", false,
+			  "none are mounted; needs CONFIG_CGROUPS and 'mount -t cgroup2 none "
+			  "/sys/fs/cgroup'");
+	else if (!wf_read_text(text, sizeof(text), "/proc/timer_list") ||
+		 !setup->kallsyms->symbols.count)
+		wf_report(checkup, "cgroups", false,
+			  "throttling cannot be timed; needs /proc/timer_list, which is root's, "
+			  "and visible kernel symbols");
 	else
-		wf_report(checkup, "cgroups", true, "each thread's in %s, with CPU quotas%s", hierarchy.mount,
+		wf_report(checkup, "cgroups", true, "each thread's in %s, with CPU quotas%s",
+			  hierarchy.mount,
 			  hierarchy.id == WF_UNIFIED_HIERARCHY ? " and memory.high" : "");
 }
 #else
@@ -75,15 +88,18 @@ static void open_descriptors(struct wf_resource_stages *stages, const struct wf_
 {
 	const struct wf_user_setup *setup = &choice->setup;
 	struct wf_user_stage *user = choice->stage;
-	bool sees_segments = wf_tracer_is_enabled(setup->tracer, &(struct wf_tracepoint){ .event = "tcp_probe" });
-	bool follows_switches = user && user->method->sleep && setup->options->user_stacks != WF_USER_STACKS_NONE;
+	bool sees_segments = wf_tracer_is_enabled(setup->tracer,
+						  &(struct wf_tracepoint){ .event = "tcp_probe" });
+	bool follows_switches =
+		user && user->method->sleep && setup->options->user_stacks != WF_USER_STACKS_NONE;
 
 	if (user)
 		user->names_futexes = true;
 	if (setup->target->kernel_ids)
-		stages->descriptors = wf_descriptors_new(&(struct wf_descriptors_setup){
-			setup->trace, setup->clock, setup->tracer, user ? user->sleepers.resolver : NULL,
-			sees_segments && !setup->target->only });
+		stages->descriptors = wf_descriptors_new(
+			&(struct wf_descriptors_setup){ setup->trace, setup->clock, setup->tracer,
+							user ? user->sleepers.resolver : NULL,
+							sees_segments && !setup->target->only });
 	if (stages->descriptors && follows_switches) {
 		user->watcher = wf_descriptors_watcher(stages->descriptors);
 	} else if (stages->descriptors) {
@@ -92,23 +108,30 @@ static void open_descriptors(struct wf_resource_stages *stages, const struct wf_
 	}
 }
 
-static void diagnose_descriptors(const struct wf_user_choice *choice, const struct wf_checkup *checkup)
+static void diagnose_descriptors(const struct wf_user_choice *choice,
+				 const struct wf_checkup *checkup)
 {
 	const struct wf_user_setup *setup = &choice->setup;
 	const char *name = "descriptors", *obstacle = wf_proc_socket_obstacle();
 	char text[8];
 
-	if (!setup->target->kernel_ids || !wf_read_text(text, sizeof(text), "/proc/self/syscall") || !wf_proc_may_trace_all()) {
-		wf_report(checkup, name, false, "waits have no files or sockets; needs /proc/PID/syscall and CAP_SYS_PTRACE, outside any pid namespace");
+	if (!setup->target->kernel_ids || !wf_read_text(text, sizeof(text), "/proc/self/syscall") ||
+	    !wf_proc_may_trace_all()) {
+		wf_report(checkup, name, false,
+			  "waits have no files or sockets; needs /proc/PID/syscall and "
+			  "CAP_SYS_PTRACE, outside any pid namespace");
 		return;
 	}
 	wf_report(checkup, name, true, "the files, locks and futexes of waits");
 	if (obstacle)
 		wf_report(checkup, name, false, "sockets cannot be named; %s", obstacle);
 	if (!choice->stage || !choice->stage->method->sleep)
-		wf_report(checkup, name, false, "page faults have no files, and short waits no futexes; needs perf");
+		wf_report(checkup, name, false,
+			  "page faults have no files, and short waits no futexes; needs perf");
 	if (!wf_closes_can_be_traced(setup->tracer))
-		wf_report(checkup, name, false, "a descriptor that another thread replaces during a wait goes unnoticed; needs CONFIG_FTRACE_SYSCALLS");
+		wf_report(checkup, name, false,
+			  "a descriptor that another thread replaces during a wait goes unnoticed; "
+			  "needs CONFIG_FTRACE_SYSCALLS");
 }
 #else
 #define open_descriptors(...) (void)0
@@ -117,13 +140,16 @@ static void diagnose_descriptors(const struct wf_user_choice *choice, const stru
 #define wf_descriptors_free(...) (void)0
 #endif
 
-struct wf_error *wf_resource_stages_open(struct wf_resource_stages *stages, struct wf_user_choice *user)
+struct wf_error *wf_resource_stages_open(struct wf_resource_stages *stages,
+					 struct wf_user_choice *user)
 {
 	const struct wf_user_setup *setup = &user->setup;
 
-	if (uses(setup->options, "block") || uses(setup->options, "stalls") || uses(setup->options, "tcp"))
+	if (uses(setup->options, "block") || uses(setup->options, "stalls") ||
+	    uses(setup->options, "tcp"))
 		stages->thinning = wf_thinning_new(setup->trace, setup->clock,
-						   !setup->tracer->stacks_by_option || setup->tracer->has_twins);
+						   !setup->tracer->stacks_by_option ||
+							   setup->tracer->has_twins);
 	if (uses(setup->options, "descriptors"))
 		open_descriptors(stages, user);
 	if (setup->target->hierarchy)
@@ -137,9 +163,11 @@ void wf_resource_stages_start(struct wf_resource_stages *stages)
 		wf_descriptors_start(stages->descriptors);
 }
 
-uint64_t wf_resource_stages_pause(struct wf_resource_stages *stages, uint64_t pause, uint64_t drain_time)
+uint64_t wf_resource_stages_pause(struct wf_resource_stages *stages, uint64_t pause,
+				  uint64_t drain_time)
 {
-	uint64_t wanted = stages->unserved ? stages->unserved->time_to_next_look(stages->unserved) : pause;
+	uint64_t wanted =
+		stages->unserved ? stages->unserved->time_to_next_look(stages->unserved) : pause;
 
 	/* The rest of a drain's time goes to events, which take as long whenever they are read. */
 	stages->quickest_drain = WF_MIN(stages->quickest_drain ?: UINT64_MAX, drain_time);
@@ -153,7 +181,8 @@ void wf_resource_stages_close(struct wf_resource_stages *stages)
 	wf_membership_free(stages->cgroups);
 }
 
-void wf_resource_stages_diagnose(const struct wf_user_choice *user, const struct wf_checkup *checkup)
+void wf_resource_stages_diagnose(const struct wf_user_choice *user,
+				 const struct wf_checkup *checkup)
 {
 	diagnose_descriptors(user, checkup);
 	diagnose_cgroups(&user->setup, checkup);

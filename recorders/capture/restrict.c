@@ -79,7 +79,8 @@ static struct wf_error *trace_running_process(const struct wf_restriction *restr
 	read_list(&restriction->tracer->instances[WF_INSTANCE_MAIN], &listed);
 	/* An empty list would mean every thread. */
 	if (!listed.tids.count && restriction->target->cgroup)
-		return wf_fail(WF_ERR_OS, "the cgroup %s has no processes", restriction->target->cgroup);
+		return wf_fail(WF_ERR_OS, "the cgroup %s has no processes",
+			       restriction->target->cgroup);
 	if (!listed.tids.count)
 		return wf_fail(WF_ERR_OS, "process %d has ended", restriction->target->pid);
 	return NULL;
@@ -105,10 +106,15 @@ static struct wf_error *adopt(struct wf_restriction *restriction, int32_t pid)
 	/* That cgroup makes them the target. */
 	wf_vec_for_each(tid, &tids)
 		if (wf_proc_thread(pid, *tid, &thread))
-			wf_stage_annotate(restriction->stage.next, restriction->clock,
-					  (struct wf_event){ .type = WF_EVENT_THREAD, .tid = *tid, .other = pid,
-							     .name = wf_trace_name(restriction->trace, thread.name),
-							     .other_name = wf_trace_name(restriction->trace, cgroup.path) });
+			wf_stage_annotate(
+				restriction->stage.next, restriction->clock,
+				(struct wf_event){
+					.type = WF_EVENT_THREAD,
+					.tid = *tid,
+					.other = pid,
+					.name = wf_trace_name(restriction->trace, thread.name),
+					.other_name =
+						wf_trace_name(restriction->trace, cgroup.path) });
 	return user && user->method->adopt ? user->method->adopt(user, pid) : NULL;
 }
 
@@ -126,7 +132,8 @@ static struct wf_error *adopt_newcomers(struct wf_restriction *restriction)
 	if (!newcomers.count)
 		return NULL;
 	wf_notes_add(&restriction->trace->warnings,
-		     "under --only, a process that is moved into the cgroup is traced only after its first moments");
+		     "under --only, a process that is moved into the cgroup is traced only after "
+		     "its first moments");
 	wf_vec_for_each(pid, &newcomers)
 		WF_TRY(adopt(restriction, *pid));
 	return trace_all_threads(restriction);
@@ -160,8 +167,9 @@ struct wf_error *wf_restrict_to_target(struct wf_restriction *restriction)
 {
 	char tid[16];
 
-	restriction->stage =
-		(struct wf_stage){ .take = take, .take_run = wf_stage_pass_run, .advance = advance };
+	restriction->stage = (struct wf_stage){ .take = take,
+						.take_run = wf_stage_pass_run,
+						.advance = advance };
 	WF_TRY(wf_tracer_restrict(restriction->tracer));
 	if (!restriction->target->command_tid)
 		return trace_running_process(restriction);

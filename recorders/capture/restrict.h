@@ -2,11 +2,11 @@
 #ifndef WF_CAPTURE_RESTRICT_H
 #define WF_CAPTURE_RESTRICT_H
 
-#include "recorders/user/method.h"
 #include "recorders/common/target.h"
 #include "recorders/pipeline/stage.h"
 #include "recorders/proc/procfs.h"
 #include "recorders/tracefs/tracer.h"
+#include "recorders/user/method.h"
 
 /* ftrace follows forks by itself, but not to the workers that the kernel adds to a process. */
 struct wf_restriction {

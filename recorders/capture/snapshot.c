@@ -8,7 +8,9 @@ static wf_name cgroup_of(const struct wf_snapshot *snapshot, int32_t pid)
 	const struct wf_hierarchy *hierarchy = snapshot->target->hierarchy;
 	struct wf_cgroup_text cgroup;
 
-	return hierarchy && wf_proc_cgroup(hierarchy, pid, &cgroup) ? wf_trace_name(snapshot->trace, cgroup.path) : 0;
+	return hierarchy && wf_proc_cgroup(hierarchy, pid, &cgroup)
+		       ? wf_trace_name(snapshot->trace, cgroup.path)
+		       : 0;
 }
 
 static void describe_thread(const struct wf_snapshot *snapshot, int32_t pid, int32_t tid,
@@ -82,8 +84,11 @@ struct wf_error *wf_snapshot_take(const struct wf_snapshot *snapshot)
 	if (target->command_tid && !snapshot->has_sched)
 		thread_set_add(&done, target->command_tid);
 	if (target->command_tid && target->only && wf_proc_is_ours())
-		wf_pipeline_add_at_start(pipeline, (struct wf_event){ .type = WF_EVENT_CGROUP, .tid = target->command_tid,
-								      .other_name = cgroup_of(snapshot, target->command->pid) });
+		wf_pipeline_add_at_start(
+			pipeline, (struct wf_event){ .type = WF_EVENT_CGROUP,
+						     .tid = target->command_tid,
+						     .other_name = cgroup_of(
+							     snapshot, target->command->pid) });
 	if (!target->command)
 		wf_target_processes(target, &pids);
 	if (target->cgroup && pids.count)

@@ -6,13 +6,13 @@
 #include "recorders/proc/command.h"
 
 struct wf_target {
-	struct wf_command *command; /* or NULL */
-	int32_t command_tid;	    /* as the kernel knows it */
-	int32_t pid;		    /* or 0 */
-	char *cgroup;		    /* or NULL */
+	struct wf_command *command;	      /* or NULL */
+	int32_t command_tid;		      /* as the kernel knows it */
+	int32_t pid;			      /* or 0 */
+	char *cgroup;			      /* or NULL */
 	const struct wf_hierarchy *hierarchy; /* NULL if cgroups are not recorded */
-	bool only;		    /* nothing else is traced */
-	bool kernel_ids;	    /* /proc's thread ids are the trace's */
+	bool only;			      /* nothing else is traced */
+	bool kernel_ids;		      /* /proc's thread ids are the trace's */
 };
 
 /* These append, with /proc's numbers. The target includes its descendants. */

@@ -60,7 +60,8 @@ static void keep_listener(struct wf_flight *flight, int32_t port)
 		if (event->type == WF_EVENT_LISTENER && event->other == port)
 			return;
 	if (flight->standing.count < MOST_LISTENERS)
-		wf_vec_push(&flight->standing, (struct wf_event){ .type = WF_EVENT_LISTENER, .other = port });
+		wf_vec_push(&flight->standing,
+			    (struct wf_event){ .type = WF_EVENT_LISTENER, .other = port });
 }
 
 static void follow(struct wf_flight *flight, const struct wf_event *event)

@@ -18,7 +18,8 @@ static void turn(struct perf *perf, bool on)
 
 void wf_perf_start_deep(struct perf *perf)
 {
-	uint64_t price = WF_MAX(SYSTEM_CALLS_IN_A_COPY * wf_machine_system_call_time(), LOWEST_PRICE);
+	uint64_t price =
+		WF_MAX(SYSTEM_CALLS_IN_A_COPY * wf_machine_system_call_time(), LOWEST_PRICE);
 
 	perf->deep.allowance = wf_allowance_at_start(wf_clock_now(perf->setup.clock), price);
 	wf_perf_turn_deep(perf, true);

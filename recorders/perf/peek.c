@@ -8,8 +8,8 @@ static void peek_at(struct perf *perf, struct perf_cpu *cpu)
 	const struct perf_event_header *record;
 
 	wf_ring_learn_head(ring);
-	for (cpu->peeked = WF_MAX(cpu->peeked, ring->tail); (record = wf_ring_at(ring, cpu->peeked));
-	     cpu->peeked += record->size) {
+	for (cpu->peeked = WF_MAX(cpu->peeked, ring->tail);
+	     (record = wf_ring_at(ring, cpu->peeked)); cpu->peeked += record->size) {
 		struct wf_perf_sample sample;
 		struct wf_event event = { 0 };
 

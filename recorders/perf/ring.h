@@ -33,7 +33,8 @@ enum ring_trait {
 WF_MUST_CHECK struct wf_error *wf_ring_open(struct ring *ring, int cpu, uint64_t size,
 					    unsigned int traits);
 /* The same for an event's own ring. Takes over `fd`, which is -1 if the event was refused. */
-WF_MUST_CHECK struct wf_error *wf_ring_map(struct ring *ring, int fd, uint64_t size, unsigned int traits);
+WF_MUST_CHECK struct wf_error *wf_ring_map(struct ring *ring, int fd, uint64_t size,
+					   unsigned int traits);
 void wf_ring_close(struct ring *ring);
 const struct perf_event_header *wf_ring_unwrap(struct ring *ring, uint64_t position);
 

@@ -63,8 +63,9 @@ bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 		bool maps_grow = wf_jits_update_growing(&perf->resolver.spaces.jits);
 		uint64_t spent = maps_grow ? left - time_until(end) : 0;
 		uint64_t interval = WF_MAX(WF_GROWING_MAP_INTERVAL, spent * GROWING_SHARE_DIVISOR);
-		int ready = poll_first(perf, perf->polled.count,
-				       WF_MIN(maps_grow ? WF_MIN(left - spent, interval) : left, until_look));
+		int ready = poll_first(
+			perf, perf->polled.count,
+			WF_MIN(maps_grow ? WF_MIN(left - spent, interval) : left, until_look));
 
 		if (ready < 0 || !are_only_changes(perf, others))
 			return false;

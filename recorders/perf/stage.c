@@ -84,13 +84,15 @@ static bool has_copy(const struct wf_event *event)
 }
 
 /* A word in a global variable goes by that name, which takes an event of its own. */
-static void add_futex(struct perf *perf, struct wf_event *event, const struct wf_perf_sample *sample,
-		      struct wf_variable *variable)
+static void add_futex(struct perf *perf, struct wf_event *event,
+		      const struct wf_perf_sample *sample, struct wf_variable *variable)
 {
 	if (!perf->user.names_futexes || !sample->argument || event->detail == 'R' ||
-	    !wf_traits_are_of_futex(wf_stack_traits(&perf->traits, perf->setup.trace, event->stack)))
+	    !wf_traits_are_of_futex(
+		    wf_stack_traits(&perf->traits, perf->setup.trace, event->stack)))
 		return;
-	*variable = wf_resolver_variable(&perf->resolver, sample->user.pid, event->time, sample->argument);
+	*variable = wf_resolver_variable(&perf->resolver, sample->user.pid, event->time,
+					 sample->argument);
 	event->value = variable->name ? 0 : sample->argument;
 }
 
@@ -157,9 +159,13 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 	wf_stage_pass(&perf->user.stage, lane, &joined);
 	if (futex.name)
 		wf_stage_pass(stage, lane,
-			      &(struct wf_event){ .type = WF_EVENT_RESOURCE, .time = event->time,
-						  .cpu = event->cpu, .tid = event->tid, .detail = WF_RESOURCE_FUTEX,
-						  .other_name = futex.name, .value = futex.offset });
+			      &(struct wf_event){ .type = WF_EVENT_RESOURCE,
+						  .time = event->time,
+						  .cpu = event->cpu,
+						  .tid = event->tid,
+						  .detail = WF_RESOURCE_FUTEX,
+						  .other_name = futex.name,
+						  .value = futex.offset });
 }
 
 /* Under a budget, a run arrives whole only if all of its stacks were skipped. */

@@ -161,7 +161,8 @@ static struct wf_error *limit_memory(void *context)
 
 static struct wf_error *between_pages(void *context)
 {
-	for (struct wf_stage *stage = ((struct wf_pipeline *)context)->first; stage; stage = stage->next)
+	for (struct wf_stage *stage = ((struct wf_pipeline *)context)->first; stage;
+	     stage = stage->next)
 		if (stage->attend)
 			stage->attend(stage);
 	return limit_memory(context);

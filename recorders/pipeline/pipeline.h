@@ -24,7 +24,7 @@ struct wf_pipeline_setup {
 	struct wf_stage *user_stacks;	/* or NULL */
 	struct wf_stage *arguments;	/* or NULL */
 	struct wf_stage *thinning, *descriptors, *cgroups; /* each may be NULL */
-	struct wf_stage *restriction;	/* or NULL */
+	struct wf_stage *restriction;			   /* or NULL */
 	struct wf_final_stage *final;
 };
 

@@ -8,7 +8,8 @@
 #include "libtrace/wft/run.h"
 #include "recorders/common/clock.h"
 
-/* A lane is a sequence of events of one CPU, or of none, in order of time. Different lanes are not merged. */
+/* A lane is a sequence of events of one CPU, or of none, in order of time. Different lanes are not
+ * merged. */
 enum wf_lane {
 	WF_LANE_AT_START,
 	WF_LANE_ANNOTATIONS,

@@ -8,10 +8,33 @@
 #define SOCKET_PREFIX "socket:["
 
 static const long descriptor_calls[] = {
-	SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev,
-	SYS_preadv2, SYS_pwritev2, SYS_fsync, SYS_fdatasync, SYS_fallocate, SYS_ftruncate, SYS_flock,
-	SYS_fcntl, SYS_ioctl, SYS_getdents64, SYS_readahead, SYS_accept4, SYS_connect, SYS_recvfrom,
-	SYS_recvmsg, SYS_recvmmsg, SYS_sendto, SYS_sendmsg, SYS_sendmmsg,
+	SYS_read,
+	SYS_write,
+	SYS_readv,
+	SYS_writev,
+	SYS_pread64,
+	SYS_pwrite64,
+	SYS_preadv,
+	SYS_pwritev,
+	SYS_preadv2,
+	SYS_pwritev2,
+	SYS_fsync,
+	SYS_fdatasync,
+	SYS_fallocate,
+	SYS_ftruncate,
+	SYS_flock,
+	SYS_fcntl,
+	SYS_ioctl,
+	SYS_getdents64,
+	SYS_readahead,
+	SYS_accept4,
+	SYS_connect,
+	SYS_recvfrom,
+	SYS_recvmsg,
+	SYS_recvmmsg,
+	SYS_sendto,
+	SYS_sendmsg,
+	SYS_sendmmsg,
 #ifdef SYS_accept
 	SYS_accept,
 #endif
@@ -66,7 +89,8 @@ static void describe_descriptor(int32_t pid, int32_t tid, struct wf_call_object 
 	if (*target == '/' && (object->name = strdup(target)))
 		object->kind = WF_RESOURCE_FILE;
 	else if (wf_starts_with(target, SOCKET_PREFIX))
-		wf_proc_describe_socket(pid, strtoull(target + strlen(SOCKET_PREFIX), NULL, 10), object);
+		wf_proc_describe_socket(pid, strtoull(target + strlen(SOCKET_PREFIX), NULL, 10),
+					object);
 }
 
 struct wf_call_object wf_proc_call_object(int32_t pid, int32_t tid, enum wf_call_hint hint)
@@ -92,8 +116,9 @@ struct wf_call_object wf_proc_call_object(int32_t pid, int32_t tid, enum wf_call
 	if (hint == WF_HINT_FUTEX || (has_our_numbers && call.number == SYS_futex)) {
 		object.kind = WF_RESOURCE_FUTEX;
 		object.number = call.arguments[0];
-	} else if (has_our_numbers ? is_among(call.number, descriptor_calls, WF_COUNT(descriptor_calls))
-				   : hint == WF_HINT_DESCRIPTOR) {
+	} else if (has_our_numbers
+			   ? is_among(call.number, descriptor_calls, WF_COUNT(descriptor_calls))
+			   : hint == WF_HINT_DESCRIPTOR) {
 		object.descriptor = (int)call.arguments[0];
 	} else if (has_our_numbers && is_among(call.number, poll_calls, WF_COUNT(poll_calls))) {
 		object.descriptor = polled_descriptor(tid, &call);

@@ -18,7 +18,7 @@ struct wf_call_object {
 	bool is_in_fault;
 	uint64_t ip;
 	struct wf_buffer mappings; /* in a fault, the text of its maps file; the caller frees it */
-	int descriptor; /* or -1 */
+	int descriptor;		   /* or -1 */
 	/* The rest is as in a RESOURCE event. */
 	enum wf_resource_kind kind;
 	char *name; /* or NULL; the caller frees it */

@@ -25,11 +25,14 @@ static bool read_membership(const char *thread, int *id, struct wf_cgroup_text *
 
 	wf_read_text(text, sizeof(text), "/proc/%s/cgroup", thread);
 	for (char *line; (line = strsep(&rest, "\n"));) {
-		char *controllers = strchr(line, ':'), *path = controllers ? strchr(++controllers, ':') : NULL;
+		char *controllers = strchr(line, ':'),
+		     *path = controllers ? strchr(++controllers, ':') : NULL;
 		int number = (int)strtol(line, NULL, 10);
 
 		/* The unified hierarchy comes last. */
-		if (!path || (*id >= 0 ? number != *id : number && !has_word(controllers, path - controllers, "cpu")))
+		if (!path ||
+		    (*id >= 0 ? number != *id
+			      : number && !has_word(controllers, path - controllers, "cpu")))
 			continue;
 		*id = number;
 		snprintf(cgroup->path, sizeof(cgroup->path), "%s", path + 1);
@@ -72,7 +75,8 @@ bool wf_proc_has_kernel_cgroup_paths(void)
 	return stat("/proc/self/ns/cgroup", &status) < 0 || status.st_ino == FIRST_NAMESPACE_INODE;
 }
 
-bool wf_proc_cgroup(const struct wf_hierarchy *hierarchy, int32_t tid, struct wf_cgroup_text *cgroup)
+bool wf_proc_cgroup(const struct wf_hierarchy *hierarchy, int32_t tid,
+		    struct wf_cgroup_text *cgroup)
 {
 	char thread[16];
 	int id = hierarchy->id;
@@ -124,10 +128,12 @@ static bool add_processes(const char *folder, int depth_left, struct wf_pids *pi
 	return list;
 }
 
-bool wf_cgroup_processes(const struct wf_hierarchy *hierarchy, const char *cgroup, struct wf_pids *pids)
+bool wf_cgroup_processes(const struct wf_hierarchy *hierarchy, const char *cgroup,
+			 struct wf_pids *pids)
 {
 	const char *below = below_mount(hierarchy, cgroup);
-	WF_SCOPED(wf_drop_memory) char *folder = below ? wf_format("%s%s", hierarchy->mount, below) : NULL;
+	WF_SCOPED(wf_drop_memory)
+	char *folder = below ? wf_format("%s%s", hierarchy->mount, below) : NULL;
 
 	return folder && add_processes(folder, DEEPEST_CGROUP, pids);
 }

@@ -22,12 +22,14 @@ struct wf_cgroup_text {
 bool wf_hierarchy_find(struct wf_hierarchy *hierarchy);
 /* Outside the first cgroup namespace, /proc's paths are not those of the kernel's events. */
 bool wf_proc_has_kernel_cgroup_paths(void);
-bool wf_proc_cgroup(const struct wf_hierarchy *hierarchy, int32_t tid, struct wf_cgroup_text *cgroup);
+bool wf_proc_cgroup(const struct wf_hierarchy *hierarchy, int32_t tid,
+		    struct wf_cgroup_text *cgroup);
 /* As wf_read_text(), for one of a cgroup's files. */
 bool wf_cgroup_read(const struct wf_hierarchy *hierarchy, const char *cgroup, const char *file,
 		    char *text, size_t size);
 /* Appends those of the cgroups below it too, but not this process. False if there is none such. */
-bool wf_cgroup_processes(const struct wf_hierarchy *hierarchy, const char *cgroup, struct wf_pids *pids);
+bool wf_cgroup_processes(const struct wf_hierarchy *hierarchy, const char *cgroup,
+			 struct wf_pids *pids);
 
 struct wf_times_list {
 	uint64_t *items;

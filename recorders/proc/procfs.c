@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
-#include <sys/syscall.h>
 #include <stdarg.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "procfs.h"
 
@@ -128,7 +128,8 @@ bool wf_proc_may_trace_all(void)
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
 
-	return syscall(SYS_capget, &header, sets) == 0 && (sets[0].effective & CAP_TO_MASK(CAP_SYS_PTRACE));
+	return syscall(SYS_capget, &header, sets) == 0 &&
+	       (sets[0].effective & CAP_TO_MASK(CAP_SYS_PTRACE));
 }
 
 bool wf_proc_is_ours(void)

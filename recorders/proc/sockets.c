@@ -1,4 +1,5 @@
-/* Asks a copy of a process's socket for its addresses. Listing all sockets would take far longer. */
+/* Asks a copy of a process's socket for its addresses. Listing all sockets would take far longer.
+ */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <sys/stat.h>
@@ -42,22 +43,30 @@ const char *wf_proc_socket_obstacle(void)
 {
 	if (syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno != EBADF)
 		return "it needs pidfd_getfd() of Linux 5.6, and no seccomp rule against that";
-	return has_network_cgroups() ? "asking one would move it to another net_cls or net_prio cgroup" : NULL;
+	return has_network_cgroups()
+		       ? "asking one would move it to another net_cls or net_prio cgroup"
+		       : NULL;
 }
 
 static int copy_socket(int32_t pid, int descriptor, uint64_t inode)
 {
-	static _Thread_local enum { UNTRIED, POSSIBLE, IMPOSSIBLE } copying;
+	static _Thread_local enum {
+		UNTRIED,
+		POSSIBLE,
+		IMPOSSIBLE
+	} copying;
 
 	if (copying == UNTRIED)
 		copying = wf_proc_socket_obstacle() ? IMPOSSIBLE : POSSIBLE;
 
-	WF_SCOPED(wf_drop_fd) int process = copying == POSSIBLE ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+	WF_SCOPED(wf_drop_fd)
+	int process = copying == POSSIBLE ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 	int copy = process < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, process, descriptor, 0);
 	struct stat status;
 
 	/* A thread can have descriptors of its own, and these are its leader's. */
-	if (copy >= 0 && (fstat(copy, &status) < 0 || !S_ISSOCK(status.st_mode) || status.st_ino != inode))
+	if (copy >= 0 &&
+	    (fstat(copy, &status) < 0 || !S_ISSOCK(status.st_mode) || status.st_ino != inode))
 		wf_drop_fd(&copy);
 	return copy;
 }
@@ -67,16 +76,20 @@ static bool has_name(const struct end *end)
 	return end->size > offsetof(struct sockaddr_un, sun_path);
 }
 
-static void describe_unix(const struct end *local, const struct end *peer, struct wf_call_object *object)
+static void describe_unix(const struct end *local, const struct end *peer,
+			  struct wf_call_object *object)
 {
 	/* An accepted socket has its listener's name, and its client seldom has any. */
 	const struct end *named = has_name(local) ? local : peer;
-	size_t length = has_name(named) ? WF_MIN(named->size, sizeof(named->address.local)) - offsetof(struct sockaddr_un, sun_path) : 0;
+	size_t length = has_name(named) ? WF_MIN(named->size, sizeof(named->address.local)) -
+						  offsetof(struct sockaddr_un, sun_path)
+					: 0;
 	const char *path = named->address.local.sun_path;
 
 	object->kind = WF_RESOURCE_UNIX;
 	if (length)
-		object->name = *path ? strndup(path, length) : wf_format("@%.*s", (int)length - 1, path + 1);
+		object->name = *path ? strndup(path, length)
+				     : wf_format("@%.*s", (int)length - 1, path + 1);
 }
 
 static uint16_t host_and_port(const struct end *end, char host[INET6_ADDRSTRLEN])
@@ -100,11 +113,13 @@ static void describe_internet(int socket, const struct end *local, const struct 
 	if (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP)
 		return;
 	object->kind = protocol == IPPROTO_TCP ? WF_RESOURCE_TCP : WF_RESOURCE_UDP;
-	object->number = wf_port_pair(host_and_port(local, object->local), peer->size ? host_and_port(peer, host) : 0);
+	object->number = wf_port_pair(host_and_port(local, object->local),
+				      peer->size ? host_and_port(peer, host) : 0);
 	object->name = peer->size ? strdup(host) : NULL;
 }
 
-/* getpeername() refuses a socket that is still connecting. This does not, but wants an exact size. */
+/* getpeername() refuses a socket that is still connecting. This does not, but wants an exact size.
+ */
 static struct end peer_of(int socket, const struct end *local)
 {
 	struct end peer = { .size = sizeof(peer.address) };
@@ -145,7 +160,8 @@ static void add_listeners(int32_t pid, const char *file, struct wf_pids *ports)
 
 	if (!table || !fgets(line, sizeof(line), table))
 		return;
-	while (fgets(line, sizeof(line), table) && sscanf(line, "%*s %*[^:]:%7s %*s %3s", port, state) == 2 &&
+	while (fgets(line, sizeof(line), table) &&
+	       sscanf(line, "%*s %*[^:]:%7s %*s %3s", port, state) == 2 &&
 	       strcmp(state, LISTENING) == 0)
 		wf_vec_push(ports, (int32_t)strtol(port, NULL, 16));
 }

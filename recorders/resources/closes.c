@@ -44,14 +44,19 @@ void wf_closes_note(struct wf_closes *closes, const struct wf_event *event)
 	struct wf_kin *kin;
 
 	if (event->type == WF_EVENT_CLOSE) {
-		wf_vec_push(&closes->fresh, (struct wf_close){ { event->tid, (int32_t)event->value }, event->time, event->tid });
+		wf_vec_push(&closes->fresh,
+			    (struct wf_close){ { event->tid, (int32_t)event->value },
+					       event->time,
+					       event->tid });
 	} else if (event->type == WF_EVENT_THREAD && event->other && event->other != event->tid) {
 		add_thread(closes, event->tid, event->other);
 	} else if (event->type == WF_EVENT_FORK && (event->flags & WF_FLAG_SAME_PROCESS)) {
 		add_thread(closes, event->other, event->tid);
-	} else if (event->type == WF_EVENT_FORK && (kin = wf_table_get(&closes->kin, &event->other))) {
+	} else if (event->type == WF_EVENT_FORK &&
+		   (kin = wf_table_get(&closes->kin, &event->other))) {
 		kin->pid = event->other;
-	} else if (event->type == WF_EVENT_EXIT && (kin = wf_table_get(&closes->kin, &event->tid))) {
+	} else if (event->type == WF_EVENT_EXIT &&
+		   (kin = wf_table_get(&closes->kin, &event->tid))) {
 		kin->has_ended = true;
 		closes->ended++;
 	}
@@ -66,7 +71,8 @@ void wf_closes_trace(struct wf_closes *closes, bool on, const struct wf_clock *c
 
 		snprintf(call.event, sizeof(call.event), "%s", calls[i]);
 		if (wf_tracer_has_event(closes->tracer, call.system, call.event))
-			wf_error_free(on ? wf_tracer_enable(closes->tracer, &call) : wf_tracer_disable(closes->tracer, &call));
+			wf_error_free(on ? wf_tracer_enable(closes->tracer, &call)
+					 : wf_tracer_disable(closes->tracer, &call));
 	}
 	closes->traced_since = on ? wf_clock_now(clock) : 0;
 }
@@ -81,7 +87,9 @@ static void drop_ended(struct wf_closes *closes)
 		if (!kin->has_ended)
 			set_process(closes, kin->key, wf_closes_process_of(&old, kin->key));
 	wf_vec_for_each(close, &old.latest) {
-		struct wf_close *kept = wf_table_get(&closes->kin, &close->key.pid) ? wf_table_put(&closes->latest, &close->key) : NULL;
+		struct wf_close *kept = wf_table_get(&closes->kin, &close->key.pid)
+						? wf_table_put(&closes->latest, &close->key)
+						: NULL;
 
 		if (kept)
 			*kept = *close;
@@ -91,8 +99,8 @@ static void drop_ended(struct wf_closes *closes)
 	closes->ended = 0;
 }
 
-void wf_closes_settle(struct wf_closes *closes, void (*take)(void *context, const struct wf_close *close),
-		      void *context)
+void wf_closes_settle(struct wf_closes *closes,
+		      void (*take)(void *context, const struct wf_close *close), void *context)
 {
 	wf_vec_for_each(close, &closes->fresh) {
 		if (!wf_table_get(&closes->kin, &close->key.pid))

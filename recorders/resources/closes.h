@@ -46,8 +46,8 @@ static inline bool wf_closes_can_affect(const struct wf_closes *closes, int32_t 
 }
 
 /* Between two drains: passes on each close since the last time, and keeps it as the latest. */
-void wf_closes_settle(struct wf_closes *closes, void (*take)(void *context, const struct wf_close *close),
-		      void *context);
+void wf_closes_settle(struct wf_closes *closes,
+		      void (*take)(void *context, const struct wf_close *close), void *context);
 uint64_t wf_closes_latest(const struct wf_closes *closes, struct wf_close_key key);
 void wf_closes_free(struct wf_closes *closes);
 

@@ -37,14 +37,19 @@ struct descriptors {
 	int64_t time_left;
 };
 
-#define owner_of(member) ((struct descriptors *)((char *)(member) - offsetof(struct descriptors, member)))
+#define owner_of(member) \
+	((struct descriptors *)((char *)(member)-offsetof(struct descriptors, member)))
 
 /* 0 if a look could tell nothing new. */
-static inline uint32_t traits_for_look(struct descriptors *descriptors, const struct wf_event *event)
+static inline uint32_t traits_for_look(struct descriptors *descriptors,
+				       const struct wf_event *event)
 {
-	uint32_t traits = wf_stack_traits(&descriptors->traits, descriptors->setup.trace, event->stack);
+	uint32_t traits =
+		wf_stack_traits(&descriptors->traits, descriptors->setup.trace, event->stack);
 
-	return (traits & WORTH_A_LOOK) && !(traits & NAMED_BY_STACK) && event->detail != 'R' ? traits : 0;
+	return (traits & WORTH_A_LOOK) && !(traits & NAMED_BY_STACK) && event->detail != 'R'
+		       ? traits
+		       : 0;
 }
 
 static inline void note_switch(struct descriptors *descriptors, const struct wf_event *event)
@@ -71,7 +76,8 @@ static void note_other_event(struct descriptors *descriptors, const struct wf_ev
 	if ((event->type == WF_EVENT_THREAD || event->type == WF_EVENT_SLEEPER) &&
 	    (traits = traits_for_look(descriptors, event)))
 		wf_waiters_found_asleep(&descriptors->waiters, event->tid, event->time, traits);
-	else if (event->type == WF_EVENT_RESOURCE && (waiter = wf_table_get(&descriptors->waiters.rows, &event->tid)) &&
+	else if (event->type == WF_EVENT_RESOURCE &&
+		 (waiter = wf_table_get(&descriptors->waiters.rows, &event->tid)) &&
 		 waiter->drained_since == event->time)
 		wf_waiter_is_known(waiter);
 }
@@ -102,7 +108,8 @@ static void scout_take_run(struct wf_stage *scout, uint32_t lane, struct wf_run 
 
 	for (const struct wf_event *kind = run->kinds; kind < run->kinds + run->kind_count; kind++)
 		matters |= kind->type == WF_EVENT_SWITCH && kind->stack &&
-			   (traits_for_look(descriptors, kind) || wf_table_get(&descriptors->waiters.rows, &kind->other));
+			   (traits_for_look(descriptors, kind) ||
+			    wf_table_get(&descriptors->waiters.rows, &kind->other));
 	for (size_t i = 0; matters && i < run->count; i++) {
 		struct wf_event *event = &run->kinds[run->kind_of[i]];
 
@@ -113,7 +120,8 @@ static void scout_take_run(struct wf_stage *scout, uint32_t lane, struct wf_run 
 	wf_stage_pass_run(scout, lane, run);
 }
 
-static void peek_at_switch(struct wf_wait_watcher *watcher, const struct wf_event *event, int32_t pid)
+static void peek_at_switch(struct wf_wait_watcher *watcher, const struct wf_event *event,
+			   int32_t pid)
 {
 	struct descriptors *descriptors = owner_of(watcher);
 
@@ -122,9 +130,11 @@ static void peek_at_switch(struct wf_wait_watcher *watcher, const struct wf_even
 		wf_waiters_peek_out(&descriptors->waiters, event->tid, pid, event->time);
 }
 
-static struct wf_look plan_look(const struct descriptors *descriptors, const struct wf_waiter *waiter)
+static struct wf_look plan_look(const struct descriptors *descriptors,
+				const struct wf_waiter *waiter)
 {
-	struct wf_look look = { waiter->pid ?: wf_closes_process_of(&descriptors->closes, waiter->key),
+	struct wf_look look = { waiter->pid
+					?: wf_closes_process_of(&descriptors->closes, waiter->key),
 				waiter->key, .since = waiter->since };
 
 	if (wf_waiter_has_stack(waiter) && (waiter->traits & WF_TRAIT_DESCRIPTOR))
@@ -138,7 +148,8 @@ static struct wf_look plan_look(const struct descriptors *descriptors, const str
  * A wait that began while closes were not traced cannot be checked. A short one is not worth that
  * risk. A long one may be the hang that the user is looking for, so it gets another look.
  */
-static bool must_wait_for_closes(struct descriptors *descriptors, struct wf_waiter *waiter, const struct wf_look *look)
+static bool must_wait_for_closes(struct descriptors *descriptors, struct wf_waiter *waiter,
+				 const struct wf_look *look)
 {
 	struct wf_closes *closes = &descriptors->closes;
 
@@ -157,7 +168,8 @@ static void keep(struct descriptors *descriptors, struct wf_look look)
 	struct wf_waiter *waiter = wf_table_get(&descriptors->waiters.rows, &look.tid);
 	const struct wf_call_object *object = &look.object;
 	/* perf's registers give every futex, so those are no reason to go on looking. */
-	bool has_helped = object->is_in_fault || (object->kind && (object->kind != WF_RESOURCE_FUTEX || !waiter->pid));
+	bool has_helped = object->is_in_fault ||
+			  (object->kind && (object->kind != WF_RESOURCE_FUTEX || !waiter->pid));
 
 	wf_waiter_note_look(waiter, look.began, object->was_asleep, has_helped);
 	if (object->is_in_fault)
@@ -166,7 +178,10 @@ static void keep(struct descriptors *descriptors, struct wf_look look)
 	if (object->kind && object->descriptor >= 0) {
 		if (must_wait_for_closes(descriptors, waiter, &look))
 			look.object.kind = WF_RESOURCE_NONE;
-		look.is_stale = wf_closes_latest(&descriptors->closes, (struct wf_close_key){ look.pid, object->descriptor }) >= look.since;
+		look.is_stale =
+			wf_closes_latest(&descriptors->closes,
+					 (struct wf_close_key){ look.pid, object->descriptor }) >=
+			look.since;
 		look.left_call = waiter->last_close;
 	}
 	if (!object->kind || !wf_vec_push(&descriptors->found, look))
@@ -178,11 +193,15 @@ static bool look_at_some(struct descriptors *descriptors, uint64_t now)
 {
 	int32_t tids[WF_LOOKS_AT_ONCE];
 	struct wf_look looks[WF_LOOKS_AT_ONCE];
-	size_t due = wf_waiters_take_due(&descriptors->waiters, now - SHORTEST_WAIT, tids, WF_COUNT(tids)), count = 0;
+	size_t due = wf_waiters_take_due(&descriptors->waiters, now - SHORTEST_WAIT, tids,
+					 WF_COUNT(tids)),
+	       count = 0;
 
 	for (size_t i = 0; i < due; i++) {
-		looks[count] = plan_look(descriptors, wf_table_get(&descriptors->waiters.rows, &tids[i]));
-		count += looks[count].pid != descriptors->own_pid && !wf_proc_is_stuck(looks[count].pid);
+		looks[count] =
+			plan_look(descriptors, wf_table_get(&descriptors->waiters.rows, &tids[i]));
+		count += looks[count].pid != descriptors->own_pid &&
+			 !wf_proc_is_stuck(looks[count].pid);
 	}
 	if (count && wf_take_looks(looks, count, descriptors->setup.clock))
 		for (size_t i = 0; i < count; i++)
@@ -192,7 +211,8 @@ static bool look_at_some(struct descriptors *descriptors, uint64_t now)
 
 static int64_t time_left_at(const struct descriptors *descriptors, uint64_t now)
 {
-	uint64_t earned = WF_MIN((now - descriptors->last_turn) / TIME_SHARE_DIVISOR, 2 * MOST_TIME_SAVED);
+	uint64_t earned =
+		WF_MIN((now - descriptors->last_turn) / TIME_SHARE_DIVISOR, 2 * MOST_TIME_SAVED);
 
 	return WF_MIN(descriptors->time_left + (int64_t)earned, (int64_t)MOST_TIME_SAVED);
 }
@@ -204,9 +224,12 @@ static void take_turn(struct wf_wait_watcher *watcher)
 	uint64_t start = wf_clock_now(clock), now = start;
 	int64_t allowed = time_left_at(descriptors, start);
 
-	for (bool has_more = true; has_more && (int64_t)(now - start) < WF_MIN(allowed, (int64_t)LONGEST_TURN); now = wf_clock_now(clock))
+	for (bool has_more = true;
+	     has_more && (int64_t)(now - start) < WF_MIN(allowed, (int64_t)LONGEST_TURN);
+	     now = wf_clock_now(clock))
 		has_more = look_at_some(descriptors, now);
-	descriptors->time_left = allowed - (int64_t)WF_MIN(now - start, LONGEST_TURN) - (int64_t)descriptors->price_of_waking;
+	descriptors->time_left = allowed - (int64_t)WF_MIN(now - start, LONGEST_TURN) -
+				 (int64_t)descriptors->price_of_waking;
 	descriptors->last_turn = start;
 }
 
@@ -216,9 +239,11 @@ static uint64_t time_to_next_look(struct wf_wait_watcher *watcher)
 	const struct wf_clock *clock = descriptors->setup.clock;
 	uint64_t now = wf_clock_now(clock);
 	uint64_t debt = (uint64_t)-WF_MIN(descriptors->time_left, 0);
-	uint64_t next = descriptors->last_turn + WF_MAX(LOOK_INTERVAL, debt * TIME_SHARE_DIVISOR + WF_US);
+	uint64_t next =
+		descriptors->last_turn + WF_MAX(LOOK_INTERVAL, debt * TIME_SHARE_DIVISOR + WF_US);
 
-	if (now - clock->start > KEEN_AT_START && now - descriptors->waiters.last_short_wait > KEEN_AFTER_A_WAIT)
+	if (now - clock->start > KEEN_AT_START &&
+	    now - descriptors->waiters.last_short_wait > KEEN_AFTER_A_WAIT)
 		return UINT64_MAX;
 	return next - WF_MIN(next, now);
 }
@@ -250,7 +275,8 @@ static bool is_believable(struct descriptors *descriptors, const struct wf_look 
 	if (look->is_stale) {
 		waiter->replaced_descriptor = look->object.descriptor;
 		waiter->replaced = look->ended;
-	} else if (waiter->replaced_descriptor != look->object.descriptor || look->left_call > waiter->replaced) {
+	} else if (waiter->replaced_descriptor != look->object.descriptor ||
+		   look->left_call > waiter->replaced) {
 		waiter->replaced = 0;
 	}
 	return !waiter->replaced;
@@ -260,16 +286,24 @@ static void tell(struct descriptors *descriptors, const struct wf_look *look)
 {
 	const struct wf_call_object *object = &look->object;
 	struct wf_trace *trace = descriptors->setup.trace;
-	/* A hint is about one wait. Without any, the look is right for whichever wait it fell into. */
-	struct wf_event event = { .type = WF_EVENT_RESOURCE, .time = look->ended, .cpu = WF_NO_CPU, .tid = look->tid,
-				  .detail = object->kind, .name = wf_trace_name(trace, object->local),
-				  .other_name = object->name ? wf_trace_name(trace, object->name) : 0,
-				  .value = object->number,
-				  .more = { look->ended - (look->hint ? look->since : look->began) } };
+	/* A hint is about one wait. Without any, the look is right for whichever wait it fell into.
+	 */
+	struct wf_event event = {
+		.type = WF_EVENT_RESOURCE,
+		.time = look->ended,
+		.cpu = WF_NO_CPU,
+		.tid = look->tid,
+		.detail = object->kind,
+		.name = wf_trace_name(trace, object->local),
+		.other_name = object->name ? wf_trace_name(trace, object->name) : 0,
+		.value = object->number,
+		.more = { look->ended - (look->hint ? look->since : look->began) }
+	};
 
 #ifdef CONFIG_USER_STACKS
 	if (object->kind == WF_RESOURCE_FUTEX && descriptors->setup.resolver) {
-		struct wf_variable variable = wf_resolver_variable(descriptors->setup.resolver, look->pid, look->ended, object->number);
+		struct wf_variable variable = wf_resolver_variable(
+			descriptors->setup.resolver, look->pid, look->ended, object->number);
 
 		event.other_name = variable.name;
 		event.value = variable.name ? variable.offset : event.value;
@@ -285,7 +319,8 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 	size_t kept = 0;
 
 	wf_closes_settle(&descriptors->closes, check_against_close, descriptors);
-	if (!clock->stop && !descriptors->closes.are_needed && progress->horizon > clock->start + KEEN_AT_START)
+	if (!clock->stop && !descriptors->closes.are_needed &&
+	    progress->horizon > clock->start + KEEN_AT_START)
 		wf_closes_trace(&descriptors->closes, false, clock);
 	if (progress->caught_up && !clock->stop)
 		take_turn(&descriptors->watcher);
@@ -315,14 +350,16 @@ struct wf_stage *wf_descriptors_new(const struct wf_descriptors_setup *setup)
 
 	if (!descriptors)
 		return NULL;
-	*descriptors = (struct descriptors){ { take, wf_stage_pass_run, advance, .renumber = renumber },
-					     { time_to_next_look, peek_at_switch, take_turn },
-{ scout_take, .take_run = scout_take_run },
-					     *setup,
-					     .closes.tracer = setup->tracer,
-					     .faults = { setup->trace, .clock = setup->clock },
-					     .own_pid = getpid(),
-					     .price_of_waking = SYSTEM_CALLS_IN_A_WAKING * wf_machine_system_call_time() };
+	*descriptors =
+		(struct descriptors){ { take, wf_stage_pass_run, advance, .renumber = renumber },
+				      { time_to_next_look, peek_at_switch, take_turn },
+				      { scout_take, .take_run = scout_take_run },
+				      *setup,
+				      .closes.tracer = setup->tracer,
+				      .faults = { setup->trace, .clock = setup->clock },
+				      .own_pid = getpid(),
+				      .price_of_waking = SYSTEM_CALLS_IN_A_WAKING *
+							 wf_machine_system_call_time() };
 	return &descriptors->stage;
 }
 

@@ -32,7 +32,8 @@ struct fault_sample {
 
 static bool watch_thread(struct wf_faults *faults, int32_t tid, uint64_t now)
 {
-	struct perf_event_attr attributes = wf_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	struct perf_event_attr attributes =
+		wf_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 	struct faulting_thread *place = NULL;
 
 	wf_vec_for_each(thread, &faults->threads) {
@@ -61,15 +62,17 @@ void wf_faults_follow(struct wf_faults *faults, struct wf_look *look)
 
 	if (faults->open.count < MOST_OPEN_FAULTS && watch_thread(faults, look->tid, look->began) &&
 	    wf_vec_push(mappings, '\0') &&
-	    wf_vec_push(&faults->open, (struct open_fault){ look->tid, look->object.ip, look->began,
-							    wf_clock_now(faults->clock), .mappings = *mappings }))
+	    wf_vec_push(&faults->open,
+			(struct open_fault){ look->tid, look->object.ip, look->began,
+					     wf_clock_now(faults->clock), .mappings = *mappings }))
 		*mappings = (struct wf_buffer){ 0 };
 }
 
 void wf_faults_note_run(struct wf_faults *faults, int32_t tid, uint64_t time)
 {
 	wf_vec_for_each(fault, &faults->open)
-		if (fault->tid == tid && time > fault->began && (!fault->resumed || time < fault->resumed))
+		if (fault->tid == tid && time > fault->began &&
+		    (!fault->resumed || time < fault->resumed))
 			fault->resumed = time;
 }
 
@@ -79,13 +82,17 @@ static void read_samples(struct wf_faults *faults, struct faulting_thread *threa
 	struct ring *ring = &thread->ring;
 
 	wf_ring_sync(ring);
-	for (const struct perf_event_header *record; (record = wf_ring_at(ring, ring->tail)); ring->tail += record->size) {
+	for (const struct perf_event_header *record; (record = wf_ring_at(ring, ring->tail));
+	     ring->tail += record->size) {
 		const struct fault_sample *sample = (const void *)record;
 		bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
 		wf_vec_for_each(fault, &faults->open)
-			if (fault->tid == thread->tid && !fault->address && (!is_sample || sample->time > fault->began))
-				fault->address = is_sample && sample->ip == fault->ip ? sample->address : UINT64_MAX;
+			if (fault->tid == thread->tid && !fault->address &&
+			    (!is_sample || sample->time > fault->began))
+				fault->address = is_sample && sample->ip == fault->ip
+							 ? sample->address
+							 : UINT64_MAX;
 	}
 	wf_ring_sync(ring);
 }
@@ -97,22 +104,28 @@ static void tell(struct wf_faults *faults, struct open_fault *fault, struct wf_s
 	struct wf_mapping mapping;
 
 	for (char *line; (line = strsep(&rest, "\n"));)
-		if (wf_parse_any_mapping(line, &mapping, &file) && mapping.start <= fault->address &&
-		    fault->address < mapping.end && *file.path == '/')
+		if (wf_parse_any_mapping(line, &mapping, &file) &&
+		    mapping.start <= fault->address && fault->address < mapping.end &&
+		    *file.path == '/')
 			next->take(next, WF_LANE_FAULTS,
-				   &(struct wf_event){ .type = WF_EVENT_RESOURCE, .time = fault->resumed - 1,
-						       .cpu = WF_NO_CPU, .tid = fault->tid,
-						       .detail = WF_RESOURCE_MAPPED_FILE,
-						       .other_name = wf_trace_name(faults->trace, file.path),
-						       .more = { fault->resumed - 1 - fault->began } });
+				   &(struct wf_event){
+					   .type = WF_EVENT_RESOURCE,
+					   .time = fault->resumed - 1,
+					   .cpu = WF_NO_CPU,
+					   .tid = fault->tid,
+					   .detail = WF_RESOURCE_MAPPED_FILE,
+					   .other_name = wf_trace_name(faults->trace, file.path),
+					   .more = { fault->resumed - 1 - fault->began } });
 }
 
 static int by_end(const void *left, const void *right)
 {
-	return WF_COMPARE(((const struct open_fault *)left)->resumed, ((const struct open_fault *)right)->resumed);
+	return WF_COMPARE(((const struct open_fault *)left)->resumed,
+			  ((const struct open_fault *)right)->resumed);
 }
 
-void wf_faults_advance(struct wf_faults *faults, struct wf_progress *progress, struct wf_stage *next)
+void wf_faults_advance(struct wf_faults *faults, struct wf_progress *progress,
+		       struct wf_stage *next)
 {
 	size_t kept = 0;
 
@@ -121,7 +134,8 @@ void wf_faults_advance(struct wf_faults *faults, struct wf_progress *progress, s
 	wf_vec_sort(&faults->open, by_end);
 	wf_vec_for_each(fault, &faults->open) {
 		bool has_ended = fault->resumed && fault->resumed <= progress->horizon;
-		bool may_come = !fault->address && !faults->clock->stop && progress->horizon - fault->resumed < PATIENCE;
+		bool may_come = !fault->address && !faults->clock->stop &&
+				progress->horizon - fault->resumed < PATIENCE;
 
 		if (has_ended && may_come)
 			progress->horizon = fault->resumed - 1;

@@ -1,6 +1,6 @@
 /*
- * Finds the file that a thread is waiting for in a page fault. /proc has the mappings while the wait
- * lasts, and perf gives the address once the fault is over.
+ * Finds the file that a thread is waiting for in a page fault. /proc has the mappings while the
+ * wait lasts, and perf gives the address once the fault is over.
  */
 #ifndef WF_RESOURCES_FAULTS_H
 #define WF_RESOURCES_FAULTS_H
@@ -21,7 +21,8 @@ struct wf_faults {
 void wf_faults_follow(struct wf_faults *faults, struct wf_look *look);
 /* Needed only while any are `open`. */
 void wf_faults_note_run(struct wf_faults *faults, int32_t tid, uint64_t time);
-void wf_faults_advance(struct wf_faults *faults, struct wf_progress *progress, struct wf_stage *next);
+void wf_faults_advance(struct wf_faults *faults, struct wf_progress *progress,
+		       struct wf_stage *next);
 void wf_faults_free(struct wf_faults *faults);
 #else
 #define wf_faults_follow(...) (void)0

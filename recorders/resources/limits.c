@@ -31,7 +31,8 @@ static void watch_one(struct wf_limits *limits, const char *path, size_t length,
 		return;
 	if (id > known || cgroup->is_gone) {
 		limits->gone -= cgroup->is_gone;
-		*cgroup = (struct limited){ .throttlings.is_known = is_new, .highs.is_known = is_new };
+		*cgroup = (struct limited){ .throttlings.is_known = is_new,
+					    .highs.is_known = is_new };
 	}
 	if (is_new)
 		cgroup->next_check = cgroup->check_interval = 0;
@@ -52,7 +53,8 @@ static uint64_t read_period(const struct wf_hierarchy *hierarchy, const char *pa
 	bool is_unified = hierarchy->id == WF_UNIFIED_HIERARCHY;
 	char text[64], *period = text;
 
-	wf_cgroup_read(hierarchy, path, is_unified ? "cpu.max" : "cpu.cfs_quota_us", text, sizeof(text));
+	wf_cgroup_read(hierarchy, path, is_unified ? "cpu.max" : "cpu.cfs_quota_us", text,
+		       sizeof(text));
 	if (strtoll(text, &period, 10) <= 0)
 		return 0;
 	if (!is_unified)
@@ -66,20 +68,26 @@ static void check(struct wf_limits *limits, const char *path, struct limited *cg
 	char text[32];
 
 	cgroup->period = read_period(hierarchy, path);
-	cgroup->has_high = wf_cgroup_read(hierarchy, path, "memory.high", text, sizeof(text)) && strcmp(text, "max") != 0;
-	cgroup->is_gone = !cgroup->period && !*text &&
-			  !wf_cgroup_read(hierarchy, path, hierarchy->id == WF_UNIFIED_HIERARCHY ? "cgroup.type" : "notify_on_release", text, sizeof(text));
+	cgroup->has_high = wf_cgroup_read(hierarchy, path, "memory.high", text, sizeof(text)) &&
+			   strcmp(text, "max") != 0;
+	cgroup->is_gone =
+		!cgroup->period && !*text &&
+		!wf_cgroup_read(hierarchy, path,
+				hierarchy->id == WF_UNIFIED_HIERARCHY ? "cgroup.type"
+								      : "notify_on_release",
+				text, sizeof(text));
 	limits->gone += cgroup->is_gone;
 	/* A limit that is set later has not been met before. */
 	cgroup->throttlings.is_known |= !cgroup->period;
 	cgroup->highs.is_known |= !cgroup->has_high;
-	cgroup->check_interval = WF_MIN(WF_MAX(2 * cgroup->check_interval, FIRST_CHECK_INTERVAL), LAST_CHECK_INTERVAL);
+	cgroup->check_interval = WF_MIN(WF_MAX(2 * cgroup->check_interval, FIRST_CHECK_INTERVAL),
+					LAST_CHECK_INTERVAL);
 	cgroup->next_check = now + cgroup->check_interval;
 }
 
 /* `key` starts with the newline before it. */
-static bool has_risen(const struct wf_limits *limits, const char *path, const char *file, const char *key,
-		      struct counter *counter)
+static bool has_risen(const struct wf_limits *limits, const char *path, const char *file,
+		      const char *key, struct counter *counter)
 {
 	char text[1024] = "\n";
 
@@ -101,7 +109,8 @@ static void tell(struct wf_stage *next, struct wf_event event)
 
 static int by_time(const void *left, const void *right)
 {
-	return WF_COMPARE(((const struct wf_event *)left)->time, ((const struct wf_event *)right)->time);
+	return WF_COMPARE(((const struct wf_event *)left)->time,
+			  ((const struct wf_event *)right)->time);
 }
 
 static void read_timers(struct wf_limits *limits, uint64_t now)
@@ -114,7 +123,8 @@ static void read_timers(struct wf_limits *limits, uint64_t now)
 	if (limits->timers.count == known)
 		return;
 	limits->timers.count -= known;
-	memmove(limits->timers.items, limits->timers.items + known, limits->timers.count * sizeof(uint64_t));
+	memmove(limits->timers.items, limits->timers.items + known,
+		limits->timers.count * sizeof(uint64_t));
 }
 
 static bool is_first_with_period(const struct wf_limits *limits, const struct limited *cgroup)
@@ -126,7 +136,8 @@ static bool is_first_with_period(const struct wf_limits *limits, const struct li
 }
 
 /* The kernel does not say whose a timer is, so each is taken with each period that matters. */
-static void tell_of_refills(const struct wf_limits *limits, uint64_t since, uint64_t now, struct wf_stage *next)
+static void tell_of_refills(const struct wf_limits *limits, uint64_t since, uint64_t now,
+			    struct wf_stage *next)
 {
 	WF_VEC(struct wf_event) refills = { 0 };
 	uint64_t from = since - TIMER_DELAY;
@@ -139,9 +150,12 @@ static void tell_of_refills(const struct wf_limits *limits, uint64_t since, uint
 		wf_vec_for_each(expiry, &limits->timers) {
 			uint64_t phase = *expiry % period;
 
-			for (uint64_t time = from + (phase + period - from % period) % period; time <= now; time += period)
-				wf_vec_push(&refills, (struct wf_event){ .type = WF_EVENT_REFILL, .time = WF_MAX(time, since),
-									 .value = period + phase });
+			for (uint64_t time = from + (phase + period - from % period) % period;
+			     time <= now; time += period)
+				wf_vec_push(&refills,
+					    (struct wf_event){ .type = WF_EVENT_REFILL,
+							       .time = WF_MAX(time, since),
+							       .value = period + phase });
 		}
 	}
 	wf_vec_sort(&refills, by_time);
@@ -158,7 +172,8 @@ static void drop_gone(struct wf_limits *limits)
 	limits->paths = (struct wf_pool){ 0 };
 	for (size_t i = 0; i < limits->cgroups.count; i++)
 		if (!limits->cgroups.items[i].is_gone &&
-		    wf_pool_intern(&limits->paths, old.blobs.items[i].data, old.blobs.items[i].size))
+		    wf_pool_intern(&limits->paths, old.blobs.items[i].data,
+				   old.blobs.items[i].size))
 			limits->cgroups.items[kept++] = limits->cgroups.items[i];
 	limits->cgroups.count = kept;
 	limits->gone = 0;
@@ -176,13 +191,16 @@ void wf_limits_poll(struct wf_limits *limits, uint64_t since, uint64_t now, stru
 
 		if (!cgroup->is_gone && now >= cgroup->next_check)
 			check(limits, path, cgroup, now);
-		cgroup->is_throttled = cgroup->period && has_risen(limits, path, "cpu.stat", "\nnr_throttled ", &cgroup->throttlings);
+		cgroup->is_throttled =
+			cgroup->period && has_risen(limits, path, "cpu.stat", "\nnr_throttled ",
+						    &cgroup->throttlings);
 		if (cgroup->is_throttled) {
 			event.type = WF_EVENT_THROTTLED;
 			event.other_name = wf_trace_name(limits->trace, path);
 			tell(next, event);
 		}
-		if (cgroup->has_high && has_risen(limits, path, "memory.events.local", "\nhigh ", &cgroup->highs)) {
+		if (cgroup->has_high &&
+		    has_risen(limits, path, "memory.events.local", "\nhigh ", &cgroup->highs)) {
 			event.type = WF_EVENT_MEMORY_HIGH;
 			event.other_name = wf_trace_name(limits->trace, path);
 			tell(next, event);

@@ -39,7 +39,9 @@ bool wf_take_looks(struct wf_look *looks, size_t count, const struct wf_clock *c
 
 	if (!batch)
 		return false;
-	*batch = (struct batch){ { run, discard, (uint64_t)looks->pid, PATIENCE }, *clock, .count = count };
+	*batch = (struct batch){ { run, discard, (uint64_t)looks->pid, PATIENCE },
+				 *clock,
+				 .count = count };
 	memcpy(batch->looks, looks, count * sizeof(*looks));
 	if (!wf_errand_run(&batch->errand))
 		return false;

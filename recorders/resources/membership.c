@@ -17,9 +17,11 @@ struct membership {
 static void tell(struct membership *membership, int32_t tid, const char *cgroup, bool is_new)
 {
 	wf_limits_watch(&membership->limits, cgroup, is_new);
-	wf_stage_annotate(membership->stage.next, membership->setup.clock,
-			  (struct wf_event){ .type = WF_EVENT_CGROUP, .tid = tid,
-					     .other_name = wf_trace_name(membership->setup.trace, cgroup) });
+	wf_stage_annotate(
+		membership->stage.next, membership->setup.clock,
+		(struct wf_event){ .type = WF_EVENT_CGROUP,
+				   .tid = tid,
+				   .other_name = wf_trace_name(membership->setup.trace, cgroup) });
 }
 
 static void look_up(struct membership *membership, int32_t tid)
@@ -39,7 +41,8 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 	if (wf_event_is_scheduling(event))
 		return;
 	if (event->type == WF_EVENT_CGROUP_ATTACH || event->type == WF_EVENT_THREAD)
-		wf_limits_watch(&membership->limits, wf_trace_text(membership->setup.trace, event->other_name),
+		wf_limits_watch(&membership->limits,
+				wf_trace_text(membership->setup.trace, event->other_name),
 				event->type == WF_EVENT_CGROUP_ATTACH);
 	else if (event->type == WF_EVENT_FORK && (event->flags & WF_FLAG_OWN_CGROUP))
 		look_up(membership, event->other);
@@ -78,7 +81,8 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 		wf_limits_poll(&membership->limits, since, now, stage->next);
 		membership->last_poll = since = now;
 		membership->poll_interval =
-			WF_MAX(WF_MIN((wf_monotonic_time() - before) * TIME_SHARE_DIVISOR, LONGEST_POLL_INTERVAL),
+			WF_MAX(WF_MIN((wf_monotonic_time() - before) * TIME_SHARE_DIVISOR,
+				      LONGEST_POLL_INTERVAL),
 			       SHORTEST_POLL_INTERVAL);
 	}
 	progress->horizon = WF_MIN(progress->horizon, since);
@@ -91,8 +95,10 @@ struct wf_stage *wf_membership_new(const struct wf_membership_setup *setup)
 
 	if (!membership)
 		return NULL;
-	*membership = (struct membership){ { take, wf_stage_pass_run, .advance = advance }, *setup,
-					   .limits = { setup->target->hierarchy, .trace = setup->trace } };
+	*membership = (struct membership){ { take, wf_stage_pass_run, .advance = advance },
+					   *setup,
+					   .limits = { setup->target->hierarchy,
+						       .trace = setup->trace } };
 	return &membership->stage;
 }
 

@@ -11,7 +11,7 @@ struct events {
 };
 
 struct lane {
-	struct events sent; /* packets that this CPU has not delivered yet */
+	struct events sent;	 /* packets that this CPU has not delivered yet */
 	struct wf_event segment; /* held until the next event shows whether it woke anyone */
 	uint64_t last_break;	 /* the latest switch or hard interrupt */
 	bool told_of_packet;	 /* a reader would take later wakings for that packet's too */
@@ -40,13 +40,17 @@ static void name_device(struct thinning *thinning, int32_t device)
 	if (wf_table_get(&thinning->devices, &device))
 		return;
 	wf_table_put(&thinning->devices, &device);
-	snprintf(link, sizeof(link), "/sys/dev/block/%u:%u", wf_device_major(device), wf_device_minor(device));
+	snprintf(link, sizeof(link), "/sys/dev/block/%u:%u", wf_device_major(device),
+		 wf_device_minor(device));
 	if (readlink(link, target, sizeof(target) - 1) > 0)
-		wf_stage_pass(&thinning->stage, WF_LANE_DEVICES,
-			      &(struct wf_event){ .type = WF_EVENT_DEVICE,
-						  .time = WF_MAX(thinning->horizon, thinning->clock->start),
-						  .cpu = WF_NO_CPU, .other = device,
-						  .other_name = wf_trace_name(thinning->trace, basename(target)) });
+		wf_stage_pass(
+			&thinning->stage, WF_LANE_DEVICES,
+			&(struct wf_event){
+				.type = WF_EVENT_DEVICE,
+				.time = WF_MAX(thinning->horizon, thinning->clock->start),
+				.cpu = WF_NO_CPU,
+				.other = device,
+				.other_name = wf_trace_name(thinning->trace, basename(target)) });
 }
 
 static void release_segment(struct thinning *thinning, uint32_t number, bool is_needed)
@@ -69,12 +73,14 @@ static void receive(struct thinning *thinning, uint32_t number, struct wf_event 
 		index++;
 
 	bool is_late = index == lane->sent.count ||
-		       (sent[index].context == WF_CONTEXT_TASK && (sent[index].tid != event.tid || sent[index].time <= lane->last_break));
+		       (sent[index].context == WF_CONTEXT_TASK &&
+			(sent[index].tid != event.tid || sent[index].time <= lane->last_break));
 
 	if (index < lane->sent.count) {
 		if (is_late)
 			wf_vec_push(&thinning->late, sent[index]);
-		memmove(sent + index, sent + index + 1, (--lane->sent.count - index) * sizeof(*sent));
+		memmove(sent + index, sent + index + 1,
+			(--lane->sent.count - index) * sizeof(*sent));
 	}
 	event.value = is_late ? event.value : 0;
 	if (is_late || lane->told_of_packet)
@@ -111,8 +117,10 @@ static void take(struct wf_stage *stage, uint32_t number, const struct wf_event 
 	}
 	if (lane->segment.type)
 		release_segment(thinning, number,
-				event->type != WF_EVENT_TCP_SEGMENT && event->type != WF_EVENT_PACKET_RECEIVED &&
-					(event->type != WF_EVENT_IRQ_EXIT || event->context != lane->segment.context));
+				event->type != WF_EVENT_TCP_SEGMENT &&
+					event->type != WF_EVENT_PACKET_RECEIVED &&
+					(event->type != WF_EVENT_IRQ_EXIT ||
+					 event->context != lane->segment.context));
 	if (event->type == WF_EVENT_SWITCH || event->context == WF_CONTEXT_HARDIRQ)
 		lane->last_break = event->time;
 	if (event->type == WF_EVENT_TCP_SEGMENT)
@@ -134,7 +142,8 @@ static void take_run(struct wf_stage *stage, uint32_t number, struct wf_run *run
 
 static int by_time(const void *left, const void *right)
 {
-	return WF_COMPARE(((const struct wf_event *)left)->time, ((const struct wf_event *)right)->time);
+	return WF_COMPARE(((const struct wf_event *)left)->time,
+			  ((const struct wf_event *)right)->time);
 }
 
 static void release_all(struct thinning *thinning, uint64_t horizon)
@@ -175,7 +184,8 @@ static void renumber(struct wf_stage *stage, const struct wf_trace *old)
 			wf_trace_adopt_event(thinning->trace, old, &lane->segment);
 }
 
-struct wf_stage *wf_thinning_new(struct wf_trace *trace, const struct wf_clock *clock, bool is_one_lane)
+struct wf_stage *wf_thinning_new(struct wf_trace *trace, const struct wf_clock *clock,
+				 bool is_one_lane)
 {
 	struct thinning *thinning = wf_alloc(1, sizeof(*thinning));
 

@@ -8,7 +8,8 @@
 #include "recorders/pipeline/stage.h"
 
 /* With `is_one_lane`, a CPU's events all come in one. NULL without memory. */
-struct wf_stage *wf_thinning_new(struct wf_trace *trace, const struct wf_clock *clock, bool is_one_lane);
+struct wf_stage *wf_thinning_new(struct wf_trace *trace, const struct wf_clock *clock,
+				 bool is_one_lane);
 void wf_thinning_free(struct wf_stage *stage);
 
 #endif

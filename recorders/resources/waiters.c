@@ -42,14 +42,16 @@ static void note_length(struct wf_waiters *waiters, struct wf_waiter *waiter)
 	uint64_t length = waiter->drained_ran - waiter->drained_since;
 	bool was_looked_at = waiter->looked >= waiter->drained_since;
 
-	if (!(waiter->traits & PRESSING) || length < SHORTEST_WAIT_TO_CATCH || length > LONGEST_WAIT_TO_MISS ||
-	    (waiter->vain_looks && was_looked_at) || waiter->vain_looks > MOST_VAIN_LOOKS)
+	if (!(waiter->traits & PRESSING) || length < SHORTEST_WAIT_TO_CATCH ||
+	    length > LONGEST_WAIT_TO_MISS || (waiter->vain_looks && was_looked_at) ||
+	    waiter->vain_looks > MOST_VAIN_LOOKS)
 		return;
 	waiter->vain_looks = 0;
 	waiters->last_short_wait = WF_MAX(waiters->last_short_wait, waiter->drained_ran);
 }
 
-void wf_waiters_out(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits, bool is_pressing)
+void wf_waiters_out(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits,
+		    bool is_pressing)
 {
 	struct wf_waiter *waiter = wf_table_put(&waiters->rows, &tid);
 
@@ -65,7 +67,8 @@ void wf_waiters_out(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint
 	note_out(waiters, waiter, time);
 }
 
-void wf_waiters_found_asleep(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits)
+void wf_waiters_found_asleep(struct wf_waiters *waiters, int32_t tid, uint64_t time,
+			     uint32_t traits)
 {
 	struct wf_waiter *waiter;
 
@@ -82,7 +85,8 @@ void wf_waiters_put_off(struct wf_waiters *waiters, struct wf_waiter *waiter, ui
 
 void wf_waiters_in(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t time)
 {
-	bool ends_wait = waiter->drained_ran <= waiter->drained_since && time > waiter->drained_since;
+	bool ends_wait =
+		waiter->drained_ran <= waiter->drained_since && time > waiter->drained_since;
 
 	waiter->ran = WF_MAX(waiter->ran, time);
 	waiter->drained_ran = WF_MAX(waiter->drained_ran, time);
@@ -96,9 +100,12 @@ size_t wf_waiters_take_due(struct wf_waiters *waiters, uint64_t time, int32_t *t
 
 	wf_vec_for_each(tid, &waiters->listed) {
 		struct wf_waiter *waiter = wf_table_get(&waiters->rows, tid);
-		bool needs_look = waiter->since > waiter->ran && WF_MAX(waiter->since, waiter->put_off_until) > waiter->looked;
+		bool needs_look = waiter->since > waiter->ran &&
+				  WF_MAX(waiter->since, waiter->put_off_until) > waiter->looked;
 
-		waiter->is_listed = needs_look && (WF_MAX(waiter->since, waiter->put_off_until) > time || count == most);
+		waiter->is_listed =
+			needs_look &&
+			(WF_MAX(waiter->since, waiter->put_off_until) > time || count == most);
 		if (waiter->is_listed)
 			waiters->listed.items[kept++] = *tid;
 		else if (needs_look)
@@ -134,9 +141,10 @@ void wf_waiters_sweep(struct wf_waiters *waiters, uint64_t now)
 		return;
 	memset(&waiters->rows, 0, sizeof(waiters->rows));
 	wf_vec_for_each(waiter, &old.rows) {
-		struct wf_waiter *kept = waiter->is_listed || WF_MAX(waiter->since, waiter->ran) > old.last_sweep
-						 ? wf_table_put(&waiters->rows, &waiter->key)
-						 : NULL;
+		struct wf_waiter *kept =
+			waiter->is_listed || WF_MAX(waiter->since, waiter->ran) > old.last_sweep
+				? wf_table_put(&waiters->rows, &waiter->key)
+				: NULL;
 
 		if (kept)
 			*kept = *waiter;

@@ -11,9 +11,10 @@ struct wf_waiter {
 	uint64_t since;		/* its latest switch-out */
 	uint64_t ran;		/* and switch-in */
 	uint64_t looked;	/* when the latest look at it began */
-	uint64_t drained_since; /* of the latest switch-out whose stack is known to call for a look */
+	uint64_t drained_since; /* of the latest switch-out whose stack is known to call for a look
+				 */
 	uint64_t drained_ran;
-	uint32_t traits; /* of that stack */
+	uint32_t traits;    /* of that stack */
 	uint8_t vain_looks; /* in a row */
 	bool is_listed;
 	bool is_unseen; /* only /proc has shown its present wait */
@@ -35,8 +36,10 @@ struct wf_waiters {
 void wf_waiters_peek_out(struct wf_waiters *waiters, int32_t tid, int32_t pid, uint64_t time);
 void wf_waiters_peek_in(struct wf_waiters *waiters, int32_t tid, uint64_t time);
 /* With `is_pressing`, waits like this one are worth frequent looks. */
-void wf_waiters_out(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits, bool is_pressing);
-void wf_waiters_found_asleep(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits);
+void wf_waiters_out(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits,
+		    bool is_pressing);
+void wf_waiters_found_asleep(struct wf_waiters *waiters, int32_t tid, uint64_t time,
+			     uint32_t traits);
 void wf_waiters_put_off(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t until);
 void wf_waiters_in(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t time);
 /* Takes those whose wait began before `time` off the list, up to `most`. Returns how many. */

@@ -2,15 +2,19 @@
 #include "recorder.h"
 
 static const struct wf_optional_events groups[] = {
-{ "whose requests each disk serves", "CONFIG_BLOCK", {
-{ "block", "block_getrq", .stack = false },
-{ "block", "block_rq_issue", .stack = false },
-{ "block", "block_rq_complete", .stack = false },
-} },
-{ "whose files are written back", "Linux 4.0", {
-{ "writeback", "writeback_dirty_inode_enqueue", .stack = false },
-{ "writeback", "writeback_single_inode_start", .stack = false },
-} },
+	{ "whose requests each disk serves",
+	  "CONFIG_BLOCK",
+	  {
+		  { "block", "block_getrq", .stack = false },
+		  { "block", "block_rq_issue", .stack = false },
+		  { "block", "block_rq_complete", .stack = false },
+	  } },
+	{ "whose files are written back",
+	  "Linux 4.0",
+	  {
+		  { "writeback", "writeback_dirty_inode_enqueue", .stack = false },
+		  { "writeback", "writeback_single_inode_start", .stack = false },
+	  } },
 };
 
 static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,

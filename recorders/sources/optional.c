@@ -1,37 +1,39 @@
 /* Groups of tracepoints that a kernel may lack. */
 #include "recorder.h"
 
-#define for_each_tracepoint(each, group)                                                     \
-	for (const struct wf_tracepoint *each = (group)->tracepoints;                        \
+#define for_each_tracepoint(each, group)                              \
+	for (const struct wf_tracepoint *each = (group)->tracepoints; \
 	     each < (group)->tracepoints + WF_COUNT((group)->tracepoints) && *each->event; each++)
 
 static bool has_all(const struct wf_tracer *tracer, const struct wf_optional_events *group)
 {
-	for_each_tracepoint(each, group)
-		if (!wf_tracer_has_event(tracer, each->system, each->event))
-			return false;
+	for_each_tracepoint(each, group) if (!wf_tracer_has_event(tracer, each->system,
+								  each->event)) return false;
 	return true;
 }
 
-void wf_want_optional(const struct wf_recorder_setup *setup, const struct wf_optional_events *groups,
-		      size_t count, struct wf_tracepoints *wanted)
+void wf_want_optional(const struct wf_recorder_setup *setup,
+		      const struct wf_optional_events *groups, size_t count,
+		      struct wf_tracepoints *wanted)
 {
 	for (size_t i = 0; setup->has_sched && i < count; i++) {
 		if (!has_all(setup->tracer, &groups[i]))
 			continue;
-		for_each_tracepoint(each, &groups[i])
-			if (wf_vec_push(wanted, *each))
-				wanted->items[wanted->count - 1].is_optional = true;
+		for_each_tracepoint(each, &groups[i]) if (wf_vec_push(wanted, *each))
+			wanted->items[wanted->count - 1]
+				.is_optional = true;
 	}
 }
 
 void wf_diagnose_optional(const struct wf_recorder_setup *setup, const char *name,
-			  const struct wf_optional_events *groups, size_t count, const struct wf_checkup *checkup)
+			  const struct wf_optional_events *groups, size_t count,
+			  const struct wf_checkup *checkup)
 {
 	for (const struct wf_optional_events *group = groups; group < groups + count; group++) {
 		if (has_all(setup->tracer, group))
 			wf_report(checkup, name, true, "%s", group->gives);
 		else
-			wf_report(checkup, name, false, "cannot show %s; needs %s", group->gives, group->needs);
+			wf_report(checkup, name, false, "cannot show %s; needs %s", group->gives,
+				  group->needs);
 	}
 }

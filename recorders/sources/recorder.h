@@ -44,7 +44,8 @@ struct wf_recorder {
 };
 
 extern const struct wf_recorder wf_recorder_sched, wf_recorder_tick, wf_recorder_irq,
-	wf_recorder_xen, wf_recorder_steal, wf_recorder_block, wf_recorder_work, wf_recorder_stalls, wf_recorder_tcp;
+	wf_recorder_xen, wf_recorder_steal, wf_recorder_block, wf_recorder_work, wf_recorder_stalls,
+	wf_recorder_tcp;
 
 /* Adds STEM_entry, with stacks, and STEM_exit, if the kernel has them. */
 void wf_want_handler(const struct wf_tracer *tracer, const char *system, const char *stem,
@@ -52,13 +53,15 @@ void wf_want_handler(const struct wf_tracer *tracer, const char *system, const c
 
 /* Tracepoints that say what waits are for. A kernel may lack any of them. */
 struct wf_optional_events {
-	const char *gives, *needs; /* for the doctor */
+	const char *gives, *needs;	     /* for the doctor */
 	struct wf_tracepoint tracepoints[4]; /* it takes all or none */
 };
 
-void wf_want_optional(const struct wf_recorder_setup *setup, const struct wf_optional_events *groups,
-		      size_t count, struct wf_tracepoints *wanted);
+void wf_want_optional(const struct wf_recorder_setup *setup,
+		      const struct wf_optional_events *groups, size_t count,
+		      struct wf_tracepoints *wanted);
 void wf_diagnose_optional(const struct wf_recorder_setup *setup, const char *name,
-			  const struct wf_optional_events *groups, size_t count, const struct wf_checkup *checkup);
+			  const struct wf_optional_events *groups, size_t count,
+			  const struct wf_checkup *checkup);
 
 #endif

@@ -6,7 +6,11 @@ struct active_recorder {
 };
 
 /* Just a name, for --without: it is a stage, which the capture sets up. */
-#define STAGE(stage_name) &(const struct wf_recorder){ .name = (stage_name) }
+#define STAGE(stage_name)            \
+	&(const struct wf_recorder)  \
+	{                            \
+		.name = (stage_name) \
+	}
 
 static const struct wf_recorder *const built_in[] = {
 #ifdef CONFIG_RECORDER_SCHED

@@ -2,20 +2,28 @@
 #include "recorder.h"
 
 static const struct wf_optional_events groups[] = {
-{ "the commits of ext4's journal", "CONFIG_JBD2, or 'modprobe jbd2'", {
-{ "jbd2", "jbd2_start_commit", .stack = false },
-} },
-{ "pauses for dirty pages", "CONFIG_BLOCK", {
-{ "writeback", "balance_dirty_pages", .filter = "pause > 0" },
-} },
-{ "direct reclaim", "CONFIG_MMU", {
-{ "vmscan", "mm_vmscan_direct_reclaim_begin", .stack = false },
-{ "vmscan", "mm_vmscan_direct_reclaim_end", .stack = false },
-} },
-{ "reclaim at a cgroup's limit", "CONFIG_MEMCG", {
-{ "vmscan", "mm_vmscan_memcg_reclaim_begin", .stack = false },
-{ "vmscan", "mm_vmscan_memcg_reclaim_end", .stack = false },
-} },
+	{ "the commits of ext4's journal",
+	  "CONFIG_JBD2, or 'modprobe jbd2'",
+	  {
+		  { "jbd2", "jbd2_start_commit", .stack = false },
+	  } },
+	{ "pauses for dirty pages",
+	  "CONFIG_BLOCK",
+	  {
+		  { "writeback", "balance_dirty_pages", .filter = "pause > 0" },
+	  } },
+	{ "direct reclaim",
+	  "CONFIG_MMU",
+	  {
+		  { "vmscan", "mm_vmscan_direct_reclaim_begin", .stack = false },
+		  { "vmscan", "mm_vmscan_direct_reclaim_end", .stack = false },
+	  } },
+	{ "reclaim at a cgroup's limit",
+	  "CONFIG_MEMCG",
+	  {
+		  { "vmscan", "mm_vmscan_memcg_reclaim_begin", .stack = false },
+		  { "vmscan", "mm_vmscan_memcg_reclaim_end", .stack = false },
+	  } },
 };
 
 static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,

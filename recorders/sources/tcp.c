@@ -5,14 +5,18 @@
 #define STATE_LISTEN "10"
 
 static const struct wf_optional_events groups[] = {
-{ "the peer whose data ends a wait", "Linux 4.16 with CONFIG_INET", {
-{ "tcp", "tcp_probe", .stack = false },
-{ "sock", "inet_sock_set_state", .filter = "newstate == " STATE_LISTEN },
-} },
-{ "the senders of loopback packets", "CONFIG_NET", {
-{ "net", "netif_rx", .filter = "name == \"lo\"" },
-{ "net", "netif_receive_skb", .filter = "name == \"lo\"" },
-} },
+	{ "the peer whose data ends a wait",
+	  "Linux 4.16 with CONFIG_INET",
+	  {
+		  { "tcp", "tcp_probe", .stack = false },
+		  { "sock", "inet_sock_set_state", .filter = "newstate == " STATE_LISTEN },
+	  } },
+	{ "the senders of loopback packets",
+	  "CONFIG_NET",
+	  {
+		  { "net", "netif_rx", .filter = "name == \"lo\"" },
+		  { "net", "netif_receive_skb", .filter = "name == \"lo\"" },
+	  } },
 };
 
 static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,

@@ -2,10 +2,12 @@
 #include "recorder.h"
 
 static const struct wf_optional_events groups[] = {
-{ "each kworker's item, and who queued it", "CONFIG_EVENT_TRACING", {
-{ "workqueue", "workqueue_queue_work", .stack = false },
-{ "workqueue", "workqueue_execute_start", .stack = false },
-} },
+	{ "each kworker's item, and who queued it",
+	  "CONFIG_EVENT_TRACING",
+	  {
+		  { "workqueue", "workqueue_queue_work", .stack = false },
+		  { "workqueue", "workqueue_execute_start", .stack = false },
+	  } },
 };
 
 static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,

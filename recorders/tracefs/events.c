@@ -115,6 +115,7 @@ struct wf_error *wf_tracer_enable(struct wf_tracer *tracer, const struct wf_trac
 
 struct wf_error *wf_tracer_disable(struct wf_tracer *tracer, const struct wf_tracepoint *tracepoint)
 {
-	return wf_instance_write_event(&tracer->instances[tracer->stacks_by_option ? WF_INSTANCE_PLAIN : WF_INSTANCE_MAIN],
-				       tracepoint->system, tracepoint->event, "enable", "0");
+	return wf_instance_write_event(
+		&tracer->instances[tracer->stacks_by_option ? WF_INSTANCE_PLAIN : WF_INSTANCE_MAIN],
+		tracepoint->system, tracepoint->event, "enable", "0");
 }

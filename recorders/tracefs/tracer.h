@@ -78,7 +78,8 @@ bool wf_tracer_is_enabled(const struct wf_tracer *tracer, const struct wf_tracep
 WF_MUST_CHECK struct wf_error *wf_tracer_enable(struct wf_tracer *tracer,
 						const struct wf_tracepoint *tracepoint);
 /* For one without stacks. */
-WF_MUST_CHECK struct wf_error *wf_tracer_disable(struct wf_tracer *tracer, const struct wf_tracepoint *tracepoint);
+WF_MUST_CHECK struct wf_error *wf_tracer_disable(struct wf_tracer *tracer,
+						 const struct wf_tracepoint *tracepoint);
 /* Undoes the slow settings one by one, before the instances are removed. */
 void wf_tracer_disarm(struct wf_tracer *tracer);
 

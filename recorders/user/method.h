@@ -24,7 +24,8 @@ struct wf_wait_watcher {
 	/* UINT64_MAX while it has no need. */
 	uint64_t (*time_to_next_look)(struct wf_wait_watcher *watcher);
 	/* The event has just its time and its two threads. `pid` is 0 for a kernel thread. */
-	void (*note_switch)(struct wf_wait_watcher *watcher, const struct wf_event *event, int32_t pid);
+	void (*note_switch)(struct wf_wait_watcher *watcher, const struct wf_event *event,
+			    int32_t pid);
 	void (*look)(struct wf_wait_watcher *watcher);
 };
 

@@ -52,7 +52,9 @@ class Text:
 
 
 def ms(view, trace, *options):
-    lines = folded(view, trace, "--comm", "^app$", "--hide", "^[a-z].*_|kthread", *options, unit="us")
+    lines = folded(
+        view, trace, "--comm", "^app$", "--hide", "^[a-z].*_|kthread", *options, unit="us"
+    )
     return {line: us / 1000 for line, us in lines.items()}
 
 
@@ -80,7 +82,9 @@ def test_a_disks_time_goes_to_the_requests_in_flight():
 
 
 @pytest.mark.parametrize(
-    "cost, share", [(lambda size: 20, 0.5), (lambda size: size / 12, 0.97)], ids=["operations", "bytes"]
+    "cost, share",
+    [(lambda size: 20, 0.5), (lambda size: size / 12, 0.97)],
+    ids=["operations", "bytes"],
 )
 def test_a_large_request_costs_more_only_where_the_disk_is_short_of_bytes(cost, share):
     t, now = Text(APP, HOG), 0
@@ -165,7 +169,10 @@ def test_a_connection_goes_by_its_servers_end(listening, local, peer, frames, la
 @pytest.mark.parametrize(
     "event, labels",
     [
-        ("balance_dirty_pages: bdi 8:0: limit=1 dirtied_pause=9 paused=0 pause=40", ["[dirty pages]"]),
+        (
+            "balance_dirty_pages: bdi 8:0: limit=1 dirtied_pause=9 paused=0 pause=40",
+            ["[dirty pages]"],
+        ),
         ("balance_dirty_pages: bdi 8:0: limit=1 dirtied_pause=9 paused=0 pause=-4", []),
         ("mm_vmscan_direct_reclaim_begin: order=0 gfp_flags=GFP_USER", ["[reclaim]"]),
     ],
@@ -178,14 +185,22 @@ def test_a_stall_without_a_stack_is_known_by_its_event(event, labels):
     t.add(40, 0, APP, "mm_vmscan_direct_reclaim_end: nr_reclaimed=32")
     t.switch(40, 0, APP, "D", IDLE)
     t.switch(50, 0, IDLE, "R", APP)
-    assert {label: row["ns"] for label, row in table(t.save()).items()} == dict.fromkeys(labels, 40e6)
+    assert {label: row["ns"] for label, row in table(t.save()).items()} == dict.fromkeys(
+        labels, 40e6
+    )
 
 
 @pytest.mark.parametrize("holder, throttled", [(IDLE, 80), (HOG, 0)])
 def test_without_counters_only_an_idle_cpu_shows_throttling(holder, throttled):
     t = Text(APP)
     t.switch(20, 0, APP, "R", holder)
-    t.add(100, 0, holder, "hrtimer_expire_entry: hrtimer=00ee function=sched_cfs_period_timer now=1", "h")
+    t.add(
+        100,
+        0,
+        holder,
+        "hrtimer_expire_entry: hrtimer=00ee function=sched_cfs_period_timer now=1",
+        "h",
+    )
     t.switch(100.25, 0, holder, "R", APP)
     trace = t.save()
     assert thread_rows(trace)["app"]["throttled_ns"] == throttled * 1e6
@@ -194,7 +209,12 @@ def test_without_counters_only_an_idle_cpu_shows_throttling(holder, throttled):
 
 def test_a_child_is_in_its_parents_cgroup():
     t = Text(APP)
-    t.add(10, 0, APP, "cgroup_attach_task: dst_root=0 dst_id=5 dst_level=2 dst_path=/a b/c pid=10 comm=app")
+    t.add(
+        10,
+        0,
+        APP,
+        "cgroup_attach_task: dst_root=0 dst_id=5 dst_level=2 dst_path=/a b/c pid=10 comm=app",
+    )
     t.add(20, 0, APP, "task_newtask: pid=20 comm=app clone_flags=0 oom_score_adj=0")
     t.switch(30, 0, APP, "S", HOG)
     t.switch(35, 0, HOG, "S", IDLE)

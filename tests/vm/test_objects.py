@@ -126,4 +126,6 @@ def test_the_table_agrees_with_the_graph(steady):
 
 def test_the_recorders_own_threads_hold_nobody_up(steady):
     held = [f for f in findings(steady.step("objects/names").trace) if f["class"] == "held"]
-    assert held and [f for f in held if f["group"] == "wakeflame" and f["resource"] == "[pipe]"] == []
+    assert (
+        held and [f for f in held if f["group"] == "wakeflame" and f["resource"] == "[pipe]"] == []
+    )

@@ -33,7 +33,9 @@ def test_nearly_every_wait_over_10_ms_has_its_labels(steady, name, thread, label
 
 
 def test_a_wait_for_a_kworker_has_its_item(steady):
-    lines = long_waits(steady.step("stalls/writeback").trace, "sync").under("wb_wait_for_completion")
+    lines = long_waits(steady.step("stalls/writeback").trace, "sync").under(
+        "wb_wait_for_completion"
+    )
     assert coverage(lines, "[work wb_workfn]") >= 0.95
 
 
@@ -54,7 +56,9 @@ def test_a_chain_goes_through_the_journal_to_whoever_asked_for_the_commit(steady
 
 
 def counted_throttling(step):
-    return 1000 * (step.measured("throttled_usec", "after") - step.measured("throttled_usec", "before"))
+    return 1000 * (
+        step.measured("throttled_usec", "after") - step.measured("throttled_usec", "before")
+    )
 
 
 @pytest.mark.parametrize("name", ["quota", "quota-only", "quota-flight", "crowded"])
@@ -71,7 +75,10 @@ def test_throttled_time_is_the_kernels_and_names_the_ancestor(steady, name):
         assert lines.ending(QUOTA).total() == limited["throttled_ns"]
     first = findings(step.trace)[0]
     assert (first["group"], first["resource"], first["cause"]["group"]) == ("limited", QUOTA, None)
-    assert table(step.trace)[QUOTA]["waiters"][0] == {"name": "limited", "ns": limited["throttled_ns"]}
+    assert table(step.trace)[QUOTA]["waiters"][0] == {
+        "name": "limited",
+        "ns": limited["throttled_ns"],
+    }
 
 
 def test_each_cgroup_has_its_own_quota_and_a_rival_has_none(steady):
@@ -87,7 +94,10 @@ def test_the_filter_picks_a_cgroup_with_all_below_it(steady):
     assert set(thread_rows(trace, "--all", "--cgroup", "other")) == {"neighbour"}
     inside = thread_rows(trace, "--cgroup", "/sys/fs/cgroup/shop/")
     assert "limited" in inside and inside == thread_rows(trace, "--cgroup", "/shop/web")
-    assert "no thread is in the cgroup '/sho'" in run("wall", trace, "--cgroup", "sho", status=1).stderr
+    assert (
+        "no thread is in the cgroup '/sho'"
+        in run("wall", trace, "--cgroup", "sho", status=1).stderr
+    )
 
 
 @pytest.mark.parametrize("name", ["service", "service-only"])

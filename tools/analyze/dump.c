@@ -25,12 +25,14 @@ static void print_stack(struct wf_trace *trace, wf_stack stack, const char *pref
 static void print_detail(const struct wf_event *event)
 {
 	static const char *const kinds[] = { "line", "vector", "softirq" };
-	static const char *const objects[] = { "?", "file", "mapped_file", "futex", "tcp", "udp", "unix" };
+	static const char *const objects[] = { "?",   "file", "mapped_file", "futex",
+					       "tcp", "udp",  "unix" };
 
 	if (wf_event_kind(event->type)->traits & WF_KIND_IS_HANDLER)
 		printf(" kind=%s", event->detail < WF_COUNT(kinds) ? kinds[event->detail] : "?");
 	else if (event->type == WF_EVENT_RESOURCE)
-		printf(" kind=%s", event->detail < WF_COUNT(objects) ? objects[event->detail] : "?");
+		printf(" kind=%s",
+		       event->detail < WF_COUNT(objects) ? objects[event->detail] : "?");
 	else if (event->detail >= 'A' && event->detail <= 'z')
 		printf(" state=%c", event->detail);
 	if (event->type == WF_EVENT_IRQ_ENTRY && wf_event_is_sample(event))

@@ -32,7 +32,8 @@ static const struct cli_option grouping_options[] = {
 };
 
 static const struct cli_option pool_options[] = {
-	{ "by", 0, "GROUP", "pool or name (default: pool for why, otherwise name)", set_pool_or_name, AT(options.grouping) },
+	{ "by", 0, "GROUP", "pool or name (default: pool for why, otherwise name)",
+	  set_pool_or_name, AT(options.grouping) },
 	{ 0 },
 };
 

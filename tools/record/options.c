@@ -107,8 +107,8 @@ const struct cli_option record_options[] = {
 	  AT(duration) },
 	{ "pid", 'p', "PID", "the target is this process and its descendants", set_pid,
 	  AT(options.pid) },
-	{ "cgroup", 0, "PATH", "the target is this cgroup, such as a service or a container", cli_set_text,
-	  AT(options.cgroup) },
+	{ "cgroup", 0, "PATH", "the target is this cgroup, such as a service or a container",
+	  cli_set_text, AT(options.cgroup) },
 	{ "only", 0, NULL, "trace just the target; chains end at outside wakers", cli_set_true,
 	  AT(options.only) },
 	{ "jit", 0, NULL, "have Node, Java, Python and .NET name their functions", cli_set_true,
@@ -158,7 +158,9 @@ void record_options_check(const struct cli_command *usage, const struct recordin
 	if (has_command && options->pid)
 		cli_usage_error(usage, "give a command or -p, not both");
 	if (options->cgroup && (has_command || options->pid))
-		cli_usage_error(usage, "--cgroup is a target of its own, so it goes with no command and no -p");
+		cli_usage_error(
+			usage,
+			"--cgroup is a target of its own, so it goes with no command and no -p");
 	if (options->only && !has_target)
 		cli_usage_error(usage, "--only needs a command, -p or --cgroup");
 	if (recording->command.asks_for_maps && !has_command)

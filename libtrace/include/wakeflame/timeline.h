@@ -22,7 +22,7 @@ struct wf_thread {
 	wf_name parent_name;		/* at the fork */
 	uint64_t born;			/* its fork, or the start of the trace */
 	bool idle, kernel, target, ended;
-	bool disk;	/* a device, whose history is the requests that it served; it has no spans */
+	bool disk; /* a device, whose history is the requests that it served; it has no spans */
 	wf_name cgroup; /* its path, or 0 */
 };
 
@@ -65,7 +65,8 @@ struct wf_wait {
 	bool stack_skipped;    /* to keep within a budget */
 	bool estimated;	       /* its stack, or its waker's, is borrowed from a like wait */
 	bool callers_inferred; /* the outer frames of its user stack are those of a like one */
-	/* Labels, or 0: what the call was on, such as a file, and what held it up, such as a disk. */
+	/* Labels, or 0: what the call was on, such as a file, and what held it up, such as a disk.
+	 */
 	wf_name resource, stall;
 };
 
@@ -98,7 +99,8 @@ struct wf_span {
 struct wf_service {
 	const struct wf_thread *disk;
 	uint64_t start, end;
-	const struct wf_thread *submitter; /* NULL if no request was in flight whose submitter is known */
+	const struct wf_thread
+		*submitter; /* NULL if no request was in flight whose submitter is known */
 	wf_name name;
 	struct wf_deputy deputy;
 };

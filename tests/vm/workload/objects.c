@@ -133,7 +133,8 @@ static int connected(int type, const void *address, socklen_t size)
 /* The waiter is the client. */
 static struct pair open_stream(const void *address, socklen_t size)
 {
-	int listener = bound(SOCK_STREAM, address, size), client = connected(SOCK_STREAM, address, size);
+	int listener = bound(SOCK_STREAM, address, size),
+	    client = connected(SOCK_STREAM, address, size);
 	struct pair pair = { client, .helper = accept(listener, NULL, NULL) };
 
 	close(listener);
@@ -143,7 +144,8 @@ static struct pair open_stream(const void *address, socklen_t size)
 /* Its port is above those that clients get, so only its listening shows which end it is. */
 static struct sockaddr_in server_address(void)
 {
-	return (struct sockaddr_in){ AF_INET, htons(HIGH_PORT), .sin_addr = { htonl(INADDR_LOOPBACK + 4) } };
+	return (struct sockaddr_in){ AF_INET, htons(HIGH_PORT),
+				     .sin_addr = { htonl(INADDR_LOOPBACK + 4) } };
 }
 
 static struct pair open_tcp(void)
@@ -172,7 +174,8 @@ static struct pair open_epoll(void)
 	struct pair pair = open_tcp();
 	int set = epoll_create1(0);
 
-	epoll_ctl(set, EPOLL_CTL_ADD, pair.waiter, &(struct epoll_event){ EPOLLIN, { .fd = pair.waiter } });
+	epoll_ctl(set, EPOLL_CTL_ADD, pair.waiter,
+		  &(struct epoll_event){ EPOLLIN, { .fd = pair.waiter } });
 	return (struct pair){ set, .helper = pair.helper };
 }
 
@@ -185,7 +188,8 @@ static struct pair open_listener(void)
 
 static struct pair open_udp(void)
 {
-	struct sockaddr_in address = { AF_INET, htons(5353), .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	struct sockaddr_in address = { AF_INET, htons(5353),
+				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	int server = bound(SOCK_DGRAM, &address, sizeof(address));
 
 	return (struct pair){ server, .helper = connected(SOCK_DGRAM, &address, sizeof(address)) };
@@ -254,7 +258,8 @@ static const struct kind kinds[] = {
 	{ "flock", "[lock /tmp/app.lock]", open_locks, take_flock, wait_for_flock, drop_flock },
 	{ "fcntl", "[lock /tmp/app.lock]", open_locks, take_range, wait_for_range, drop_range },
 	{ "futex", "[futex 0x70000040]", open_mapped_word, take_word, wait_for_word, drop_word },
-	{ "global", "[futex global_words+0x8]", open_global_word, take_word, wait_for_word, drop_word },
+	{ "global", "[futex global_words+0x8]", open_global_word, take_word, wait_for_word,
+	  drop_word },
 	{ "tcp", SERVER, open_tcp, NULL, read_byte, send_byte },
 	{ "accepted", SERVER, open_accepted, NULL, read_byte, send_byte },
 	{ "epoll", SERVER, open_epoll, NULL, epoll_for_byte, send_byte },
@@ -330,13 +335,15 @@ void flood_loopback(long unused)
 	struct pair pair = open_udp();
 
 	become("flood");
-	check(setsockopt(pair.helper, SOL_UDP, UDP_SEGMENT, &(int){ 100 }, sizeof(int)) == 0, "UDP_SEGMENT");
+	check(setsockopt(pair.helper, SOL_UDP, UDP_SEGMENT, &(int){ 100 }, sizeof(int)) == 0,
+	      "UDP_SEGMENT");
 	for (;; usleep(3000))
 		for (int i = 0; i < 4; i++)
 			send(pair.helper, bytes, sizeof(bytes), 0);
 }
 
-/* The rest reuses descriptors. A waiter called "onN" is waiting on an object whose name ends in N. */
+/* The rest reuses descriptors. A waiter called "onN" is waiting on an object whose name ends in N.
+ */
 
 static struct pair pairs[CHURNED];
 

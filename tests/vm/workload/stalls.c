@@ -44,7 +44,8 @@ void touch_mapping(long pages)
 	int fd = begin(O_RDONLY);
 	volatile char *bytes = mmap(NULL, pages * PAGE, PROT_READ, MAP_SHARED, fd, 0);
 
-	check(bytes != MAP_FAILED && madvise((void *)bytes, pages * PAGE, MADV_RANDOM) == 0, "mmap");
+	check(bytes != MAP_FAILED && madvise((void *)bytes, pages * PAGE, MADV_RANDOM) == 0,
+	      "mmap");
 	close(fd);
 	for (long i = 0; i < pages; i++)
 		(void)bytes[i * PAGE];
@@ -89,7 +90,8 @@ void flood_disk(long offset)
 
 void touch_memory(long pages)
 {
-	volatile char *bytes = mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *bytes = mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE,
+				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	check(bytes != MAP_FAILED, "mmap");
 	begin(0);
