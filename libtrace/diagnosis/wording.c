@@ -28,10 +28,16 @@ static void append_label(struct wf_sentence *sentence, const struct wf_trace *tr
 		       strlen(text) > LONGEST_LABEL ? "...]" : "");
 }
 
+/* 0 for a label that only says what kind of thing it is, such as [pipe]. */
+static wf_name with_name(const struct wf_trace *trace, wf_name label)
+{
+	return strchr(wf_trace_text(trace, label), ' ') ? label : 0;
+}
+
 static void append_call(struct wf_sentence *sentence, const struct wf_trace *trace,
 			const struct wf_cause *cause, const struct wf_labels *labels)
 {
-	wf_name resource = labels->at[WF_END_RESOURCE], stall = labels->at[WF_END_STALL];
+	wf_name resource = with_name(trace, labels->at[WF_END_RESOURCE]), stall = labels->at[WF_END_STALL];
 
 	append(sentence, "%s%s", wf_trace_text(trace, cause->call),
 	       cause->is_disk ? " (disk I/O)" : "");
@@ -54,10 +60,6 @@ struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name w
 	struct wf_sentence sentence = { "" };
 	bool is_anonymous = cause->left_out == WF_LEAVES_OUT_ALL;
 
-	if ((via.count || is_anonymous) && labels->at[WF_OWN_RESOURCE]) {
-		append_label(&sentence, trace, "on ", labels->at[WF_OWN_RESOURCE]);
-		append(&sentence, " ");
-	}
 	if (is_anonymous && cause->kind != WF_CAUSE_BUSY_CPU)
 		append(&sentence, "for other threads");
 	for (size_t i = 0; i < via.count; i++)
@@ -99,6 +101,8 @@ struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name w
 		append(&sentence, "for a fork or exit that perf's events held up");
 		break;
 	}
+	if (via.count || is_anonymous)
+		append_label(&sentence, trace, "; its own wait was on ", with_name(trace, labels->at[WF_OWN_RESOURCE]));
 	return sentence;
 }
 

@@ -78,9 +78,8 @@ struct wf_binary {
 	bool go_searched;
 
 	WF_VEC(struct function) functions;
-	bool functions_listed;
+	bool functions_listed, variables_listed;
 	WF_VEC(struct function) variables;
-	bool variables_listed;
 	uint64_t image_end;	      /* of all that is loaded, the zeroed data too */
 	struct frame_index frames[2]; /* of .eh_frame and of .debug_frame */
 };

@@ -63,10 +63,11 @@ static void diagnose_cgroups(const struct wf_user_setup *setup, const struct wf_
 	struct wf_hierarchy hierarchy;
 	char text[8];
 
-	if (!wf_hierarchy_find(&hierarchy) || !*hierarchy.mount)
+	if (!wf_hierarchy_find(&hierarchy))
+		wf_report(checkup, "cgroups", true, "not needed; none are in use");
+	else if (!*hierarchy.mount)
 		wf_report(checkup, "cgroups", false,
-			  "none are mounted; needs CONFIG_CGROUPS and 'mount -t cgroup2 none "
-			  "/sys/fs/cgroup'");
+			  "their limits cannot be read; needs 'mount -t cgroup2 none /sys/fs/cgroup'");
 	else if (!wf_read_text(text, sizeof(text), "/proc/timer_list") ||
 		 !setup->kallsyms->symbols.count)
 		wf_report(checkup, "cgroups", false,

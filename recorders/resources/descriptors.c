@@ -62,7 +62,7 @@ static inline void note_switch(struct descriptors *descriptors, const struct wf_
 		wf_waiters_in(&descriptors->waiters, next, event->time);
 	if (next && descriptors->faults.open.count)
 		wf_faults_note_run(&descriptors->faults, event->other, event->time);
-	if (traits)
+	if (traits && wf_closes_process_of(&descriptors->closes, event->tid) != descriptors->own_pid)
 		wf_waiters_out(&descriptors->waiters, event->tid, event->time, traits,
 			       !(traits & WF_TRAIT_TCP) || !descriptors->setup.sees_all_segments);
 }

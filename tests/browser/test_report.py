@@ -24,7 +24,7 @@ def show(driver):
 
 
 def lines_of(view, *options, trace=TRACE):
-    return folded(view, trace, "--by", "pool", *options, unit=None if view == "oncpu" else "ns")
+    return folded(view, trace, "--by", "pool", "--resources", *options, unit=None if view == "oncpu" else "ns")
 
 
 def as_folded(name):
@@ -149,9 +149,10 @@ def test_hops_name_their_wakers_and_folding_leaves_the_chain(show):
     page.click("#fold")
     widest = [
         max((b for b in page.boxes() if b["depth"] == d), key=lambda b: b["width"])
-        for d in range(1, 5)
+        for d in range(1, 7)
     ]
-    assert [box["label"] for box in widest] == ["client", "← server", "← worker", "← [irq timer0]"]
+    chain = ["client", "[pipe]", "← server", "[pipe]", "← worker", "← [irq timer0]"]
+    assert [box["label"] for box in widest] == chain
     assert page.total() == total and not page.boxes("pipe_read")
 
 

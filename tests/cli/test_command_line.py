@@ -41,7 +41,7 @@ TRACE = DATA / "tiny-6.12.dat"
         (["critical", TRACE], "choose one with --tid"),
         (["why", "--by", "cpu", TRACE], "not one of pool|name"),
         (["convert", TRACE], "-o"),
-        (["record", "--only"], "needs a command or -p"),
+        (["record", "--only"], "needs a command, -p or --cgroup"),
         (["record", "-d", "soon"], "not a time"),
         (["record", "-d", "0"], "more than zero"),
         (["record", "-p", "1", "--", "true"], "not both"),

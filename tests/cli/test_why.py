@@ -164,7 +164,7 @@ def test_the_text_and_the_json_hold_the_same_findings(name):
     assert found == sorted(found, key=lambda finding: (finding["class"], -finding["ns"]))
     waiting = folded("wall", DATA / name, "--all", "--state", "all")
     for group in "client", "sh":
-        told = sum(f["ns"] for f in found if f["group"] == group and f["resource"] is None)
+        told = sum(f["ns"] for f in found if f["group"] == group and f["resource"] != "[steal]")
         own = waiting.of(group)
         assert told == own.under("[blocked]").total() + own.under("[runnable]").total()
 

@@ -16,6 +16,14 @@ def test_there_is_one_of_the_version_that_is_written_now():
         assert now.read(12) in [path.read_bytes()[:12] for path in RECORDINGS]
 
 
+def without_new_keys(now, then):
+    if isinstance(then, dict):
+        return {key: without_new_keys(now[key], then[key]) for key in then}
+    if isinstance(then, list):
+        return [without_new_keys(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.name)
 def test_it_opens_whole_and_converts_without_change(recording):
     expected = json.loads(lzma.decompress(recording.with_suffix(".json.xz").read_bytes()))
@@ -27,6 +35,7 @@ def test_it_opens_whole_and_converts_without_change(recording):
         for path in recording, "again.wft":
             text = run(*command.split(), path).stdout
             if "--json" in command:
-                assert json.loads(text) == json.loads("".join(lines)), command
+                then = json.loads("".join(lines))
+                assert without_new_keys(json.loads(text), then) == then, command
             else:
                 assert text.splitlines() == lines, command

@@ -25,7 +25,7 @@ def test_readers_wait_for_fsync_and_not_for_the_pool_or_a_timer(guest):
     locked = folded("chain", trace).of("reader").under("futex_wait")
     assert share(locked.under("writer", "ext4_sync_file"), locked) > 0.8
     held_up, idle = causes(trace)
-    assert held_up[0].startswith("reader for writer ← fsync")
+    assert held_up[0].startswith("reader for writer ← fsync (disk I/O) on [file /data/journal]")
     assert idle[0].startswith("pool ")
     assert not [cause for cause in held_up if re.search("pool for workload|nanosleep", cause)]
 
@@ -35,7 +35,7 @@ def test_a_lock_handed_round_sixteen_threads_leads_to_the_cause(guest):
     locked = folded("chain", step.trace, "--depth", "4").of("locker").under("--", "locker")
     naps = locked.under("locker", "locker", "do_nanosleep", "hrtimer_wakeup").total()
     assert 10e9 < 0.9 * step.measured("least_ns") < naps <= step.measured("most_ns")
-    assert causes(step.trace)[0][0] == "locker for another locker ← nanosleep"
+    assert causes(step.trace)[0][0] == "locker for another locker ← nanosleep; its own wait was on [futex lock]"
 
 
 def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(steady):
@@ -56,24 +56,17 @@ def test_over_loopback_the_waker_is_the_server(steady):
     waits = folded("chain", trace).of("client").under("tcp_recvmsg")
     naps = waits.under("process_backlog", "tcp_sendmsg", "server", "do_nanosleep")
     assert naps.total() > 0.8 * 30 * 20e6
-    # The kernel may put off a packet until an interrupt ends, or leave it to ksoftirqd.
-    assert waits.under("[softirq NET_RX]").total() < 0.1 * waits.total()
-    assert causes(trace)[0][0] == "client for server ← nanosleep"
+    assert not waits.under("[softirq NET_RX]")
+    assert causes(trace)[0][0].startswith("client for server ← nanosleep; its own wait was on [tcp 127.0.0.1:")
 
 
-def test_a_disk_read_ends_at_the_disks_interrupt(guest):
+def test_a_disk_read_goes_through_the_disks_interrupt_to_its_request(guest):
     trace = guest.step("causes/disk").trace
     waits = folded("chain", trace)
-    assert (
-        share(
-            waits.under("vfs_read", "--").ending(
-                "[irq virtio", "[softirq BLOCK]", "[irq call_function"
-            ),
-            waits,
-        )
-        > 0.8
-    )
-    assert causes(trace)[0][0] == "dd in read (disk I/O)"
+    woken = folded("offwake", trace).under("vfs_read", "--")
+    assert share(woken.ending("[irq virtio", "[softirq BLOCK]", "[irq call_function"), waits) > 0.8
+    assert share(waits.calling("[disk vda]", "--", "dd"), waits) > 0.8
+    assert causes(trace)[0][0] == "dd in read (disk I/O) on [file /data/large] and [disk vda]"
 
 
 def test_a_wait_from_before_the_recording_keeps_its_kind(steady):
@@ -81,10 +74,10 @@ def test_a_wait_from_before_the_recording_keeps_its_kind(steady):
     waits = folded("offcpu", trace).under("[before trace]")
     assert waits.of("cached").ending("io_schedule") and waits.of("queued").ending("mutex_lock")
     assert {cause for cause in causes(trace)[0] if " in read" in cause} == {
-        "cached in read (disk I/O) (no waker seen)",
-        "direct in read (disk I/O) (no waker seen)",
-        "device in read (disk I/O) (no waker seen)",
-        "queued in read (no waker seen)",
+        "cached in read (disk I/O) on [file /data/unread] (no waker seen)",
+        "direct in read (disk I/O) on [file /data/unread] (no waker seen)",
+        "device in read (disk I/O) on [file /dev/vda] (no waker seen)",
+        "queued in read on [file /data/unread] (no waker seen)",
     }
 
 

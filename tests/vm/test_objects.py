@@ -6,7 +6,7 @@ import xml.etree.ElementTree
 import pytest
 
 from support import folded, guest as guests, info, run
-from support.resources import coverage, findings, labels_of, long_waits, table
+from support.resources import coverage, findings, labels_of, long_waits, table, thread_rows
 
 KINDS = "flock fcntl futex global tcp accepted epoll listener tcp6 udp unix poll pipe".split()
 
@@ -51,9 +51,8 @@ def test_recorders_that_are_left_out_leave_no_labels_but_a_pipes(steady):
 
 def test_the_doctor_lists_each_recorder(steady):
     lines = [line.split()[:2] for line in steady.step("objects/doctor").text("out").splitlines()]
-    for name in "descriptors", "block", "work", "stalls", "tcp":
+    for name in "descriptors", "block", "work", "stalls", "tcp", "cgroups":
         assert ["ok", name] in lines and ["MISSING", name] not in lines
-    assert "mount -t cgroup2" in steady.step("objects/doctor").text("out")
 
 
 def numbered_labels(trace):
@@ -129,3 +128,9 @@ def test_the_recorders_own_threads_hold_nobody_up(steady):
     assert (
         held and [f for f in held if f["group"] == "wakeflame" and f["resource"] == "[pipe]"] == []
     )
+
+
+def test_frequent_looks_stop_where_they_find_nothing(steady):
+    trace = steady.step("objects/quiet").trace
+    rows = thread_rows(trace, "--all", "--from", "7")
+    assert rows["poller"]["switches"] > 40 and rows["wakeflame"]["switches"] < 80

@@ -68,12 +68,12 @@ def test_block_requests_are_those_that_trace_cmd_reports(steady):
 def test_the_same_events_give_the_same_labels(steady, suffix):
     trace = steady.folder / f"peers/resources.{suffix}"
     # Only our own recorder stores the name of a disk whose number is not fixed.
-    disk = "[disk vda]" if suffix == "wft" else "[disk 254:0]"
+    disk = f"[disk {'nullb0' if suffix == 'wft' else steady.text('peers/disk-number').strip()}]"
     waiters = {
         label: {party["name"] for party in row["waiters"]} for label, row in table(trace).items()
     }
     assert "tcp" in waiters["[tcp 127.0.0.5:62123]"] and "direct" in waiters[disk]
-    assert "committer" in waiters["[journal vda]"] and "sync" in waiters["[work wb_workfn]"]
+    assert "committer" in waiters["[journal nullb0]"] and "sync" in waiters["[work wb_workfn]"]
     lines = folded("chain", trace).of("direct").under("io_schedule", "--")
     assert coverage(lines, disk) == 1 and lines.calling(disk, "--", "direct").total() > 0
     assert not [note for note in info(trace)["warnings"] if "understood" in note]

@@ -139,7 +139,10 @@ def test_doctor_finds_nothing_missing(guest):
     assert {"tracefs", "stacks", "symbols", "sched", "tick", "irq"} <= set(
         re.findall(r"^ok +(\S+)", report, re.M)
     )
-    assert "MISSING" not in report
+    # The tiny kernel has no sockets, no cgroups and no events of system calls.
+    lacking = {"tcp", "stalls", "descriptors"} if guest.machine.kernel == "linux-tiny" else set()
+    assert set(re.findall(r"^MISSING +(\S+) .*needs", report, re.M)) == lacking
+    assert set(re.findall(r"^MISSING +(\S+)", report, re.M)) == lacking
 
 
 @pytest.mark.parametrize("name, status", [("INT", 0), ("TERM", 128 + 15), ("HUP", 0)])

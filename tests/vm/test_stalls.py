@@ -51,7 +51,9 @@ def test_a_chain_goes_through_the_disk_and_writeback_to_the_dirtier(steady):
 
 def test_a_chain_goes_through_the_journal_to_whoever_asked_for_the_commit(steady):
     lines = folded("chain", steady.step("stalls/journal").trace).of("committer")
-    served = lines.calling("[disk nullb0]", "--", "jbd2/nullb0-8", "--", "committer")
+    served = lines.calling("[disk nullb0]", "--", "jbd2/nullb0-8")
+    # A commit has no principal if the journal's thread was awake when it was asked for.
+    assert served.ending("committer").total() > served.total() / 2
     assert served.total() == pytest.approx(20 * 2 * REQUEST_NS, rel=0.05)
 
 

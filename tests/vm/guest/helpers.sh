@@ -120,3 +120,16 @@ overruns() {
 	cat "$TRACEFS"/instances/wakeflame-*/per_cpu/cpu*/stats |
 		awk '$1 == "overrun:" { sum += $2 } END { print sum }'
 }
+
+# make_slow_disks: two that take 15 ms of the guest's own time for each request. The first is /slow.
+make_slow_disks() {
+	insmod /spare/configfs.ko
+	insmod /spare/null_blk.ko nr_devices=2 gb=1 memory_backed=1 irqmode=2 completion_nsec=15000000 \
+		hw_queue_depth=4 no_sched=1 max_sectors=64
+	mount -o remount,ro /data
+	dd if=/dev/vda of=/dev/nullb0 bs=1M oflag=direct
+	mount -o remount,rw /data
+	mkdir /slow
+	mount -t ext4 /dev/nullb0 /slow
+	dd if=/dev/zero of=/slow/table bs=128k count=2 oflag=direct
+}

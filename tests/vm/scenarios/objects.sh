@@ -11,6 +11,7 @@ step no-perf workload without-perf sh -c "$RECORD -o no-perf.wft --user-stacks n
 record flight --last 400ms -- workload objects 100 accepted
 record without --without descriptors,tcp,block,work,stalls,cgroups -- workload objects 2 flock,global,tcp
 
+record quiet -d 8 -- workload poll-two
 record churn -- workload churn 240
 record replace -- workload replace 24
 

@@ -14,8 +14,10 @@ step blocks trace-cmd record -o blocks.dat -e block_rq_issue -R stacktrace \
 	dd if=/dev/zero of=/data/written bs=64k count=20 oflag=direct conv=fsync
 
 ip link set lo up
-job='workload objects 5 tcp; workload commit 3 committer /data/log; workload write-buffered 2 dirtier /data/log
-	sync; workload read-directly 3 direct /data/written'
+make_slow_disks
+cp /sys/block/nullb0/dev disk-number
+job='workload objects 5 tcp; workload commit 3 committer /slow/log; workload write-buffered 2 dirtier /slow/log
+	chrt -f 1 sync; workload read-directly 3 direct /slow/table'
 # shellcheck disable=SC2046 # several words
 step resources-trace-cmd trace-cmd record -o resources.dat -C mono -e sched_switch -R stacktrace \
 	-e sched_waking -R stacktrace $(resource_events) sh -c "$job"

@@ -286,6 +286,7 @@ int main(int argc, char **argv)
 		{ "as-old-kernel", "COMMAND...", as_old_kernel },
 		{ "objects", "ROUNDS [KIND,...]", wait_on_objects },
 		{ "flood-loopback", "", flood_loopback },
+		{ "poll-two", "", poll_two },
 		{ "inherited", "ROUND", wait_on_inherited },
 		{ "churn", "ROUNDS", churn },
 		{ "replace", "ROUNDS", replace_during_wait },

@@ -328,6 +328,15 @@ void wait_on_objects(long rounds)
 	}
 }
 
+/* Waits that no look can name, until it is killed. */
+void poll_two(long unused)
+{
+	struct pollfd both[] = { { open_unix().waiter, .events = POLLIN }, { open_pipe().waiter, .events = POLLIN } };
+
+	for (become("poller");;)
+		poll(both, 2, 20);
+}
+
 /* Sends more packets at once than one softirq may deliver, until it is killed. */
 void flood_loopback(long unused)
 {

@@ -166,6 +166,7 @@ void read_through_uring(long unused);
 
 /* objects.c */
 void wait_on_objects(long rounds);
+void poll_two(long unused);
 void flood_loopback(long unused);
 void wait_on_inherited(long round);
 void churn(long rounds);
