@@ -13,7 +13,7 @@ recorder-$(CONFIG_RECORDER_STALLS) += recorders/sources/stalls.c
 recorder-$(CONFIG_RECORDER_TCP) += recorders/sources/tcp.c
 recorder-$(CONFIG_RECORDER_CGROUPS) += $(addprefix recorders/resources/,limits.c membership.c)
 recorder-$(CONFIG_RECORDER_DESCRIPTORS) += $(addprefix recorders/resources/,closes.c descriptors.c \
-	faults.c looks.c waiters.c)
+	faults.c looks.c pace.c waiters.c)
 recorder-$(CONFIG_USER_STACKS) += $(wildcard recorders/user/*.c)
 recorder-$(CONFIG_RECORDER_PERF) += $(wildcard recorders/perf/*.c)
 recorder-$(CONFIG_RECORDER_ARGUMENTS) += $(wildcard recorders/arguments/*.c)

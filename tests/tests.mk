@@ -6,7 +6,7 @@ GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
 FUZZ_TARGETS ?= $(shell sed -n 's/^TARGETS +\?= "\(.*\)".*/\1/p' tests/support/fuzzing.py)
 FUZZ_SECONDS ?= 300
-BENCHES ?= analysis chain_scaling contention report recording load
+BENCHES ?= analysis chain_scaling contention report recording resources load
 ARCHES ?= armhf s390x
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 RESOURCE_KERNELS ?= 6.1,6.12
@@ -67,7 +67,7 @@ $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 		$(shell $(PKG_CONFIG) --libs cmocka)
 
 $(O)/tests/test_unwind: $(call objects,$(unwinder))
-$(addprefix $(O)/tests/test_,allowance arguments flight budget hidden_call join spaces): $(call objects,$(filter recorders/%,$(recorder-y)))
+$(addprefix $(O)/tests/test_,allowance arguments flight budget hidden_call join pace spaces): $(call objects,$(filter recorders/%,$(recorder-y)))
 $(O)/obj/tests/unit/test_unwind.o: private COMPILE += -O1 -fno-omit-frame-pointer
 
 .SECONDARY: $(patsubst $(O)/tests/%,$(O)/obj/tests/unit/%.o,$(unit-tests))

@@ -52,6 +52,7 @@ static struct wf_cause with_disk_user(struct wf_cause cause, const struct wf_gis
 	if (cause.kind == WF_CAUSE_CALL && gist->disk && gist->disk_user != waiter) {
 		cause.holder = gist->disk_user;
 		cause.stall = gist->disk;
+		cause.is_disk = true;
 	}
 	return cause;
 }

@@ -100,7 +100,7 @@ static void open_descriptors(struct wf_resource_stages *stages, const struct wf_
 		stages->descriptors = wf_descriptors_new(
 			&(struct wf_descriptors_setup){ setup->trace, setup->clock, setup->tracer,
 							user ? user->sleepers.resolver : NULL,
-							sees_segments && !setup->target->only });
+							setup->target->command != NULL, sees_segments && !setup->target->only });
 	if (stages->descriptors && follows_switches) {
 		user->watcher = wf_descriptors_watcher(stages->descriptors);
 	} else if (stages->descriptors) {

@@ -4,12 +4,8 @@
 #include "libtrace/resources/traits.h"
 #include "waiters.h"
 
-/* With these two, a wait of 10 ms has its look in time. */
-#define LOOK_INTERVAL (4 * WF_MS)
 #define SHORTEST_WAIT (2 * WF_MS)
-/* Looks come that often only for so long after the start, and after a wait that needed them. */
-#define KEEN_AT_START WF_SECOND
-#define KEEN_AFTER_A_WAIT (5 * WF_SECOND)
+#define CLOSES_AT_START WF_SECOND
 #define LONG_WAIT (100 * WF_MS)
 
 /* What it costs to wake the recorder, whose switches are traced too. */
@@ -236,15 +232,15 @@ static void take_turn(struct wf_wait_watcher *watcher)
 static uint64_t time_to_next_look(struct wf_wait_watcher *watcher)
 {
 	const struct descriptors *descriptors = owner_of(watcher);
-	const struct wf_clock *clock = descriptors->setup.clock;
-	uint64_t now = wf_clock_now(clock);
+	uint64_t now = wf_clock_now(descriptors->setup.clock);
+	uint64_t interval = wf_pace_interval(&descriptors->waiters.pace, now);
 	uint64_t debt = (uint64_t)-WF_MIN(descriptors->time_left, 0);
-	uint64_t next =
-		descriptors->last_turn + WF_MAX(LOOK_INTERVAL, debt * TIME_SHARE_DIVISOR + WF_US);
 
-	if (now - clock->start > KEEN_AT_START &&
-	    now - descriptors->waiters.last_short_wait > KEEN_AFTER_A_WAIT)
-		return UINT64_MAX;
+	if (interval == UINT64_MAX)
+		return interval;
+
+	uint64_t next = descriptors->last_turn + WF_MAX(interval, debt * TIME_SHARE_DIVISOR + WF_US);
+
 	return next - WF_MIN(next, now);
 }
 
@@ -320,8 +316,10 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 
 	wf_closes_settle(&descriptors->closes, check_against_close, descriptors);
 	if (!clock->stop && !descriptors->closes.are_needed &&
-	    progress->horizon > clock->start + KEEN_AT_START)
+	    progress->horizon > clock->start + CLOSES_AT_START)
 		wf_closes_trace(&descriptors->closes, false, clock);
+	if (!descriptors->last_turn)
+		wf_pace_start(&descriptors->waiters.pace, wf_clock_now(clock), descriptors->setup.has_command);
 	if (progress->caught_up && !clock->stop)
 		take_turn(&descriptors->watcher);
 	wf_vec_for_each(look, &descriptors->found) {

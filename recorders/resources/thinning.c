@@ -115,6 +115,9 @@ static void take(struct wf_stage *stage, uint32_t number, const struct wf_event 
 		wf_vec_push(&lane->sent, *event);
 		return;
 	}
+	/* Its own time is of no use, and would take more room in the file than the rest of it. */
+	if (event->type == WF_EVENT_WAKING)
+		lane->segment.time = event->time;
 	if (lane->segment.type)
 		release_segment(thinning, number,
 				event->type != WF_EVENT_TCP_SEGMENT &&

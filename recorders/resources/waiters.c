@@ -1,11 +1,10 @@
 #include "waiters.h"
+#include "libtrace/resources/traits.h"
 
-#define SHORTEST_WAIT_TO_CATCH (8 * WF_MS)
-/* The drains catch one that is longer. */
-#define LONGEST_WAIT_TO_MISS (250 * WF_MS)
 #define MOST_VAIN_LOOKS 2
 #define SWEEP_INTERVAL (5 * WF_SECOND)
 #define PRESSING (1U << 31)
+#define KINDS (WF_TRAIT_FILE_LOCK | WF_TRAIT_FILE_FAULT | WF_TRAIT_FUTEX | WF_TRAIT_POLL | WF_TRAIT_TCP | WF_TRAIT_UDP | WF_TRAIT_UNIX)
 
 static void note_out(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t time)
 {
@@ -39,15 +38,12 @@ void wf_waiters_peek_in(struct wf_waiters *waiters, int32_t tid, uint64_t time)
 /* A thread that has such waits gets looks again, unless a look at just this one was in vain. */
 static void note_length(struct wf_waiters *waiters, struct wf_waiter *waiter)
 {
-	uint64_t length = waiter->drained_ran - waiter->drained_since;
 	bool was_looked_at = waiter->looked >= waiter->drained_since;
 
-	if (!(waiter->traits & PRESSING) || length < SHORTEST_WAIT_TO_CATCH ||
-	    length > LONGEST_WAIT_TO_MISS || (waiter->vain_looks && was_looked_at) ||
-	    waiter->vain_looks > MOST_VAIN_LOOKS)
+	if (!(waiter->traits & PRESSING) || (waiter->vain_looks && was_looked_at) || waiter->vain_looks > MOST_VAIN_LOOKS)
 		return;
-	waiter->vain_looks = 0;
-	waiters->last_short_wait = WF_MAX(waiters->last_short_wait, waiter->drained_ran);
+	if (wf_pace_note_wait(&waiters->pace, &waiter->history, waiter->traits & KINDS, waiter->drained_since, waiter->drained_ran))
+		waiter->vain_looks = 0;
 }
 
 void wf_waiters_out(struct wf_waiters *waiters, int32_t tid, uint64_t time, uint32_t traits,
@@ -146,6 +142,7 @@ void wf_waiters_sweep(struct wf_waiters *waiters, uint64_t now)
 				? wf_table_put(&waiters->rows, &waiter->key)
 				: NULL;
 
+		wf_wait_history_fade(&waiter->history);
 		if (kept)
 			*kept = *waiter;
 		else if (waiter->is_listed)

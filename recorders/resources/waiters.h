@@ -4,6 +4,8 @@
 
 #include <wakeflame/table.h>
 
+#include "pace.h"
+
 /* The CPUs are read in turn, so a thread's events come in any order. Only the latest count. */
 struct wf_waiter {
 	int32_t key;
@@ -16,6 +18,7 @@ struct wf_waiter {
 	uint64_t drained_ran;
 	uint32_t traits;    /* of that stack */
 	uint8_t vain_looks; /* in a row */
+	struct wf_wait_history history;
 	bool is_listed;
 	bool is_unseen; /* only /proc has shown its present wait */
 	uint64_t put_off_until;
@@ -29,7 +32,7 @@ struct wf_waiters {
 	WF_TABLE(struct wf_waiter) rows;
 	WF_VEC(int32_t) listed; /* those that may be due for a look */
 	uint64_t last_sweep;
-	uint64_t last_short_wait; /* that looks at the drains alone would have missed */
+	struct wf_pace pace;
 };
 
 /* From perf's records, before their drain. Whether the thread went to sleep is not known. */

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Usage: loads.sh NAME    Runs one real program under load for a few seconds, in this folder.
+# Usage: loads.sh NAME [HOST]
+# Runs one real program under load for a few seconds, in this folder. With a host, postgres uses TCP.
 set -euo pipefail
 here=$(dirname "$0")
 PATH=$PATH:/usr/sbin:$(echo /usr/lib/postgresql/*/bin)
@@ -15,6 +16,10 @@ eventually() {
 
 as_nobody() {
 	setpriv --reuid nobody --regid nogroup --clear-groups "$@"
+}
+
+free_port() {
+	/usr/bin/python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
 }
 
 stop_server() {
@@ -39,10 +44,12 @@ cc1plus)
 	g++ -O2 -pipe -c "$here/programs/orders.cpp"
 	;;
 postgres)
+	PGPORT=$(free_port) PGHOST=${2:-$PWD}
+	export PGPORT PGHOST
 	as_nobody initdb -N -U user data
-	as_nobody pg_ctl -D data -w -o "-c listen_addresses= -k $PWD" start
-	pgbench -h "$PWD" -U user -i -s 2 postgres
-	pgbench -h "$PWD" -U user -c 6 -T $SECONDS_OF_LOAD postgres
+	as_nobody pg_ctl -D data -w -o "-c listen_addresses=${2:-} -k $PWD" start
+	pgbench -U user -i -s 2 postgres
+	pgbench -U user -c 6 -T $SECONDS_OF_LOAD postgres
 	as_nobody pg_ctl -D data -w stop
 	;;
 mariadbd)
@@ -54,7 +61,7 @@ mariadbd)
 	stop_server
 	;;
 nginx)
-	port=$(/usr/bin/python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+	port=$(free_port)
 	seq 5000 >page.html
 	cat >nginx.conf <<-END
 		daemon off; pid nginx.pid; worker_processes 2; events {}

@@ -18,7 +18,7 @@ def boot_early():
     (events,) = (block for block in blocks if block.startswith("\n-e block:"))
     functions += f"resource_events() {{ echo '' {' '.join(events.split())}; }}\n"
     return guests.boot(
-        "steady", ["peers"], ["trace-cmd", "perf"], {"manual.sh": functions.encode()}
+        "steady", ["peers"], ["trace-cmd", "perf", "chrt"], {"manual.sh": functions.encode()}
     )
 
 

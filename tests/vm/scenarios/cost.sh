@@ -75,6 +75,7 @@ both filtered filtered
 both floor unread stacks
 both kernel ours --user-stacks none --
 both user ours --
+both no-resources ours --without descriptors,block,work,stalls,tcp,cgroups --
 both no-copy ours --stack-copy 0 --
 both ftrace ours --user-stacks ftrace --
 both trace-cmd trace_cmd

@@ -287,6 +287,7 @@ int main(int argc, char **argv)
 		{ "objects", "ROUNDS [KIND,...]", wait_on_objects },
 		{ "flood-loopback", "", flood_loopback },
 		{ "poll-two", "", poll_two },
+		{ "system-calls", "COUNT", time_system_calls },
 		{ "inherited", "ROUND", wait_on_inherited },
 		{ "churn", "ROUNDS", churn },
 		{ "replace", "ROUNDS", replace_during_wait },

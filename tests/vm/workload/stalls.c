@@ -106,3 +106,12 @@ void spin_as(long milliseconds)
 	spin(milliseconds * UINT64_C(1000000));
 	end();
 }
+
+void time_system_calls(long count)
+{
+	uint64_t start = now(CLOCK_MONOTONIC);
+
+	for (long i = 0; i < count; i++)
+		getppid();
+	report("call_ns", (now(CLOCK_MONOTONIC) - start) / count);
+}

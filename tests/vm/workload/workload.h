@@ -181,6 +181,7 @@ void write_pages(long pages);
 void flood_disk(long offset);
 void touch_memory(long pages);
 void spin_as(long milliseconds);
+void time_system_calls(long count);
 
 /* parallel.c */
 void job(long milliseconds);
