@@ -37,7 +37,8 @@ static wf_name with_name(const struct wf_trace *trace, wf_name label)
 static void append_call(struct wf_sentence *sentence, const struct wf_trace *trace,
 			const struct wf_cause *cause, const struct wf_labels *labels)
 {
-	wf_name resource = with_name(trace, labels->at[WF_END_RESOURCE]), stall = labels->at[WF_END_STALL];
+	wf_name resource = with_name(trace, labels->at[WF_END_RESOURCE]),
+		stall = labels->at[WF_END_STALL];
 
 	append(sentence, "%s%s", wf_trace_text(trace, cause->call),
 	       cause->is_disk ? " (disk I/O)" : "");
@@ -102,7 +103,8 @@ struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name w
 		break;
 	}
 	if (via.count || is_anonymous)
-		append_label(&sentence, trace, "; its own wait was on ", with_name(trace, labels->at[WF_OWN_RESOURCE]));
+		append_label(&sentence, trace, "; its own wait was on ",
+			     with_name(trace, labels->at[WF_OWN_RESOURCE]));
 	return sentence;
 }
 

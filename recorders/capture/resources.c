@@ -67,7 +67,8 @@ static void diagnose_cgroups(const struct wf_user_setup *setup, const struct wf_
 		wf_report(checkup, "cgroups", true, "not needed; none are in use");
 	else if (!*hierarchy.mount)
 		wf_report(checkup, "cgroups", false,
-			  "their limits cannot be read; needs 'mount -t cgroup2 none /sys/fs/cgroup'");
+			  "their limits cannot be read; needs 'mount -t cgroup2 none "
+			  "/sys/fs/cgroup'");
 	else if (!wf_read_text(text, sizeof(text), "/proc/timer_list") ||
 		 !setup->kallsyms->symbols.count)
 		wf_report(checkup, "cgroups", false,
@@ -97,10 +98,10 @@ static void open_descriptors(struct wf_resource_stages *stages, const struct wf_
 	if (user)
 		user->names_futexes = true;
 	if (setup->target->kernel_ids)
-		stages->descriptors = wf_descriptors_new(
-			&(struct wf_descriptors_setup){ setup->trace, setup->clock, setup->tracer,
-							user ? user->sleepers.resolver : NULL,
-							setup->target->command != NULL, sees_segments && !setup->target->only });
+		stages->descriptors = wf_descriptors_new(&(struct wf_descriptors_setup){
+			setup->trace, setup->clock, setup->tracer,
+			user ? user->sleepers.resolver : NULL, setup->target->command != NULL,
+			sees_segments && !setup->target->only });
 	if (stages->descriptors && follows_switches) {
 		user->watcher = wf_descriptors_watcher(stages->descriptors);
 	} else if (stages->descriptors) {

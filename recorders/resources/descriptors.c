@@ -58,7 +58,8 @@ static inline void note_switch(struct descriptors *descriptors, const struct wf_
 		wf_waiters_in(&descriptors->waiters, next, event->time);
 	if (next && descriptors->faults.open.count)
 		wf_faults_note_run(&descriptors->faults, event->other, event->time);
-	if (traits && wf_closes_process_of(&descriptors->closes, event->tid) != descriptors->own_pid)
+	if (traits &&
+	    wf_closes_process_of(&descriptors->closes, event->tid) != descriptors->own_pid)
 		wf_waiters_out(&descriptors->waiters, event->tid, event->time, traits,
 			       !(traits & WF_TRAIT_TCP) || !descriptors->setup.sees_all_segments);
 }
@@ -239,7 +240,8 @@ static uint64_t time_to_next_look(struct wf_wait_watcher *watcher)
 	if (interval == UINT64_MAX)
 		return interval;
 
-	uint64_t next = descriptors->last_turn + WF_MAX(interval, debt * TIME_SHARE_DIVISOR + WF_US);
+	uint64_t next =
+		descriptors->last_turn + WF_MAX(interval, debt * TIME_SHARE_DIVISOR + WF_US);
 
 	return next - WF_MIN(next, now);
 }
@@ -319,7 +321,8 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 	    progress->horizon > clock->start + CLOSES_AT_START)
 		wf_closes_trace(&descriptors->closes, false, clock);
 	if (!descriptors->last_turn)
-		wf_pace_start(&descriptors->waiters.pace, wf_clock_now(clock), descriptors->setup.has_command);
+		wf_pace_start(&descriptors->waiters.pace, wf_clock_now(clock),
+			      descriptors->setup.has_command);
 	if (progress->caught_up && !clock->stop)
 		take_turn(&descriptors->watcher);
 	wf_vec_for_each(look, &descriptors->found) {

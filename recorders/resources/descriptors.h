@@ -14,7 +14,7 @@ struct wf_descriptors_setup {
 	struct wf_tracer *tracer;
 	struct wf_resolver *resolver; /* names futexes; or NULL */
 	bool has_command;
-	bool sees_all_segments;	      /* so a wait for TCP data gets its peer without a look */
+	bool sees_all_segments; /* so a wait for TCP data gets its peer without a look */
 };
 
 /* NULL without memory. */

@@ -8,13 +8,13 @@
 
 void wf_pace_start(struct wf_pace *pace, uint64_t now, bool expects_waits)
 {
-	for (int class = 0; class < WF_WAIT_CLASSES; class++)
+	for (int class = 0; class < WF_WAIT_CLASSES; class ++)
 		pace->last_need[class] = now;
 	pace->needed_until[0] = expects_waits ? now + SHORTEST_NEED : 0;
 }
 
-bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, uint32_t kind, uint64_t start,
-		       uint64_t end)
+bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, uint32_t kind,
+		       uint64_t start, uint64_t end)
 {
 	uint64_t length = end - start, as_short = 0;
 
@@ -39,13 +39,14 @@ bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, ui
 
 	pace->last_need[class] += pause;
 	pace->needed_until[class] =
-		WF_MAX(pace->needed_until[class], end + WF_MIN(WF_MAX(2 * pause, SHORTEST_NEED), LONGEST_NEED));
+		WF_MAX(pace->needed_until[class],
+		       end + WF_MIN(WF_MAX(2 * pause, SHORTEST_NEED), LONGEST_NEED));
 	return true;
 }
 
 uint64_t wf_pace_interval(const struct wf_pace *pace, uint64_t now)
 {
-	for (int class = 0; class < WF_WAIT_CLASSES; class++)
+	for (int class = 0; class < WF_WAIT_CLASSES; class ++)
 		if (now < pace->needed_until[class])
 			return SHORTEST_WAIT / 2 << class;
 	return UINT64_MAX;
@@ -54,6 +55,6 @@ uint64_t wf_pace_interval(const struct wf_pace *pace, uint64_t now)
 void wf_wait_history_fade(struct wf_wait_history *history)
 {
 	history->total /= 2;
-	for (int class = 0; class < WF_WAIT_CLASSES; class++)
+	for (int class = 0; class < WF_WAIT_CLASSES; class ++)
 		history->of_class[class] /= 2;
 }

@@ -1,6 +1,6 @@
 /*
- * Decides how often waits are looked at. Each look wakes the recorder, which costs time and fills the
- * trace. So they come only as often as is needed to see most of each thread's waiting.
+ * Decides how often waits are looked at. Each look wakes the recorder, which costs time and fills
+ * the trace. So they come only as often as is needed to see most of each thread's waiting.
  */
 #ifndef WF_RESOURCES_PACE_H
 #define WF_RESOURCES_PACE_H
@@ -24,8 +24,8 @@ struct wf_pace {
 /* A command's first waits have nothing before them to go by. */
 void wf_pace_start(struct wf_pace *pace, uint64_t now, bool expects_waits);
 /* Returns whether waits like this one need looks between the drains. */
-bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, uint32_t kind, uint64_t start,
-		       uint64_t end);
+bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, uint32_t kind,
+		       uint64_t start, uint64_t end);
 /* UINT64_MAX if the drains are enough. */
 uint64_t wf_pace_interval(const struct wf_pace *pace, uint64_t now);
 void wf_wait_history_fade(struct wf_wait_history *history);

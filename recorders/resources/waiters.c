@@ -4,7 +4,9 @@
 #define MOST_VAIN_LOOKS 2
 #define SWEEP_INTERVAL (5 * WF_SECOND)
 #define PRESSING (1U << 31)
-#define KINDS (WF_TRAIT_FILE_LOCK | WF_TRAIT_FILE_FAULT | WF_TRAIT_FUTEX | WF_TRAIT_POLL | WF_TRAIT_TCP | WF_TRAIT_UDP | WF_TRAIT_UNIX)
+#define KINDS                                                                        \
+	(WF_TRAIT_FILE_LOCK | WF_TRAIT_FILE_FAULT | WF_TRAIT_FUTEX | WF_TRAIT_POLL | \
+	 WF_TRAIT_TCP | WF_TRAIT_UDP | WF_TRAIT_UNIX)
 
 static void note_out(struct wf_waiters *waiters, struct wf_waiter *waiter, uint64_t time)
 {
@@ -40,9 +42,11 @@ static void note_length(struct wf_waiters *waiters, struct wf_waiter *waiter)
 {
 	bool was_looked_at = waiter->looked >= waiter->drained_since;
 
-	if (!(waiter->traits & PRESSING) || (waiter->vain_looks && was_looked_at) || waiter->vain_looks > MOST_VAIN_LOOKS)
+	if (!(waiter->traits & PRESSING) || (waiter->vain_looks && was_looked_at) ||
+	    waiter->vain_looks > MOST_VAIN_LOOKS)
 		return;
-	if (wf_pace_note_wait(&waiters->pace, &waiter->history, waiter->traits & KINDS, waiter->drained_since, waiter->drained_ran))
+	if (wf_pace_note_wait(&waiters->pace, &waiter->history, waiter->traits & KINDS,
+			      waiter->drained_since, waiter->drained_ran))
 		waiter->vain_looks = 0;
 }
 

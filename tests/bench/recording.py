@@ -67,7 +67,12 @@ for name, what in (
     )
 plain = added("no-resources")
 extra = added("user") / plain - 1
-row("the default without resources", f"{plain:,.0f}; they add {extra:.1%}", "at most 10%", extra <= 0.1)
+row(
+    "the default without resources",
+    f"{plain:,.0f}; they add {extra:.1%}",
+    "at most 10%",
+    extra <= 0.1,
+)
 budgets("")
 
 # Stack walks slow the pair so much that one preempts the other, which saves a sleep and a waking.

@@ -24,7 +24,9 @@ def show(driver):
 
 
 def lines_of(view, *options, trace=TRACE):
-    return folded(view, trace, "--by", "pool", "--resources", *options, unit=None if view == "oncpu" else "ns")
+    return folded(
+        view, trace, "--by", "pool", "--resources", *options, unit=None if view == "oncpu" else "ns"
+    )
 
 
 def as_folded(name):

@@ -67,7 +67,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(looks_come_at_least_twice_in_a_wait_that_the_drains_could_miss),
 		cmocka_unit_test(very_short_and_long_waits_need_none),
-		cmocka_unit_test(a_short_wait_among_long_ones_matters_only_if_it_is_of_another_kind),
+		cmocka_unit_test(
+			a_short_wait_among_long_ones_matters_only_if_it_is_of_another_kind),
 		cmocka_unit_test(looks_go_on_until_a_rare_wait_is_overdue),
 	};
 

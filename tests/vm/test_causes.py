@@ -35,7 +35,10 @@ def test_a_lock_handed_round_sixteen_threads_leads_to_the_cause(guest):
     locked = folded("chain", step.trace, "--depth", "4").of("locker").under("--", "locker")
     naps = locked.under("locker", "locker", "do_nanosleep", "hrtimer_wakeup").total()
     assert 10e9 < 0.9 * step.measured("least_ns") < naps <= step.measured("most_ns")
-    assert causes(step.trace)[0][0] == "locker for another locker ← nanosleep; its own wait was on [futex lock]"
+    assert (
+        causes(step.trace)[0][0]
+        == "locker for another locker ← nanosleep; its own wait was on [futex lock]"
+    )
 
 
 def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(steady):
@@ -57,7 +60,9 @@ def test_over_loopback_the_waker_is_the_server(steady):
     naps = waits.under("process_backlog", "tcp_sendmsg", "server", "do_nanosleep")
     assert naps.total() > 0.8 * 30 * 20e6
     assert not waits.under("[softirq NET_RX]")
-    assert causes(trace)[0][0].startswith("client for server ← nanosleep; its own wait was on [tcp 127.0.0.1:")
+    assert causes(trace)[0][0].startswith(
+        "client for server ← nanosleep; its own wait was on [tcp 127.0.0.1:"
+    )
 
 
 def test_a_disk_read_goes_through_the_disks_interrupt_to_its_request(guest):

@@ -331,7 +331,8 @@ void wait_on_objects(long rounds)
 /* Waits that no look can name, until it is killed. */
 void poll_two(long unused)
 {
-	struct pollfd both[] = { { open_unix().waiter, .events = POLLIN }, { open_pipe().waiter, .events = POLLIN } };
+	struct pollfd both[] = { { open_unix().waiter, .events = POLLIN },
+				 { open_pipe().waiter, .events = POLLIN } };
 
 	for (become("poller");;)
 		poll(both, 2, 20);
