@@ -19,8 +19,9 @@ static const struct {
 			      "do_lock_file_wait nfs_flock nfs_lock" },
 	{ WF_TRAIT_PIPE, "pipe_read pipe_write anon_pipe_read anon_pipe_write fifo_pipe_read "
 			 "fifo_pipe_write pipe_wait* fifo_open" },
-	{ WF_TRAIT_TCP, "tcp_recvmsg* tcp_sendmsg* inet_csk_accept __inet_stream_connect "
-			"inet_stream_connect" },
+	{ WF_TRAIT_TCP, "tcp_recvmsg* tcp_sendmsg*" },
+	{ WF_TRAIT_TCP | WF_TRAIT_AWAITS_HANDSHAKE,
+	  "inet_csk_accept __inet_stream_connect inet_stream_connect" },
 	{ WF_TRAIT_UDP, "udp_recvmsg udpv6_recvmsg udp_sendmsg udpv6_sendmsg __skb_recv_udp" },
 	{ WF_TRAIT_UNIX, "unix_* __unix_dgram_recvmsg" },
 	{ WF_TRAIT_SOCKET, "sock_read_iter sock_write_iter __sys_recv* __sys_send* __sys_accept* "

@@ -24,11 +24,12 @@ enum wf_trait {
 	WF_TRAIT_DIRTY_PAGES = 1 << 16,
 	WF_TRAIT_RECLAIM = 1 << 17,
 	WF_TRAIT_MEMORY_HIGH = 1 << 18,
+	WF_TRAIT_AWAITS_HANDSHAKE = 1 << 19,
 
-	WF_TRAIT_ENDS_REQUEST = 1 << 19,
-	WF_TRAIT_ENDS_IO = 1 << 20, /* a work item that finishes what a request began */
-	WF_TRAIT_TAKES_SEGMENT = 1 << 21,
-	WF_TRAIT_HANDSHAKE = 1 << 22, /* a segment that has no event */
+	WF_TRAIT_ENDS_REQUEST = 1 << 20,
+	WF_TRAIT_ENDS_IO = 1 << 21, /* a work item that finishes what a request began */
+	WF_TRAIT_TAKES_SEGMENT = 1 << 22,
+	WF_TRAIT_HANDSHAKE = 1 << 23, /* a segment that has no event */
 };
 
 /* All zeros is empty. Free it when the trace's ids change. */

@@ -34,5 +34,8 @@ const char *wf_proc_socket_obstacle(void);
 void wf_proc_describe_socket(int32_t pid, uint64_t inode, struct wf_call_object *object);
 /* Appends the TCP ports that are listened on in that process's network namespace. */
 void wf_proc_listeners(int32_t pid, struct wf_pids *ports);
+void wf_parse_listeners(FILE *table, struct wf_pids *ports);
+/* Whether the text of /proc/cgroups shows any of net_cls or net_prio below the root. */
+bool wf_parse_network_cgroups(char *text);
 
 #endif

@@ -18,13 +18,10 @@ static bool has_word(const char *list, size_t length, const char *word)
 	return false;
 }
 
-/* Each line is "ID:CONTROLLERS:PATH". With an `id` below 0, finds the one that has the CPU's. */
-static bool read_membership(const char *thread, int *id, struct wf_cgroup_text *cgroup)
+/* Each line is "ID:CONTROLLERS:PATH". */
+bool wf_parse_membership(char *text, int *id, struct wf_cgroup_text *cgroup)
 {
-	char text[4 * PATH_MAX], *rest = text;
-
-	wf_read_text(text, sizeof(text), "/proc/%s/cgroup", thread);
-	for (char *line; (line = strsep(&rest, "\n"));) {
+	for (char *line; (line = strsep(&text, "\n"));) {
 		char *controllers = strchr(line, ':'),
 		     *path = controllers ? strchr(++controllers, ':') : NULL;
 		int number = (int)strtol(line, NULL, 10);
@@ -41,13 +38,20 @@ static bool read_membership(const char *thread, int *id, struct wf_cgroup_text *
 	return false;
 }
 
-static void find_mount(struct wf_hierarchy *hierarchy)
+static bool read_membership(const char *thread, int *id, struct wf_cgroup_text *cgroup)
 {
-	WF_SCOPED(wf_drop_stream) FILE *mounts = fopen("/proc/self/mountinfo", "re");
+	char text[4 * PATH_MAX];
+
+	wf_read_text(text, sizeof(text), "/proc/%s/cgroup", thread);
+	return wf_parse_membership(text, id, cgroup);
+}
+
+void wf_parse_cgroup_mount(FILE *mounts, struct wf_hierarchy *hierarchy)
+{
 	WF_SCOPED(wf_drop_memory) char *line = NULL;
 	bool is_unified = hierarchy->id == WF_UNIFIED_HIERARCHY;
 
-	for (size_t size = 0; mounts && getline(&line, &size, mounts) > 0;) {
+	for (size_t size = 0; getline(&line, &size, mounts) > 0;) {
 		const char *options = strrchr(line, ' ');
 
 		if (strstr(line, is_unified ? " - cgroup2 " : " - cgroup ") && options &&
@@ -64,7 +68,11 @@ bool wf_hierarchy_find(struct wf_hierarchy *hierarchy)
 	*hierarchy = (struct wf_hierarchy){ .id = -1 };
 	if (!read_membership("self", &hierarchy->id, &own))
 		return false;
-	find_mount(hierarchy);
+
+	WF_SCOPED(wf_drop_stream) FILE *mounts = fopen("/proc/self/mountinfo", "re");
+
+	if (mounts)
+		wf_parse_cgroup_mount(mounts, hierarchy);
 	return true;
 }
 
@@ -139,17 +147,24 @@ bool wf_cgroup_processes(const struct wf_hierarchy *hierarchy, const char *cgrou
 }
 
 /* A timer is " #0: ADDRESS, FUNCTION, S:01", and then " # expires at FIRST-LAST nsecs ...". */
-void wf_proc_quota_timers(struct wf_times_list *times)
+void wf_parse_quota_timers(FILE *list, struct wf_times_list *times)
 {
 	static const char expiry[] = " # expires at ";
-	WF_SCOPED(wf_drop_stream) FILE *list = fopen("/proc/timer_list", "re");
 	bool is_quotas = false;
 
-	for (char line[256]; list && fgets(line, sizeof(line), list);) {
+	for (char line[256]; fgets(line, sizeof(line), list);) {
 		const char *function = strstr(line, ", ");
 
 		if (is_quotas && wf_starts_with(line, expiry))
 			wf_vec_push(times, strtoull(line + strlen(expiry), NULL, 10));
 		is_quotas = function && wf_kernel_is_quota_timer(function + strlen(", "));
 	}
+}
+
+void wf_proc_quota_timers(struct wf_times_list *times)
+{
+	WF_SCOPED(wf_drop_stream) FILE *list = fopen("/proc/timer_list", "re");
+
+	if (list)
+		wf_parse_quota_timers(list, times);
 }

@@ -39,4 +39,9 @@ struct wf_times_list {
 /* Appends when the timer of each CPU quota that is in use will next fire. */
 void wf_proc_quota_timers(struct wf_times_list *times);
 
+/* With an `id` below 0, finds the hierarchy that has the CPU controller. It changes `text`. */
+bool wf_parse_membership(char *text, int *id, struct wf_cgroup_text *cgroup);
+void wf_parse_cgroup_mount(FILE *mounts, struct wf_hierarchy *hierarchy);
+void wf_parse_quota_timers(FILE *list, struct wf_times_list *times);
+
 #endif

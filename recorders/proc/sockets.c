@@ -1,5 +1,4 @@
-/* Asks a copy of a process's socket for its addresses. Listing all sockets would take far longer.
- */
+/* Asks a copy of a process's socket for its addresses. Listing all sockets takes far longer. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <sys/stat.h>
@@ -25,11 +24,8 @@ struct end {
 };
 
 /* Whoever gets a copy of a socket moves it into their own cgroup of these controllers. */
-static bool has_network_cgroups(void)
+bool wf_parse_network_cgroups(char *text)
 {
-	char text[2048];
-
-	wf_read_text(text, sizeof(text), "/proc/cgroups");
 	for (char *at = text; (at = strstr(at, "\nnet_"));) {
 		long hierarchy = strtol(at + strcspn(at, "\t"), &at, 10);
 
@@ -41,9 +37,12 @@ static bool has_network_cgroups(void)
 
 const char *wf_proc_socket_obstacle(void)
 {
+	char text[2048];
+
 	if (syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno != EBADF)
 		return "it needs pidfd_getfd() of Linux 5.6, and no seccomp rule against that";
-	return has_network_cgroups()
+	wf_read_text(text, sizeof(text), "/proc/cgroups");
+	return wf_parse_network_cgroups(text)
 		       ? "asking one would move it to another net_cls or net_prio cgroup"
 		       : NULL;
 }
@@ -118,8 +117,7 @@ static void describe_internet(int socket, const struct end *local, const struct 
 	object->name = peer->size ? strdup(host) : NULL;
 }
 
-/* getpeername() refuses a socket that is still connecting. This does not, but wants an exact size.
- */
+/* getpeername() refuses a connecting socket. SO_PEERNAME does not, but wants an exact size. */
 static struct end peer_of(int socket, const struct end *local)
 {
 	struct end peer = { .size = sizeof(peer.address) };
@@ -150,20 +148,28 @@ void wf_proc_describe_socket(int32_t pid, uint64_t inode, struct wf_call_object 
 }
 
 /* A line is "NUMBER: HOST:PORT HOST:PORT STATE ...", and the listeners' come first. */
-static void add_listeners(int32_t pid, const char *file, struct wf_pids *ports)
+void wf_parse_listeners(FILE *table, struct wf_pids *ports)
 {
-	char path[64], line[256], port[8], state[4];
+	char line[256], port[8], state[4];
 
-	snprintf(path, sizeof(path), "/proc/%d/net/%s", pid, file);
-
-	WF_SCOPED(wf_drop_stream) FILE *table = fopen(path, "re");
-
-	if (!table || !fgets(line, sizeof(line), table))
+	if (!fgets(line, sizeof(line), table))
 		return;
 	while (fgets(line, sizeof(line), table) &&
 	       sscanf(line, "%*s %*[^:]:%7s %*s %3s", port, state) == 2 &&
 	       strcmp(state, LISTENING) == 0)
 		wf_vec_push(ports, (int32_t)strtol(port, NULL, 16));
+}
+
+static void add_listeners(int32_t pid, const char *file, struct wf_pids *ports)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/net/%s", pid, file);
+
+	WF_SCOPED(wf_drop_stream) FILE *table = fopen(path, "re");
+
+	if (table)
+		wf_parse_listeners(table, ports);
 }
 
 void wf_proc_listeners(int32_t pid, struct wf_pids *ports)

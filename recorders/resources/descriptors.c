@@ -48,6 +48,13 @@ static inline uint32_t traits_for_look(struct descriptors *descriptors,
 		       : 0;
 }
 
+/* The segment that ends such a wait has its addresses in an event. */
+static inline bool is_named_by_segment(const struct descriptors *descriptors, uint32_t traits)
+{
+	return descriptors->setup.sees_all_segments &&
+	       (traits & (WF_TRAIT_TCP | WF_TRAIT_AWAITS_HANDSHAKE)) == WF_TRAIT_TCP;
+}
+
 static inline void note_switch(struct descriptors *descriptors, const struct wf_event *event)
 {
 	bool has_futex = event->value && !descriptors->scout.next;
@@ -61,7 +68,7 @@ static inline void note_switch(struct descriptors *descriptors, const struct wf_
 	if (traits &&
 	    wf_closes_process_of(&descriptors->closes, event->tid) != descriptors->own_pid)
 		wf_waiters_out(&descriptors->waiters, event->tid, event->time, traits,
-			       !(traits & WF_TRAIT_TCP) || !descriptors->setup.sees_all_segments);
+			       !is_named_by_segment(descriptors, traits));
 }
 
 static void note_other_event(struct descriptors *descriptors, const struct wf_event *event)
@@ -284,8 +291,7 @@ static void tell(struct descriptors *descriptors, const struct wf_look *look)
 {
 	const struct wf_call_object *object = &look->object;
 	struct wf_trace *trace = descriptors->setup.trace;
-	/* A hint is about one wait. Without any, the look is right for whichever wait it fell into.
-	 */
+	/* A hint is about one wait. Without any, a look is right for whichever it fell into. */
 	struct wf_event event = {
 		.type = WF_EVENT_RESOURCE,
 		.time = look->ended,

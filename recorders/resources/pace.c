@@ -5,11 +5,12 @@
 #define UNSEEN_DIVISOR 32
 #define SHORTEST_NEED (500 * WF_MS)
 #define LONGEST_NEED (10 * WF_SECOND)
+#define NEED_PER_WAITING 4
 
 void wf_pace_start(struct wf_pace *pace, uint64_t now, bool expects_waits)
 {
-	for (int class = 0; class < WF_WAIT_CLASSES; class ++)
-		pace->last_need[class] = now;
+	for (int rank = 0; rank < WF_WAIT_CLASSES; rank++)
+		pace->last_need[rank] = now;
 	pace->needed_until[0] = expects_waits ? now + SHORTEST_NEED : 0;
 }
 
@@ -21,40 +22,42 @@ bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, ui
 	if (length < SHORTEST_WAIT)
 		return false;
 
-	int class = 63 - __builtin_clzll(length / SHORTEST_WAIT);
+	int rank = 63 - __builtin_clzll(length / SHORTEST_WAIT);
 
 	if (history->kind != kind)
 		*history = (struct wf_wait_history){ .kind = kind };
 	history->total += length;
-	if (class >= WF_WAIT_CLASSES)
+	if (rank >= WF_WAIT_CLASSES)
 		return false;
-	history->of_class[class] += length;
-	for (int shorter = 0; shorter <= class; shorter++)
+	history->of_class[rank] += length;
+	for (int shorter = 0; shorter <= rank; shorter++)
 		as_short += history->of_class[shorter];
 	if (as_short < history->total / UNSEEN_DIVISOR)
 		return false;
 
-	/* The rarer such waits are, the longer it takes to know that they have stopped. */
-	uint64_t pause = end - WF_MIN(end, pace->last_need[class]);
+	/* The rarer such waits are, and the more there have been, the likelier that more will come.
+	 */
+	uint64_t pause = end - WF_MIN(end, pace->last_need[rank]);
+	uint64_t left = pace->needed_until[rank] - WF_MIN(pace->needed_until[rank], end);
+	uint64_t need = WF_MAX(WF_MAX(2 * pause, SHORTEST_NEED), left + NEED_PER_WAITING * length);
 
-	pace->last_need[class] += pause;
-	pace->needed_until[class] =
-		WF_MAX(pace->needed_until[class],
-		       end + WF_MIN(WF_MAX(2 * pause, SHORTEST_NEED), LONGEST_NEED));
+	pace->last_need[rank] += pause;
+	pace->needed_until[rank] =
+		WF_MAX(pace->needed_until[rank], end + WF_MIN(need, LONGEST_NEED));
 	return true;
 }
 
 uint64_t wf_pace_interval(const struct wf_pace *pace, uint64_t now)
 {
-	for (int class = 0; class < WF_WAIT_CLASSES; class ++)
-		if (now < pace->needed_until[class])
-			return SHORTEST_WAIT / 2 << class;
+	for (int rank = 0; rank < WF_WAIT_CLASSES; rank++)
+		if (now < pace->needed_until[rank])
+			return SHORTEST_WAIT / 2 << rank;
 	return UINT64_MAX;
 }
 
 void wf_wait_history_fade(struct wf_wait_history *history)
 {
 	history->total /= 2;
-	for (int class = 0; class < WF_WAIT_CLASSES; class ++)
-		history->of_class[class] /= 2;
+	for (int rank = 0; rank < WF_WAIT_CLASSES; rank++)
+		history->of_class[rank] /= 2;
 }

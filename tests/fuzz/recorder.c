@@ -3,6 +3,8 @@
 
 #include "libtrace/perf/records.h"
 #include "recorders/arguments/subject.h"
+#include "recorders/proc/call_object.h"
+#include "recorders/proc/cgroups.h"
 #include "recorders/proc/hidden_call.h"
 #include "recorders/proc/interrupt_table.h"
 #include "recorders/proc/procfs.h"
@@ -27,10 +29,28 @@ enum {
 	WORD_CHAIN, /* and after it, the copy of the stack */
 };
 
+static void read_proc_tables(char *text)
+{
+	WF_SCOPED(wf_drop_stream) FILE *table = fmemopen(text, strlen(text) + 1, "r");
+	WF_SCOPED(wf_pids_free) struct wf_pids ports = { 0 };
+	struct wf_times_list timers = { 0 };
+
+	for (int id = 0; id < 2; id++) {
+		wf_parse_cgroup_mount(table, &(struct wf_hierarchy){ .id = id });
+		rewind(table);
+	}
+	wf_parse_listeners(table, &ports);
+	rewind(table);
+	wf_parse_quota_timers(table, &timers);
+	free(timers.items);
+	wf_parse_network_cgroups(text);
+	wf_parse_membership(text, &(int){ -1 }, &(struct wf_cgroup_text){ 0 });
+}
+
 void read_proc_text(const uint8_t *data, size_t size)
 {
 	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
-	char *copies[4];
+	char *copies[5];
 
 	for (size_t i = 0; i < WF_COUNT(copies); i++)
 		copies[i] = wf_format("%.*s", (int)size, (const char *)data);
@@ -41,6 +61,7 @@ void read_proc_text(const uint8_t *data, size_t size)
 	wf_parse_call(copies[1], &(struct wf_proc_call){ 0 });
 	wf_parse_stack(copies[2], &trace);
 	wf_parse_interrupt_row(copies[3], &(struct wf_interrupt_row){ 0 });
+	read_proc_tables(copies[4]);
 	for (size_t i = 0; i < WF_COUNT(copies); i++)
 		free(copies[i]);
 }

@@ -75,6 +75,21 @@ def with_late_names():
     return wft.assemble([events, late, (b"DONE", b"")])
 
 
+def with_found_resources():
+    """What only the recorder can tell: objects of calls, cgroups and their limits."""
+    events = [dict(type=77, tid=9, other_name="/a/b"), dict(type=76, other=80)]
+    for kind in range(1, 7):
+        events += [
+            dict(type=1, tid=9, other=8, detail=83, stack="futex_wait"),
+            dict(type=74, tid=9, detail=kind, name="::1", other_name="/f", value=80 << 16 | 9),
+            dict(type=2, tid=8, other=9),
+            dict(type=78 + kind % 2 * 2, other_name="/a", value=5),
+            dict(type=79, value=1),
+            dict(type=1, tid=8, other=9, detail=82),
+        ]
+    return wft.build([dict(event, time=1000 * n) for n, event in enumerate(events, 1)])
+
+
 def stack_seed(code):
     """Linked frames in the fuzzer or in libc; recorder.c says what the words mean."""
 
@@ -96,7 +111,7 @@ def perf_records():
         return struct.pack(f"<IHH2i{layout}", kind, misc, 0, 7, 8, *fields)
 
     chain = 2**64 - 128, 1, 2**64 - 512, 2, 3
-    yield record(9, 0, "2Q5QI12s4Q16sQ", 1, 5, *chain, 12, b"", 2, 1, 1, 16, b"", 8)
+    yield record(9, 0, "2Q5QI12s5Q16sQ", 1, 5, *chain, 12, b"", 2, 3, 1, 1, 16, b"", 8)
     yield record(10, 1 << 14, "3Q24s2I8s2Q", 1, 2, 3, b"\x04\0\0\0abcd", 5, 2, b"/bin/a", 7, 1)
     for kind, misc in (7, 0), (3, 1 << 13), (2, 0):
         yield record(kind, misc, "3Q", 1, 7, 1)
@@ -113,6 +128,7 @@ def make_seeds():
     dats = [read(t.save()) for t in traces] + [read(traces[0].save_with_zlib())]
     run("convert", "-o", "t.wft", traces[0].save())
     run("chain", "t.wft", "-o", "t.pprof")
+    run("convert", "-o", "resources.wft", FUZZ / "resources.txt")
     ftrace, perf = read(FUZZ / "ftrace.txt"), read(FUZZ / "perf.txt")
     lines = run("chain", "t.wft", "-f", "folded", "--unit", "ns").stdout.encode()
     budget = [
@@ -138,9 +154,11 @@ def make_seeds():
             contents_of(read("t.wft")),
             contents_of(wft.build(budget, budget="1", hypervisor="xen")),
             contents_of(with_late_names()),
+            contents_of(read("resources.wft")),
+            contents_of(with_found_resources()),
         ],
         tracedat=dats,
-        ftrace=[ftrace],
+        ftrace=[ftrace, read(FUZZ / "resources.txt")],
         perf=[perf],
         folded=[lines, b"a;b 1.5 2\r\na;--;c_[w] 0 3\r\n"],
         pprof=[pprof.PROFILE, gzip.decompress(read("t.pprof"))],
@@ -167,6 +185,11 @@ def make_seeds():
             b"Name:\tkworker/0:1-a\\n\nState:\tI (idle)\nPPid:\t2\nThreads:\t1\n",
             b"[<0>] pipe_read+0x1c/0x40\n[<0>] ext4_sync+0x1/0x4 [ext4]\n",
             b"  9:  12  0  xen-dyn  -event  blkif\n",
+            b"3:memory:/a\n2:cpu,cpuacct:/b\n0::/c\n",
+            b"1 2 0:3 / /a rw - cgroup cgroup rw,cpu\n4 2 0:5 /b /c rw - cgroup2 none rw\n",
+            b"#subsys_name\nnet_cls\t2\t1\t1\nnet_prio\t2\t3\t1\n",
+            b" #0: <01>, sched_cfs_period_timer, S:01\n # expires at 12-12 nsecs\n",
+            b"sl local\n 0: 00000000:0050 00000000:0000 0A 0\n 1: 0100007F:0050 0:1 01 0\n",
         ],
         stack=[stack_seed(kind) for kind in (1, 2)],
         ring=list(perf_records()),

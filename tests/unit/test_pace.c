@@ -62,6 +62,16 @@ static void looks_go_on_until_a_rare_wait_is_overdue(void **state)
 	assert_int_equal(wf_pace_interval(&scene.pace, scene.now + 7 * WF_SECOND), UINT64_MAX);
 }
 
+static void looks_outlast_a_lull_that_is_shorter_than_the_waiting_before_it(void **state)
+{
+	struct scene scene = begin();
+
+	for (int i = 0; i < 100; i++)
+		wait_for(&scene, 10, 0);
+	assert_int_equal(wf_pace_interval(&scene.pace, scene.now + WF_SECOND), 4 * WF_MS);
+	assert_int_equal(wf_pace_interval(&scene.pace, scene.now + 5 * WF_SECOND), UINT64_MAX);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -70,6 +80,7 @@ int main(void)
 		cmocka_unit_test(
 			a_short_wait_among_long_ones_matters_only_if_it_is_of_another_kind),
 		cmocka_unit_test(looks_go_on_until_a_rare_wait_is_overdue),
+		cmocka_unit_test(looks_outlast_a_lull_that_is_shorter_than_the_waiting_before_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
