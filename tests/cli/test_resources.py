@@ -1,10 +1,10 @@
-"""The rules that give a wait its labels, on small traces in ftrace's text."""
+"""The rules that give a wait its labels, on small traces in ftrace's text and from guests."""
 
 import pathlib
 
 import pytest
 
-from support import folded, run
+from support import DATA, folded, run
 from support.resources import findings, table, thread_rows
 
 IDLE, APP, HOG = ("<idle>", 0), ("app", 10), ("hog", 20)
@@ -226,3 +226,20 @@ def test_a_trace_without_cgroups_says_so():
     t = Text(APP)
     t.switch(30, 0, APP, "S", IDLE)
     assert "does not say which cgroups" in run("wall", t.save(), "--cgroup", "a", status=1).stderr
+
+
+def test_hogs_on_another_partition_get_their_share_of_a_writers_wait():
+    lines = folded("chain", DATA / "disk-neighbour.wft").of("writer")
+    share = lines.calling("[disk vda]", "--", "hog").total() / lines.total()
+    assert share == pytest.approx(1 - 1.6 / 166.5, abs=0.1)
+
+
+def test_throttled_time_on_two_cpus_is_what_the_kernel_counted():
+    rows = thread_rows(DATA / "quota.wft")
+    assert sum(row["throttled_ns"] for row in rows.values()) == pytest.approx(7.903e9, rel=0.1)
+    assert rows["left"]["throttle"] == rows["right"]["throttle"] == "[throttled /shop]"
+
+
+def test_a_packet_that_is_steered_to_another_cpu_keeps_its_sender():
+    waits = folded("offwake", DATA / "steered.wft", "--complete").of("client").under("tcp_recvmsg")
+    assert waits.total() > 0.5e9 and waits.ending("server") == waits

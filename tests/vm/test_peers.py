@@ -74,6 +74,6 @@ def test_the_same_events_give_the_same_labels(steady, suffix):
     }
     assert "tcp" in waiters["[tcp 127.0.0.5:62123]"] and "direct" in waiters[disk]
     assert "committer" in waiters["[journal nullb0]"] and "sync" in waiters["[work wb_workfn]"]
-    lines = folded("chain", trace).of("direct").under("io_schedule", "--")
+    lines = folded("chain", trace).of("direct").under("__iomap_dio_rw", "--")
     assert coverage(lines, disk) == 1 and lines.calling(disk, "--", "direct").total() > 0
     assert not [note for note in info(trace)["warnings"] if "understood" in note]
