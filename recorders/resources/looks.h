@@ -10,12 +10,11 @@
 struct wf_look {
 	int32_t pid, tid;
 	enum wf_call_hint hint;
+	bool is_stale;	/* another thread has closed the descriptor since the wait began */
 	uint64_t since; /* the thread has slept from then on, if it is still in the same wait */
 	uint64_t began, ended; /* the look itself */
 	struct wf_call_object object;
-	bool is_stale;	    /* another thread has closed the descriptor since the wait began */
-	uint64_t left_call; /* the latest time before it at which the thread is known to have closed
-			       one */
+	uint64_t left_call; /* when the thread last closed one itself, as far as is known */
 };
 
 /* False, with nothing found, if one of the processes keeps its locks. */

@@ -65,8 +65,7 @@ struct wf_wait {
 	bool stack_skipped;    /* to keep within a budget */
 	bool estimated;	       /* its stack, or its waker's, is borrowed from a like wait */
 	bool callers_inferred; /* the outer frames of its user stack are those of a like one */
-	/* Labels, or 0: what the call was on, such as a file, and what held it up, such as a disk.
-	 */
+	/* Labels, or 0: what the call was on (a file), and what held it up (a disk). */
 	wf_name resource, stall;
 };
 
@@ -99,8 +98,7 @@ struct wf_span {
 struct wf_service {
 	const struct wf_thread *disk;
 	uint64_t start, end;
-	const struct wf_thread
-		*submitter; /* NULL if no request was in flight whose submitter is known */
+	const struct wf_thread *submitter; /* NULL if no request in flight has a known one */
 	wf_name name;
 	struct wf_deputy deputy;
 };

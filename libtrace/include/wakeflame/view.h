@@ -56,8 +56,7 @@ wf_path wf_path_stacks(struct wf_host *host, wf_path path, wf_stack user_stack, 
 wf_path wf_path_wait(struct wf_host *host, wf_path path, const struct wf_wait *wait);
 /* Those labels alone. */
 wf_path wf_path_resources(struct wf_host *host, wf_path path, const struct wf_wait *wait);
-/* As wf_path_wait() for a span's wait, if it has one, and then the quota that held it back, if one
- * did. */
+/* As wf_path_wait() for a span's wait, if any, and then any quota that held it back. */
 wf_path wf_path_span(struct wf_host *host, wf_path path, const struct wf_span *span);
 /* "--", the waker's frames innermost first, and its name. */
 wf_path wf_path_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker);
