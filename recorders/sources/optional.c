@@ -7,8 +7,9 @@
 
 static bool has_all(const struct wf_tracer *tracer, const struct wf_optional_events *group)
 {
-	for_each_tracepoint(each, group) if (!wf_tracer_has_event(tracer, each->system,
-								  each->event)) return false;
+	for_each_tracepoint(each, group)
+		if (!wf_tracer_has_event(tracer, each->system, each->event))
+			return false;
 	return true;
 }
 
@@ -17,11 +18,12 @@ void wf_want_optional(const struct wf_recorder_setup *setup,
 		      struct wf_tracepoints *wanted)
 {
 	for (size_t i = 0; setup->has_sched && i < count; i++) {
-		if (!has_all(setup->tracer, &groups[i]))
+		if (!has_all(setup->tracer, &groups[i]) ||
+		    (groups[i].is_of_kworkers && setup->options->only))
 			continue;
-		for_each_tracepoint(each, &groups[i]) if (wf_vec_push(wanted, *each))
-			wanted->items[wanted->count - 1]
-				.is_optional = true;
+		for_each_tracepoint(each, &groups[i])
+			if (wf_vec_push(wanted, *each))
+				wanted->items[wanted->count - 1].is_optional = true;
 	}
 }
 

@@ -55,6 +55,7 @@ void wf_want_handler(const struct wf_tracer *tracer, const char *system, const c
 struct wf_optional_events {
 	const char *gives, *needs;	     /* for the doctor */
 	struct wf_tracepoint tracepoints[4]; /* it takes all or none */
+	bool is_of_kworkers; /* so they are of no use where only the target is traced */
 };
 
 void wf_want_optional(const struct wf_recorder_setup *setup,

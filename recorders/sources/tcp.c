@@ -7,13 +7,13 @@
 static const struct wf_optional_events groups[] = {
 	{ "the peer whose data ends a wait",
 	  "Linux 4.16 with CONFIG_INET",
-	  {
+	  .tracepoints = {
 		  { "tcp", "tcp_probe", .stack = false },
 		  { "sock", "inet_sock_set_state", .filter = "newstate == " STATE_LISTEN },
 	  } },
 	{ "the senders of loopback packets",
 	  "CONFIG_NET",
-	  {
+	  .tracepoints = {
 		  { "net", "netif_rx", .filter = "name == \"lo\"" },
 		  { "net", "netif_receive_skb", .filter = "name == \"lo\"" },
 	  } },

@@ -4,10 +4,11 @@
 static const struct wf_optional_events groups[] = {
 	{ "each kworker's item, and who queued it",
 	  "CONFIG_EVENT_TRACING",
-	  {
+	  .tracepoints = {
 		  { "workqueue", "workqueue_queue_work", .stack = false },
 		  { "workqueue", "workqueue_execute_start", .stack = false },
-	  } },
+	  },
+	  .is_of_kworkers = true },
 };
 
 static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,

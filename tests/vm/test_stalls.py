@@ -114,3 +114,12 @@ def test_a_cgroup_as_the_target_takes_in_newcomers(steady, name):
 def test_a_cgroup_that_is_missing_or_empty_is_refused(steady):
     assert "there is no cgroup /nowhere" in steady.step("stalls/missing", 1).err
     assert "/small has no processes" in steady.step("stalls/empty", 1).err
+
+
+def test_a_recording_of_the_target_alone_has_no_events_that_need_kworkers(steady):
+    def kinds(name):
+        lines = run("dump", steady.step(f"stalls/{name}").trace).stdout.splitlines()
+        return {line.split()[3] for line in lines if line[:1].isdigit()}
+
+    needless = {"work_queued", "inode_dirtied", "inode_writeback"}
+    assert needless <= kinds("writeback") and not needless & kinds("journal-only")

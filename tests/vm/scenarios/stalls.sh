@@ -8,6 +8,7 @@ record direct -- workload read-directly 40 direct /slow/table
 record direct-only --only -- workload read-directly 40 direct /slow/table
 record mapped -- workload touch-mapping 40 mapped /slow/table
 record journal -- workload commit 20 committer /slow/log
+record journal-only --only -- workload commit 5 committer /slow/log
 record writeback -- sh -c 'workload write-buffered 48 dirtier /slow/bulk; sync &
 	workload read-directly 10 direct /slow/table; wait'
 rm /slow/bulk
