@@ -18,20 +18,8 @@ static const struct wf_optional_events groups[] = {
 	  .is_of_kworkers = true },
 };
 
-static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,
-			    struct wf_tracepoints *wanted)
-{
-	wf_want_optional(setup, groups, WF_COUNT(groups), wanted);
-	return NULL;
-}
-
-static void diagnose(const struct wf_recorder_setup *setup, const struct wf_checkup *checkup)
-{
-	wf_diagnose_optional(setup, "block", groups, WF_COUNT(groups), checkup);
-}
-
 const struct wf_recorder wf_recorder_block = {
 	.name = "block",
-	.arm = arm,
-	.diagnose = diagnose,
+	.groups = groups,
+	.group_count = WF_COUNT(groups),
 };

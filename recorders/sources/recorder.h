@@ -30,8 +30,17 @@ struct wf_annotations {
 	size_t count, capacity;
 };
 
+/* Tracepoints that say what waits are for. A kernel may lack any of them. */
+struct wf_optional_events {
+	const char *gives, *needs;	     /* for the doctor */
+	struct wf_tracepoint tracepoints[4]; /* it takes all or none */
+	bool is_of_kworkers; /* so they are of no use where only the target is traced */
+};
+
 struct wf_recorder {
 	const char *name;
+	const struct wf_optional_events *groups;
+	size_t group_count;
 	/* The calls get this much state, zeroed at first. Any of them may be NULL. */
 	size_t state_size;
 	/* Before tracing starts. A recorder that this kernel cannot serve warns and succeeds. */
@@ -51,18 +60,10 @@ extern const struct wf_recorder wf_recorder_sched, wf_recorder_tick, wf_recorder
 void wf_want_handler(const struct wf_tracer *tracer, const char *system, const char *stem,
 		     struct wf_tracepoints *wanted);
 
-/* Tracepoints that say what waits are for. A kernel may lack any of them. */
-struct wf_optional_events {
-	const char *gives, *needs;	     /* for the doctor */
-	struct wf_tracepoint tracepoints[4]; /* it takes all or none */
-	bool is_of_kworkers; /* so they are of no use where only the target is traced */
-};
-
-void wf_want_optional(const struct wf_recorder_setup *setup,
-		      const struct wf_optional_events *groups, size_t count,
+/* These deal with a recorder's `groups`. */
+void wf_want_optional(const struct wf_recorder_setup *setup, const struct wf_recorder *recorder,
 		      struct wf_tracepoints *wanted);
-void wf_diagnose_optional(const struct wf_recorder_setup *setup, const char *name,
-			  const struct wf_optional_events *groups, size_t count,
+void wf_diagnose_optional(const struct wf_recorder_setup *setup, const struct wf_recorder *recorder,
 			  const struct wf_checkup *checkup);
 
 #endif

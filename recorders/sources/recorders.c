@@ -103,6 +103,7 @@ struct wf_error *wf_recorders_arm(struct wf_recorders *recorders,
 			free(active.state);
 			return wf_memory_check();
 		}
+		wf_want_optional(setup, active.recorder, wanted);
 		if (active.recorder->arm)
 			WF_TRY(active.recorder->arm(setup, active.state, wanted));
 	}
@@ -128,7 +129,9 @@ void wf_recorders_free(struct wf_recorders *recorders)
 
 void wf_recorders_diagnose(const struct wf_recorder_setup *setup, const struct wf_checkup *checkup)
 {
-	for (const struct wf_recorder *const *recorder = built_in; *recorder; recorder++)
+	for (const struct wf_recorder *const *recorder = built_in; *recorder; recorder++) {
+		wf_diagnose_optional(setup, *recorder, checkup);
 		if ((*recorder)->diagnose)
 			(*recorder)->diagnose(setup, checkup);
+	}
 }

@@ -22,7 +22,6 @@ static const struct wf_optional_events groups[] = {
 static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,
 			    struct wf_tracepoints *wanted)
 {
-	wf_want_optional(setup, groups, WF_COUNT(groups), wanted);
 	if (setup->has_sched)
 		wf_proc_listeners(setup->options->pid ? setup->options->pid : getpid(), state);
 	return NULL;
@@ -43,16 +42,12 @@ static void destroy(void *state)
 	wf_pids_free(state);
 }
 
-static void diagnose(const struct wf_recorder_setup *setup, const struct wf_checkup *checkup)
-{
-	wf_diagnose_optional(setup, "tcp", groups, WF_COUNT(groups), checkup);
-}
-
 const struct wf_recorder wf_recorder_tcp = {
 	.name = "tcp",
+	.groups = groups,
+	.group_count = WF_COUNT(groups),
 	.state_size = sizeof(struct wf_pids),
 	.arm = arm,
 	.poll = poll,
 	.destroy = destroy,
-	.diagnose = diagnose,
 };

@@ -33,6 +33,12 @@ def test_tar_and_gzip_wake_each_other_and_the_disk_wakes_tar(guest):
     )
 
 
+def test_a_wait_for_the_virtual_disk_has_its_name(guest):
+    lines = folded("offcpu", guest.step("xen/tar").trace, "--resources")
+    disk = lines.of("tar").under("io_schedule")
+    assert disk.under("[disk xvda]").total() > 0.9 * disk.total() > 0
+
+
 def test_timer_wakeups_pass_through_the_upcall(guest):
     naps = folded("offwake", guest.step("xen/demo").trace).of("worker").under("do_nanosleep", "--")
     path = naps.under("hrtimer_wakeup", "xen_timer_interrupt", "xen_evtchn_do_upcall")
