@@ -323,7 +323,7 @@ void wf_capture_stop(struct wf_capture *capture)
 	if (capture->pipeline)
 		wf_pipeline_stop(capture->pipeline);
 	/* If this fails, removing the instance stops it all the same. */
-	wf_error_free(wf_tracer_write(&capture->tracer, "tracing_on", "0"));
+	wf_error_free(wf_tracer_stop(&capture->tracer));
 }
 
 struct wf_error *wf_capture_finish(struct wf_capture *capture)

@@ -18,6 +18,22 @@ struct wf_error *wf_tracer_write(const struct wf_tracer *tracer, const char *fil
 	return NULL;
 }
 
+/* The instance with every switch goes last, or threads would seem to run without any. */
+struct wf_error *wf_tracer_stop(const struct wf_tracer *tracer)
+{
+	struct wf_error *error = NULL;
+
+	for (int i = 0; i < WF_INSTANCES; i++) {
+		const struct wf_instance *instance =
+			&tracer->instances[tracer->has_twins ? i : WF_INSTANCES - 1 - i];
+
+		if (instance->handle)
+			error = wf_error_first(error,
+					       wf_instance_write(instance, "tracing_on", "0"));
+	}
+	return error;
+}
+
 static struct wf_error *open_decoder(struct wf_tracer *tracer, struct wf_trace *trace,
 				     const struct wf_kallsyms *kallsyms)
 {

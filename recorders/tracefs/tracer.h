@@ -59,6 +59,7 @@ void wf_tracer_choose_buffer_size(struct wf_tracer *tracer, uint64_t size);
 WF_MUST_CHECK struct wf_error *wf_tracer_allocate_buffers(const struct wf_tracer *tracer);
 /* From now on traces only the threads added to set_event_pid, and their descendants. */
 WF_MUST_CHECK struct wf_error *wf_tracer_restrict(struct wf_tracer *tracer);
+WF_MUST_CHECK struct wf_error *wf_tracer_stop(const struct wf_tracer *tracer);
 /* Appends to that file of each instance. */
 WF_MUST_CHECK struct wf_error *wf_tracer_write(const struct wf_tracer *tracer, const char *file,
 					       const char *text);
