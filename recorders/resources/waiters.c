@@ -25,7 +25,8 @@ void wf_waiters_peek_out(struct wf_waiters *waiters, int32_t tid, int32_t pid, u
 	if (!waiter)
 		return;
 	waiter->pid = pid;
-	if (waiter->vain_looks < MOST_VAIN_LOOKS)
+	/* Without its stack, a wait may be of another kind than those that looks failed at. */
+	if (waiter->vain_looks <= MOST_VAIN_LOOKS)
 		note_out(waiters, waiter, time);
 }
 

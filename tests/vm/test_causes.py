@@ -25,7 +25,9 @@ def test_readers_wait_for_fsync_and_not_for_the_pool_or_a_timer(guest):
     locked = folded("chain", trace).of("reader").under("futex_wait")
     assert share(locked.under("writer", "ext4_sync_file"), locked) > 0.8
     held_up, idle = causes(trace)
-    assert held_up[0].startswith("reader for writer ← fsync (disk I/O) on [file /data/journal]")
+    # It waits about as long for its data as for the commit.
+    data, commit = "(disk I/O) on [file /data/journal]", "on [file /data/journal] and [journal vda]"
+    assert held_up[0].startswith(tuple(f"reader for writer ← fsync {w}" for w in (data, commit)))
     assert idle[0].startswith("pool ")
     assert not [cause for cause in held_up if re.search("pool for workload|nanosleep", cause)]
 
