@@ -26,8 +26,7 @@ void wf_waiters_peek_out(struct wf_waiters *waiters, int32_t tid, int32_t pid, u
 		return;
 	waiter->pid = pid;
 	/* Without its stack, a wait may be of another kind than those that looks failed at. */
-	if (waiter->vain_looks <= MOST_VAIN_LOOKS)
-		note_out(waiters, waiter, time);
+	note_out(waiters, waiter, time);
 }
 
 void wf_waiters_peek_in(struct wf_waiters *waiters, int32_t tid, uint64_t time)

@@ -25,7 +25,7 @@ def test_readers_wait_for_fsync_and_not_for_the_pool_or_a_timer(guest):
     locked = folded("chain", trace).of("reader").under("futex_wait")
     assert share(locked.under("writer", "ext4_sync_file"), locked) > 0.8
     held_up, idle = causes(trace)
-    # It waits about as long for its data as for the commit.
+    # Which takes longer, its data or the commit, varies from run to run.
     data, commit = "(disk I/O) on [file /data/journal]", "on [file /data/journal] and [journal vda]"
     assert held_up[0].startswith(tuple(f"reader for writer ← fsync {w}" for w in (data, commit)))
     assert idle[0].startswith("pool ")
