@@ -25,8 +25,8 @@ void wf_waiters_peek_out(struct wf_waiters *waiters, int32_t tid, int32_t pid, u
 	if (!waiter)
 		return;
 	waiter->pid = pid;
-	/* Without its stack, a wait may be of another kind than those that looks failed at. */
-	note_out(waiters, waiter, time);
+	if (waiter->vain_looks < MOST_VAIN_LOOKS)
+		note_out(waiters, waiter, time);
 }
 
 void wf_waiters_peek_in(struct wf_waiters *waiters, int32_t tid, uint64_t time)

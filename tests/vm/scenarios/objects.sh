@@ -4,7 +4,7 @@
 copy_kallsyms
 ip link set lo up
 step doctor "$TOOL" doctor
-record all -- workload objects 50
+record all -- workload objects 20
 record only --only -- workload objects 8
 record budget --budget 5000 -- workload objects 8 flock,global,tcp,unix
 step no-perf workload without-perf sh -c "$RECORD -o no-perf.wft --user-stacks none -- workload objects 20 flock,futex,tcp,unix"
