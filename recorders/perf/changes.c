@@ -60,6 +60,9 @@ void wf_perf_read_changes(struct perf *perf)
 		if (!overflowed)
 			wf_perf_apply_change(&perf->resolver.spaces, record);
 		note_exit(perf, record);
+		if (record->type == PERF_RECORD_FORK && perf->user.watcher)
+			perf->user.watcher->note_new_thread(perf->user.watcher,
+							    wf_perf_time(record));
 		ring->tail += record->size;
 	}
 	wf_vec_for_each(cpu, &perf->cpus)

@@ -134,6 +134,15 @@ static void peek_at_switch(struct wf_wait_watcher *watcher, const struct wf_even
 		wf_waiters_peek_out(&descriptors->waiters, event->tid, pid, event->time);
 }
 
+/* Without a command the machine may be idle, and a cron job is no reason to wake up often. */
+static void note_new_thread(struct wf_wait_watcher *watcher, uint64_t time)
+{
+	struct descriptors *descriptors = owner_of(watcher);
+
+	if (descriptors->setup.has_command)
+		wf_pace_note_new_thread(&descriptors->waiters.pace, time);
+}
+
 static struct wf_look plan_look(const struct descriptors *descriptors,
 				const struct wf_waiter *waiter)
 {
@@ -357,16 +366,16 @@ struct wf_stage *wf_descriptors_new(const struct wf_descriptors_setup *setup)
 
 	if (!descriptors)
 		return NULL;
-	*descriptors =
-		(struct descriptors){ { take, wf_stage_pass_run, advance, .renumber = renumber },
-				      { time_to_next_look, peek_at_switch, take_turn },
-				      { scout_take, .take_run = scout_take_run },
-				      *setup,
-				      .closes.tracer = setup->tracer,
-				      .faults = { setup->trace, .clock = setup->clock },
-				      .own_pid = getpid(),
-				      .price_of_waking = SYSTEM_CALLS_IN_A_WAKING *
-							 wf_machine_system_call_time() };
+	*descriptors = (struct descriptors){
+		{ take, wf_stage_pass_run, advance, .renumber = renumber },
+		{ time_to_next_look, peek_at_switch, take_turn, note_new_thread },
+		{ scout_take, .take_run = scout_take_run },
+		*setup,
+		.closes.tracer = setup->tracer,
+		.faults = { setup->trace, .clock = setup->clock },
+		.own_pid = getpid(),
+		.price_of_waking = SYSTEM_CALLS_IN_A_WAKING * wf_machine_system_call_time()
+	};
 	return &descriptors->stage;
 }
 

@@ -6,12 +6,19 @@
 #define SHORTEST_NEED (500 * WF_MS)
 #define LONGEST_NEED (10 * WF_SECOND)
 #define NEED_PER_WAITING 4
+/* Two drains, by when the first waits have shown whether more looks are needed. */
+#define NEED_OF_NEW_THREAD (200 * WF_MS)
 
 void wf_pace_start(struct wf_pace *pace, uint64_t now, bool expects_waits)
 {
 	for (int rank = 0; rank < WF_WAIT_CLASSES; rank++)
 		pace->last_need[rank] = now;
 	pace->needed_until[0] = expects_waits ? now + SHORTEST_NEED : 0;
+}
+
+void wf_pace_note_new_thread(struct wf_pace *pace, uint64_t time)
+{
+	pace->needed_until[0] = WF_MAX(pace->needed_until[0], time + NEED_OF_NEW_THREAD);
 }
 
 bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, uint32_t kind,

@@ -43,7 +43,7 @@ static void note_length(struct wf_waiters *waiters, struct wf_waiter *waiter)
 	bool was_looked_at = waiter->looked >= waiter->drained_since;
 
 	if (!(waiter->traits & PRESSING) || (waiter->vain_looks && was_looked_at) ||
-	    waiter->vain_looks > MOST_VAIN_LOOKS)
+	    waiter->is_beyond_looks)
 		return;
 	if (wf_pace_note_wait(&waiters->pace, &waiter->history, waiter->traits & KINDS,
 			      waiter->drained_since, waiter->drained_ran))
@@ -125,12 +125,15 @@ void wf_waiter_is_known(struct wf_waiter *waiter)
 void wf_waiter_note_look(struct wf_waiter *waiter, uint64_t time, bool was_asleep, bool has_helped)
 {
 	waiter->looked = time;
-	if (has_helped)
+	if (has_helped) {
 		waiter->vain_looks = 0;
-	else if (was_asleep && wf_waiter_has_stack(waiter))
-		waiter->vain_looks = MOST_VAIN_LOOKS + 1;
-	else if (was_asleep && waiter->vain_looks < MOST_VAIN_LOOKS)
+		waiter->is_beyond_looks = false;
+	} else if (was_asleep && wf_waiter_has_stack(waiter)) {
+		waiter->vain_looks = MOST_VAIN_LOOKS;
+		waiter->is_beyond_looks = true;
+	} else if (was_asleep && waiter->vain_looks < MOST_VAIN_LOOKS) {
 		waiter->vain_looks++;
+	}
 }
 
 void wf_waiters_sweep(struct wf_waiters *waiters, uint64_t now)

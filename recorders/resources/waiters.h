@@ -16,8 +16,9 @@ struct wf_waiter {
 	uint64_t drained_since; /* of the latest switch-out whose stack is known to call for a look
 				 */
 	uint64_t drained_ran;
-	uint32_t traits;    /* of that stack */
-	uint8_t vain_looks; /* in a row */
+	uint32_t traits;      /* of that stack */
+	uint8_t vain_looks;   /* in a row */
+	bool is_beyond_looks; /* one failed though it had the stack to go by */
 	struct wf_wait_history history;
 	bool is_listed;
 	bool is_unseen; /* only /proc has shown its present wait */

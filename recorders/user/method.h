@@ -27,6 +27,7 @@ struct wf_wait_watcher {
 	void (*note_switch)(struct wf_wait_watcher *watcher, const struct wf_event *event,
 			    int32_t pid);
 	void (*look)(struct wf_wait_watcher *watcher);
+	void (*note_new_thread)(struct wf_wait_watcher *watcher, uint64_t time);
 };
 
 /* A method's state starts with this. */

@@ -23,7 +23,9 @@ def check_kind(step, kind):
     lines = long_waits(step.trace, kind)
     assert coverage(lines, label) >= 0.95
     assert {found for line in lines for found in labels_of(line)} == {label}
-    assert lines.total() > 0.8 * waited
+    # The workload's clock runs on until it has a CPU again.
+    delays = folded("runq", step.trace).of(kind).total()
+    assert lines.total() > 0.8 * (waited - delays)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -38,6 +40,10 @@ def test_so_it_has_under_a_budget_and_without_perf(steady, name):
     assert len(truths(step)) == 4
     for kind in truths(step):
         check_kind(step, kind)
+
+
+def test_so_have_the_first_waits_of_a_process_that_starts_after_a_quiet_time(steady):
+    check_kind(steady.step("objects/late"), "unix")
 
 
 def test_a_dump_knows_a_listener_from_before_its_start(steady):
