@@ -50,20 +50,6 @@ static void find_members(struct walk *walk)
 	}
 }
 
-/* Whether it never blocked again, but for the kernel's own locks on its way out. */
-static bool is_ending(struct wf_store *store, uint32_t thread, uint64_t time)
-{
-	for (struct wf_stretch span = { .end = time }; span.end < UINT64_MAX;) {
-		span = wf_store_span_at(store, thread, span.end);
-
-		const struct wf_state *state = wf_store_state(store, span.value);
-
-		if (state->kind == WF_BLOCKED && !(state->flags & WF_STATE_UNINTERRUPTIBLE))
-			return false;
-	}
-	return true;
-}
-
 static void add_detours(struct walk *walk, struct descent descent, uint64_t from)
 {
 	struct wf_store *store = walk->store;
@@ -80,7 +66,7 @@ static void add_detours(struct walk *walk, struct descent descent, uint64_t from
 		    span.end >= descent.time ||
 		    !wf_descends(walk->families, waker, descent.thread) ||
 		    (left_at >= from && left_at <= descent.time) ||
-		    !is_ending(store, waker, span.end))
+		    !wf_store_is_ending(store, waker, span.end))
 			continue;
 		state.hop = descent.hop;
 		wf_vec_push(walk->query->detours,

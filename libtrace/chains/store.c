@@ -53,17 +53,21 @@ static struct wf_history *history_of(struct wf_store *store, const struct wf_thr
 	return history;
 }
 
+uint32_t wf_store_intern_hop(struct wf_store *store, const struct wf_hop *wanted)
+{
+	struct wf_hop *hop = wf_table_put(&store->hops, &wanted->key);
+
+	if (hop)
+		*hop = *wanted;
+	return wf_table_id(&store->hops, hop);
+}
+
 /* The chain goes on with the history of `next`, if that is not NULL. */
 static uint32_t intern_hop(struct wf_store *store, struct wf_hop wanted,
 			   const struct wf_thread *next)
 {
 	wanted.key.thread = next && !next->idle && history_of(store, next) ? next->id : 0;
-
-	struct wf_hop *hop = wf_table_put(&store->hops, &wanted.key);
-
-	if (hop)
-		*hop = wanted;
-	return wf_table_id(&store->hops, hop);
+	return wf_store_intern_hop(store, &wanted);
 }
 
 static wf_path add_dashes(struct wf_paths *paths, wf_path path)
@@ -163,6 +167,8 @@ static uint32_t blocked_state(struct wf_store *store, const struct wf_span *span
 	if (store->parts & WF_STORE_RESOURCES) {
 		state.resource = wait->resource;
 		state.stall = wait->stall;
+		state.flags |= (wait->connection_end == WF_END_SERVES ? WF_STATE_SERVES : 0) |
+			       (wait->connection_end == WF_END_ASKS ? WF_STATE_ASKS : 0);
 	}
 	if (wait->waker.name) {
 		state.hop = hop_of(store, span);
@@ -229,6 +235,19 @@ void wf_store_add_service(struct wf_store *store, const struct wf_service *servi
 
 	if (history)
 		wf_track_extend(&history->states, service->start, service->end, row->state);
+}
+
+bool wf_store_is_ending(struct wf_store *store, uint32_t thread, uint64_t time)
+{
+	for (struct wf_stretch span = { .end = time }; span.end < UINT64_MAX;) {
+		span = wf_store_span_at(store, thread, span.end);
+
+		const struct wf_state *state = wf_store_state(store, span.value);
+
+		if (state->kind == WF_BLOCKED && !(state->flags & WF_STATE_UNINTERRUPTIBLE))
+			return false;
+	}
+	return true;
 }
 
 wf_path wf_store_line_start(struct wf_store *store, const struct wf_span *span)
@@ -345,6 +364,20 @@ struct wf_timed_samples wf_store_samples(const struct wf_store *store, uint32_t 
 	while (end < all->count && all->items[end].time < to)
 		end++;
 	return (struct wf_timed_samples){ all->items + first, end - first, 0 };
+}
+
+wf_path wf_store_sample_near(const struct wf_store *store, uint32_t thread, uint64_t from,
+			     uint64_t to, uint64_t time)
+{
+	if (thread >= store->samples.count)
+		return 0;
+
+	const struct wf_timed_samples *all = &store->samples.items[thread];
+	size_t next = WF_FIRST_WHERE(all->count, i, all->items[i].time >= time);
+
+	if (next < all->count && all->items[next].time < to)
+		return all->items[next].path;
+	return next && all->items[next - 1].time >= from ? all->items[next - 1].path : 0;
 }
 
 static struct wf_stretch tenure_at(struct wf_store *store, int32_t cpu, uint64_t time)

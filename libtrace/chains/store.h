@@ -20,10 +20,12 @@ struct wf_hop {
 	struct wf_hop_key {
 		wf_path path;
 		uint32_t thread;
+		uint32_t is_inferred; /* no waking shows it */
 	} key;
 	wf_name name;
 	const struct wf_thread *thread; /* NULL for an interrupt */
 	bool is_submitter; /* it leads from a disk to the thread whose request it served */
+	uint32_t loop;	   /* of an errand: the hop to the event loop that it was run for */
 };
 
 /* After the kinds of span: the time before a thread's fork, whose hop leads to its parent. */
@@ -34,6 +36,10 @@ enum wf_state_flag {
 	WF_STATE_ESTIMATED = 1 << 1,
 	WF_STATE_AFTER_BLOCK = 1 << 2, /* the runnable part of a wait that has a blocked part */
 	WF_STATE_GOES_ON = 1 << 3,     /* the span before it is of the same wait and kind */
+	WF_STATE_SERVES = 1 << 4,      /* it waits at the server's end of a connection */
+	WF_STATE_ASKS = 1 << 5,	       /* at a client's */
+	WF_STATE_TRIES_AGAIN =
+		1 << 6, /* it timed out, and the thread's next wait is for the same */
 };
 
 /* A span without its times. It has no padding, so that it can be a table's key. */
@@ -116,10 +122,18 @@ void wf_store_add_sample(struct wf_store *store, const struct wf_sample *sample)
 void wf_store_free(struct wf_store *store);
 
 uint32_t wf_store_intern_state(struct wf_store *store, const struct wf_state *state);
+uint32_t wf_store_intern_hop(struct wf_store *store, const struct wf_hop *hop);
 
 static inline const struct wf_state *wf_store_state(const struct wf_store *store, uint32_t state)
 {
 	return state ? &store->states.items[state - 1].key : &store->unknown;
+}
+
+static inline uint32_t wf_store_state_id(const struct wf_store *store, const struct wf_state *state)
+{
+	return state == &store->unknown
+		       ? 0
+		       : wf_table_id(&store->states, (const struct wf_state_row *)state);
 }
 
 static inline const struct wf_hop *wf_store_hop(const struct wf_store *store, uint32_t hop)
@@ -134,12 +148,44 @@ static inline struct wf_stretch wf_store_span_at(struct wf_store *store, uint32_
 	return wf_track_find(&store->histories.items[thread].states, time);
 }
 
+/* NULL if the state has none. It holds until a hop is added. */
+static inline const struct wf_hop *wf_state_hop(const struct wf_store *store,
+						const struct wf_state *state)
+{
+	return state->hop ? wf_store_hop(store, state->hop) : NULL;
+}
+
+/* Kernel threads and interrupts only finish a user thread's call. */
+static inline bool wf_is_user_hop(const struct wf_hop *hop)
+{
+	return hop && hop->thread && !hop->thread->kernel && !hop->thread->idle;
+}
+
+/* The user thread whose history goes on behind a state; or 0. */
+static inline uint32_t wf_state_waker(const struct wf_store *store, const struct wf_state *state)
+{
+	const struct wf_hop *hop = wf_state_hop(store, state);
+
+	return wf_is_user_hop(hop) ? hop->key.thread : 0;
+}
+
+static inline const struct wf_state *wf_store_state_at(struct wf_store *store, uint32_t thread,
+						       uint64_t time)
+{
+	return wf_store_state(store, wf_store_span_at(store, thread, time).value);
+}
+
+/* Whether it never blocks after `time`, but for the kernel's own locks on its way out. */
+bool wf_store_is_ending(struct wf_store *store, uint32_t thread, uint64_t time);
 /* How the lines of the span that was added last start. */
 wf_path wf_store_line_start(struct wf_store *store, const struct wf_span *span);
 struct wf_naming wf_store_naming(const struct wf_store *store, uint32_t thread, uint64_t time);
 /* The samples that a thread gave while it ran from `from` to `to`. They stay the store's. */
 struct wf_timed_samples wf_store_samples(const struct wf_store *store, uint32_t thread,
 					 uint64_t from, uint64_t to);
+/* Of those, the first from `time` on, or else the last; or 0. */
+wf_path wf_store_sample_near(const struct wf_store *store, uint32_t thread, uint64_t from,
+			     uint64_t to, uint64_t time);
 
 /*
  * Who held a CPU at `from`, and until when, but no later than `to`. When a runnable span ends, its

@@ -10,6 +10,6 @@ WF_MUST_CHECK struct wf_error *wf_find_causes(struct wf_evidence *evidence,
 					      struct wf_detours *detours);
 
 /* critical_parts.c: the critical path, if the trace is a command's and its first thread is shown */
-void wf_find_critical_parts(const struct wf_evidence *evidence, struct wf_detours *detours);
+void wf_find_critical_parts(struct wf_evidence *evidence, struct wf_detours *detours);
 
 #endif

@@ -2,19 +2,20 @@
 
 static void take_leg(void *context, const struct wf_leg *leg)
 {
-	const struct wf_evidence *evidence = context;
+	struct wf_evidence *evidence = context;
 	struct wf_host *host = evidence->host;
 	const struct wf_state *state = wf_store_state(evidence->store, leg->state);
-	const struct wf_call_habits *row = wf_evidence_call(evidence, state);
-	const struct wf_hop *hop = state->hop ? wf_store_hop(evidence->store, state->hop) : NULL;
+	const struct wf_site_row *row =
+		state->kind == WF_BLOCKED ? wf_site_of(&evidence->sites, leg->state) : NULL;
+	const struct wf_hop *hop = wf_state_hop(evidence->store, state);
 	struct wf_naming naming = wf_store_naming(evidence->store, leg->thread, leg->from);
 	struct wf_path_part_key key = {
 		.name = wf_host_pool(host, naming.name),
 		.detail = wf_naming_detail(wf_host_trace(host), &naming,
 					   wf_host_options(host)->shows_arguments),
 		.kind = state->kind == WF_UNBORN ? WF_UNKNOWN : state->kind,
-		.call = row ? row->call.name : 0,
-		.waker = row && hop && wf_is_user_hop(hop) ? wf_host_pool(host, hop->name) : 0,
+		.call = row ? row->site.words.call : 0,
+		.waker = row && wf_is_user_hop(hop) ? wf_host_pool(host, hop->name) : 0,
 		.throttle = state->kind == WF_RUNNABLE ? state->stall : 0,
 	};
 	struct wf_path_part *part = wf_table_put(&evidence->diagnosis->critical_path, &key);
@@ -24,7 +25,7 @@ static void take_leg(void *context, const struct wf_leg *leg)
 	evidence->diagnosis->critical_ns += leg->to - leg->from;
 }
 
-void wf_find_critical_parts(const struct wf_evidence *evidence, struct wf_detours *detours)
+void wf_find_critical_parts(struct wf_evidence *evidence, struct wf_detours *detours)
 {
 	if (!evidence->first_thread_to || !wf_trace_fact(wf_host_trace(evidence->host), "command"))
 		return;
@@ -32,5 +33,5 @@ void wf_find_critical_parts(const struct wf_evidence *evidence, struct wf_detour
 			      &(struct wf_path_query){ wf_host_summary(evidence->host)->target,
 						       evidence->first_thread_from,
 						       evidence->first_thread_to, take_leg,
-						       (void *)evidence, detours });
+						       evidence, detours });
 }

@@ -1,29 +1,5 @@
 #include "evidence.h"
 
-static struct wf_call_habits *learn_call(struct wf_evidence *evidence, wf_path path,
-					 const struct wf_wait *wait)
-{
-	struct wf_call_habits *row = wf_table_put(&evidence->calls, &path);
-
-	if (row && !row->call.name)
-		row->call = wf_describe_call(wf_host_trace(evidence->host), wait);
-	return row;
-}
-
-static void learn_block(struct wf_evidence *evidence, const struct wf_wait *wait)
-{
-	const struct wf_state *state = wf_store_state(evidence->store, evidence->store->newest);
-	struct wf_call_habits *row = learn_call(evidence, state->stacks, wait);
-	bool *is_timer = wf_vec_slot(&evidence->is_timer, state->hop);
-
-	evidence->states_learnt = evidence->store->newest;
-	if (!row || !is_timer)
-		return;
-	*is_timer = state->hop && wf_waker_is_timer(wf_host_trace(evidence->host), &wait->waker);
-	row->times_out |= *is_timer;
-	row->no_waker = !state->hop;
-}
-
 static bool is_outside_target(const struct wf_evidence *evidence, const struct wf_span *span)
 {
 	return !span->target && wf_host_summary(evidence->host)->target;
@@ -41,17 +17,24 @@ static uint32_t tag_of(struct wf_evidence *evidence, const struct wf_span *span)
 	return tag.number;
 }
 
-static void count_in_group(struct wf_evidence *evidence, struct wf_thread_facts *facts,
-			   const struct wf_slice *slice)
+static void count_for_member(struct wf_evidence *evidence, struct wf_thread_facts *facts,
+			     const struct wf_span *span, const struct wf_slice *slice)
 {
-	uint64_t *ns = wf_vec_slot(&evidence->ns_by_name, slice->name);
-	struct wf_group_member_key member = { slice->name, slice->thread->id };
+	struct wf_member_key key = { slice->name, slice->thread->id };
+	struct wf_member *member =
+		facts->member ? &evidence->members.items[facts->member - 1] : NULL;
 
-	if (ns && facts->shown_as != slice->name)
-		wf_table_put(&evidence->members.table, &member);
-	if (ns)
-		*ns += slice->weight;
-	facts->shown_as = slice->name;
+	if (!member || member->key.name != key.name)
+		member = wf_table_put(&evidence->members, &key);
+	if (!member)
+		return;
+	facts->member = wf_table_id(&evidence->members, member);
+	member->thread = slice->thread;
+	member->from = member->to ? WF_MIN(member->from, slice->start) : slice->start;
+	member->to = WF_MAX(member->to, slice->end);
+	member->ns += slice->weight;
+	member->running_ns += span->kind == WF_RUNNING ? slice->weight : 0;
+	member->waits += span->wait && span->start == span->wait->start;
 }
 
 static void count_time(struct wf_evidence *evidence, const struct wf_span *span,
@@ -68,8 +51,7 @@ static void count_time(struct wf_evidence *evidence, const struct wf_span *span,
 		evidence->first_thread_to = WF_MAX(evidence->first_thread_to, slice->end);
 	}
 	if (span->kind == WF_RUNNING)
-		wf_steal_add_running(&evidence->steal, slice, is_first_thread,
-				     is_outside_target(evidence, span));
+		wf_steal_add_running(&evidence->steal, slice, is_outside_target(evidence, span));
 }
 
 void wf_evidence_add_span(struct wf_evidence *evidence, const struct wf_span *span)
@@ -80,15 +62,13 @@ void wf_evidence_add_span(struct wf_evidence *evidence, const struct wf_span *sp
 	if (!facts)
 		return;
 	facts->lifetime += span->end - span->start;
-	if (span->kind == WF_BLOCKED && evidence->store->newest > evidence->states_learnt)
-		learn_block(evidence, span->wait);
-	else if (span->kind == WF_RUNNING && span->thread->idle)
+	if (span->kind == WF_RUNNING && span->thread->idle)
 		wf_steal_add_idle(&evidence->steal, span);
 
 	enum wf_showing showing = wf_host_judge_span(evidence->host, span, &slice);
 
 	if (showing != WF_OUT_OF_SCOPE) {
-		count_in_group(evidence, facts, &slice);
+		count_for_member(evidence, facts, span, &slice);
 		count_time(evidence, span, &slice);
 	}
 	if (span->kind != WF_BLOCKED && span->kind != WF_RUNNABLE)
@@ -106,61 +86,65 @@ void wf_evidence_add_event(struct wf_evidence *evidence, const struct wf_event *
 		wf_steal_add_event(&evidence->steal, event, wf_host_summary(evidence->host)->start);
 }
 
-/* A thread that had two names of one pool counts once. */
-static void sum_groups(struct wf_evidence *evidence)
+bool wf_is_recorders(const struct wf_evidence *evidence, const struct wf_thread *thread)
 {
-	struct wf_member_table counted = { 0 };
+	return evidence->recorder &&
+	       (thread->pid == evidence->recorder ||
+		strcmp(wf_trace_text(evidence->diagnosis->trace, thread->name), WF_WATCHDOG_NAME) ==
+			0);
+}
 
-	wf_vec_for_each(member, &evidence->members.table) {
-		wf_name name = member->key.name;
-		struct wf_group_member_key key = { wf_host_pool(evidence->host, name),
-						   member->key.thread };
-		struct wf_group_totals *group = wf_vec_slot(&evidence->diagnosis->groups, key.name);
-		size_t before = counted.table.count;
+static void share_steal(struct wf_evidence *evidence)
+{
+	struct wf_diagnosis *diagnosis = evidence->diagnosis;
+	uint32_t cause =
+		wf_diagnosis_cause(diagnosis, &(struct wf_cause){ .kind = WF_CAUSE_STEAL });
 
-		if (!group || !wf_table_put(&counted.table, &key))
-			break;
-		group->threads += counted.table.count > before;
-		group->is_pool |= key.name != name;
-		group->ns += evidence->ns_by_name.items[name];
-		evidence->ns_by_name.items[name] = 0;
+	wf_vec_for_each(exposure, &evidence->steal.exposures) {
+		const struct wf_thread *thread = exposure->thread;
+		uint64_t stolen = wf_steal_share(&evidence->steal, exposure);
+		struct wf_finding_key key = { WF_FINDING_HELD,
+					      wf_group_of(evidence, thread, exposure->key.name),
+					      cause, false };
+		struct wf_finding *finding = wf_is_recorders(evidence, thread)
+						     ? NULL
+						     : wf_diagnosis_add(diagnosis, key, stolen, 0);
+
+		diagnosis->times.stolen += stolen;
+		if (thread == wf_host_summary(evidence->host)->target)
+			diagnosis->first_thread_times.stolen += stolen;
+		if (finding) {
+			finding->estimated = true;
+			finding->outside_target |= exposure->outside_target;
+		}
 	}
-	wf_table_free(&counted.table);
 }
 
 void wf_evidence_finish(struct wf_evidence *evidence)
 {
 	const struct wf_summary *summary = wf_host_summary(evidence->host);
 	struct wf_diagnosis *diagnosis = evidence->diagnosis;
-	uint32_t cause =
-		wf_diagnosis_cause(diagnosis, &(struct wf_cause){ .kind = WF_CAUSE_STEAL });
 
-	sum_groups(evidence);
+	wf_vec_for_each(member, &evidence->members) {
+		evidence->from = evidence->to ? WF_MIN(evidence->from, member->from) : member->from;
+		evidence->to = WF_MAX(evidence->to, member->to);
+	}
+	evidence->recorder = (int32_t)wf_trace_number(diagnosis->trace, "recorder_pid");
+	diagnosis->window_ns = evidence->to - evidence->from;
 	diagnosis->first_thread = summary->target ? summary->target->name : 0;
+	diagnosis->has_target = summary->target;
+	diagnosis->is_target_only = summary->target_only;
+	diagnosis->lost_events = summary->gaps;
 	diagnosis->steal_ns = summary->steal_ns;
 	diagnosis->cpu_ns = (summary->end - summary->start) * summary->cpus;
-	wf_vec_for_each(exposure, &evidence->steal.exposures) {
-		uint64_t stolen = wf_steal_share(&evidence->steal, exposure);
-
-		diagnosis->times.stolen += stolen;
-		diagnosis->first_thread_times.stolen += exposure->key.is_first_thread ? stolen : 0;
-		wf_diagnosis_add(
-			diagnosis,
-			(struct wf_finding_key){ WF_FINDING_HELD,
-						 wf_host_pool(evidence->host, exposure->key.name),
-						 cause },
-			&(struct wf_contribution){ stolen, .estimated = true,
-						   .outside_target = exposure->outside_target });
-	}
+	share_steal(evidence);
 }
 
 void wf_evidence_free(struct wf_evidence *evidence)
 {
-	wf_table_free(&evidence->calls);
-	wf_vec_free(&evidence->is_timer);
+	wf_sites_free(&evidence->sites);
 	wf_vec_free(&evidence->threads);
-	wf_vec_free(&evidence->ns_by_name);
-	wf_table_free(&evidence->members.table);
+	wf_table_free(&evidence->members);
 	wf_shown_free(&evidence->waits);
 	wf_steal_free(&evidence->steal);
 }

@@ -2,18 +2,11 @@
 #ifndef WF_EVIDENCE_H
 #define WF_EVIDENCE_H
 
-#include "calls.h"
 #include "findings.h"
 #include "libtrace/analysis/host.h"
 #include "libtrace/chains/shown.h"
+#include "libtrace/sites/sites.h"
 #include "steal.h"
-
-struct wf_call_habits {
-	wf_path key; /* the wait's path, without labels, and with or without [no waker] */
-	struct wf_blocking_call call;
-	bool no_waker;
-	bool times_out; /* a timer has ended it at least once */
-};
 
 /* How a span is shown. It fits into a tag of a struct wf_shown. */
 struct wf_shown_as {
@@ -28,36 +21,35 @@ union wf_shown_tag {
 	uint32_t number;
 };
 
-struct wf_thread_facts {
-	uint64_t lifetime;
-	wf_name shown_as; /* the name under which it was last counted */
-};
-
-struct wf_group_member {
-	struct wf_group_member_key {
+/* The time that is in scope of one thread under one name. */
+struct wf_member {
+	struct wf_member_key {
 		wf_name name;
 		uint32_t thread;
 	} key;
+	const struct wf_thread *thread;
+	uint64_t from, to;
+	uint64_t ns, running_ns, waits;
 };
 
-struct wf_member_table {
-	WF_TABLE(struct wf_group_member) table;
+struct wf_thread_facts {
+	uint64_t lifetime;
+	uint32_t member; /* the id of its latest; 0 if none of its time is in scope */
+	wf_name role;	 /* the group that it is in under its last name; or 0 */
 };
 
-/* Set the first three members, and leave the rest zero. */
+/* Set the first three members and `sites.store`, and leave the rest zero. */
 struct wf_evidence {
 	struct wf_host *host;
 	struct wf_store *store;
 	struct wf_diagnosis *diagnosis; /* gets what needs no chain: times and steal */
+	struct wf_sites sites;
 
-	WF_TABLE(struct wf_call_habits) calls;
-	WF_VEC(bool) is_timer; /* by hop */
-	uint32_t states_learnt;
 	WF_VEC(struct wf_thread_facts) threads; /* by id */
-	WF_VEC(uint64_t) ns_by_name;
-	struct wf_member_table members;
+	WF_TABLE(struct wf_member) members;
 	struct wf_shown waits; /* blocked and runnable spans */
-	uint64_t first_thread_from, first_thread_to;
+	uint64_t from, to, first_thread_from, first_thread_to;
+	int32_t recorder; /* its process, or 0 */
 	struct wf_steal steal;
 };
 
@@ -67,17 +59,32 @@ void wf_evidence_add_event(struct wf_evidence *evidence, const struct wf_event *
 void wf_evidence_finish(struct wf_evidence *evidence);
 void wf_evidence_free(struct wf_evidence *evidence);
 
-/* NULL for a state that is not that of a blocked thread. */
-static inline const struct wf_call_habits *wf_evidence_call(const struct wf_evidence *evidence,
-							    const struct wf_state *state)
+/* Whether it is one of those that made the recording. */
+bool wf_is_recorders(const struct wf_evidence *evidence, const struct wf_thread *thread);
+
+/* NULL for an id that has no spans. */
+static inline const struct wf_thread *wf_traced_thread(const struct wf_evidence *evidence,
+						       uint32_t id)
 {
-	return state->kind == WF_BLOCKED ? wf_table_get(&evidence->calls, &state->stacks) : NULL;
+	const struct wf_history *history = &evidence->store->histories.items[id];
+
+	return history->namings.count ? history->thread : NULL;
 }
 
-/* Kernel threads and interrupts only finish a user thread's call. */
-static inline bool wf_is_user_hop(const struct wf_hop *hop)
+static inline bool wf_is_in_scope(const struct wf_evidence *evidence, uint32_t thread)
 {
-	return hop->thread && !hop->thread->kernel && !hop->thread->idle;
+	return thread < evidence->threads.count && evidence->threads.items[thread].member;
+}
+
+/* Whose time it is: a role, a pool, or else the name itself. */
+static inline wf_name wf_group_of(const struct wf_evidence *evidence,
+				  const struct wf_thread *thread, wf_name name)
+{
+	wf_name role = thread->id < evidence->threads.count && thread->name == name
+			       ? evidence->threads.items[thread->id].role
+			       : 0;
+
+	return role ?: wf_host_pool(evidence->host, name);
 }
 
 #endif

@@ -1,5 +1,11 @@
 #include "findings.h"
 
+#define NOTABLE_SHARE 0.05
+#define NOTABLE_PART_OF_WINDOW 0.01
+#define SHORTEST_STALL (20 * WF_MS)
+#define SHORTEST_LONE_STALL (100 * WF_MS)
+#define WAITS_FOR_A_RARE_ONE 10
+
 void wf_diagnosis_free(struct wf_diagnosis *diagnosis)
 {
 	wf_vec_for_each(finding, &diagnosis->findings)
@@ -18,14 +24,22 @@ uint32_t wf_diagnosis_cause(struct wf_diagnosis *diagnosis, const struct wf_caus
 	return wf_table_id(&diagnosis->causes, row);
 }
 
-struct wf_names wf_cause_via(const struct wf_diagnosis *diagnosis, const struct wf_cause *cause)
+struct wf_names wf_names_of(const struct wf_diagnosis *diagnosis, uint32_t id)
 {
-	if (!cause->via)
+	if (!id)
 		return (struct wf_names){ 0 };
 
-	const struct wf_blob *list = &diagnosis->name_lists.blobs.items[cause->via - 1];
+	const struct wf_blob *list = &diagnosis->name_lists.blobs.items[id - 1];
 
 	return (struct wf_names){ list->data, list->size / sizeof(wf_name) };
+}
+
+bool wf_names_include(struct wf_names names, wf_name name)
+{
+	for (size_t i = 0; i < names.count; i++)
+		if (wf_names_at(names, i) == name)
+			return true;
+	return false;
 }
 
 static void close_wait(struct wf_finding *finding)
@@ -35,40 +49,52 @@ static void close_wait(struct wf_finding *finding)
 	finding->last_wait_ns = 0;
 }
 
-void wf_diagnosis_add(struct wf_diagnosis *diagnosis, struct wf_finding_key key,
-		      const struct wf_contribution *part)
+struct wf_finding *wf_diagnosis_add(struct wf_diagnosis *diagnosis, struct wf_finding_key key,
+				    uint64_t ns, uint64_t wait)
 {
 	struct wf_finding *finding =
-		key.cause && part->ns ? wf_table_put(&diagnosis->findings, &key) : NULL;
+		key.cause && ns ? wf_table_put(&diagnosis->findings, &key) : NULL;
 
 	if (!finding)
-		return;
-	if (!finding->ns)
-		finding->order = (uint32_t)diagnosis->findings.count;
-	finding->site = !finding->ns || finding->site == part->site ? part->site : 0;
-	finding->ns += part->ns;
-	for (int place = 0; place < WF_LABEL_PLACES; place++)
-		wf_majority_vote(&finding->votes[place], part->labels.at[place], part->ns);
-	finding->estimated |= part->estimated;
-	finding->outside_target |= part->outside_target;
-	if (!diagnosis->keeps_waits || !part->wait)
-		return;
-	if (finding->last_wait != part->wait)
+		return NULL;
+	finding->id = wf_table_id(&diagnosis->findings, finding);
+	finding->story.cause = key.cause;
+	finding->ns += ns;
+	if (finding->last_wait != wait)
 		close_wait(finding);
-	finding->last_wait = part->wait;
-	finding->last_wait_ns += part->ns;
+	finding->last_wait = wait;
+	finding->last_wait_ns += wait ? ns : 0;
+	return finding;
 }
 
-void wf_diagnosis_rank(struct wf_diagnosis *diagnosis, struct wf_long_wait candidate)
+/* A few threads of a large pool can be held all the time, and still have a small share. */
+bool wf_finding_matters(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding)
 {
-	for (size_t i = 0; i < WF_LONGEST_WAITS && candidate.cause; i++) {
-		struct wf_long_wait placed = diagnosis->longest[i];
+	double of_window = (double)finding->ns / (double)diagnosis->window_ns;
 
-		if (placed.length >= candidate.length)
-			continue;
-		diagnosis->longest[i] = candidate;
-		candidate = placed;
-	}
+	/* The trace's end cuts some waits, and their cause is most likely that of the others. */
+	if (wf_cause_at(diagnosis, finding->key.cause)->lacks_waker && !finding->never_ends &&
+	    wf_finding_share(diagnosis, finding) < 0.5)
+		return false;
+	return finding->key.class == WF_FINDING_HELD &&
+	       (finding->is_rare || of_window >= 2 * NOTABLE_SHARE ||
+		(of_window >= NOTABLE_PART_OF_WINDOW &&
+		 wf_finding_share(diagnosis, finding) >= NOTABLE_SHARE));
+}
+
+static bool is_rare(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding)
+{
+	uint64_t count = finding->waits.count;
+
+	if (!count || wf_cause_at(diagnosis, finding->key.cause)->lacks_waker ||
+	    (!finding->key.is_tail && wf_finding_share(diagnosis, finding) > 0.5))
+		return false;
+
+	uint64_t median = wf_lengths_percentile(&finding->waits, 50);
+
+	return median >= (count > 1 ? SHORTEST_STALL : SHORTEST_LONE_STALL) &&
+	       (finding->key.is_tail ||
+		count * WAITS_FOR_A_RARE_ONE <= diagnosis->groups.items[finding->key.group].waits);
 }
 
 static int by_class_and_time(const void *left, const void *right)
@@ -80,7 +106,7 @@ static int by_class_and_time(const void *left, const void *right)
 	if (a->ns != b->ns)
 		return WF_COMPARE(b->ns, a->ns);
 	return a->key.group != b->key.group ? WF_COMPARE(a->key.group, b->key.group)
-					    : WF_COMPARE(a->order, b->order);
+					    : WF_COMPARE(a->id, b->id);
 }
 
 static int by_time(const void *left, const void *right)
@@ -101,10 +127,8 @@ void wf_diagnosis_finish(struct wf_diagnosis *diagnosis)
 	wf_vec_sort(&diagnosis->findings, by_class_and_time);
 	wf_vec_sort(&diagnosis->critical_path, by_time);
 	wf_vec_for_each(finding, &diagnosis->findings) {
-		for (int place = 0; place < WF_LABEL_PLACES; place++)
-			if (finding->votes[place].lead > finding->ns / 2)
-				finding->labels.at[place] = (wf_name)finding->votes[place].leader;
 		close_wait(finding);
 		wf_lengths_finish(&finding->waits);
+		finding->is_rare = is_rare(diagnosis, finding);
 	}
 }

@@ -5,62 +5,101 @@
 #include <wakeflame/timeline.h>
 
 #include "lengths.h"
-#include "libtrace/base/majority.h"
+#include "libtrace/sites/hot.h"
+#include "libtrace/sites/purpose.h"
 
-#define WF_LONGEST_WAITS 5
+/* More are kept than are shown, since the findings of some may be folded into others. */
+#define WF_LONGEST_WAITS 16
 #define WF_MOST_NAMES_IN_A_CAUSE 12
+#define WF_CPU_USERS 3
 
-/* Where a chain ends. */
+/* Where a chain ends: what its last thread was doing. That is the waiter, if there is no other. */
 enum wf_cause_kind {
-	WF_CAUSE_CALL, /* the last thread was blocked in `call`; the waiter, if there is no `via` */
-	WF_CAUSE_RUNNING,  /* the last thread was working */
-	WF_CAUSE_RUNNABLE, /* it lacked a CPU, which `holder` most often keeps from it */
-	WF_CAUSE_UNKNOWN,  /* its time is unknown */
-	WF_CAUSE_BUSY_CPU, /* the waiter lacked a CPU, which `holder` had */
+	WF_CAUSE_CALL, /* it was blocked */
+	WF_CAUSE_RUNNING,
+	WF_CAUSE_RUNNABLE,
+	WF_CAUSE_UNKNOWN,
+	WF_CAUSE_RESTING,   /* it is a server that had nothing to do */
+	WF_CAUSE_THROTTLED, /* it was runnable, but the quota `stall` was spent */
+	/* These are of the waiter itself. */
+	WF_CAUSE_BUSY_CPU, /* it lacked a CPU, which `holder` had */
 	WF_CAUSE_IDLE_CPU,
 	WF_CAUSE_STEAL,
 	WF_CAUSE_TRACING,
-	WF_CAUSE_THROTTLED, /* the last thread was runnable, but the quota `stall` was spent */
-};
-
-/* Which of the wakers on a chain its cause does not name. */
-enum wf_left_out {
-	WF_NAMES_ALL,
-	WF_LEAVES_OUT_SOME, /* those after the first of `via` */
-	WF_LEAVES_OUT_ALL,
+	WF_CAUSE_DEADLOCK,
 };
 
 /* Has no padding, so that it can be a table's key. A member that its kind does not use is 0. */
 struct wf_cause {
 	uint32_t kind;
-	uint32_t via; /* the wakers' names, nearest first, as an id in `name_lists` */
-	wf_name call, holder;
-	wf_name stall;		      /* of a call, the disk that was serving `holder` */
-	uint8_t is_disk, lacks_waker; /* of the call */
-	uint16_t left_out;	      /* an enum wf_left_out */
+	wf_name group; /* of the last thread; 0 where causes are too many to keep apart */
+	wf_name call;
+	wf_name function; /* of a deadlock: who waits where, in words */
+	wf_name holder;
+	wf_name stall; /* of a call, the disk that was serving `holder` */
+	wf_name peer;  /* that a call was waiting for */
+	uint32_t lacks_waker;
 };
 
 struct wf_cause_row {
 	struct wf_cause key;
 };
 
-enum wf_finding_class {
-	WF_FINDING_HELD,
-	WF_FINDING_TRACING,
-	WF_FINDING_IDLE,
+/* Which of the wakers on a chain are not named. */
+enum wf_left_out {
+	WF_NAMES_ALL,
+	WF_LEAVES_OUT_SOME, /* those after the first of `via` */
+	WF_LEAVES_OUT_ALL,
 };
 
-/* The labels of the group's own wait, and of the wait at the end of its chain. */
+/* One way from a waiter to a cause. Has no padding. A site that is not there is all zeros. */
+struct wf_route {
+	struct wf_site_words own, end;
+	struct wf_site_words hold; /* a lock or the like on the way, which `held` waited for */
+	wf_name held;
+	uint32_t via; /* the wakers' groups, nearest first, as an id in `name_lists` */
+	uint16_t left_out;
+	uint8_t is_disk, timed_out; /* of the end */
+};
+
+/* The labels of the group's own wait, of that at the end of its chain, and of a lock between. */
 enum wf_label_place {
 	WF_OWN_RESOURCE,
 	WF_OWN_STALL,
 	WF_END_RESOURCE,
 	WF_END_STALL,
+	WF_HOLD_RESOURCE,
 	WF_LABEL_PLACES,
 };
 
-struct wf_labels {
-	wf_name at[WF_LABEL_PLACES];
+struct wf_label {
+	wf_name name;
+	bool is_example; /* most of the time has some label, but no one label */
+};
+
+/* All that a sentence says of why something waited. */
+struct wf_story {
+	uint32_t cause;
+	struct wf_route route; /* that most of the time took */
+	struct wf_label labels[WF_LABEL_PLACES];
+	struct wf_hot_code code; /* if the last thread was running */
+	wf_name holder;		 /* of its CPU, if it was runnable; 0 if there is no main one */
+};
+
+enum wf_finding_class {
+	WF_FINDING_HELD,
+	WF_FINDING_TRACING,
+	WF_FINDING_IDLE,
+	WF_FINDING_FOLDED, /* another finding tells it */
+};
+
+/* What a trace does not show of a finding. */
+enum wf_doubt {
+	WF_DOUBT_TRUNCATED,
+	WF_DOUBT_BEFORE_TRACE,
+	WF_DOUBT_UNNAMED,
+	WF_DOUBT_INFERRED,
+	WF_DOUBTS,
 };
 
 /* The time that the threads of one group lost to one cause. */
@@ -69,34 +108,32 @@ struct wf_finding {
 		uint32_t class;
 		wf_name group;
 		uint32_t cause;
+		uint32_t is_tail; /* it has the waits that are far longer than others at their site
+				   */
 	} key;
 	uint64_t ns;
-	uint32_t order; /* of first appearance, which settles ties */
-	wf_name site;	/* the call of all of its waits; 0 if they differ */
-	/* Findings are not split by labels. Each has those that most of its time has. */
-	struct wf_labels labels;
-	struct wf_majority votes[WF_LABEL_PLACES];
-	bool estimated, outside_target;
+	uint32_t id; /* in order of first appearance, which settles ties */
+	struct wf_story story;
+	uint64_t doubts[WF_DOUBTS]; /* the time that has each */
+	uint64_t shortest_wait;	    /* of the waits as a whole that gave time to it */
+	bool has_one_site;	    /* all of its time is in the function of `route.own` */
+	bool is_rare, never_ends, estimated, outside_target;
 	uint64_t last_wait, last_wait_ns;
-	struct wf_lengths waits; /* what each gave to it; see `keeps_waits` */
-};
-
-/* What one wait, or a part of one, gives to a finding. */
-struct wf_contribution {
-	uint64_t ns;
-	uint64_t wait; /* any number that tells it from the wait before; 0 if it is no wait */
-	wf_name site;
-	bool estimated, outside_target;
-	struct wf_labels labels;
+	struct wf_lengths waits; /* what each gave to it */
 };
 
 struct wf_long_wait {
 	uint64_t start, length; /* from the start of the trace; a free place has length 0 */
 	wf_name name, group;
 	int32_t tid;
-	uint32_t cause;
 	bool outside_target;
-	struct wf_labels labels;
+	struct wf_story story;
+};
+
+struct wf_cpu_user {
+	wf_name group;
+	uint64_t ns;
+	struct wf_hot_code code;
 };
 
 /* The time for which the critical path was on one step, doing one thing. */
@@ -117,25 +154,31 @@ struct wf_times {
 };
 
 struct wf_group_totals {
-	uint64_t ns;
+	uint64_t ns, running_ns, waits;
 	uint32_t threads;
-	bool is_pool;
+	uint32_t names; /* of its threads, as an id in `name_lists`; a pool's has stars */
+	wf_name role;	/* the function that tells it from others of that name; or 0 */
+	bool is_pool, is_kernel;
 };
 
-/* Set the first two members, and leave the rest zero. */
+/* Leave it zero, but for the first two members if they are wanted. */
 struct wf_diagnosis {
-	const struct wf_trace *trace;
-	bool keeps_waits; /* which only JSON shows */
+	const char *file;		 /* for the command that is suggested next */
+	const struct wf_diagnosis *base; /* an earlier one to compare with */
 
+	const struct wf_trace *trace;
+	uint64_t window_ns;
 	struct wf_times times, first_thread_times;
 	wf_name first_thread;
 	uint64_t steal_ns, cpu_ns;	       /* of all CPUs in the whole trace */
 	WF_VEC(struct wf_group_totals) groups; /* by name */
+	bool has_target, is_target_only, lost_events;
 
 	struct wf_pool name_lists;
 	WF_TABLE(struct wf_cause_row) causes;
 	WF_TABLE(struct wf_finding) findings;
 	struct wf_long_wait longest[WF_LONGEST_WAITS];
+	struct wf_cpu_user cpu_users[WF_CPU_USERS];
 	WF_TABLE(struct wf_path_part) critical_path; /* of a command; sorted in the end */
 	uint64_t critical_ns;
 	bool is_finished;
@@ -144,11 +187,28 @@ struct wf_diagnosis {
 void wf_diagnosis_free(struct wf_diagnosis *diagnosis);
 /* Its id, from 1; or 0 without memory. */
 uint32_t wf_diagnosis_cause(struct wf_diagnosis *diagnosis, const struct wf_cause *cause);
-void wf_diagnosis_add(struct wf_diagnosis *diagnosis, struct wf_finding_key key,
-		      const struct wf_contribution *part);
-void wf_diagnosis_rank(struct wf_diagnosis *diagnosis, struct wf_long_wait candidate);
+/*
+ * Adds time to a finding, and returns that until the next call; or NULL. `wait` is any number that
+ * tells a wait from the one before, or 0 for time that is none.
+ */
+struct wf_finding *wf_diagnosis_add(struct wf_diagnosis *diagnosis, struct wf_finding_key key,
+				    uint64_t ns, uint64_t wait);
 /* Sorts by class, and then by falling time. Nothing can be added after this. */
 void wf_diagnosis_finish(struct wf_diagnosis *diagnosis);
+
+static inline double wf_finding_share(const struct wf_diagnosis *diagnosis,
+				      const struct wf_finding *finding)
+{
+	return (double)finding->ns / (double)diagnosis->groups.items[finding->key.group].ns;
+}
+
+static inline bool wf_finding_doubts(const struct wf_finding *finding, enum wf_doubt doubt)
+{
+	return finding->doubts[doubt] && finding->doubts[doubt] >= finding->ns / 10;
+}
+
+/* Whether it is a held one that is worth a user's attention. */
+bool wf_finding_matters(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding);
 
 struct wf_names {
 	const char *bytes; /* not aligned */
@@ -163,7 +223,8 @@ static inline wf_name wf_names_at(struct wf_names names, size_t index)
 	return name;
 }
 
-struct wf_names wf_cause_via(const struct wf_diagnosis *diagnosis, const struct wf_cause *cause);
+struct wf_names wf_names_of(const struct wf_diagnosis *diagnosis, uint32_t list);
+bool wf_names_include(struct wf_names names, wf_name name);
 
 static inline const struct wf_cause *wf_cause_at(const struct wf_diagnosis *diagnosis, uint32_t id)
 {

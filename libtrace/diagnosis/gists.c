@@ -1,4 +1,5 @@
 #include "gists.h"
+#include "wording.h"
 
 /* Threads that are in no pool can pass a lock on in ever new orders. Past this, names are dropped.
  */
@@ -11,49 +12,71 @@
 #define STEPS_FOR_A_WAIT 16
 #define INSTANTS 300000
 
+/* Whoever comes next is a stranger to the wait, so what that one was doing is no cause. */
+static bool is_resting(const struct wf_sites *sites, const struct wf_state *state,
+		       const struct wf_site_row *row)
+{
+	return row->site.words.purpose == WF_FOR_CALLER ||
+	       (row->site.words.purpose == WF_FOR_EVENTS && (state->flags & WF_STATE_SERVES) &&
+		sites->spots.items[row->spot - 1].serves_many);
+}
+
+static struct wf_doing describe_blocked(struct wf_sites *sites, const struct wf_state *state)
+{
+	const struct wf_site_row *row = wf_site_of(sites, wf_store_state_id(sites->store, state));
+	const struct wf_site *site = &row->site;
+	struct wf_doing doing = { is_resting(sites, state, row) ? WF_CAUSE_RESTING : WF_CAUSE_CALL,
+				  site->words,
+				  .is_disk = site->is_disk,
+				  .lacks_waker = !state->hop && site->words.purpose != WF_FOR_TIME,
+				  .timed_out = site->words.purpose != WF_FOR_TIME &&
+					       site->words.purpose != WF_FOR_KERNEL &&
+					       wf_timed_out(sites, state),
+				  .asks = !!(state->flags & WF_STATE_ASKS),
+				  .tracing = site->is_tracing,
+				  .schedules = !!(site->flags & WF_RULE_SCHEDULES) };
+
+	doing.doubts = site->is_truncated << WF_DOUBT_TRUNCATED |
+		       (site->is_interpreted && !site->words.function) << WF_DOUBT_UNNAMED;
+	return doing;
+}
+
 static uint32_t label_doing(void *context, const struct wf_state *state)
 {
-	static const enum wf_cause_kind kinds[] = { [WF_RUNNING] = WF_CAUSE_RUNNING,
-						    [WF_RUNNABLE] = WF_CAUSE_RUNNABLE,
-						    [WF_BLOCKED] = WF_CAUSE_CALL,
-						    [WF_UNKNOWN] = WF_CAUSE_UNKNOWN };
 	struct wf_gists *gists = context;
-	const struct wf_call_habits *row = wf_evidence_call(gists->evidence, state);
-	struct wf_doing doing = { .cause.kind = kinds[state->kind],
-				  .matches = wf_host_path_matches(gists->evidence->host,
-								  state->doing) };
+	struct wf_host *host = gists->evidence->host;
+	struct wf_doing doing = { .kind = WF_CAUSE_UNKNOWN };
 
-	/* A futex's address is no help at the far end of a chain, and would keep equal chains
-	 * apart. */
-	if (!wf_starts_with(wf_trace_text(wf_host_trace(gists->evidence->host), state->resource),
-			    "[futex 0x"))
-		doing.resource = state->resource;
+	if (state->kind == WF_BLOCKED)
+		doing = describe_blocked(&gists->evidence->sites, state);
+	else if (state->kind == WF_RUNNABLE)
+		doing.kind = state->stall ? WF_CAUSE_THROTTLED : WF_CAUSE_RUNNABLE;
+	else if (state->kind == WF_RUNNING)
+		doing.kind = WF_CAUSE_RUNNING;
+	doing.matches = wf_host_path_matches(host, state->doing);
 	doing.stall = state->stall;
-	if (state->kind == WF_RUNNABLE && state->stall)
-		doing.cause = (struct wf_cause){ WF_CAUSE_THROTTLED, .stall = state->stall };
-	if (row) {
-		doing.cause.call = row->call.name;
-		doing.cause.is_disk = row->call.disk;
-		doing.cause.lacks_waker = row->no_waker && !row->call.sleep;
-		doing.interruptible = row->call.interruptible;
-		doing.rests =
-			doing.interruptible && (row->call.sleep || row->no_waker || row->times_out);
-		doing.tracing = row->call.tracing;
-	}
+	/* A futex's address is no help on a chain, and would keep equal chains apart. */
+	if (wf_label_has_name(wf_host_trace(host), state->resource))
+		doing.resource = state->resource;
 
 	struct wf_doing_row *label = wf_table_put(&gists->doings, &doing);
 
 	return wf_table_id(&gists->doings, label);
 }
 
+/* Recurses once for each event loop that an errand has passed. */
 static uint32_t label_hop(void *context, const struct wf_hop *hop)
 {
 	struct wf_gists *gists = context;
-	struct wf_host *host = gists->evidence->host;
-	struct wf_waker_key key = { wf_is_user_hop(hop) ? wf_host_pool(host, hop->name) : 0,
-				    wf_is_user_hop(hop) && !hop->is_submitter,
-				    wf_is_user_hop(hop) && hop->is_submitter,
-				    wf_host_path_matches(host, hop->key.path) };
+	bool is_user = wf_is_user_hop(hop);
+	struct wf_waker_key key = {
+		is_user ? wf_group_of(gists->evidence, hop->thread, hop->name) : 0,
+		hop->loop ? label_hop(gists, wf_store_hop(gists->evidence->store, hop->loop)) : 0,
+		is_user && !hop->is_submitter,
+		is_user && hop->is_submitter,
+		hop->key.is_inferred,
+		wf_host_path_matches(gists->evidence->host, hop->key.path)
+	};
 	struct wf_waker_row *label = wf_table_put(&gists->wakers, &key);
 
 	return wf_table_id(&gists->wakers, label);
@@ -69,7 +92,7 @@ static uint32_t intern(struct wf_gists *gists, struct wf_gist gist)
 /* Threads of one name that hand a lock around are named once, where they last appear. */
 static void name_in_front(struct wf_diagnosis *diagnosis, struct wf_gist *gist, wf_name name)
 {
-	struct wf_names later = wf_cause_via(diagnosis, &(struct wf_cause){ .via = gist->via });
+	struct wf_names later = wf_names_of(diagnosis, gist->via);
 	wf_name via[WF_MOST_NAMES_IN_A_CAUSE] = { name };
 	size_t count = 1, dropped = later.count == WF_MOST_NAMES_IN_A_CAUSE;
 
@@ -108,23 +131,28 @@ static struct wf_gist lengthen(struct wf_gists *gists, struct wf_step step, stru
 	gist.matches |= doing.matches | waker.matches;
 	if (!waker.is_user)
 		return after_kernel_step(gist, waker, doing);
-	if (!step.doing)
+	if (doing.kind == WF_CAUSE_RESTING)
+		gist = (struct wf_gist){ .tracing = gist.tracing, .matches = gist.matches };
+	gist.is_inferred |= waker.is_inferred;
+	if (gist.last && (gist.left_out == WF_LEAVES_OUT_ALL || gists->gists.count > MOST_GISTS)) {
+		gist.via = gist.hold = gist.held = 0;
+		gist.left_out = WF_LEAVES_OUT_ALL;
 		return gist;
-	if (gist.last && (gist.left_out == WF_LEAVES_OUT_ALL || gists->gists.count > MOST_GISTS))
-		return (struct wf_gist){ gist.last,
-					 .disk = gist.disk,
-					 gist.disk_user,
-					 .left_out = WF_LEAVES_OUT_ALL,
-					 .tracing = gist.tracing,
-					 .matches = gist.matches };
-	gist.last = gist.last ? gist.last : step.doing;
-	if (gist.nearest[0] != waker.group) {
-		gist.nearest[1] = gist.nearest[0];
-		gist.waits[1] = gist.waits[0];
 	}
-	gist.nearest[0] = waker.group;
-	gist.waits[0] = doing.interruptible;
-	name_in_front(gists->evidence->diagnosis, &gist, waker.group);
+	if (gist.last && !gist.hold &&
+	    (doing.words.purpose == WF_FOR_LOCK ||
+	     (wf_purpose_holds(doing.words.purpose) && doing.words.noun))) {
+		gist.hold = step.doing;
+		gist.held = waker.group;
+	}
+	gist.last = gist.last ?: step.doing;
+	/* A thread does nothing before its fork. */
+	if (step.doing)
+		name_in_front(gists->evidence->diagnosis, &gist, waker.group);
+	while (waker.loop && gist.last) {
+		waker = gists->wakers.items[waker.loop - 1].key;
+		name_in_front(gists->evidence->diagnosis, &gist, waker.group);
+	}
 	return gist;
 }
 

@@ -9,11 +9,13 @@
 #include "libtrace/chains/divide.h"
 #include "libtrace/chains/instants.h"
 
-/* The keys here have no padding. */
+/* What a thread on a chain was doing. The keys here have no padding. */
 struct wf_doing {
-	struct wf_cause cause; /* that a chain has if it ends here */
+	uint32_t kind; /* of the cause that a chain has if it ends here */
+	struct wf_site_words words;
 	wf_name resource, stall;
-	uint8_t interruptible, rests, tracing, matches;
+	uint8_t is_disk, lacks_waker, timed_out, asks;
+	uint8_t tracing, matches, doubts, schedules;
 };
 
 struct wf_doing_row {
@@ -23,21 +25,19 @@ struct wf_doing_row {
 struct wf_waker_row {
 	struct wf_waker_key {
 		wf_name group;
-		uint8_t is_user, is_submitter;
-		uint16_t matches;
+		uint32_t loop; /* of an errand: the id of the waker that it was run for */
+		uint8_t is_user, is_submitter, is_inferred, matches;
 	} key;
 };
 
 /* It covers the user threads on a chain, up to its first kernel thread or interrupt. */
 struct wf_gist {
 	uint32_t last;		 /* what the last of them was doing; 0 if there is none */
-	uint32_t via;		 /* as in a struct wf_cause */
+	uint32_t via;		 /* as in a struct wf_route */
 	wf_name disk, disk_user; /* if the last of them was waiting for that one's request there */
-	/* The nearest two that have different names, and whether each was itself in a wait */
-	wf_name nearest[2];
-	uint8_t waits[2];
-	uint8_t left_out;
-	uint8_t tracing : 1, matches : 7; /* of the whole chain */
+	uint32_t hold; /* the last doing on the way that is a wait for a lock or the like */
+	wf_name held;
+	uint8_t left_out, tracing, matches, is_inferred; /* of the whole chain */
 };
 
 struct wf_gist_row {
@@ -55,7 +55,7 @@ struct wf_longer_gist {
 
 /* Set `evidence`, and leave the rest zero. */
 struct wf_gists {
-	const struct wf_evidence *evidence;
+	struct wf_evidence *evidence;
 	WF_TABLE(struct wf_doing_row) doings;
 	WF_TABLE(struct wf_waker_row) wakers;
 	WF_TABLE(struct wf_gist_row) gists;

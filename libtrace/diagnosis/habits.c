@@ -1,140 +1,297 @@
 #include "habits.h"
 
-/* In a long run queue, every thread waits for all the others. That has a limit. */
-#define HOLDERS_FOR_A_WAIT 16
-#define HOLDERS_AT_LEAST 2000000
-#define HOLDERS_FOR_A_SPAN 2
+/* Each thread's waiting at a spot is judged at about this many instants. */
+#define INSTANTS 8
+/* One thing goes with another if it comes at least this part as often. */
+#define COMPANY_DIVISOR 4
+#define LONGEST_CONVOY 64
 
-uint64_t wf_name_pairs_sum(const struct wf_name_pairs *pairs, wf_name first, wf_name second)
-{
-	struct wf_name_pair_key key = { first, second };
-	const struct wf_name_pair *pair = wf_table_get(&pairs->table, &key);
-
-	return pair ? pair->sum : 0;
-}
-
-static void pairs_add(struct wf_name_pairs *pairs, struct wf_name_pair_key key, uint64_t amount)
-{
-	struct wf_name_pair *pair = wf_table_put(&pairs->table, &key);
-
-	if (pair)
-		pair->sum += amount;
-}
-
-static void add_holding(const struct wf_evidence *evidence, struct wf_holdings *holdings,
-			struct wf_tenure tenure, uint64_t ns)
-{
-	struct wf_holding part = { wf_host_pool(evidence->host, tenure.name), tenure.idle, ns };
-	struct wf_holding *parts = holdings->parts.items;
-	size_t count = holdings->parts.count;
-
-	if (count && parts[count - 1].group == part.group && parts[count - 1].idle == part.idle)
-		parts[count - 1].ns += ns;
-	else
-		wf_vec_push(&holdings->parts, part);
-}
-
-void wf_find_holdings(const struct wf_evidence *evidence, int32_t cpu, uint64_t from, uint64_t to,
-		      struct wf_holdings *holdings)
-{
-	struct wf_store *store = evidence->store;
-	struct wf_tenure tenure = wf_store_holder(store, cpu, from, to);
-	uint32_t count = tenure.end < to ? wf_store_count_holders(store, cpu, from, to) : 1;
-
-	holdings->parts.count = 0;
-	holdings->spent += count - WF_MIN(count, HOLDERS_FOR_A_WAIT);
-	holdings->estimated =
-		count > HOLDERS_FOR_A_WAIT &&
-		holdings->spent > HOLDERS_AT_LEAST + HOLDERS_FOR_A_SPAN * store->spans;
-	if (holdings->estimated) {
-		/* Nothing is saved by sharing instants here, so each wait shifts them its own way.
-		 */
-		uint64_t shift = to < INT64_MAX ? wf_hash(&from, sizeof(from)) : 0;
-
-		wf_instants_cover(&holdings->instants,
-				  wf_instants_spacing(to - from, HOLDERS_FOR_A_WAIT / 2),
-				  from + shift, to + shift);
-		wf_vec_for_each(instant, &holdings->instants)
-			add_holding(evidence, holdings,
-				    wf_store_holder(store, cpu, instant->time - shift, to),
-				    instant->ns);
-		return;
-	}
-	for (;; tenure = wf_store_holder(store, cpu, tenure.end, to)) {
-		add_holding(evidence, holdings, tenure, tenure.end - tenure.start);
-		if (tenure.end == to)
-			return;
-	}
-}
-
-void wf_holdings_free(struct wf_holdings *holdings)
-{
-	wf_vec_free(&holdings->parts);
-	wf_vec_free(&holdings->instants);
-}
-
-struct learning {
-	const struct wf_evidence *evidence;
-	struct wf_habits *habits;
-	struct wf_name_pairs held_by; /* how long the first was kept off a CPU by the second */
-	struct wf_holdings holdings;
+enum vote {
+	FOR_IDLE = -1,
+	FOR_HELD = 1,
 };
 
-static void learn_from_thread(struct learning *learning, uint32_t thread)
+static struct wf_sites *sites_of(const struct wf_habits *habits)
 {
-	const struct wf_evidence *evidence = learning->evidence;
-	struct wf_store *store = evidence->store;
+	return &habits->evidence->sites;
+}
 
-	for (struct wf_stretch span = { 0 }; span.end < UINT64_MAX;) {
-		span = wf_store_span_at(store, thread, span.end);
+static const struct wf_site *site_of(const struct wf_habits *habits, const struct wf_usage *usage)
+{
+	return &sites_of(habits)->rows.items[usage->site - 1].site;
+}
 
-		const struct wf_state *state = wf_store_state(store, span.value);
+static const struct wf_usage *usage_at(const struct wf_habits *habits, uint32_t id)
+{
+	return id ? &sites_of(habits)->usages.items[id - 1] : NULL;
+}
 
-		if (state->kind == WF_RUNNABLE ? state->stall != 0
-					       : state->kind != WF_BLOCKED || !state->hop)
+static struct wf_routine routine_of(const struct wf_habits *habits, uint32_t thread)
+{
+	return thread < habits->routines.count ? habits->routines.items[thread]
+					       : (struct wf_routine){ 0 };
+}
+
+static bool takes_requests(const struct wf_habits *habits, const struct wf_usage *usage)
+{
+	return site_of(habits, usage)->words.purpose == WF_FOR_CALLER ||
+	       wf_usual_end(usage) == WF_END_SERVES;
+}
+
+static void learn_routines(struct wf_habits *habits)
+{
+	wf_vec_for_each(usage, &sites_of(habits)->usages) {
+		enum wf_purpose purpose = site_of(habits, usage)->words.purpose;
+		struct wf_routine *routine = wf_vec_slot(&habits->routines, usage->key.thread);
+		bool rests = purpose == WF_FOR_TIME || takes_requests(habits, usage);
+
+		if (!routine || (!rests && (purpose > WF_FOR_DATA || !usage->first_waker)))
 			continue;
 
-		wf_name group = wf_host_pool(evidence->host,
-					     wf_store_naming(store, thread, span.start).name);
+		uint32_t *chosen = rests ? &routine->rest : &routine->open_wait;
 
-		if (state->kind == WF_BLOCKED) {
-			wf_name waker = wf_store_hop(store, state->hop)->name;
-
-			pairs_add(&learning->habits->wakings,
-				  (struct wf_name_pair_key){ wf_host_pool(evidence->host, waker),
-							     group },
-				  1);
-			continue;
-		}
-		wf_find_holdings(evidence, state->cpu, span.start, span.end, &learning->holdings);
-		wf_vec_for_each(part, &learning->holdings.parts)
-			pairs_add(&learning->held_by,
-				  (struct wf_name_pair_key){ group, part->group }, part->ns);
+		if (!*chosen || usage_at(habits, *chosen)->waits < usage->waits)
+			*chosen = wf_table_id(&sites_of(habits)->usages, usage);
 	}
 }
 
-struct wf_habits wf_learn_habits(const struct wf_evidence *evidence)
+/* Letting go of a lock asks nothing of the next thread. */
+static void count_wakings(struct wf_habits *habits, const struct wf_thread *thread)
 {
-	struct wf_habits habits = { 0 };
-	struct learning learning = { evidence, .habits = &habits };
+	struct wf_store *store = habits->evidence->store;
+	wf_name group = wf_group_of(habits->evidence, thread, thread->name);
 
-	for (uint32_t thread = 0; thread < evidence->store->histories.count; thread++)
-		if (evidence->store->histories.items[thread].namings.count)
-			learn_from_thread(&learning, thread);
-	wf_vec_for_each(pair, &learning.held_by.table) {
-		wf_name *holder = wf_vec_slot(&habits.main_holders, pair->key.first);
+	for (struct wf_stretch span = { 0 }; wf_next_blocked(store, thread->id, &span);) {
+		struct wf_waking_count_key key = {
+			wf_state_waker(store, wf_store_state(store, span.value)), group
+		};
+		struct wf_waking_count *row =
+			key.waker && !wf_purpose_holds(wf_purpose_of(sites_of(habits), span.value))
+				? wf_table_put(&habits->wakings, &key)
+				: NULL;
 
-		if (holder &&
-		    pair->sum > wf_name_pairs_sum(&learning.held_by, pair->key.first, *holder))
-			*holder = pair->key.second;
+		if (row)
+			row->count++;
 	}
-	wf_table_free(&learning.held_by.table);
-	wf_holdings_free(&learning.holdings);
-	return habits;
+}
+
+static bool goes_with(uint64_t count, const struct wf_usage *usage)
+{
+	return count * COMPANY_DIVISOR >= usage->waits - usage->timeouts;
+}
+
+static bool wakes_in_return(const struct wf_habits *habits, const struct wf_usage *usage,
+			    const struct wf_thread *waker)
+{
+	struct wf_waking_count_key key = { usage->key.thread,
+					   wf_group_of(habits->evidence, waker, waker->name) };
+	const struct wf_waking_count *row = wf_table_get(&habits->wakings, &key);
+
+	return row && goes_with(row->count, usage);
+}
+
+/* The thread's rest, if it comes about as often as these waits; or NULL. */
+static const struct wf_usage *rest_beside(const struct wf_habits *habits,
+					  const struct wf_usage *usage)
+{
+	const struct wf_usage *rest = usage_at(habits, routine_of(habits, usage->key.thread).rest);
+
+	return rest && rest != usage && goes_with(rest->waits, usage) ? rest : NULL;
+}
+
+/* A thread rests near the top of its loop, so a wait that is deeper is a part of a job. */
+static bool is_inside_job(const struct wf_habits *habits, const struct wf_usage *usage)
+{
+	const struct wf_usage *rest = rest_beside(habits, usage);
+
+	return rest && site_of(habits, rest)->depth &&
+	       site_of(habits, rest)->depth < site_of(habits, usage)->depth;
+}
+
+static bool has_started(const struct wf_thread *thread, const struct wf_thread *other)
+{
+	return other->parent == thread || (other->leader == thread && other != thread);
+}
+
+/* Two threads wake each other, and one of them works for the other. */
+static enum vote judge_partners(const struct wf_habits *habits, const struct wf_usage *usage,
+				const struct wf_thread *partner)
+{
+	const struct wf_thread *thread = wf_traced_thread(habits->evidence, usage->key.thread);
+	const struct wf_usage *theirs = usage_at(habits, routine_of(habits, partner->id).open_wait);
+
+	if (theirs && (site_of(habits, theirs)->hints & WF_MEANS_WORK))
+		return FOR_HELD;
+	if (theirs && (wf_usual_end(theirs) == WF_END_ASKS ||
+		       (site_of(habits, theirs)->hints & WF_MEANS_RESULT)))
+		return FOR_IDLE;
+	if (wf_is_loop(sites_of(habits), partner->id) &&
+	    site_of(habits, usage)->words.purpose != WF_FOR_DATA)
+		return is_inside_job(habits, usage) ? FOR_HELD : FOR_IDLE;
+	if (has_started(thread, partner) != has_started(partner, thread))
+		return has_started(thread, partner) ? FOR_HELD : FOR_IDLE;
+	return theirs && is_inside_job(habits, theirs) && !is_inside_job(habits, usage) ? FOR_IDLE
+											: FOR_HELD;
+}
+
+/* Whether a thread had nothing to do, as far as its site shows. */
+static bool is_unemployed(const struct wf_habits *habits, uint32_t thread, uint64_t time)
+{
+	struct wf_stretch span = wf_store_span_at(habits->evidence->store, thread, time);
+	enum wf_span_kind kind = wf_store_state(habits->evidence->store, span.value)->kind;
+
+	if (kind != WF_BLOCKED)
+		return kind == WF_UNBORN;
+
+	enum wf_purpose purpose = wf_purpose_of(sites_of(habits), span.value);
+
+	return purpose == WF_FOR_WORK || purpose == WF_FOR_CALLER ||
+	       (purpose <= WF_FOR_DATA &&
+		wf_end_of(sites_of(habits), thread, span.value) != WF_END_ASKS);
+}
+
+/* The first waker that was not itself waiting at that spot. */
+static const struct wf_hop *behind_equals(const struct wf_habits *habits,
+					  const struct wf_usage *usage, uint32_t id, uint64_t time)
+{
+	struct wf_store *store = habits->evidence->store;
+	const struct wf_state *own = wf_store_state(store, id), *state = own;
+
+	for (int passed = 0; passed < LONGEST_CONVOY && wf_state_waker(store, state); passed++) {
+		uint32_t next = wf_store_span_at(store, wf_state_waker(store, state), time).value;
+
+		if (wf_store_state(store, next)->kind != WF_BLOCKED ||
+		    wf_site_of(sites_of(habits), next)->spot != usage->key.spot)
+			break;
+		state = wf_store_state(store, next);
+		if (!passed && (state->resource == own->resource ||
+				(site_of(habits, usage)->flags & WF_RULE_OWN_WORD)))
+			wf_habit_of(habits, usage)->handed_on++;
+	}
+	return wf_state_hop(store, state);
+}
+
+static enum vote vote_at(const struct wf_habits *habits, const struct wf_usage *usage,
+			 uint32_t state, uint64_t time)
+{
+	const struct wf_evidence *evidence = habits->evidence;
+	const struct wf_site *site = site_of(habits, usage);
+	const struct wf_hop *hop = behind_equals(habits, usage, state, time);
+	bool is_first_thread = wf_traced_thread(evidence, usage->key.thread) ==
+			       wf_host_summary(evidence->host)->target;
+	bool is_traced = wf_is_user_hop(hop) && wf_traced_thread(evidence, hop->key.thread);
+
+	wf_habit_of(habits, usage)->asks |=
+		is_traced && wakes_in_return(habits, usage, hop->thread);
+	if (site->is_runtimes || (site->hints & WF_MEANS_WORK))
+		return FOR_IDLE;
+	if (site->hints & WF_MEANS_RESULT)
+		return FOR_HELD;
+	if (site->words.purpose == WF_FOR_EVENTS && !is_inside_job(habits, usage))
+		return FOR_IDLE;
+	if (is_first_thread && wf_trace_fact(evidence->diagnosis->trace, "command"))
+		return FOR_HELD;
+	if (!is_traced)
+		return site->words.purpose == WF_FOR_DATA || is_first_thread ? FOR_HELD : FOR_IDLE;
+
+	struct wf_usage_key same_spot = { hop->key.thread, usage->key.spot };
+	const struct wf_usage *rest = rest_beside(habits, usage);
+
+	/* It is one of those who take turns there, so it was busy with what this one waits for. */
+	if (site->program && wf_table_get(&sites_of(habits)->usages, &same_spot))
+		return is_unemployed(habits, hop->key.thread, time) ? FOR_IDLE : FOR_HELD;
+	if (rest && takes_requests(habits, rest) && is_inside_job(habits, usage))
+		return FOR_HELD;
+	return wakes_in_return(habits, usage, hop->thread)
+		       ? judge_partners(habits, usage, hop->thread)
+		       : FOR_IDLE;
+}
+
+static void judge_thread(struct wf_habits *habits, uint32_t thread)
+{
+	struct wf_store *store = habits->evidence->store;
+
+	for (struct wf_stretch span = { 0 }; wf_next_blocked(store, thread, &span);) {
+		const struct wf_state *state = wf_store_state(store, span.value);
+
+		if (wf_purpose_of(sites_of(habits), span.value) > WF_FOR_DATA || !state->hop ||
+		    wf_timed_out(sites_of(habits), state))
+			continue;
+
+		const struct wf_usage *usage = wf_usage_of(sites_of(habits), thread, span.value);
+		struct wf_habit *habit = wf_habit_of(habits, usage);
+		uint64_t spacing = usage->ns / INSTANTS + 1, length = span.end - span.start;
+
+		/* The first is in the middle of the first wait, so that each habit gets one. */
+		habit->next_instant =
+			habit->instants ? habit->next_instant : WF_MIN(length, spacing) / 2;
+		for (; habit->next_instant < length;
+		     habit->next_instant += spacing, habit->instants++)
+			habit->votes += vote_at(habits, usage, span.value,
+						span.start + habit->next_instant);
+		habit->next_instant -= length;
+	}
+}
+
+/* A semaphore that its waiters pass on is a lock. A queue's threads may do that too, but have no
+ * rest. */
+static bool serves_as_lock(const struct wf_habits *habits, const struct wf_usage *usage)
+{
+	const struct wf_site *site = site_of(habits, usage);
+	const struct wf_habit *habit = wf_habit_of(habits, usage);
+
+	return (site->flags & WF_RULE_COUNTS) && !site->is_runtimes &&
+	       !(site->hints & WF_MEANS_WORK) && habit->handed_on &&
+	       (!(site->flags & WF_RULE_OWN_WORD) || rest_beside(habits, usage));
+}
+
+/* The threads at a spot do the same, and a pool's vote is surer than one thread's. */
+static void pool_votes(struct wf_habits *habits)
+{
+	struct tally {
+		uint64_t instants, handed_on;
+	};
+	WF_SCOPED(wf_drop_memory)
+	struct tally *by_spot = wf_alloc(sites_of(habits)->spots.count + 1, sizeof(*by_spot));
+
+	if (!by_spot)
+		return;
+	wf_vec_for_each(usage, &sites_of(habits)->usages) {
+		by_spot[usage->key.spot].instants += wf_habit_of(habits, usage)->instants;
+		if (serves_as_lock(habits, usage))
+			by_spot[usage->key.spot].handed_on += wf_habit_of(habits, usage)->handed_on;
+	}
+	wf_vec_for_each(usage, &sites_of(habits)->usages) {
+		struct tally tally = by_spot[usage->key.spot];
+
+		wf_habit_of(habits, usage)->is_lock =
+			wf_habit_of(habits, usage)->instants &&
+			(site_of(habits, usage)->flags & WF_RULE_COUNTS) &&
+			tally.handed_on * COMPANY_DIVISOR >= tally.instants &&
+			(rest_beside(habits, usage) || serves_as_lock(habits, usage));
+	}
+}
+
+void wf_learn_habits(struct wf_habits *habits)
+{
+	const struct wf_evidence *evidence = habits->evidence;
+
+	habits->by_usage = wf_alloc(evidence->sites.usages.count + 1, sizeof(*habits->by_usage));
+	if (!habits->by_usage)
+		return;
+	learn_routines(habits);
+	for (uint32_t id = 0; id < evidence->store->histories.count; id++)
+		if (wf_traced_thread(evidence, id))
+			count_wakings(habits, wf_traced_thread(evidence, id));
+	for (uint32_t id = 0; id < evidence->store->histories.count; id++)
+		if (wf_traced_thread(evidence, id) && !wf_traced_thread(evidence, id)->kernel)
+			judge_thread(habits, id);
+	pool_votes(habits);
 }
 
 void wf_habits_free(struct wf_habits *habits)
 {
-	wf_table_free(&habits->wakings.table);
-	wf_vec_free(&habits->main_holders);
+	free(habits->by_usage);
+	wf_vec_free(&habits->routines);
+	wf_table_free(&habits->wakings);
 }

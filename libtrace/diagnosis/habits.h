@@ -1,50 +1,56 @@
-/* How groups of threads treat each other in the whole trace, whatever is shown. */
+/*
+ * A condition variable, a pipe or a poll may be a wait for work or for a result. Where its site
+ * does not say which, this goes by how the threads treat each other in the whole trace.
+ */
 #ifndef WF_HABITS_H
 #define WF_HABITS_H
 
 #include "evidence.h"
-#include "libtrace/chains/instants.h"
 
-/* Sums keyed by a pair of groups. */
-struct wf_name_pair {
-	struct wf_name_pair_key {
-		wf_name first, second;
+/* Of one thread at one spot. */
+struct wf_habit {
+	int32_t votes; /* above 0, its waits there hold work up */
+	uint8_t instants, handed_on;
+	bool asks; /* it wakes its wakers in return */
+	bool is_lock;
+	uint64_t next_instant;
+};
+
+struct wf_waking_count {
+	struct wf_waking_count_key {
+		uint32_t waker;
+		wf_name woken; /* a group */
 	} key;
-	uint64_t sum;
+	uint64_t count;
 };
 
-struct wf_name_pairs {
-	WF_TABLE(struct wf_name_pair) table;
+/* The ids of two of a thread's usages, or 0. */
+struct wf_routine {
+	uint32_t rest;	    /* where it most often sleeps or takes requests */
+	uint32_t open_wait; /* where it most often waits for another thread, to no known purpose */
 };
 
-/* Who held the CPU during a runnable time, or a part of one. */
-struct wf_holding {
-	wf_name group; /* 0 if it was idle, or that is not known */
-	bool idle;
-	uint64_t ns;
-};
-
-/* All zeros is empty. */
-struct wf_holdings {
-	WF_VEC(struct wf_holding) parts;
-	bool estimated;
-	uint64_t spent; /* tenures looked at, beyond each wait's own allowance */
-	struct wf_instants instants;
-};
-
-/* Replaces the parts. */
-void wf_find_holdings(const struct wf_evidence *evidence, int32_t cpu, uint64_t from, uint64_t to,
-		      struct wf_holdings *holdings);
-void wf_holdings_free(struct wf_holdings *holdings);
-
+/* Set `evidence`, and leave the rest zero. */
 struct wf_habits {
-	struct wf_name_pairs wakings; /* how often the first ended a wait of the second */
-	WF_VEC(wf_name) main_holders; /* by group: who kept it off a CPU most */
+	struct wf_evidence *evidence;
+	struct wf_habit *by_usage;
+	WF_VEC(struct wf_routine) routines; /* by thread */
+	WF_TABLE(struct wf_waking_count) wakings;
 };
 
-struct wf_habits wf_learn_habits(const struct wf_evidence *evidence);
+/* Check the memory after it. */
+void wf_learn_habits(struct wf_habits *habits);
 void wf_habits_free(struct wf_habits *habits);
 
-uint64_t wf_name_pairs_sum(const struct wf_name_pairs *pairs, wf_name first, wf_name second);
+static inline struct wf_habit *wf_habit_of(const struct wf_habits *habits,
+					   const struct wf_usage *usage)
+{
+	return &habits->by_usage[usage - habits->evidence->sites.usages.items];
+}
+
+static inline bool wf_habit_holds(const struct wf_habit *habit)
+{
+	return habit->votes > 0 || habit->is_lock;
+}
 
 #endif

@@ -1,9 +1,10 @@
 #include <json-c/json.h>
 
-#include <wakeflame/bytes.h>
 #include <wakeflame/json.h>
 #include <wakeflame/text.h>
 
+#include "advice.h"
+#include "changes.h"
 #include "wording.h"
 #include "writers.h"
 
@@ -29,7 +30,10 @@ static void set_resource(struct json_object *object, const struct wf_diagnosis *
 			 const struct wf_finding *finding, enum wf_label_place place)
 {
 	const struct wf_cause *cause = wf_cause_at(diagnosis, finding->key.cause);
-	wf_name label = finding->labels.at[place] ?: finding->labels.at[place + 1];
+	const struct wf_label *labels = &finding->story.labels[place];
+	wf_name label = labels[0].name && !labels[0].is_example ? labels[0].name
+			: labels[1].is_example			? 0
+								: labels[1].name;
 
 	if (place == WF_END_RESOURCE && cause->stall)
 		label = cause->stall;
@@ -38,53 +42,41 @@ static void set_resource(struct json_object *object, const struct wf_diagnosis *
 						       : text_or_null(diagnosis, label));
 }
 
+static void set_site(struct json_object *object, const struct wf_diagnosis *diagnosis,
+		     const struct wf_site_words *words)
+{
+	wf_json_set_text(object, "site",
+			 words->call ? wf_site_text(diagnosis->trace, words).text : NULL);
+}
+
 /* The last waker is the cause's group, and not a step on the way to it. */
 static void set_cause(struct json_object *object, const struct wf_diagnosis *diagnosis,
 		      const struct wf_finding *finding)
 {
+	const struct wf_story *story = &finding->story;
 	const struct wf_cause *cause = wf_cause_at(diagnosis, finding->key.cause);
-	bool ends_at_disk_user = cause->kind == WF_CAUSE_CALL && cause->holder;
-	struct wf_names wakers = wf_cause_via(diagnosis, cause);
+	wf_name holder = cause->holder ?: story->holder;
+	struct wf_names wakers = wf_names_of(diagnosis, cause->group ? story->route.via : 0);
 	struct json_object *via = json_object_new_array(), *end = json_object_new_object();
-	wf_name group = wakers.count && !ends_at_disk_user ? wf_names_at(wakers, wakers.count - 1)
-							   : cause->holder;
 
-	for (size_t i = 0; i + !ends_at_disk_user < wakers.count; i++)
-		wf_json_append(
-			via, wf_json_text(wf_trace_text(diagnosis->trace, wf_names_at(wakers, i))));
-	wf_json_set_text(end, "group", text_or_null(diagnosis, group));
-	wf_json_set_text(end, "site", text_or_null(diagnosis, ends_at_disk_user ? 0 : cause->call));
+	for (size_t i = 0; i < wakers.count; i++)
+		if (i + 1 < wakers.count || holder || wf_names_at(wakers, i) == story->route.held)
+			wf_json_append(via, wf_json_text(wf_trace_text(diagnosis->trace,
+								       wf_names_at(wakers, i))));
+	wf_json_set_text(end, "group",
+			 text_or_null(diagnosis, holder
+							 ?: wakers.count ? cause->group
+									 : 0));
+	if (cause->kind == WF_CAUSE_RUNNING)
+		wf_json_set_text(
+			end, "site",
+			text_or_null(diagnosis, story->code.function ?: story->code.innermost));
+	else
+		set_site(end, diagnosis, holder ? &(struct wf_site_words){ 0 } : &story->route.end);
 	set_resource(end, diagnosis, finding, WF_END_RESOURCE);
 	wf_json_set_text(end, "machine", NULL);
 	wf_json_set(object, "via", via);
 	wf_json_set(object, "cause", end);
-}
-
-static struct json_object *options_of(const struct wf_diagnosis *diagnosis,
-				      const struct wf_finding *finding)
-{
-	WF_SCOPED(wf_drop_memory)
-	char *name = wf_text_clean(wf_trace_text(diagnosis->trace, finding->key.group));
-	WF_SCOPED(wf_buffer_free) struct wf_buffer pattern = { 0 };
-	struct json_object *words = json_object_new_array();
-	static const char any_number[] = "[0-9]+";
-
-	wf_vec_push(&pattern, '^');
-	for (const char *at = name; at && *at; at++) {
-		if (*at == '*' && diagnosis->groups.items[finding->key.group].is_pool) {
-			wf_buffer_add(&pattern, any_number, strlen(any_number));
-			continue;
-		}
-		if (strchr("\\^$.[|()*+?{", *at))
-			wf_vec_push(&pattern, '\\');
-		wf_vec_push(&pattern, *at);
-	}
-	if (finding->outside_target)
-		wf_json_append(words, wf_json_text("--all"));
-	wf_json_append(words, wf_json_text("--comm"));
-	if (wf_vec_push(&pattern, '$') && wf_vec_push(&pattern, '\0'))
-		wf_json_append(words, wf_json_text((const char *)pattern.items));
-	return words;
 }
 
 static struct json_object *describe(const struct wf_diagnosis *diagnosis,
@@ -92,24 +84,25 @@ static struct json_object *describe(const struct wf_diagnosis *diagnosis,
 {
 	const struct wf_group_totals *group = &diagnosis->groups.items[finding->key.group];
 	struct json_object *object = json_object_new_object();
+	WF_SCOPED(wf_words_free) struct wf_words options = wf_finding_options(diagnosis, finding);
 
 	wf_json_set_text(object, "class", finding->key.class == WF_FINDING_HELD ? "held" : "idle");
 	wf_json_set_text(object, "group", wf_trace_text(diagnosis->trace, finding->key.group));
 	wf_json_set(object, "threads", json_object_new_uint64(group->threads));
 	wf_json_set(object, "ns", json_object_new_uint64(finding->ns));
-	wf_json_set(object, "share",
-		    json_object_new_double((double)finding->ns / (double)group->ns));
+	wf_json_set(object, "share", json_object_new_double(wf_finding_share(diagnosis, finding)));
 	wf_json_set(object, "waits", json_object_new_uint64(finding->waits.count));
 	set_percentile(object, "median_ns", finding, 50);
 	set_percentile(object, "p99_ns", finding, 99);
 	set_percentile(object, "max_ns", finding, 100);
-	wf_json_set_text(object, "site", text_or_null(diagnosis, finding->site));
+	set_site(object, diagnosis, &finding->story.route.own);
 	set_resource(object, diagnosis, finding, WF_OWN_RESOURCE);
 	set_cause(object, diagnosis, finding);
-	wf_json_set(object, "inferred", json_object_new_boolean(false));
+	wf_json_set(object, "inferred",
+		    json_object_new_boolean(wf_finding_doubts(finding, WF_DOUBT_INFERRED)));
 	wf_json_set(object, "estimated", json_object_new_boolean(finding->estimated));
 	wf_json_set_text(object, "text", wf_finding_text(diagnosis, finding).text);
-	wf_json_set(object, "options", options_of(diagnosis, finding));
+	wf_json_set(object, "options", wf_json_texts(options.items, options.count));
 	return object;
 }
 
@@ -135,6 +128,30 @@ static struct json_object *list_critical_parts(const struct wf_diagnosis *diagno
 	return parts;
 }
 
+static struct json_object *describe_changes(const struct wf_diagnosis *diagnosis)
+{
+	WF_SCOPED(wf_changes_free) struct wf_changes changes = wf_find_changes(diagnosis);
+	struct json_object *object = json_object_new_object(), *list = json_object_new_array();
+
+	wf_vec_for_each(change, &changes.list) {
+		struct json_object *row = json_object_new_object();
+
+		wf_json_set_text(
+			row, "group",
+			wf_trace_text(change->diagnosis->trace, change->finding->key.group));
+		wf_json_set(row, "ns", json_object_new_uint64(change->ns));
+		wf_json_set(row, "base_ns", json_object_new_uint64(change->base_ns));
+		wf_json_set_text(row, "text",
+				 wf_finding_text(change->diagnosis, change->finding).text);
+		wf_json_append(list, row);
+	}
+	wf_json_set(object, "held_ns", json_object_new_uint64(changes.held_ns));
+	wf_json_set(object, "base_held_ns", json_object_new_uint64(changes.base_held_ns));
+	wf_json_set(object, "growth_percent", json_object_new_double(wf_growth_percent(&changes)));
+	wf_json_set(object, "changes", list);
+	return object;
+}
+
 void wf_diagnosis_write_json(const struct wf_diagnosis *diagnosis, const struct wf_notes *warnings,
 			     const char *filters, FILE *out)
 {
@@ -146,7 +163,7 @@ void wf_diagnosis_write_json(const struct wf_diagnosis *diagnosis, const struct 
 	wf_vec_for_each(finding, &diagnosis->findings) {
 		if (finding->key.class == WF_FINDING_TRACING)
 			tracing_ns += finding->ns;
-		else
+		else if (finding->key.class != WF_FINDING_FOLDED)
 			wf_json_append(findings, describe(diagnosis, finding));
 	}
 	wf_notes_add_all(&notes, warnings, NULL);
@@ -154,10 +171,14 @@ void wf_diagnosis_write_json(const struct wf_diagnosis *diagnosis, const struct 
 		wf_notes_add(&notes,
 			     "%s of the waiting was tracing's own cost, and is in no finding",
 			     wf_duration_text(tracing_ns).text);
+	if (wf_recording_advice(diagnosis))
+		wf_notes_add(&notes, "%s", wf_recording_advice(diagnosis));
 	wf_json_set(document, "findings", findings);
 	wf_json_set(document, "warnings", wf_json_texts(notes.items, notes.count));
 	if (diagnosis->critical_ns)
 		wf_json_set(document, "critical_path", list_critical_parts(diagnosis));
+	if (diagnosis->base)
+		wf_json_set(document, "base", describe_changes(diagnosis));
 	if (filters && *filters)
 		wf_json_set_text(document, "filters", filters);
 	wf_json_write(out, document, true);

@@ -41,19 +41,19 @@ void wf_steal_add_idle(struct wf_steal *steal, const struct wf_span *span)
 		periods->items[i].idle += overlap(&periods->items[i], span->start, span->end);
 }
 
-void wf_steal_add_running(struct wf_steal *steal, const struct wf_slice *slice,
-			  bool is_first_thread, bool outside_target)
+void wf_steal_add_running(struct wf_steal *steal, const struct wf_slice *slice, bool outside_target)
 {
 	struct wf_steal_periods *periods = periods_of(steal, slice->cpu);
 
 	for (size_t i = periods ? periods->count : 0;
 	     i-- > 0 && periods->items[i].end > slice->start;) {
 		struct wf_steal_exposure_key key = { slice->cpu, (uint32_t)i, slice->name,
-						     is_first_thread };
+						     slice->thread->id };
 		struct wf_steal_exposure *exposure = wf_table_put(&steal->exposures, &key);
 
 		if (!exposure)
 			return;
+		exposure->thread = slice->thread;
 		exposure->outside_target |= outside_target;
 		exposure->ns += overlap(&periods->items[i], slice->start, slice->end);
 	}

@@ -16,14 +16,15 @@ struct wf_steal_periods {
 	size_t count, capacity;
 };
 
-/* How long the threads of one name ran in one period. */
+/* How long a thread ran under one name in one period. */
 struct wf_steal_exposure {
 	struct wf_steal_exposure_key {
 		int32_t cpu;
 		uint32_t period;
 		wf_name name;
-		uint32_t is_first_thread;
+		uint32_t thread;
 	} key;
+	const struct wf_thread *thread;
 	uint64_t ns;
 	bool outside_target;
 };
@@ -37,7 +38,7 @@ struct wf_steal {
 void wf_steal_add_event(struct wf_steal *steal, const struct wf_event *event, uint64_t trace_start);
 void wf_steal_add_idle(struct wf_steal *steal, const struct wf_span *span);
 void wf_steal_add_running(struct wf_steal *steal, const struct wf_slice *slice,
-			  bool is_first_thread, bool outside_target);
+			  bool outside_target);
 /* Once the trace has ended. */
 uint64_t wf_steal_share(const struct wf_steal *steal, const struct wf_steal_exposure *exposure);
 void wf_steal_free(struct wf_steal *steal);

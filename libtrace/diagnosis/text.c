@@ -2,13 +2,20 @@
 
 #include <wakeflame/text.h>
 
+#include "advice.h"
+#include "changes.h"
 #include "wording.h"
 #include "writers.h"
 
 #define CRITICAL_ROWS 6
-#define HOLD_UP_ROWS 8
-#define IDLE_ROWS 4
+#define HELD_ROWS 5
+#define RARE_ROWS 2
+#define IDLE_ROWS 3
 #define TRACING_ROWS 2
+#define LONGEST_ROWS 3
+#define CHANGE_ROWS 6
+#define NOTABLE_CPU_PERCENT 5
+#define NOTABLE_TRACING_PERCENT 1
 /* A cause that explains less than this part of its table is noise. */
 #define SMALLEST_PERCENT 0.5
 #define OWN_ROW_PERCENT 5
@@ -35,6 +42,36 @@ static void write_times(const struct wf_times *times, FILE *out)
 	fputc('\n', out);
 }
 
+/* NULL if nothing held work up. */
+static const struct wf_finding *first_that_matters(const struct wf_diagnosis *diagnosis)
+{
+	wf_vec_for_each(finding, &diagnosis->findings)
+		if (wf_finding_matters(diagnosis, finding))
+			return finding;
+	return NULL;
+}
+
+/* Where nothing held work up, or the threads ran for longer than the first finding took. */
+static void write_cpu_users(const struct wf_diagnosis *diagnosis, FILE *out)
+{
+	const struct wf_finding *first = first_that_matters(diagnosis);
+	uint64_t running = diagnosis->times.of_kind[WF_RUNNING];
+
+	for (int i = 0; i < WF_CPU_USERS; i++) {
+		const struct wf_cpu_user *user = &diagnosis->cpu_users[i];
+
+		if (wf_percent(user->ns, running) < NOTABLE_CPU_PERCENT ||
+		    (first && user->ns < first->ns))
+			break;
+		fprintf(out, "%10s  ", wf_duration_text(user->ns).text);
+		wf_write_text(out, wf_trace_text(diagnosis->trace, user->group));
+		fprintf(out, " ran, with %.0f%% of the CPU time%s", wf_percent(user->ns, running),
+			user->code.innermost ? ", mostly in " : "");
+		wf_write_text(out, wf_code_text(diagnosis->trace, &user->code).text);
+		fputc('\n', out);
+	}
+}
+
 static void write_overview(const struct wf_diagnosis *diagnosis, FILE *out)
 {
 	const struct wf_times *first = &diagnosis->first_thread_times, *all = &diagnosis->times;
@@ -56,6 +93,7 @@ static void write_overview(const struct wf_diagnosis *diagnosis, FILE *out)
 			"  The hypervisor took %s, %.0f%% of all the CPUs' time in the trace "
 			"(steal).\n",
 			wf_duration_text(diagnosis->steal_ns).text, steal_percent);
+	write_cpu_users(diagnosis, out);
 	/* Where steal is a large part, the program's own code is not the place to look first. */
 	if (really_running(leading) > wf_times_sum(leading) / 2 &&
 	    leading->stolen < really_running(leading) / 4)
@@ -123,54 +161,96 @@ static void write_critical_path(const struct wf_diagnosis *diagnosis, FILE *out)
 	wf_table_free(&rows);
 }
 
-static void write_findings(const struct wf_diagnosis *diagnosis, enum wf_finding_class class,
-			   size_t rows, FILE *out)
+static void write_finding(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding,
+			  FILE *out)
 {
-	uint64_t total = 0, written = 0;
-
-	wf_vec_for_each(finding, &diagnosis->findings)
-		total += finding->key.class == class ? finding->ns : 0;
-	wf_vec_for_each(finding, &diagnosis->findings) {
-		if (finding->key.class != class || !rows ||
-		    (written && wf_percent(finding->ns, total) < SMALLEST_PERCENT))
-			continue;
-		fprintf(out, "%10s  ", wf_duration_text(finding->ns).text);
-		wf_write_text(out, wf_finding_text(diagnosis, finding).text);
-		fputc('\n', out);
-		written += finding->ns;
-		rows--;
-	}
-	if (written < total)
-		fprintf(out, "%10s  in smaller parts\n", wf_duration_text(total - written).text);
+	fprintf(out, "%10s  ", wf_duration_text(finding->ns).text);
+	wf_write_text(out, wf_finding_text(diagnosis, finding).text);
+	fputc('\n', out);
 }
 
+static uint64_t sum_class(const struct wf_diagnosis *diagnosis, enum wf_finding_class class)
+{
+	uint64_t sum = 0;
+
+	wf_vec_for_each(finding, &diagnosis->findings)
+		sum += finding->key.class == class ? finding->ns : 0;
+	return sum;
+}
+
+static void write_rest(uint64_t ns, FILE *out)
+{
+	if (ns)
+		fprintf(out, "%10s  in other parts, which --json lists\n",
+			wf_duration_text(ns).text);
+}
+
+/* A rare stall gets a row however many larger findings there are. */
 static void write_held(const struct wf_diagnosis *diagnosis, FILE *out)
 {
-	write_findings(diagnosis, WF_FINDING_HELD, HOLD_UP_ROWS, out);
+	uint64_t left = sum_class(diagnosis, WF_FINDING_HELD);
+	size_t rows = 0, rare_rows = 0;
+
+	wf_vec_for_each(finding, &diagnosis->findings) {
+		if (!wf_finding_matters(diagnosis, finding) ||
+		    (rows++ >= HELD_ROWS && (!finding->is_rare || rare_rows++ >= RARE_ROWS)))
+			continue;
+		write_finding(diagnosis, finding, out);
+		left -= finding->ns;
+	}
+	if (rows)
+		write_rest(left, out);
+	else
+		fprintf(out, "  Nothing held work up for long: all such waits came to %s.\n",
+			wf_duration_text(left).text);
 }
 
 static void write_tracing(const struct wf_diagnosis *diagnosis, FILE *out)
 {
-	write_findings(diagnosis, WF_FINDING_TRACING, TRACING_ROWS, out);
+	size_t rows = 0;
+
+	wf_vec_for_each(finding, &diagnosis->findings)
+		if (finding->key.class == WF_FINDING_TRACING &&
+		    wf_percent(finding->ns, diagnosis->window_ns) >= NOTABLE_TRACING_PERCENT &&
+		    rows++ < TRACING_ROWS)
+			write_finding(diagnosis, finding, out);
 }
 
+/* A whole machine has many threads that never woke, and they would fill the table. */
 static void write_idle(const struct wf_diagnosis *diagnosis, FILE *out)
 {
-	write_findings(diagnosis, WF_FINDING_IDLE, IDLE_ROWS, out);
+	uint64_t total = sum_class(diagnosis, WF_FINDING_IDLE), left = total;
+	bool skips_parked = false;
+	size_t rows = 0;
+
+	wf_vec_for_each(finding, &diagnosis->findings)
+		skips_parked |= finding->key.class == WF_FINDING_IDLE && !finding->never_ends &&
+				!diagnosis->has_target;
+	wf_vec_for_each(finding, &diagnosis->findings) {
+		if (finding->key.class != WF_FINDING_IDLE || rows == IDLE_ROWS ||
+		    (skips_parked && (finding->never_ends ||
+				      diagnosis->groups.items[finding->key.group].is_kernel)) ||
+		    (rows && wf_percent(finding->ns, total) < SMALLEST_PERCENT))
+			continue;
+		write_finding(diagnosis, finding, out);
+		left -= finding->ns;
+		rows++;
+	}
+	write_rest(left, out);
 }
 
 static void write_longest(const struct wf_diagnosis *diagnosis, FILE *out)
 {
-	for (size_t i = 0; i < WF_LONGEST_WAITS && diagnosis->longest[i].length; i++) {
+	for (size_t i = 0;
+	     i < LONGEST_ROWS && diagnosis->longest[i].length && first_that_matters(diagnosis);
+	     i++) {
 		const struct wf_long_wait *wait = &diagnosis->longest[i];
 		uint64_t from = wait->start, to = from + wait->length;
 
 		fprintf(out, "%10s  ", wf_duration_text(wait->length).text);
 		wf_write_text(out, wf_trace_text(diagnosis->trace, wait->name));
 		fputs(" waited ", out);
-		wf_write_text(
-			out,
-			wf_cause_text(diagnosis, wait->group, wait->cause, &wait->labels).text);
+		wf_write_text(out, wf_story_text(diagnosis, wait->group, &wait->story).text);
 		fprintf(out,
 			"\n%12s%s--tid %d --from %" PRIu64 ".%09" PRIu64 " --to %" PRIu64
 			".%09" PRIu64 "\n",
@@ -179,19 +259,82 @@ static void write_longest(const struct wf_diagnosis *diagnosis, FILE *out)
 	}
 }
 
+static void write_changes(const struct wf_diagnosis *diagnosis, FILE *out)
+{
+	if (!diagnosis->base)
+		return;
+
+	WF_SCOPED(wf_changes_free) struct wf_changes changes = wf_find_changes(diagnosis);
+	uint64_t larger =
+		WF_MAX(WF_MAX(changes.held_ns, changes.base_held_ns), changes.least_base_ns);
+
+	fprintf(out, "  Held time went from %s to %s (%+.0f%%).\n",
+		wf_duration_text(changes.base_held_ns).text, wf_duration_text(changes.held_ns).text,
+		wf_growth_percent(&changes));
+	for (size_t i = 0; i < WF_MIN(changes.list.count, CHANGE_ROWS); i++) {
+		const struct wf_change *change = &changes.list.items[i];
+
+		if (wf_percent(wf_change_size(change), larger) < SMALLEST_PERCENT)
+			break;
+		fprintf(out,
+			"%10s  %s, from %s to %s: ", wf_duration_text(wf_change_size(change)).text,
+			change->ns > change->base_ns ? "grew" : "shrank",
+			wf_duration_text(change->base_ns).text, wf_duration_text(change->ns).text);
+		wf_write_text(out,
+			      wf_trace_text(change->diagnosis->trace, change->finding->key.group));
+		fputs(" waited ", out);
+		wf_write_text(out, wf_story_text(change->diagnosis, change->finding->key.group,
+						 &change->finding->story)
+					   .text);
+		fputc('\n', out);
+	}
+}
+
+static void write_for_shell(const char *word, FILE *out)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";
+	const char *quote = word[strspn(word, plain)] ? "'" : "";
+
+	fprintf(out, " %s", quote);
+	for (; *word; word++)
+		fprintf(out, *word == '\'' ? "'\\'%c" : "%c", *word);
+	fputs(quote, out);
+}
+
+static void write_next(const struct wf_diagnosis *diagnosis, FILE *out)
+{
+	const char *advice = wf_recording_advice(diagnosis);
+
+	if (advice)
+		fprintf(out, "  %s\n", advice);
+	if (!diagnosis->file)
+		return;
+
+	WF_SCOPED(wf_words_free)
+	struct wf_words words = wf_next_command(diagnosis, first_that_matters(diagnosis));
+
+	fputc(' ', out);
+	wf_vec_for_each(word, &words)
+		write_for_shell(*word, out);
+	fputc('\n', out);
+}
+
 void wf_diagnosis_sections(const struct wf_diagnosis *diagnosis, struct wf_sections *sections)
 {
 	static const struct {
 		const char *heading;
 		void (*write)(const struct wf_diagnosis *diagnosis, FILE *out);
 	} kinds[] = {
+		{ "What changed since the base", write_changes },
 		{ "The critical path, with the most that removing each part could gain",
 		  write_critical_path },
-		{ "Where the time went", write_overview },
 		{ "What held work up", write_held },
+		{ "Where the time went", write_overview },
 		{ "Tracing's own cost, which is not the program's", write_tracing },
 		{ "Voluntary sleeps, and threads waiting for work", write_idle },
 		{ "Longest waits, with the options that isolate each in any view", write_longest },
+		{ "The next look", write_next },
 	};
 
 	for (size_t i = 0; i < WF_COUNT(kinds) && wf_times_sum(&diagnosis->times); i++) {

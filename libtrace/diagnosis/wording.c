@@ -6,9 +6,19 @@
 
 #define ARROW " \u2190 "
 #define LONGEST_DETAIL 400
-#define LONGEST_LABEL 200
+#define LONGEST_NAME 200
+/* With fewer waits than this, the 99th percentile is the longest. */
+#define WAITS_FOR_A_PERCENTILE 100
 
-static WF_PRINTF(2, 3) void append(struct wf_sentence *sentence, const char *format, ...)
+struct telling {
+	struct wf_sentence sentence;
+	const struct wf_trace *trace;
+	const struct wf_story *story;
+	const struct wf_cause *cause;
+	wf_name waiter;
+};
+
+void wf_append(struct wf_sentence *sentence, const char *format, ...)
 {
 	size_t length = strlen(sentence->text);
 	va_list args;
@@ -18,109 +28,322 @@ static WF_PRINTF(2, 3) void append(struct wf_sentence *sentence, const char *for
 	va_end(args);
 }
 
-static void append_label(struct wf_sentence *sentence, const struct wf_trace *trace,
-			 const char *before, wf_name label)
+/* Appends nothing for the name 0. */
+static void append_name(struct wf_sentence *sentence, const struct wf_trace *trace,
+			const char *before, wf_name name)
+{
+	const char *text = wf_trace_text(trace, name);
+
+	if (name)
+		wf_append(sentence, "%s%.*s%s", before, LONGEST_NAME, text,
+			  strlen(text) <= LONGEST_NAME ? ""
+			  : *text == '['	       ? "...]"
+						       : "...");
+}
+
+bool wf_label_has_name(const struct wf_trace *trace, wf_name label)
 {
 	const char *text = wf_trace_text(trace, label);
 
-	if (label)
-		append(sentence, "%s%.*s%s", before, LONGEST_LABEL, text,
-		       strlen(text) > LONGEST_LABEL ? "...]" : "");
+	return strchr(text, ' ') && !wf_starts_with(text, "[futex 0x");
 }
 
-/* 0 for a label that only says what kind of thing it is, such as [pipe]. */
-static wf_name with_name(const struct wf_trace *trace, wf_name label)
+/* Returns whether it had anything to say. */
+static bool append_label(struct wf_sentence *sentence, const struct wf_trace *trace,
+			 const char *before, struct wf_label label)
 {
-	return strchr(wf_trace_text(trace, label), ' ') ? label : 0;
+	if (!wf_label_has_name(trace, label.name))
+		return false;
+	append_name(sentence, trace, before, label.name);
+	wf_append(sentence, "%s", label.is_example ? " and others" : "");
+	return true;
 }
 
-static void append_call(struct wf_sentence *sentence, const struct wf_trace *trace,
-			const struct wf_cause *cause, const struct wf_labels *labels)
+static void append_place(struct wf_sentence *sentence, const struct wf_trace *trace,
+			 const struct wf_site_words *words)
 {
-	wf_name resource = with_name(trace, labels->at[WF_END_RESOURCE]),
-		stall = labels->at[WF_END_STALL];
-
-	append(sentence, "%s%s", wf_trace_text(trace, cause->call),
-	       cause->is_disk ? " (disk I/O)" : "");
-	append_label(sentence, trace, " on ", resource);
-	append_label(sentence, trace, resource ? " and " : " on ",
-		     stall == cause->stall || stall == resource ? 0 : stall);
-	append_label(sentence, trace, ", behind the requests of ", cause->holder);
-	append_label(sentence, trace, " on ", cause->stall);
-	if (cause->lacks_waker)
-		append(sentence, " (no waker seen)");
+	append_name(sentence, trace, " in ", words->function ?: words->helper);
 }
 
-struct wf_sentence wf_cause_text(const struct wf_diagnosis *diagnosis, wf_name waiter, uint32_t id,
-				 const struct wf_labels *labels)
+static void append_lock(struct wf_sentence *sentence, const struct wf_trace *trace,
+			const struct wf_site_words *words, struct wf_label label)
 {
-	const struct wf_trace *trace = diagnosis->trace;
-	const struct wf_cause *cause = wf_cause_at(diagnosis, id);
-	const char *holder = wf_trace_text(trace, cause->holder);
-	struct wf_names via = wf_cause_via(diagnosis, cause);
+	bool is_on_file = wf_starts_with(wf_trace_text(trace, label.name), "[lock ");
+
+	if (words->noun || is_on_file)
+		append_name(sentence, trace, "", words->noun ?: words->call);
+	else if (words->helper && words->function)
+		wf_append(sentence, "a lock (%.*s)", LONGEST_NAME,
+			  wf_trace_text(trace, words->helper));
+	else
+		wf_append(sentence, "a lock (%s)", wf_trace_text(trace, words->call));
+	/* The variable of a runtime's own lock is of no interest. */
+	if (!label.is_example && !wf_starts_with(wf_trace_text(trace, words->noun), "the "))
+		append_label(sentence, trace, is_on_file ? " on " : " ", label);
+	append_place(sentence, trace, words);
+}
+
+struct wf_sentence wf_lock_text(const struct wf_trace *trace, const struct wf_site_words *words,
+				wf_name label)
+{
 	struct wf_sentence sentence = { "" };
-	bool is_anonymous = cause->left_out == WF_LEAVES_OUT_ALL;
 
-	if (is_anonymous && cause->kind != WF_CAUSE_BUSY_CPU)
-		append(&sentence, "for other threads");
-	for (size_t i = 0; i < via.count; i++)
-		append(&sentence, "%s%s%s%s", i ? ARROW : "for ",
-		       i == 1 && cause->left_out ? "..." ARROW : "",
-		       wf_names_at(via, i) == waiter ? "another " : "",
-		       wf_trace_text(trace, wf_names_at(via, i)));
+	append_lock(&sentence, trace, words, (struct wf_label){ .name = label });
+	return sentence;
+}
+
+struct wf_sentence wf_site_text(const struct wf_trace *trace, const struct wf_site_words *words)
+{
+	struct wf_sentence sentence = { "" };
+
+	append_name(&sentence, trace, "", words->function ?: words->helper);
+	wf_append(&sentence, *sentence.text ? " (%s)" : "%s", wf_trace_text(trace, words->call));
+	return sentence;
+}
+
+struct wf_sentence wf_code_text(const struct wf_trace *trace, const struct wf_hot_code *code)
+{
+	struct wf_sentence sentence = { "" };
+
+	append_name(&sentence, trace, "", code->innermost);
+	append_name(&sentence, trace, " under ", code->caller);
+	return sentence;
+}
+
+/* Whether the site's noun says what held the thread up. */
+static bool is_obstacle(const struct wf_site_words *words)
+{
+	return words->purpose == WF_FOR_LOCK || (wf_purpose_holds(words->purpose) && words->noun);
+}
+
+static void append_obstacle(struct telling *telling, const struct wf_site_words *words,
+			    enum wf_label_place place)
+{
+	struct wf_sentence *sentence = &telling->sentence;
+
+	if (words->purpose == WF_FOR_LOCK) {
+		append_lock(sentence, telling->trace, words, telling->story->labels[place]);
+		return;
+	}
+	append_name(sentence, telling->trace, "", words->noun);
+	if (words->purpose == WF_FOR_ROOM)
+		wf_append(sentence, " (%s)", wf_trace_text(telling->trace, words->call));
+	append_label(sentence, telling->trace, " ", telling->story->labels[place]);
+	append_place(sentence, telling->trace, words);
+}
+
+static void append_call(struct telling *telling)
+{
+	const struct wf_route *route = &telling->story->route;
+	const struct wf_cause *cause = telling->cause;
+	const struct wf_label *labels = telling->story->labels;
+	struct wf_sentence *sentence = &telling->sentence;
+	wf_name stall = labels[WF_END_STALL].name;
+
+	append_name(sentence, telling->trace, "",
+		    route->end.purpose == WF_FOR_TIME && route->end.noun ? route->end.noun
+									 : cause->call);
+	wf_append(sentence, "%s", route->is_disk || cause->holder ? " (disk I/O)" : "");
+
+	bool has_resource = append_label(sentence, telling->trace, " on ", labels[WF_END_RESOURCE]);
+
+	if (stall != cause->stall && stall != labels[WF_END_RESOURCE].name)
+		append_name(sentence, telling->trace, has_resource ? " and " : " on ", stall);
+	append_place(sentence, telling->trace, &route->end);
+	append_name(sentence, telling->trace, ", behind the requests of ", cause->holder);
+	append_name(sentence, telling->trace, " on ", cause->stall);
+}
+
+/* Returns what is to stand before the next part. */
+static const char *append_link(struct telling *telling, const char *before,
+			       const struct wf_site_words *words, enum wf_label_place place)
+{
+	wf_append(&telling->sentence, "%s", before);
+	append_obstacle(telling, words, place);
+	return words->purpose == WF_FOR_LOCK ? ", held by " : ARROW;
+}
+
+static const char *append_group(struct telling *telling, const char *before, wf_name group,
+				bool is_another)
+{
+	wf_append(&telling->sentence, "%s%s%s", before, is_another ? "another " : "",
+		  wf_trace_text(telling->trace, group));
+	return ARROW;
+}
+
+static void append_route(struct telling *telling, struct wf_names via)
+{
+	const struct wf_route *route = &telling->story->route;
+	const char *before = "for ";
+
+	if (is_obstacle(&route->own))
+		before = append_link(telling, before, &route->own, WF_OWN_RESOURCE);
+	if (!telling->cause->group) {
+		wf_append(&telling->sentence, "%sother threads", before);
+		return;
+	}
+	for (size_t i = 0; i < via.count; i++) {
+		wf_name group = wf_names_at(via, i);
+		bool is_last = i + 1 == via.count;
+
+		if (!i && route->held && !wf_names_include(via, route->held)) {
+			before = append_group(telling, before, route->held,
+					      route->held == telling->waiter);
+			before = append_link(telling, before, &route->hold, WF_HOLD_RESOURCE);
+		}
+		before = append_group(telling,
+				      i == 1 && route->left_out ? ARROW "..." ARROW : before, group,
+				      group == telling->waiter);
+		if (group == route->held)
+			before = append_link(telling, before, &route->hold, WF_HOLD_RESOURCE);
+		if (group == route->held && is_last)
+			append_group(telling, before, group, true);
+	}
+}
+
+static void append_end(struct telling *telling, bool has_route)
+{
+	const struct wf_story *story = telling->story;
+	const struct wf_cause *cause = telling->cause;
+	struct wf_sentence *sentence = &telling->sentence;
+	const char *was = cause->group ? "was" : "were";
+
 	switch ((enum wf_cause_kind)cause->kind) {
 	case WF_CAUSE_CALL:
-		append(&sentence, via.count || is_anonymous ? ARROW : "in ");
-		append_call(&sentence, trace, cause, labels);
+		wf_append(sentence, has_route			     ? ARROW
+				    : is_obstacle(&story->route.end) ? "for "
+								     : "in ");
+		if (is_obstacle(&story->route.end))
+			append_obstacle(telling, &story->route.end, WF_END_RESOURCE);
+		else
+			append_call(telling);
+		wf_append(sentence, "%s",
+			  story->route.timed_out ? ", until its timeout"
+			  : cause->lacks_waker	 ? " (no waker seen)"
+						 : "");
+		break;
+	case WF_CAUSE_RESTING:
+		wf_append(sentence, ", which %s idle in %s", was,
+			  wf_trace_text(telling->trace, cause->call));
 		break;
 	case WF_CAUSE_THROTTLED:
-		append(&sentence, via.count || is_anonymous ? ARROW : "for ");
-		append_label(&sentence, trace, "a CPU quota that was spent, ", cause->stall);
+		wf_append(sentence, has_route ? ARROW : "for ");
+		append_name(sentence, telling->trace, "a CPU quota that was spent, ", cause->stall);
 		break;
 	case WF_CAUSE_RUNNING:
-		append(&sentence, is_anonymous ? ", which were running" : ", which was running");
+		wf_append(sentence, ", which %s running%s%s", was, story->code.innermost ? " " : "",
+			  wf_code_text(telling->trace, &story->code).text);
 		break;
 	case WF_CAUSE_RUNNABLE:
-		append(&sentence, ARROW "a CPU%s%s", cause->holder ? ", mostly held by " : "",
-		       holder);
+		wf_append(sentence, ARROW "a CPU");
+		append_name(sentence, telling->trace, ", mostly held by ", story->holder);
 		break;
 	case WF_CAUSE_UNKNOWN:
-		append(&sentence, ", whose time is unknown");
+		wf_append(sentence, ", whose time is unknown");
 		break;
 	case WF_CAUSE_BUSY_CPU:
-		append(&sentence, "for a CPU%s%s", cause->holder || is_anonymous ? " held by " : "",
-		       is_anonymous ? "other threads" : holder);
+		wf_append(sentence, "for a CPU%s", cause->group ? "" : " held by other threads");
+		append_name(sentence, telling->trace, " held by ", cause->holder);
 		break;
 	case WF_CAUSE_IDLE_CPU:
-		append(&sentence, "for an idle CPU to start it (wake-up latency or steal)");
+		wf_append(sentence, "for an idle CPU to start it (wake-up latency or steal)");
 		break;
 	case WF_CAUSE_STEAL:
-		append(&sentence,
-		       "for the hypervisor, which ran something else (steal, estimated)");
+		wf_append(sentence,
+			  "for the hypervisor, which ran something else (steal, estimated)");
 		break;
 	case WF_CAUSE_TRACING:
-		append(&sentence, "for a fork or exit that perf's events held up");
+		wf_append(sentence, "for a fork or exit that perf's events held up");
+		break;
+	case WF_CAUSE_DEADLOCK:
+		wf_append(sentence, "for locks that nothing let go of, probably a deadlock: %s",
+			  wf_trace_text(telling->trace, cause->function));
 		break;
 	}
-	if (via.count || is_anonymous)
-		append_label(&sentence, trace, "; its own wait was on ",
-			     with_name(trace, labels->at[WF_OWN_RESOURCE]));
-	return sentence;
+}
+
+static void append_own_wait(struct telling *telling)
+{
+	const struct wf_site_words *own = &telling->story->route.own;
+	struct wf_sentence *sentence = &telling->sentence;
+
+	if (is_obstacle(own) ||
+	    (!own->function &&
+	     !wf_label_has_name(telling->trace, telling->story->labels[WF_OWN_RESOURCE].name)))
+		return;
+	wf_append(sentence, "; its own wait was");
+	append_label(sentence, telling->trace, " on ", telling->story->labels[WF_OWN_RESOURCE]);
+	if (own->function)
+		wf_append(sentence, " in %.*s", LONGEST_NAME,
+			  wf_site_text(telling->trace, own).text);
+}
+
+struct wf_sentence wf_story_text(const struct wf_diagnosis *diagnosis, wf_name waiter,
+				 const struct wf_story *story)
+{
+	struct telling telling = {
+		{ "" }, diagnosis->trace, story, wf_cause_at(diagnosis, story->cause), waiter
+	};
+	struct wf_names via = wf_names_of(diagnosis, story->route.via);
+	bool has_route =
+		telling.cause->kind < WF_CAUSE_BUSY_CPU && (via.count || !telling.cause->group);
+
+	if (has_route)
+		append_route(&telling, via);
+	append_end(&telling, has_route);
+	if (has_route)
+		append_own_wait(&telling);
+	return telling.sentence;
+}
+
+static void append_lengths(struct wf_sentence *sentence, const struct wf_finding *finding)
+{
+	const struct wf_lengths *waits = &finding->waits;
+
+	if (!waits->count || finding->key.class != WF_FINDING_HELD || finding->never_ends)
+		return;
+	wf_append(sentence, "; %s%s wait%s", finding->is_rare ? "rare but long, " : "",
+		  wf_count_text(waits->count).text, waits->count > 1 ? "s" : "");
+	if (waits->count == 1)
+		return;
+	wf_append(sentence, ", median %s", wf_duration_text(wf_lengths_percentile(waits, 50)).text);
+	if (waits->count >= WAITS_FOR_A_PERCENTILE)
+		wf_append(sentence, ", p99 %s",
+			  wf_duration_text(wf_lengths_percentile(waits, 99)).text);
+	wf_append(sentence, ", longest %s", wf_duration_text(waits->longest).text);
 }
 
 struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
 				   const struct wf_finding *finding)
 {
+	static const char *const doubts[] = { [WF_DOUBT_TRUNCATED] = "has a truncated stack",
+					      [WF_DOUBT_BEFORE_TRACE] =
+						      "is in waits that began before the trace" };
+	const struct wf_cause *cause = wf_cause_at(diagnosis, finding->key.cause);
 	wf_name group = finding->key.group;
-	double percent = wf_percent(finding->ns, diagnosis->groups.items[group].ns);
+	double percent = 100 * wf_finding_share(diagnosis, finding);
 	struct wf_sentence sentence = { "" };
 
-	append(&sentence, "%s waited %.*f%% of its time %s", wf_trace_text(diagnosis->trace, group),
-	       percent < 1, percent,
-	       wf_cause_text(diagnosis, group, finding->key.cause, &finding->labels).text);
-	if (finding->estimated &&
-	    wf_cause_at(diagnosis, finding->key.cause)->kind != WF_CAUSE_STEAL)
-		append(&sentence, " (estimated)");
+	wf_append(&sentence, "%s waited %.*f%% of %s time %s",
+		  wf_trace_text(diagnosis->trace, group),
+		  percent<1, percent,
+			  wf_names_of(diagnosis, diagnosis->groups.items[group].names).count> 1
+			  ? "their"
+			  : "its",
+		  wf_story_text(diagnosis, group, &finding->story).text);
+	if (finding->never_ends && finding->key.class == WF_FINDING_HELD &&
+	    cause->kind != WF_CAUSE_DEADLOCK)
+		wf_append(&sentence, ", and never got on");
+	if (wf_finding_doubts(finding, WF_DOUBT_INFERRED))
+		wf_append(&sentence, " (inferred)");
+	if (finding->estimated && cause->kind != WF_CAUSE_STEAL)
+		wf_append(&sentence, " (estimated)");
+	append_lengths(&sentence, finding);
+	for (enum wf_doubt doubt = 0;
+	     doubt < WF_COUNT(doubts) && finding->key.class == WF_FINDING_HELD; doubt++)
+		if (wf_finding_doubts(finding, doubt))
+			wf_append(&sentence, "; %.0f%% of it %s",
+				  wf_percent(finding->doubts[doubt], finding->ns), doubts[doubt]);
 	return sentence;
 }
 
@@ -129,10 +352,10 @@ struct wf_sentence wf_step_text(const struct wf_diagnosis *diagnosis,
 {
 	struct wf_sentence sentence = { "" };
 
-	append(&sentence, "%s", wf_trace_text(diagnosis->trace, part->key.name));
+	wf_append(&sentence, "%s", wf_trace_text(diagnosis->trace, part->key.name));
 	if (part->key.detail)
-		append(&sentence, " %.*s", LONGEST_DETAIL,
-		       wf_trace_text(diagnosis->trace, part->key.detail));
+		wf_append(&sentence, " %.*s", LONGEST_DETAIL,
+			  wf_trace_text(diagnosis->trace, part->key.detail));
 	return sentence;
 }
 
@@ -145,10 +368,10 @@ struct wf_sentence wf_part_text(const struct wf_diagnosis *diagnosis,
 					      [WF_UNKNOWN] = "whose time is unknown" };
 	struct wf_sentence sentence = wf_step_text(diagnosis, part);
 
-	append(&sentence, ", %s%s", doings[part->key.kind],
-	       wf_trace_text(diagnosis->trace, part->key.call));
-	append_label(&sentence, diagnosis->trace, " quota, ", part->key.throttle);
+	wf_append(&sentence, ", %s%s", doings[part->key.kind],
+		  wf_trace_text(diagnosis->trace, part->key.call));
+	append_name(&sentence, diagnosis->trace, " quota, ", part->key.throttle);
 	if (part->key.waker)
-		append(&sentence, " for %s", wf_trace_text(diagnosis->trace, part->key.waker));
+		wf_append(&sentence, " for %s", wf_trace_text(diagnosis->trace, part->key.waker));
 	return sentence;
 }

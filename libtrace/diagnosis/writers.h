@@ -19,7 +19,7 @@ struct wf_sections {
 void wf_diagnosis_sections(const struct wf_diagnosis *diagnosis, struct wf_sections *sections);
 void wf_sections_free(struct wf_sections *sections);
 
-/* json.c; docs/why.md lists the keys. It needs `keeps_waits`. `filters` may be NULL. */
+/* json.c; docs/why.md lists the keys. `filters` may be NULL. */
 void wf_diagnosis_write_json(const struct wf_diagnosis *diagnosis, const struct wf_notes *warnings,
 			     const char *filters, FILE *out);
 

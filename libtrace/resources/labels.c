@@ -90,6 +90,19 @@ static wf_name label_of_call(struct wf_resources *resources, const struct wf_thr
 	return label_of_object(resources, object, traits);
 }
 
+static enum wf_connection_end connection_end(const struct wf_resources *resources,
+					     const struct wf_object *object,
+					     const struct wf_wait *wait)
+{
+	if (!wait->resource || wait->waker.resource_kind == WF_RESOURCE_TCP)
+		return wait->waker.connection_end;
+	if (object->kind == WF_RESOURCE_TCP || object->kind == WF_RESOURCE_UDP)
+		return wf_endpoints_end(&resources->endpoints, object->kind,
+					(uint32_t)object->number);
+	return object->kind == WF_RESOURCE_UNIX && object->number <= WF_END_ASKS ? object->number
+										 : WF_END_UNKNOWN;
+}
+
 /* With --only a request's end is seldom seen. The waker's stack still shows that it was one. */
 static wf_name own_disk(struct wf_resources *resources, const struct wf_conduct *conduct,
 			const struct wf_wait *wait)
@@ -145,6 +158,7 @@ void wf_resources_label(struct wf_resources *resources, const struct wf_thread *
 	if (traits & ~WF_TRAIT_NAMED || !traits || wait->waker.resource || thread->kernel) {
 		wait->resource = label_of_call(resources, thread, object, wait, traits);
 		wait->stall = label_of_stall(resources, thread, conduct, wait, traits);
+		wait->connection_end = connection_end(resources, object, wait);
 	}
 	*conduct = traits & WF_TRAIT_IO ? *conduct
 					: (struct wf_conduct){ .reclaims = conduct->reclaims };

@@ -43,6 +43,9 @@ static inline void wf_endpoints_listen(struct wf_endpoints *endpoints, uint16_t 
 	endpoints->listening[port / 8] |= 1 << port % 8;
 }
 
+/* Which end the local one is. */
+enum wf_connection_end wf_endpoints_end(const struct wf_endpoints *endpoints,
+					enum wf_resource_kind kind, uint32_t ports);
 /* By its server's end, so that both sides and all clients have one label. `kind` is TCP or UDP. */
 wf_name wf_endpoints_label(struct wf_endpoints *endpoints, struct wf_trace *trace,
 			   enum wf_resource_kind kind, struct wf_connection connection);

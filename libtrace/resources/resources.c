@@ -242,6 +242,8 @@ struct wf_packet wf_resources_explain(struct wf_resources *resources, const stru
 	} else if (hand->connection.ports && is_sure &&
 		   may_show(traits, WF_TRAIT_TAKES_SEGMENT, WF_TRAIT_HANDSHAKE)) {
 		waker->resource_kind = WF_RESOURCE_TCP;
+		waker->connection_end = wf_endpoints_end(&resources->endpoints, WF_RESOURCE_TCP,
+							 hand->connection.ports);
 		waker->resource = wf_endpoints_label(&resources->endpoints, resources->trace,
 						     WF_RESOURCE_TCP, hand->connection);
 	} else if (waker->thread) {

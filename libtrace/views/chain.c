@@ -2,6 +2,7 @@
 #include "chain_graph.h"
 #include "libtrace/chains/instants.h"
 #include "libtrace/chains/shown.h"
+#include "libtrace/sites/errands.h"
 
 /* A line's beginnings, and the lines of blocks, take rows too. */
 #define ROWS_FOR_A_LINE 10
@@ -39,7 +40,9 @@ static void chain_begin(struct wf_host *host, void *state)
 {
 	struct chain_view *view = state;
 
-	view->store = wf_host_store(host, WF_STORE_HISTORIES);
+	view->store = wf_host_store(
+		host, WF_STORE_HISTORIES |
+			      (wf_host_options(host)->follows_requests ? WF_STORE_RESOURCES : 0));
 	view->pools = wf_host_thread_pools(host);
 	view->graph.host = host;
 }
@@ -97,7 +100,7 @@ static bool for_each_wait(struct chain_view *view,
 			if (!blocked.root || !take(view, &blocked))
 				return false;
 		}
-		wf_host_progress(host, walk.done, view->shown.count);
+		wf_host_progress(host, WF_MIN(walk.done, view->shown.count), view->shown.count);
 	}
 	return true;
 }
@@ -286,11 +289,29 @@ static void explain(struct chain_view *view, bool is_exact)
 				     : "--max-lines keeps more");
 }
 
+static struct wf_error *follow_requests(struct wf_host *host, struct wf_revision *revision)
+{
+	WF_SCOPED(wf_sites_free) struct wf_sites sites = { .store = revision->store };
+
+	wf_sites_survey(&sites);
+	WF_TRY(wf_memory_check());
+	if (!wf_follow_errands(&sites, revision))
+		wf_notes_add(wf_host_warnings(host), WF_ERRANDS_LEFT_WARNING);
+	if (revision->originals.count)
+		wf_notes_add(
+			wf_host_warnings(host),
+			"what follows [errand] is inferred from when an event loop handed work on");
+	return wf_memory_check();
+}
+
 static struct wf_error *chain_end(struct wf_host *host, void *state)
 {
 	struct chain_view *view = state;
+	WF_SCOPED(wf_revision_undo) struct wf_revision revision = { .store = view->store };
 
 	WF_TRY(wf_memory_check());
+	if (wf_host_options(host)->follows_requests)
+		WF_TRY(follow_requests(host, &revision));
 
 	bool is_exact = draw_exactly(view);
 

@@ -1,6 +1,7 @@
 /* The diagnosis. A job's `data`, if it has any, is the struct wf_diagnosis to fill in. */
 #include "libtrace/analysis/host.h"
 #include "libtrace/diagnosis/causes.h"
+#include "libtrace/diagnosis/groups.h"
 #include "libtrace/diagnosis/writers.h"
 
 struct why {
@@ -13,14 +14,11 @@ static void why_begin(struct wf_host *host, void *state)
 {
 	struct why *why = state;
 	struct wf_diagnosis *diagnosis = wf_host_job(host)->data ?: &why->own;
+	struct wf_store *store = wf_host_store(host, WF_STORE_HISTORIES | WF_STORE_HOLDERS |
+							     WF_STORE_SAMPLES | WF_STORE_RESOURCES);
 
 	diagnosis->trace = wf_host_trace(host);
-	diagnosis->keeps_waits = wf_host_options(host)->json;
-	why->evidence = (struct wf_evidence){
-		host,
-		wf_host_store(host, WF_STORE_HISTORIES | WF_STORE_HOLDERS | WF_STORE_RESOURCES),
-		.diagnosis = diagnosis
-	};
+	why->evidence = (struct wf_evidence){ host, store, diagnosis, .sites.store = store };
 }
 
 static void why_span(struct wf_host *host, void *state, const struct wf_span *span)
@@ -38,6 +36,10 @@ static struct wf_error *why_end(struct wf_host *host, void *state)
 	struct why *why = state;
 	struct wf_evidence *evidence = &why->evidence;
 
+	WF_TRY(wf_memory_check());
+	wf_sites_survey(&evidence->sites);
+	WF_TRY(wf_memory_check());
+	wf_form_groups(evidence);
 	WF_TRY(wf_memory_check());
 	wf_evidence_finish(evidence);
 	wf_find_critical_parts(evidence, &why->detours);

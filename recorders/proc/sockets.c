@@ -86,6 +86,8 @@ static void describe_unix(const struct end *local, const struct end *peer,
 	const char *path = named->address.local.sun_path;
 
 	object->kind = WF_RESOURCE_UNIX;
+	if (has_name(local) != has_name(peer))
+		object->number = has_name(local) ? WF_END_SERVES : WF_END_ASKS;
 	if (length)
 		object->name = *path ? strndup(path, length)
 				     : wf_format("@%.*s", (int)length - 1, path + 1);

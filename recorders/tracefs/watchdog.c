@@ -5,6 +5,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <wakeflame/trace.h>
+
 #include "watchdog.h"
 
 /* The recorder's files close in no particular order as it dies. */
@@ -36,7 +38,7 @@ static _Noreturn void watch(int lifeline, struct wf_instance_name name)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
-	prctl(PR_SET_NAME, "wf-watchdog");
+	prctl(PR_SET_NAME, WF_WATCHDOG_NAME);
 	close_all_but(lifeline);
 	while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
 		continue;

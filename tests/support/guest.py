@@ -40,6 +40,7 @@ class Machine:
     has_analyzer: bool = True
     disk_options: str = ""
     qemu_options: str = ""
+    third_disk: str = ""
     minutes: int = 15
     # Halves the time of a boot, but the kernel's addresses are then not random.
     unpacked: bool = False
@@ -239,9 +240,10 @@ class Results:
         return (self.folder / path).read_text()
 
 
-def boot(name, scenarios, programs=(), files=None):
+def boot(name, scenarios, programs=(), files=None, machine=None):
     """The results stay under the build folder until the next boot, for a look at a failure."""
-    machine, folder = MACHINES[name], BUILD / "tests/guests" / "-".join([name, *scenarios[:1]])
+    machine = machine or MACHINES[name]
+    folder = BUILD / "tests/guests" / "-".join([name, *scenarios[:1]])
     image = guest_image(machine, scenarios, programs)
     image.files.update(files or {})
     if machine.xen == "domu":
@@ -263,6 +265,7 @@ def boot(name, scenarios, programs=(), files=None):
         f"file={fetched('disk')}/data.img,if=virtio,format=raw,snapshot=on{machine.disk_options}",
     ]
     command += ["-drive", f"file={results},if=virtio,format=raw"]
+    command += ["-drive", machine.third_disk] if machine.third_disk else []
     limit = 60 * machine.minutes
     if getattr(THIS_THREAD, "gives_way", False):
         command, limit = [need("chrt"), "--idle", "0", *command], 4 * limit

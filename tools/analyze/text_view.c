@@ -2,26 +2,59 @@
 #include <sys/stat.h>
 
 #include "analyzer.h"
+#include "libtrace/diagnosis/changes.h"
 
 struct text_settings {
 	const char *output;
 	struct wf_filter filter;
 	struct wf_view_options options;
 	struct reading_settings input;
-	const char *recording;
-	bool only, jit;
+	struct view_recording recording;
+	const char *base;
+	struct limit {
+		uint64_t thousandths; /* of a percent */
+		bool is_given;
+	} most_growth;
 };
 
 #define AT(member) offsetof(struct text_settings, member)
 
+static struct wf_error *set_limit(void *target, const char *value)
+{
+	struct limit *limit = target;
+
+	limit->is_given = true;
+	if (!wf_scan_decimal(&value, 1000, &limit->thousandths) ||
+	    (*value && strcmp(value, "%") != 0))
+		return wf_fail(WF_ERR_USAGE, "it must be a percentage, such as 10");
+	return NULL;
+}
+
 static const struct cli_option common_options[] = {
 	{ "output", 'o', "FILE", "where to write (default: standard output)", cli_set_text,
 	  AT(output) },
-	{ "save", 0, "FILE", "with a command: where to record (default: in $TMPDIR)", cli_set_text,
-	  AT(recording) },
-	{ "only", 0, NULL, "with a command: trace just it", cli_set_true, AT(only) },
-	{ "jit", 0, NULL, "with a command: have its runtime name its functions", cli_set_true,
-	  AT(jit) },
+	{ 0 },
+};
+
+static const struct cli_option recording_options[] = {
+	{ "attach", 'p', "PID", "record this process, in place of a command", cli_set_pid,
+	  AT(recording.pid) },
+	{ "duration", 'd', "TIME",
+	  "stop after this long, and end the command; alone, record the whole system", cli_set_span,
+	  AT(recording.duration) },
+	{ "save", 0, "FILE", "where to record (default: in $TMPDIR)", cli_set_text,
+	  AT(recording.path) },
+	{ "only", 0, NULL, "trace just the command or process", cli_set_true, AT(recording.only) },
+	{ "jit", 0, NULL, "have the command's runtime name its functions", cli_set_true,
+	  AT(recording.jit) },
+	{ 0 },
+};
+
+static const struct cli_option base_options[] = {
+	{ "base", 0, "FILE", "say which findings grew or shrank since this trace", cli_set_text,
+	  AT(base) },
+	{ "fail-above", 0, "PERCENT", "exit with status 3 if held time grew by more", set_limit,
+	  AT(most_growth) },
 	{ 0 },
 };
 
@@ -44,25 +77,94 @@ static const struct cli_option json_options[] = {
 
 static const struct cli_option no_options[] = { { 0 } };
 
-static struct wf_error *write_text(const struct wf_view *view, const struct text_settings *settings,
-				   const char *path)
+/* A trace, and its diagnosis if the view is why. */
+struct reading {
+	struct trace_file file;
+	struct wf_profile notes;
+	struct wf_diagnosis diagnosis;
+};
+
+static bool is_diagnosis(const struct wf_view *view)
 {
-	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
+	return strcmp(view->name, "why") == 0;
+}
+
+static void free_reading(struct reading *reading)
+{
+#ifdef CONFIG_VIEW_WHY
+	wf_diagnosis_free(&reading->diagnosis);
+#endif
+	wf_profile_free(&reading->notes);
+	trace_file_close(&reading->file);
+}
+
+static struct wf_error *analyse(const struct wf_view *view, const struct text_settings *settings,
+				struct reading *reading, FILE *text)
+{
+	struct wf_job job = { .view = view,
+			      .options = settings->options,
+			      .profile = &reading->notes,
+			      .text = text,
+			      .data = is_diagnosis(view) ? &reading->diagnosis : NULL };
+
+	reading->notes.filter = &settings->filter.frames;
+	return trace_file_analyse(&reading->file, &settings->filter, &job, 1);
+}
+
+static struct wf_error *read_base(const struct wf_view *view, const struct text_settings *settings,
+				  struct reading *base)
+{
+	WF_SCOPED(wf_notes_free) struct wf_notes warnings = { 0 };
+
+	WF_TRY(trace_file_open(&base->file, settings->base, &settings->input));
+	WF_TRY(analyse(view, settings, base, NULL));
+	wf_notes_add_all(&warnings, &base->notes.warnings, base->file.name);
+	cli_warn_all(&warnings);
+	return NULL;
+}
+
+static int status_by_growth(const struct text_settings *settings,
+			    const struct wf_diagnosis *diagnosis)
+{
+#ifdef CONFIG_VIEW_WHY
+	WF_SCOPED(wf_changes_free) struct wf_changes changes = wf_find_changes(diagnosis);
+	double limit = (double)settings->most_growth.thousandths / 1000;
+
+	if (wf_growth_percent(&changes) > limit) {
+		cli_say("wakeflame: held time grew by %.1f%%, which is above %g%%",
+			wf_growth_percent(&changes), limit);
+		return STATUS_GREW;
+	}
+#endif
+	return STATUS_DONE;
+}
+
+static struct wf_error *write_text(const struct wf_view *view, const struct text_settings *settings,
+				   const char *path, struct reading *reading)
+{
 	WF_SCOPED(output_drop) struct wf_outfile out = { 0 };
-	WF_SCOPED(wf_profile_free) struct wf_profile notes = { .filter = &settings->filter.frames };
 
-	WF_TRY(trace_file_open(&file, path, &settings->input));
+	WF_TRY(trace_file_open(&reading->file, path, &settings->input));
 	WF_TRY(output_open(&out, settings->output, WF_OUTFILE_PUBLIC));
-
-	struct wf_job job = {
-		.view = view, .options = settings->options, .profile = &notes, .text = out.stream
-	};
-
-	WF_TRY(trace_file_analyse(&file, &settings->filter, &job, 1));
+	WF_TRY(analyse(view, settings, reading, out.stream));
 	/* The text starts with the warnings, so a terminal need not get them twice. */
 	if (settings->options.json || out.path)
-		cli_warn_all(&notes.warnings);
+		cli_warn_all(&reading->notes.warnings);
 	return wf_outfile_commit(&out);
+}
+
+static int show(const struct wf_view *view, const struct text_settings *settings, const char *path,
+		const struct reading *base)
+{
+	WF_SCOPED(free_reading)
+	struct reading reading = { .diagnosis = { strcmp(path, "-") != 0 ? path : "FILE",
+						  .base = settings->base ? &base->diagnosis
+									 : NULL } };
+	int status = cli_finish(write_text(view, settings, path, &reading));
+
+	return status || !settings->most_growth.is_given
+		       ? status
+		       : status_by_growth(settings, &reading.diagnosis);
 }
 
 #ifdef CONFIG_RECORD
@@ -74,36 +176,60 @@ static bool is_same_file(const struct stat *before, const char *path)
 }
 
 static int record_first(const struct wf_view *view, const struct text_settings *settings,
-			struct cli_operands command)
+			struct cli_operands command, const struct reading *base)
 {
 	const char *directory = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
 	WF_SCOPED(wf_drop_memory)
-	char *path = settings->recording ? wf_strdup(settings->recording)
-					 : wf_format("%s/wakeflame-%d.wft", directory, getpid());
+	char *path = settings->recording.path
+			     ? wf_strdup(settings->recording.path)
+			     : wf_format("%s/wakeflame-%d.wft", directory, getpid());
 	struct stat before = { 0 };
+	struct view_recording recording = settings->recording;
 
 	if (!path)
 		return cli_finish(wf_memory_check());
 	stat(path, &before);
+	recording.path = path;
 
-	int command_status = record_for_view(path, settings->only, settings->jit, command.items);
+	int command_status = record_for_view(&recording, command.items);
 
 	/* The recorder has said why. */
 	if (is_same_file(&before, path))
 		return command_status;
 	output_guard_against_signals();
 
-	int status = cli_finish(write_text(view, settings, path));
+	int status = show(view, settings, path, base);
 
-	return status ? status : command_status;
+	return status && (status != STATUS_GREW || !command_status) ? status : command_status;
 }
 #else
 static int record_first(const struct wf_view *view, const struct text_settings *settings,
-			struct cli_operands command)
+			struct cli_operands command, const struct reading *base)
 {
 	return cli_finish(wf_fail(WF_ERR_UNSUPPORTED, "this build cannot record"));
 }
 #endif
+
+static void check_recording(const struct cli_command *command, const struct text_settings *settings,
+			    bool has_command, bool records)
+{
+	const struct view_recording *recording = &settings->recording;
+
+	if (recording->path && strcmp(recording->path, "-") == 0)
+		cli_usage_error(command, "--save needs a file");
+	if (recording->path && is_same_path(recording->path, settings->output))
+		cli_usage_error(command,
+				"-o would replace the recording of --save; give it another name");
+	if (recording->path && settings->base && is_same_path(recording->path, settings->base))
+		cli_usage_error(command,
+				"--save would replace the trace of --base; give it another name");
+	if (has_command && recording->pid)
+		cli_usage_error(command, "give a command or -p, not both");
+	if ((!records && recording->path) || (recording->only && !has_command && !recording->pid))
+		cli_usage_error(command, "--only and --save need a command after --, or -p");
+	if (!has_command && recording->jit)
+		cli_usage_error(command, "--jit needs a command after --");
+}
 
 int run_text_view(const struct wf_view *view, int argc, char **argv)
 {
@@ -120,37 +246,39 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 		  &settings },
 		{ NULL, view->has_own_groups ? pool_options : no_options, &settings },
 		{ NULL, view->has_json ? json_options : no_options, &settings },
+		{ NULL, is_diagnosis(view) ? base_options : no_options, &settings },
+		{ "Recording first", recording_options, &settings },
 		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },
 	};
 	int own = 1;
 
 	snprintf(name, sizeof(name), "wakeflame %s", view->name);
-	snprintf(summary, sizeof(summary), "Prints %s.\nGiven a command, it records that first.",
-		 view->summary);
+	snprintf(summary, sizeof(summary),
+		 "Prints %s.\nGiven a command, -p or -d, it records first.", view->summary);
 	while (own < argc && strcmp(argv[own], "--") != 0)
 		own++;
 
 	struct cli_operands files = cli_parse(&command, groups, own, argv);
-	struct cli_operands words = { argv + own + 1, WF_MAX(argc - own - 1, 0) };
+	struct cli_operands words = { argv + own + (own < argc), WF_MAX(argc - own - 1, 0) };
+	bool records = words.count || settings.recording.pid || settings.recording.duration;
+	WF_SCOPED(free_reading) struct reading base = { 0 };
 	struct wf_error *error = wf_filter_check(&settings.filter);
-	int status;
 
-	cli_expect_operands(&command, files, words.count ? 0 : 1);
+	cli_expect_operands(&command, files, records ? 0 : 1);
 	refuse_to_overwrite(&command, settings.output, files, &settings.input);
-	if (settings.recording && strcmp(settings.recording, "-") == 0)
-		cli_usage_error(&command, "--save needs a file");
-	if (settings.recording && is_same_path(settings.recording, settings.output))
-		cli_usage_error(&command,
-				"-o would replace the recording of --save; give it another name");
-	if (!words.count && (settings.only || settings.recording))
-		cli_usage_error(&command, "--only and --save need a command after --");
-	if (!words.count && settings.jit)
-		cli_usage_error(&command, "--jit needs a command after --");
-	if (words.count && !error)
-		status = record_first(view, &settings, words);
-	else
-		status = cli_finish(error ? error : write_text(view, &settings, files.items[0]));
+	check_recording(&command, &settings, words.count, records);
+	if (settings.most_growth.is_given && !settings.base)
+		cli_usage_error(&command, "--fail-above needs --base");
+	if (!error && settings.base) {
+		refuse_to_overwrite_input(&command, settings.output, settings.base);
+		error = read_base(view, &settings, &base);
+	}
+
+	int status = error     ? cli_finish(error)
+		     : records ? record_first(view, &settings, words, &base)
+			       : show(view, &settings, files.items[0], &base);
+
 	wf_filter_free(&settings.filter);
 	return status;
 }

@@ -47,6 +47,8 @@ const struct cli_option chain_options[] = {
 	{ "max-lines", 0, "N",
 	  "end the smallest chains early past this many; 0 for all (default 100000)", set_max_lines,
 	  offsetof(struct wf_view_options, max_lines) },
+	{ "requests", 0, NULL, "in a chain, follow a request through an event loop to its errand",
+	  cli_set_true, offsetof(struct wf_view_options, follows_requests) },
 	{ 0 },
 };
 

@@ -8,6 +8,7 @@ enum exit_status {
 	STATUS_DONE = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
+	STATUS_GREW = 3, /* of why --fail-above */
 };
 
 struct cli_option {
@@ -44,6 +45,9 @@ struct wf_error *cli_set_true(void *target, const char *value);
 struct wf_error *cli_set_text(void *target, const char *value);
 struct wf_error *cli_set_duration(void *target, const char *value);
 struct wf_error *cli_set_size(void *target, const char *value);
+/* For an int32_t, and for a uint64_t of nanoseconds that may not be 0. */
+struct wf_error *cli_set_pid(void *target, const char *value);
+struct wf_error *cli_set_span(void *target, const char *value);
 /* The position of `value` among the words of `choices`, which '|' separates. */
 WF_MUST_CHECK struct wf_error *cli_choose(const char *value, const char *choices, int *chosen);
 

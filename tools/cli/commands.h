@@ -6,6 +6,14 @@
 
 struct wf_view;
 
+/* Those of record's options that a view has too. */
+struct view_recording {
+	const char *path;
+	uint64_t duration;
+	int32_t pid;
+	bool only, jit;
+};
+
 int run_view(const struct wf_view *view, int argc, char **argv);
 int run_text_view(const struct wf_view *view, int argc, char **argv);
 int run_report(int argc, char **argv);
@@ -17,8 +25,8 @@ int run_plugins(int argc, char **argv);
 
 /* These are also in the static recorder, under other names. */
 int run_record(const char *name, int argc, char **argv);
-/* Records a command for a view, which then gives the recording's warnings itself. */
-int record_for_view(const char *path, bool only, bool jit, char **command);
+/* For a view, which then gives the recording's warnings itself. The command may have no words. */
+int record_for_view(const struct view_recording *wanted, char **command);
 int run_mark(const char *name, int argc, char **argv);
 int run_doctor(const char *name, int argc, char **argv);
 int run_reset(const char *name, int argc, char **argv);

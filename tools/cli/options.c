@@ -46,6 +46,21 @@ struct wf_error *cli_set_duration(void *target, const char *value)
 	return wf_parse_duration(value, target);
 }
 
+struct wf_error *cli_set_pid(void *target, const char *value)
+{
+	uint64_t pid;
+
+	WF_TRY(wf_parse_number(value, 1, INT32_MAX, &pid));
+	*(int32_t *)target = (int32_t)pid;
+	return NULL;
+}
+
+struct wf_error *cli_set_span(void *target, const char *value)
+{
+	WF_TRY(wf_parse_duration(value, target));
+	return *(uint64_t *)target ? NULL : wf_fail(WF_ERR_USAGE, "it must be more than zero");
+}
+
 struct wf_error *cli_set_size(void *target, const char *value)
 {
 	return wf_parse_size(value, target);

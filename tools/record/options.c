@@ -10,21 +10,6 @@
 #define SMALLEST_MEMORY (256 << 10)
 #define SMALLEST_BUDGET 100
 
-static struct wf_error *set_pid(void *target, const char *value)
-{
-	uint64_t pid;
-
-	WF_TRY(wf_parse_number(value, 1, INT32_MAX, &pid));
-	*(int32_t *)target = (int32_t)pid;
-	return NULL;
-}
-
-static struct wf_error *set_duration(void *target, const char *value)
-{
-	WF_TRY(wf_parse_duration(value, target));
-	return *(uint64_t *)target ? NULL : wf_fail(WF_ERR_USAGE, "it must be more than zero");
-}
-
 static struct wf_error *parse_size_from(uint64_t least, uint64_t *size, const char *value)
 {
 	WF_TRY(wf_parse_size(value, size));
@@ -95,7 +80,7 @@ static struct wf_error *set_wait(void *target, const char *value)
 	snprintf(kind, sizeof(kind), "%.*s", colon ? (int)(colon - value) : 0, value);
 	WF_TRY(cli_choose(colon ? kind : "either", "either|blocked|runnable",
 			  (int *)&options->wait_kind));
-	return set_duration(&options->wait, colon ? colon + 1 : value);
+	return cli_set_span(&options->wait, colon ? colon + 1 : value);
 }
 
 #define AT(member) offsetof(struct recording, member)
@@ -103,9 +88,9 @@ static struct wf_error *set_wait(void *target, const char *value)
 const struct cli_option record_options[] = {
 	{ "output", 'o', "FILE", "or - for standard output (default: trace.wft)", cli_set_text,
 	  AT(path) },
-	{ "duration", 'd', "TIME", "stop after this long, and end the command", set_duration,
+	{ "duration", 'd', "TIME", "stop after this long, and end the command", cli_set_span,
 	  AT(duration) },
-	{ "pid", 'p', "PID", "the target is this process and its descendants", set_pid,
+	{ "pid", 'p', "PID", "the target is this process and its descendants", cli_set_pid,
 	  AT(options.pid) },
 	{ "cgroup", 0, "PATH", "the target is this cgroup, such as a service or a container",
 	  cli_set_text, AT(options.cgroup) },
@@ -135,7 +120,7 @@ const struct cli_option record_options[] = {
 
 const struct cli_option flight_options[] = {
 	{ "last", 0, "TIME", "keep just this much, and write it on SIGUSR1, a marker or the end",
-	  set_duration, AT(options.flight.span) },
+	  cli_set_span, AT(options.flight.span) },
 	{ "memory", 0, "SIZE", "to keep it in (default: 1/64 of the memory, 1M to 64M)", set_memory,
 	  AT(options.flight.memory) },
 	{ "dump-on-wait", 0, "[KIND:]TIME",

@@ -241,12 +241,12 @@ static int run(struct recording *recording, char **command)
 	return status ? status : command_status;
 }
 
-int record_for_view(const char *path, bool only, bool jit, char **command)
+int record_for_view(const struct view_recording *wanted, char **command)
 {
-	return run(&(struct recording){ .path = path,
-					.view_follows = true,
-					.command.asks_for_maps = jit,
-					.options = { .only = only,
+	return run(&(struct recording){ wanted->path, wanted->duration, .view_follows = true,
+					.command.asks_for_maps = wanted->jit,
+					.options = { .only = wanted->only,
+						     .pid = wanted->pid,
 						     .stack_copy = WF_DEFAULT_STACK_COPY } },
 		   command);
 }

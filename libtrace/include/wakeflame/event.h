@@ -77,6 +77,13 @@ enum wf_event_type {
 	WF_EVENT_LATE_PACKET = 81,
 };
 
+/* Which end of a connection a thread is at. */
+enum wf_connection_end {
+	WF_END_UNKNOWN = 0,
+	WF_END_SERVES = 1, /* a listener, or what one accepted */
+	WF_END_ASKS = 2,
+};
+
 /* What a wait can be for. A RESOURCE event has one of those up to WF_RESOURCE_UNIX. */
 enum wf_resource_kind {
 	WF_RESOURCE_NONE = 0,

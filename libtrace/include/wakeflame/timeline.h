@@ -43,7 +43,8 @@ struct wf_waker {
 
 	/* What the waking came through: a peer, a disk, a journal or a work item. */
 	uint8_t resource_kind;
-	wf_name resource; /* its label, or 0 */
+	uint8_t connection_end; /* of the woken thread: an enum wf_connection_end */
+	wf_name resource;	/* its label, or 0 */
 	/*
 	 * Until `handed_over`, the wait was for `origin`: the disk, the thread that queued the work
 	 * item, or the waker itself if its packet was delivered later. NULL if there is none.
@@ -61,10 +62,11 @@ struct wf_wait {
 	struct wf_waker waker;
 	char state; /* a letter of ps; R if preempted */
 	bool before_trace;
-	bool complete;	       /* both ends were seen */
-	bool stack_skipped;    /* to keep within a budget */
-	bool estimated;	       /* its stack, or its waker's, is borrowed from a like wait */
-	bool callers_inferred; /* the outer frames of its user stack are those of a like one */
+	bool complete;		/* both ends were seen */
+	bool stack_skipped;	/* to keep within a budget */
+	bool estimated;		/* its stack, or its waker's, is borrowed from a like wait */
+	bool callers_inferred;	/* the outer frames of its user stack are those of a like one */
+	uint8_t connection_end; /* an enum wf_connection_end */
 	/* Labels, or 0: what the call was on (a file), and what held it up (a disk). */
 	wf_name resource, stall;
 };

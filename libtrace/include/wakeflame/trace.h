@@ -20,6 +20,9 @@ enum wf_address_kind {
 #define WF_TRUNCATED "[truncated]"
 #define WF_FRAMES_MISSING "[frames missing]"
 
+/* The process that cleans up after a recorder that was killed. */
+#define WF_WATCHDOG_NAME "wf-watchdog"
+
 #define WF_LOST_USER_STACKS_WARNING                                                                \
 	"at least %s user stacks were lost, so their events have kernel frames only; record with " \
 	"a larger buffer"

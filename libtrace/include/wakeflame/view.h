@@ -27,9 +27,10 @@ struct wf_view_options {
 	unsigned int max_lines; /* of a chain; 0 for all */
 	enum wf_grouping grouping;
 	bool json;
-	bool weighs_samples;  /* by their periods, where those differ, instead of counting them */
-	bool shows_arguments; /* of the recorded command */
-	bool shows_resources; /* their labels follow a waiting stack */
+	bool weighs_samples;   /* by their periods, where those differ, instead of counting them */
+	bool shows_arguments;  /* of the recorded command */
+	bool shows_resources;  /* their labels follow a waiting stack */
+	bool follows_requests; /* a chain goes through an event loop to the request's errand */
 };
 
 struct wf_trace *wf_host_trace(struct wf_host *host);

@@ -1,0 +1,96 @@
+"""Records the cases of tests/field in guests, and judges what `why` says of them."""
+
+import json
+import os
+import pathlib
+import re
+import shutil
+import subprocess
+import tempfile
+
+from support import ROOT, guest, output, run
+
+FIELD = ROOT / "tests/field"
+CASES = sorted(path.name for path in (FIELD / "cases").iterdir())
+BORROWED = "passwd group nsswitch.conf ld.so.cache alternatives java-17-openjdk mime.types".split()
+SHARED_USR = "-virtfs local,path=/usr,mount_tag=usr,security_model=none,readonly=on,multidevs=remap"
+# `program NAME` compiles one of tests/field/programs.
+BUILDING = """
+    program() { cc -O2 -D_GNU_SOURCE -pthread -o "$1" "$PROGRAMS/$1.c"; }
+    build() { :; }
+    disk_limits=throttling.iops-total=100
+    . ./case.sh
+    program ask
+    build >&2
+    echo $disk_limits"""
+
+
+def stage(case, root):
+    """Fills the guest's root, and returns the limits of its slow disk."""
+    shutil.copytree(FIELD / "cases" / case, root / "case")
+    for folder in "field", "etc":
+        (root / folder).mkdir()
+    shutil.copy(FIELD / "inside.sh", root / "field")
+    present = [path for name in BORROWED if (path := pathlib.Path("/etc", name)).exists()]
+    subprocess.run(["cp", "-a", *present, root / "etc"], check=True)
+    (root / "etc/hosts").write_text("127.0.0.1 localhost (none)\n")
+    environment = {**os.environ, "PATH": "/usr/sbin:/usr/bin", "PROGRAMS": str(FIELD / "programs")}
+    return output("bash", "-ec", BUILDING, cwd=root / "case", env=environment).strip()
+
+
+def record(case, name=None):
+    """Returns the folder that has trace.wft, and `truth` with what the software measured."""
+    with tempfile.TemporaryDirectory() as scratch:
+        root, disk = pathlib.Path(scratch, "root"), pathlib.Path(scratch, "slow.img")
+        os.chmod(scratch, 0o755)
+        limits = stage(case, root)
+        whole = "lazy_itable_init=0,lazy_journal_init=0"
+        output("/usr/sbin/mke2fs", "-qF", "-t", "ext4", "-E", whole, disk, "512M")
+        machine = guest.Machine(
+            "linux-6.1",
+            cpus=3,
+            memory=3072,
+            arguments="softlockup_panic=1",
+            has_analyzer=False,
+            qemu_options=SHARED_USR,
+            third_disk=f"file={disk},if=virtio,format=raw,cache=unsafe,{limits}",
+            unpacked=True,
+        )
+        files = {"case.tar": subprocess.check_output(["tar", "-cC", root, "."])}
+        folder = guest.boot(name or case, ["field"], files=files, machine=machine).folder / "field"
+    assert (folder / "truth").exists(), (folder / "log").read_text()
+    return folder
+
+
+def held(trace):
+    findings = json.loads(run("why", "--json", trace).stdout)["findings"]
+    return [finding for finding in findings if finding["class"] == "held"]
+
+
+def faults(case, findings):
+    """How the held findings differ from the case's expect.json."""
+    expect = json.loads((FIELD / "cases" / case / "expect.json").read_text())
+    if "healthy" in expect:
+        return [
+            f"a false alarm: {finding['text']}"
+            for finding in findings
+            if finding["share"] > 0.1 and not re.search(expect["healthy"], finding["text"])
+        ]
+    if not findings:
+        return ["nothing held work up"]
+    first, found = findings[0], []
+    if expect.get("tail"):
+        first = next((each for each in findings if "rare but long" in each["text"]), first)
+    if not re.search(expect["victim"], first["group"]):
+        found.append(f"it is not about /{expect['victim']}/")
+    shares = expect["share"] if isinstance(expect["share"], dict) else {"": expect["share"]}
+    for group, share in shares.items():
+        if re.search(group, first["group"]) and first["share"] < share:
+            found.append(f"its share is under {share}")
+    found += [
+        f"it lacks /{name}/" for name in expect["names"] if not re.search(name, first["text"])
+    ]
+    for finding in findings if "innocent" in expect else ():
+        if finding["ns"] >= first["ns"] / 5 and re.search(expect["innocent"], finding["text"]):
+            found.append(f"it blames the innocent: {finding['text']}")
+    return found and [first["text"], *found]
