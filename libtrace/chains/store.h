@@ -39,7 +39,8 @@ enum wf_state_flag {
 	WF_STATE_SERVES = 1 << 4,      /* it waits at the server's end of a connection */
 	WF_STATE_ASKS = 1 << 5,	       /* at a client's */
 	WF_STATE_TRIES_AGAIN =
-		1 << 6, /* it timed out, and the thread's next wait is for the same */
+		1 << 6,		     /* it timed out, and the thread's next wait is for the same */
+	WF_STATE_IS_ERRAND = 1 << 7, /* an event loop's wait that a request was waiting for too */
 };
 
 /* A span without its times. It has no padding, so that it can be a table's key. */

@@ -74,7 +74,8 @@ static struct wf_error *judge_revised(struct wf_evidence *evidence)
 				      .families = wf_find_families(evidence->store),
 				      evidence->store->histories.count };
 	WF_SCOPED(wf_judge_free)
-	struct wf_judge judge = { evidence, &stances, .gists.evidence = evidence };
+	struct wf_judge judge = { evidence, &stances,
+				  .gists = { evidence, .habits = &stances.habits } };
 	WF_SCOPED(wf_revision_undo) struct wf_revision revision = { .store = evidence->store };
 
 	wf_learn_habits(&stances.habits);

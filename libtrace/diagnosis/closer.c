@@ -4,6 +4,7 @@
 #define MOST_EXCERPTS 128
 #define INSTANTS 1024
 #define LONGEST_CHAIN 256
+#define FEWEST_SAMPLES 5
 #define SAMPLES_OF_A_CPU_USER 4096
 
 struct holder_row {
@@ -143,7 +144,11 @@ static struct wf_hot_code code_of_group(struct wf_evidence *evidence, wf_name gr
 			wf_hot_add(&tally, samples.items[next].path);
 		next -= samples.count;
 	}
-	return wf_hot_finish(&tally);
+
+	bool has_enough = tally.samples >= FEWEST_SAMPLES;
+	struct wf_hot_code code = wf_hot_finish(&tally);
+
+	return has_enough ? code : (struct wf_hot_code){ 0 };
 }
 
 void wf_find_cpu_users(struct wf_evidence *evidence)

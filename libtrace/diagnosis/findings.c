@@ -4,6 +4,7 @@
 #define NOTABLE_PART_OF_WINDOW 0.01
 #define SHORTEST_STALL (20 * WF_MS)
 #define SHORTEST_LONE_STALL (100 * WF_MS)
+#define LARGEST_RARE_SHARE 0.3
 #define WAITS_FOR_A_RARE_ONE 10
 
 void wf_diagnosis_free(struct wf_diagnosis *diagnosis)
@@ -72,9 +73,12 @@ bool wf_finding_matters(const struct wf_diagnosis *diagnosis, const struct wf_fi
 {
 	double of_window = (double)finding->ns / (double)diagnosis->window_ns;
 
-	/* The trace's end cuts some waits, and their cause is most likely that of the others. */
-	if (wf_cause_at(diagnosis, finding->key.cause)->lacks_waker && !finding->never_ends &&
-	    wf_finding_share(diagnosis, finding) < 0.5)
+	bool is_cut = wf_cause_at(diagnosis, finding->key.cause)->lacks_waker ||
+		      finding->doubts[WF_DOUBT_BEFORE_TRACE] == finding->ns;
+
+	/* The trace's ends cut some waits, and their cause is most likely that of the others. */
+	if (is_cut && !finding->never_ends &&
+	    wf_finding_share(diagnosis, finding) < LARGEST_RARE_SHARE)
 		return false;
 	return finding->key.class == WF_FINDING_HELD &&
 	       (finding->is_rare || of_window >= 2 * NOTABLE_SHARE ||
@@ -87,7 +91,8 @@ static bool is_rare(const struct wf_diagnosis *diagnosis, const struct wf_findin
 	uint64_t count = finding->waits.count;
 
 	if (!count || wf_cause_at(diagnosis, finding->key.cause)->lacks_waker ||
-	    (!finding->key.is_tail && wf_finding_share(diagnosis, finding) > 0.5))
+	    wf_finding_share(diagnosis, finding) > LARGEST_RARE_SHARE ||
+	    finding->doubts[WF_DOUBT_BEFORE_TRACE] > finding->ns / 2)
 		return false;
 
 	uint64_t median = wf_lengths_percentile(&finding->waits, 50);

@@ -31,28 +31,36 @@ static bool is_deputy_of(const struct wf_diagnosis *diagnosis, const struct wf_f
 	       users->story.route.end.purpose == WF_FOR_KERNEL && users->ns >= finding->ns / 2;
 }
 
-static bool is_about_as_large(const struct wf_finding *finding, const struct wf_finding *other)
+static bool covers(uint64_t ns, const struct wf_finding *finding)
 {
-	return finding->ns >= other->ns - other->ns / 5;
+	return ns >= finding->ns - finding->ns / 5;
 }
 
 /*
- * A client's sentence names its server's wait too, so that is the one to keep. A writer that its
+ * Clients' sentences name their server's wait too, so those are the ones to keep. A writer that its
  * reader holds back adds nothing to the reader's.
  */
-static bool is_told_by(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding,
-		       const struct wf_finding *teller)
+static bool is_told_by_others(const struct wf_diagnosis *diagnosis,
+			      const struct wf_finding *finding, struct wf_finding *const *others,
+			      size_t count)
 {
-	if (is_deputy_of(diagnosis, finding, teller))
-		return true;
-	if (!is_about_as_large(teller, finding))
-		return false;
-	if (finding->story.route.own.purpose == WF_FOR_ROOM &&
-	    leads_through(diagnosis, finding, teller))
-		return true;
-	return leads_through(diagnosis, teller, finding) &&
-	       (teller->story.route.own.purpose != WF_FOR_ROOM ||
-		!is_about_as_large(finding, teller));
+	uint64_t told = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct wf_finding *teller = others[i];
+
+		if (teller->key.class != WF_FINDING_HELD)
+			continue;
+		if (is_deputy_of(diagnosis, finding, teller) ||
+		    (finding->story.route.own.purpose == WF_FOR_ROOM &&
+		     covers(teller->ns, finding) && leads_through(diagnosis, finding, teller)))
+			return true;
+		if (leads_through(diagnosis, teller, finding) &&
+		    (teller->story.route.own.purpose != WF_FOR_ROOM ||
+		     !covers(finding->ns, teller)))
+			told += teller->ns;
+	}
+	return covers(told, finding);
 }
 
 static int by_time(const void *left, const void *right)
@@ -79,9 +87,7 @@ void wf_fold_findings(struct wf_diagnosis *diagnosis)
 	wf_vec_sort(&held, by_time);
 	held.count = WF_MIN(held.count, MOST_COMPARED);
 	for (size_t i = held.count; i-- > 0;)
-		wf_vec_for_each(teller, &held)
-			if ((*teller)->key.class == WF_FINDING_HELD &&
-			    is_told_by(diagnosis, held.items[i], *teller))
-				held.items[i]->key.class = WF_FINDING_FOLDED;
+		if (is_told_by_others(diagnosis, held.items[i], held.items, held.count))
+			held.items[i]->key.class = WF_FINDING_FOLDED;
 	wf_vec_free(&held);
 }

@@ -13,26 +13,31 @@
 #define INSTANTS 300000
 
 /* Whoever comes next is a stranger to the wait, so what that one was doing is no cause. */
-static bool is_resting(const struct wf_sites *sites, const struct wf_state *state,
+static bool is_resting(struct wf_sites *sites, const struct wf_state *state,
 		       const struct wf_site_row *row)
 {
-	return row->site.words.purpose == WF_FOR_CALLER ||
-	       (row->site.words.purpose == WF_FOR_EVENTS && (state->flags & WF_STATE_SERVES) &&
-		sites->spots.items[row->spot - 1].serves_many);
+	if (row->site.words.purpose != WF_FOR_EVENTS || (state->flags & WF_STATE_IS_ERRAND))
+		return row->site.words.purpose == WF_FOR_CALLER;
+	return sites->spots.items[row->spot - 1].serves_many &&
+	       ((state->flags & WF_STATE_SERVES) || wf_timed_out(sites, state));
 }
 
-static struct wf_doing describe_blocked(struct wf_sites *sites, const struct wf_state *state)
+static struct wf_doing describe_blocked(const struct wf_gists *gists, const struct wf_state *state)
 {
+	struct wf_sites *sites = &gists->evidence->sites;
 	const struct wf_site_row *row = wf_site_of(sites, wf_store_state_id(sites->store, state));
 	const struct wf_site *site = &row->site;
 	struct wf_doing doing = { is_resting(sites, state, row) ? WF_CAUSE_RESTING : WF_CAUSE_CALL,
-				  site->words,
+				  wf_words_by_habit(gists->habits, row),
 				  .is_disk = site->is_disk,
 				  .lacks_waker = !state->hop && site->words.purpose != WF_FOR_TIME,
-				  .timed_out = site->words.purpose != WF_FOR_TIME &&
+				  .timed_out = !(site->flags & WF_RULE_NAMES_CALL) &&
+					       site->words.purpose != WF_FOR_TIME &&
 					       site->words.purpose != WF_FOR_KERNEL &&
 					       wf_timed_out(sites, state),
 				  .asks = !!(state->flags & WF_STATE_ASKS),
+				  .lacks_user_stack = site->is_from_before && !site->program &&
+						      !site->is_runtimes,
 				  .tracing = site->is_tracing,
 				  .schedules = !!(site->flags & WF_RULE_SCHEDULES) };
 
@@ -48,7 +53,7 @@ static uint32_t label_doing(void *context, const struct wf_state *state)
 	struct wf_doing doing = { .kind = WF_CAUSE_UNKNOWN };
 
 	if (state->kind == WF_BLOCKED)
-		doing = describe_blocked(&gists->evidence->sites, state);
+		doing = describe_blocked(gists, state);
 	else if (state->kind == WF_RUNNABLE)
 		doing.kind = state->stall ? WF_CAUSE_THROTTLED : WF_CAUSE_RUNNABLE;
 	else if (state->kind == WF_RUNNING)
@@ -139,9 +144,7 @@ static struct wf_gist lengthen(struct wf_gists *gists, struct wf_step step, stru
 		gist.left_out = WF_LEAVES_OUT_ALL;
 		return gist;
 	}
-	if (gist.last && !gist.hold &&
-	    (doing.words.purpose == WF_FOR_LOCK ||
-	     (wf_purpose_holds(doing.words.purpose) && doing.words.noun))) {
+	if (gist.last && !gist.hold && wf_is_obstacle(&doing.words)) {
 		gist.hold = step.doing;
 		gist.held = waker.group;
 	}

@@ -5,7 +5,7 @@
 #ifndef WF_GISTS_H
 #define WF_GISTS_H
 
-#include "evidence.h"
+#include "habits.h"
 #include "libtrace/chains/divide.h"
 #include "libtrace/chains/instants.h"
 
@@ -14,7 +14,7 @@ struct wf_doing {
 	uint32_t kind; /* of the cause that a chain has if it ends here */
 	struct wf_site_words words;
 	wf_name resource, stall;
-	uint8_t is_disk, lacks_waker, timed_out, asks;
+	uint8_t is_disk, lacks_waker, timed_out, asks : 1, lacks_user_stack : 7;
 	uint8_t tracing, matches, doubts, schedules;
 };
 
@@ -53,9 +53,10 @@ struct wf_longer_gist {
 	uint32_t gist;
 };
 
-/* Set `evidence`, and leave the rest zero. */
+/* Set the first two members, and leave the rest zero. */
 struct wf_gists {
 	struct wf_evidence *evidence;
+	const struct wf_habits *habits;
 	WF_TABLE(struct wf_doing_row) doings;
 	WF_TABLE(struct wf_waker_row) wakers;
 	WF_TABLE(struct wf_gist_row) gists;

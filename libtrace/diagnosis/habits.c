@@ -5,6 +5,7 @@
 /* One thing goes with another if it comes at least this part as often. */
 #define COMPANY_DIVISOR 4
 #define LONGEST_CONVOY 64
+#define SPANS_OF_A_WAKING 8
 
 enum vote {
 	FOR_IDLE = -1,
@@ -171,6 +172,30 @@ static const struct wf_hop *behind_equals(const struct wf_habits *habits,
 	return wf_state_hop(store, state);
 }
 
+/*
+ * A lock's holder has taken it since this thread last got through. So a waker that has been in one
+ * sleep ever since is a producer, and one that has woken meanwhile may be a holder.
+ */
+static void test_for_turns(const struct wf_habits *habits, struct wf_habit *habit, uint32_t waker,
+			   uint64_t time)
+{
+	struct wf_store *store = habits->evidence->store;
+	struct wf_stretch span = wf_store_span_at(store, waker, habit->last_through);
+
+	if (!habit->last_through || wf_store_state(store, span.value)->kind == WF_UNKNOWN)
+		return;
+	for (int i = 0; i < SPANS_OF_A_WAKING && span.end <= habit->last_start &&
+			wf_store_state(store, span.value)->kind != WF_BLOCKED;
+	     i++)
+		span = wf_store_span_at(store, waker, span.end);
+	if (wf_store_state(store, span.value)->kind != WF_BLOCKED)
+		return;
+	if (span.end > habit->last_start || is_unemployed(habits, waker, time))
+		habit->rules_out_lock++;
+	else
+		habit->fits_lock++;
+}
+
 static enum vote vote_at(const struct wf_habits *habits, const struct wf_usage *usage,
 			 uint32_t state, uint64_t time)
 {
@@ -183,7 +208,9 @@ static enum vote vote_at(const struct wf_habits *habits, const struct wf_usage *
 
 	wf_habit_of(habits, usage)->asks |=
 		is_traced && wakes_in_return(habits, usage, hop->thread);
-	if (site->is_runtimes || (site->hints & WF_MEANS_WORK))
+	if (site->is_runtimes || (site->hints & WF_MEANS_WORK) ||
+	    (site->is_from_before && !site->program && !is_first_thread &&
+	     site->words.purpose != WF_FOR_DATA))
 		return FOR_IDLE;
 	if (site->hints & WF_MEANS_RESULT)
 		return FOR_HELD;
@@ -200,6 +227,7 @@ static enum vote vote_at(const struct wf_habits *habits, const struct wf_usage *
 	/* It is one of those who take turns there, so it was busy with what this one waits for. */
 	if (site->program && wf_table_get(&sites_of(habits)->usages, &same_spot))
 		return is_unemployed(habits, hop->key.thread, time) ? FOR_IDLE : FOR_HELD;
+	test_for_turns(habits, wf_habit_of(habits, usage), hop->key.thread, time);
 	if (rest && takes_requests(habits, rest) && is_inside_job(habits, usage))
 		return FOR_HELD;
 	return wakes_in_return(habits, usage, hop->thread)
@@ -222,6 +250,7 @@ static void judge_thread(struct wf_habits *habits, uint32_t thread)
 		struct wf_habit *habit = wf_habit_of(habits, usage);
 		uint64_t spacing = usage->ns / INSTANTS + 1, length = span.end - span.start;
 
+		habit->last_start = span.start;
 		/* The first is in the middle of the first wait, so that each habit gets one. */
 		habit->next_instant =
 			habit->instants ? habit->next_instant : WF_MIN(length, spacing) / 2;
@@ -230,46 +259,95 @@ static void judge_thread(struct wf_habits *habits, uint32_t thread)
 			habit->votes += vote_at(habits, usage, span.value,
 						span.start + habit->next_instant);
 		habit->next_instant -= length;
+		habit->last_through = span.end;
 	}
 }
 
-/* A semaphore that its waiters pass on is a lock. A queue's threads may do that too, but have no
- * rest. */
-static bool serves_as_lock(const struct wf_habits *habits, const struct wf_usage *usage)
+static bool may_be_lock(const struct wf_site *site)
 {
-	const struct wf_site *site = site_of(habits, usage);
-	const struct wf_habit *habit = wf_habit_of(habits, usage);
-
 	return (site->flags & WF_RULE_COUNTS) && !site->is_runtimes &&
-	       !(site->hints & WF_MEANS_WORK) && habit->handed_on &&
-	       (!(site->flags & WF_RULE_OWN_WORD) || rest_beside(habits, usage));
+	       !(site->hints & WF_MEANS_WORK);
+}
+
+/* A semaphore is a lock if its waiters pass it on, or take turns with a holder between their jobs.
+ */
+static unsigned int instants_at_lock(const struct wf_habits *habits, const struct wf_usage *usage)
+{
+	const struct wf_habit *habit = wf_habit_of(habits, usage);
+	bool has_rest = rest_beside(habits, usage);
+	unsigned int handed_on = has_rest || !(site_of(habits, usage)->flags & WF_RULE_OWN_WORD)
+					 ? habit->handed_on
+					 : 0;
+
+	return WF_MAX(handed_on * 2, has_rest && !habit->asks ? habit->fits_lock : 0U);
 }
 
 /* The threads at a spot do the same, and a pool's vote is surer than one thread's. */
 static void pool_votes(struct wf_habits *habits)
 {
-	struct tally {
-		uint64_t instants, handed_on;
-	};
-	WF_SCOPED(wf_drop_memory)
-	struct tally *by_spot = wf_alloc(sites_of(habits)->spots.count + 1, sizeof(*by_spot));
-
-	if (!by_spot)
-		return;
 	wf_vec_for_each(usage, &sites_of(habits)->usages) {
-		by_spot[usage->key.spot].instants += wf_habit_of(habits, usage)->instants;
-		if (serves_as_lock(habits, usage))
-			by_spot[usage->key.spot].handed_on += wf_habit_of(habits, usage)->handed_on;
+		const struct wf_habit *habit = wf_habit_of(habits, usage);
+		struct wf_spot_habit *sum = &habits->by_spot[usage->key.spot];
+
+		sum->instants += habit->instants;
+		sum->at_lock +=
+			may_be_lock(site_of(habits, usage)) ? instants_at_lock(habits, usage) : 0;
+		sum->ruled_out += habit->rules_out_lock;
+		sum->held_lead += habit->votes > 0 ? (int64_t)usage->ns : -(int64_t)usage->ns;
 	}
 	wf_vec_for_each(usage, &sites_of(habits)->usages) {
-		struct tally tally = by_spot[usage->key.spot];
+		struct wf_spot_habit *sum = &habits->by_spot[usage->key.spot];
 
+		sum->is_lock = sum->at_lock > sum->instants / 2 &&
+			       sum->ruled_out * COMPANY_DIVISOR < sum->instants;
 		wf_habit_of(habits, usage)->is_lock =
-			wf_habit_of(habits, usage)->instants &&
-			(site_of(habits, usage)->flags & WF_RULE_COUNTS) &&
-			tally.handed_on * COMPANY_DIVISOR >= tally.instants &&
-			(rest_beside(habits, usage) || serves_as_lock(habits, usage));
+			sum->is_lock &&
+			(rest_beside(habits, usage) || instants_at_lock(habits, usage));
 	}
+}
+
+/* A wait from before the trace may have ended before its user stack was read. */
+static void learn_sole_functions(struct wf_habits *habits)
+{
+	wf_vec_for_each(usage, &sites_of(habits)->usages) {
+		const struct wf_thread *thread =
+			wf_traced_thread(habits->evidence, usage->key.thread);
+		const struct wf_site_words *words = &site_of(habits, usage)->words;
+		struct wf_sole_function_key key = {
+			wf_group_of(habits->evidence, thread, thread->name), words->call
+		};
+		struct wf_sole_function *row =
+			words->function ? wf_table_put(&habits->sole_functions, &key) : NULL;
+
+		if (row) {
+			row->has_others |= row->function && row->function != words->function;
+			row->function = words->function;
+		}
+	}
+}
+
+wf_name wf_sole_function(const struct wf_habits *habits, wf_name group, wf_name call)
+{
+	const struct wf_sole_function *row = wf_table_get(
+		&habits->sole_functions, (&(struct wf_sole_function_key){ group, call }));
+
+	return row && !row->has_others ? row->function : 0;
+}
+
+struct wf_site_words wf_words_by_habit(const struct wf_habits *habits,
+				       const struct wf_site_row *row)
+{
+	struct wf_site_words words = row->site.words;
+
+	if (words.purpose != WF_FOR_ANYTHING || !words.noun || row->spot >= habits->spots)
+		return words;
+	if (habits->by_spot[row->spot].is_lock) {
+		words.purpose = WF_FOR_LOCK;
+		words.noun = 0;
+	} else if (habits->by_spot[row->spot].held_lead > 0) {
+		words.purpose = WF_FOR_RESULT;
+	}
+	return words;
 }
 
 void wf_learn_habits(struct wf_habits *habits)
@@ -277,8 +355,11 @@ void wf_learn_habits(struct wf_habits *habits)
 	const struct wf_evidence *evidence = habits->evidence;
 
 	habits->by_usage = wf_alloc(evidence->sites.usages.count + 1, sizeof(*habits->by_usage));
-	if (!habits->by_usage)
+	habits->by_spot = wf_alloc(evidence->sites.spots.count + 1, sizeof(*habits->by_spot));
+	if (!habits->by_usage || !habits->by_spot)
 		return;
+	habits->spots = evidence->sites.spots.count + 1;
+	learn_sole_functions(habits);
 	learn_routines(habits);
 	for (uint32_t id = 0; id < evidence->store->histories.count; id++)
 		if (wf_traced_thread(evidence, id))
@@ -292,6 +373,8 @@ void wf_learn_habits(struct wf_habits *habits)
 void wf_habits_free(struct wf_habits *habits)
 {
 	free(habits->by_usage);
+	free(habits->by_spot);
+	wf_table_free(&habits->sole_functions);
 	wf_vec_free(&habits->routines);
 	wf_table_free(&habits->wakings);
 }

@@ -192,17 +192,48 @@ static void declare(struct search *search, const struct knot *knot)
 	wf_table_free(&groups);
 }
 
-static bool is_at_lock(struct wf_evidence *evidence, const struct wf_hang *hang)
-{
-	return hang->state && wf_purpose_of(&evidence->sites, hang->state) == WF_FOR_LOCK;
-}
-
-static bool listens(struct wf_evidence *evidence, uint32_t thread, uint32_t state)
+/* It listens to the outside, or has a finding of its own. */
+static bool explains_quiet(struct wf_evidence *evidence, uint32_t thread, uint32_t state)
 {
 	enum wf_purpose purpose = wf_purpose_of(&evidence->sites, state);
 
 	return purpose == WF_FOR_EVENTS || purpose == WF_FOR_CALLER || purpose == WF_FOR_TIME ||
-	       wf_end_of(&evidence->sites, thread, state) == WF_END_SERVES;
+	       wf_purpose_holds(purpose) || wf_end_of(&evidence->sites, thread, state);
+}
+
+static bool is_target_stuck(const struct wf_hangs *hangs, struct wf_evidence *evidence)
+{
+	uint64_t quiet_from = evidence->from, quiet_to = 0;
+
+	for (uint32_t id = 0; id < hangs->by_thread.count; id++) {
+		const struct wf_thread *thread = wf_traced_thread(evidence, id);
+		const struct wf_hang *hang = &hangs->by_thread.items[id];
+		uint64_t end = wf_track_end(&evidence->store->histories.items[id].states);
+
+		if (!thread || !thread->target)
+			continue;
+		if (hang->state && explains_quiet(evidence, id, hang->state))
+			return false;
+		quiet_from = WF_MAX(quiet_from, hang->state ? hang->since : end);
+		quiet_to = WF_MAX(quiet_to, end);
+	}
+	return quiet_to > quiet_from &&
+	       quiet_to - quiet_from >= WF_MIN(SHORTEST_HANG, (evidence->to - evidence->from) / 2);
+}
+
+/* Python's locks look like its conditions. If nothing in the target can wake them, it is all one.
+ */
+static bool is_tied(const struct search *search, uint32_t id)
+{
+	const struct wf_hang *hang = &search->hangs->by_thread.items[id];
+	const struct wf_site *site =
+		hang->state ? &wf_site_of(&search->evidence->sites, hang->state)->site : NULL;
+
+	return site &&
+	       (site->words.purpose == WF_FOR_LOCK ||
+		(search->hangs->is_target_stuck && wf_traced_thread(search->evidence, id)->target &&
+		 site->words.purpose == WF_FOR_ANYTHING && site->words.noun && !site->is_runtimes &&
+		 !(site->hints & WF_MEANS_WORK)));
 }
 
 void wf_find_hangs(struct wf_hangs *hangs, struct wf_evidence *evidence)
@@ -210,23 +241,17 @@ void wf_find_hangs(struct wf_hangs *hangs, struct wf_evidence *evidence)
 	struct search search = { hangs, .evidence = evidence };
 	size_t count = WF_MIN(evidence->threads.count, evidence->store->histories.count);
 
-	hangs->is_target_stuck = true;
-	for (uint32_t id = 0; id < count && wf_vec_slot(&hangs->by_thread, id); id++) {
-		const struct wf_thread *thread = wf_traced_thread(evidence, id);
-		struct wf_hang *hang = &hangs->by_thread.items[id];
-
-		if (!thread)
-			continue;
-		*hang = hang_of(evidence, thread);
-		if (is_at_lock(evidence, hang))
-			tie(&search, thread, hang->state);
-		if (thread->target &&
-		    (hang->state ? listens(evidence, id, hang->state) : !thread->ended))
-			hangs->is_target_stuck = false;
-	}
+	for (uint32_t id = 0; id < count && wf_vec_slot(&hangs->by_thread, id); id++)
+		if (wf_traced_thread(evidence, id))
+			hangs->by_thread.items[id] =
+				hang_of(evidence, wf_traced_thread(evidence, id));
+	hangs->is_target_stuck = is_target_stuck(hangs, evidence);
+	for (uint32_t id = 0; id < hangs->by_thread.count; id++)
+		if (is_tied(&search, id))
+			tie(&search, wf_traced_thread(evidence, id),
+			    hangs->by_thread.items[id].state);
 	for (uint32_t id = 0; search.knots.count && id < hangs->by_thread.count; id++)
-		if (wf_traced_thread(evidence, id) &&
-		    !is_at_lock(evidence, &hangs->by_thread.items[id]))
+		if (wf_traced_thread(evidence, id) && !is_tied(&search, id))
 			note_bystander(&search, wf_traced_thread(evidence, id),
 				       &hangs->by_thread.items[id]);
 	wf_vec_for_each(knot, &search.knots) {

@@ -14,7 +14,7 @@ struct wf_hang {
 /* All zeros is none. */
 struct wf_hangs {
 	WF_VEC(struct wf_hang) by_thread;
-	bool is_target_stuck; /* none of its threads runs, or listens to the outside */
+	bool is_target_stuck; /* all of its threads are, and none at a site that says why */
 };
 
 /* Once the endings are corrected. It adds the deadlocks' groups to the diagnosis. */

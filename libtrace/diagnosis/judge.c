@@ -36,10 +36,13 @@ static struct wf_cause cause_of(const struct wf_judge *judge, const struct wait 
 		return (struct wf_cause){ .kind = WF_CAUSE_TRACING };
 	/* A slow disk is one cause, wherever the program meets it. */
 	cause.function = end->words.purpose == WF_FOR_KERNEL ? 0 : end->words.function;
+	if (end->lacks_user_stack && end->words.purpose != WF_FOR_KERNEL)
+		cause.function = wf_sole_function(judge->gists.habits, cause.group, cause.call);
 	cause.peer = end->asks ? end->resource : 0;
 	cause.stall = cause.kind == WF_CAUSE_THROTTLED ? end->stall : 0;
 	/* A thread that waits for its own requests is behind nobody. */
 	if (cause.kind == WF_CAUSE_CALL && gist->disk && gist->disk_user != cause.group) {
+		cause.call = 0;
 		cause.holder = gist->disk_user;
 		cause.stall = gist->disk;
 	}
@@ -210,7 +213,7 @@ static bool waits_for_news(struct wf_judge *judge, const struct wait *wait)
 		own_lead += is_at_rest ? -(int64_t)part->ns : (int64_t)part->ns;
 	}
 	*lead += own_lead;
-	return own_lead < 0;
+	return own_lead < 0 && *lead < 0;
 }
 
 /* The crumbs of a long wait are no stall. */
@@ -225,11 +228,12 @@ static bool is_of_tail(const struct wf_judge *judge, const struct wf_part *part,
 	return false;
 }
 
-static void give_to_deadlock(struct wf_judge *judge, struct wait *wait, const struct wf_hang *hang)
+static void give_to_deadlock(struct wf_judge *judge, struct wait *wait, const struct wf_hang *hang,
+			     uint64_t ns)
 {
 	give(judge, wait, (struct wf_finding_key){ WF_FINDING_HELD, .group = hang->deadlock },
 	     &(struct wf_part){ 0,
-				wait->span.to - wait->span.from,
+				ns,
 				{ WF_CAUSE_DEADLOCK, hang->deadlock, .function = hang->members,
 				  .lacks_waker = true } });
 }
@@ -263,7 +267,7 @@ static void judge_blocked(struct wf_judge *judge, struct wait *wait)
 						   wf_gist_at(&judge->gists, part->gist)->matches))
 			continue;
 		if (wait->never_ends && hang->deadlock)
-			give_to_deadlock(judge, wait, hang);
+			give_to_deadlock(judge, wait, hang, part->ns);
 		else
 			give(judge, wait,
 			     (struct wf_finding_key){

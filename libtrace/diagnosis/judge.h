@@ -21,7 +21,7 @@ struct wf_ranked_wait {
 	struct wf_variant_key variant; /* of its largest part */
 };
 
-/* Set the first two members, and leave the rest zero but for `gists.evidence`. */
+/* Set the first two members, and leave the rest zero but for those of `gists`. */
 struct wf_judge {
 	struct wf_evidence *evidence;
 	const struct wf_stances *stances;

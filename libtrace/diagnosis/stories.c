@@ -40,8 +40,12 @@ void wf_variants_add(struct wf_variants *variants, struct wf_variant_key key, ui
 }
 
 /* Those of the waiter's own group only pass the wait along, unless the chain ends at one. */
-static uint32_t via_of(struct wf_diagnosis *diagnosis, wf_name group, const struct wf_gist *gist)
+static uint32_t via_of(struct wf_diagnosis *diagnosis, wf_name group, const struct wf_doing *own,
+		       const struct wf_gist *gist)
 {
+	/* Or unless it has the lock, and is not in the queue for that. */
+	if (own->words.purpose == WF_FOR_LOCK && !gist->hold)
+		return gist->via;
 	struct wf_names names = wf_names_of(diagnosis, gist->via);
 	wf_name via[WF_MOST_NAMES_IN_A_CAUSE];
 	size_t count = 0;
@@ -60,19 +64,19 @@ struct wf_story wf_story_of(const struct wf_gists *gists, wf_name group,
 	const struct wf_doing *own = wf_doing_at(gists, variant.doing),
 			      *end = gist->last ? wf_doing_at(gists, gist->last) : own,
 			      *hold = gist->hold ? wf_doing_at(gists, gist->hold) : NULL;
-	struct wf_story story = { .route = { own->words, end->words,
-					     .via = via_of(gists->evidence->diagnosis, group, gist),
-					     gist->left_out, end->is_disk, end->timed_out },
-				  .labels = {
-					  { .name = variant.resource },
-					  { .name = own->stall },
-					  { .name = end == own ? variant.resource : end->resource },
-					  { .name = end->stall } } };
+	struct wf_story story = {
+		.route = { own->words, end->words,
+			   .via = via_of(gists->evidence->diagnosis, group, own, gist),
+			   gist->left_out, end->is_disk, end->timed_out },
+		.labels = { { .name = variant.resource },
+			    { .name = own->stall },
+			    { .name = end == own ? variant.resource : end->resource },
+			    { .name = end->stall } }
+	};
 
 	/* Others in the same queue are no news. */
 	if (hold && (gist->held != group || own->words.purpose != hold->words.purpose ||
-		     (own->resource && hold->resource && own->resource != hold->resource &&
-		      own->words.noun != hold->words.noun))) {
+		     own->words.noun != hold->words.noun)) {
 		story.route.hold = hold->words;
 		story.route.held = gist->held;
 		story.labels[WF_HOLD_RESOURCE].name = hold->resource;

@@ -10,6 +10,7 @@
 #define CRITICAL_ROWS 6
 #define HELD_ROWS 5
 #define RARE_ROWS 2
+#define ECHO_DIVISOR 10
 #define IDLE_ROWS 3
 #define TRACING_ROWS 2
 #define LONGEST_ROWS 3
@@ -185,6 +186,18 @@ static void write_rest(uint64_t ns, FILE *out)
 			wf_duration_text(ns).text);
 }
 
+/* Bystanders of a larger finding are now and then caught by its cause too. */
+static bool is_echo(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding)
+{
+	for (const struct wf_finding *larger = diagnosis->findings.items;
+	     finding->is_rare && larger < finding; larger++)
+		if (larger->key.cause == finding->key.cause &&
+		    larger->ns / ECHO_DIVISOR > finding->ns &&
+		    (larger->key.group != finding->key.group))
+			return true;
+	return false;
+}
+
 /* A rare stall gets a row however many larger findings there are. */
 static void write_held(const struct wf_diagnosis *diagnosis, FILE *out)
 {
@@ -192,9 +205,10 @@ static void write_held(const struct wf_diagnosis *diagnosis, FILE *out)
 	size_t rows = 0, rare_rows = 0;
 
 	wf_vec_for_each(finding, &diagnosis->findings) {
-		if (!wf_finding_matters(diagnosis, finding) ||
-		    (rows++ >= HELD_ROWS && (!finding->is_rare || rare_rows++ >= RARE_ROWS)))
+		if (rare_rows == RARE_ROWS || !wf_finding_matters(diagnosis, finding) ||
+		    is_echo(diagnosis, finding) || (rows++ >= HELD_ROWS && !finding->is_rare))
 			continue;
+		rare_rows += rows > HELD_ROWS;
 		write_finding(diagnosis, finding, out);
 		left -= finding->ns;
 	}
@@ -241,8 +255,9 @@ static void write_idle(const struct wf_diagnosis *diagnosis, FILE *out)
 
 static void write_longest(const struct wf_diagnosis *diagnosis, FILE *out)
 {
-	for (size_t i = 0;
-	     i < LONGEST_ROWS && diagnosis->longest[i].length && first_that_matters(diagnosis);
+	for (size_t i = 0; i < LONGEST_ROWS &&
+			   diagnosis->longest[i].length > diagnosis->longest[0].length / 100 &&
+			   first_that_matters(diagnosis);
 	     i++) {
 		const struct wf_long_wait *wait = &diagnosis->longest[i];
 		uint64_t from = wait->start, to = from + wait->length;
@@ -337,7 +352,13 @@ void wf_diagnosis_sections(const struct wf_diagnosis *diagnosis, struct wf_secti
 		{ "The next look", write_next },
 	};
 
+	const struct wf_finding *first = first_that_matters(diagnosis);
+
 	for (size_t i = 0; i < WF_COUNT(kinds) && wf_times_sum(&diagnosis->times); i++) {
+		/* A command that hangs would not finish sooner, whatever is removed. */
+		if (kinds[i].write == write_critical_path && first && first->never_ends)
+			continue;
+
 		struct wf_section section = { kinds[i].heading, NULL };
 		size_t size = 0;
 		FILE *out = open_memstream(&section.lines, &size);

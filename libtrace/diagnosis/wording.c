@@ -76,7 +76,7 @@ static void append_lock(struct wf_sentence *sentence, const struct wf_trace *tra
 		wf_append(sentence, "a lock (%.*s)", LONGEST_NAME,
 			  wf_trace_text(trace, words->helper));
 	else
-		wf_append(sentence, "a lock (%s)", wf_trace_text(trace, words->call));
+		wf_append(sentence, "a lock");
 	/* The variable of a runtime's own lock is of no interest. */
 	if (!label.is_example && !wf_starts_with(wf_trace_text(trace, words->noun), "the "))
 		append_label(sentence, trace, is_on_file ? " on " : " ", label);
@@ -110,12 +110,6 @@ struct wf_sentence wf_code_text(const struct wf_trace *trace, const struct wf_ho
 	return sentence;
 }
 
-/* Whether the site's noun says what held the thread up. */
-static bool is_obstacle(const struct wf_site_words *words)
-{
-	return words->purpose == WF_FOR_LOCK || (wf_purpose_holds(words->purpose) && words->noun);
-}
-
 static void append_obstacle(struct telling *telling, const struct wf_site_words *words,
 			    enum wf_label_place place)
 {
@@ -125,9 +119,10 @@ static void append_obstacle(struct telling *telling, const struct wf_site_words 
 		append_lock(sentence, telling->trace, words, telling->story->labels[place]);
 		return;
 	}
-	append_name(sentence, telling->trace, "", words->noun);
 	if (words->purpose == WF_FOR_ROOM)
-		wf_append(sentence, " (%s)", wf_trace_text(telling->trace, words->call));
+		wf_append(sentence, "room for its %s in ",
+			  wf_trace_text(telling->trace, words->call));
+	append_name(sentence, telling->trace, "", words->noun);
 	append_label(sentence, telling->trace, " ", telling->story->labels[place]);
 	append_place(sentence, telling->trace, words);
 }
@@ -142,10 +137,15 @@ static void append_call(struct telling *telling)
 
 	append_name(sentence, telling->trace, "",
 		    route->end.purpose == WF_FOR_TIME && route->end.noun ? route->end.noun
-									 : cause->call);
+									 : route->end.call);
+	append_name(sentence, telling->trace, " on ",
+		    route->end.purpose == WF_FOR_ANYTHING ? route->end.noun : 0);
 	wf_append(sentence, "%s", route->is_disk || cause->holder ? " (disk I/O)" : "");
 
-	bool has_resource = append_label(sentence, telling->trace, " on ", labels[WF_END_RESOURCE]);
+	bool has_resource = append_label(
+		sentence, telling->trace,
+		route->end.purpose == WF_FOR_ANYTHING && route->end.noun ? " " : " on ",
+		labels[WF_END_RESOURCE]);
 
 	if (stall != cause->stall && stall != labels[WF_END_RESOURCE].name)
 		append_name(sentence, telling->trace, has_resource ? " and " : " on ", stall);
@@ -176,7 +176,7 @@ static void append_route(struct telling *telling, struct wf_names via)
 	const struct wf_route *route = &telling->story->route;
 	const char *before = "for ";
 
-	if (is_obstacle(&route->own))
+	if (wf_is_obstacle(&route->own))
 		before = append_link(telling, before, &route->own, WF_OWN_RESOURCE);
 	if (!telling->cause->group) {
 		wf_append(&telling->sentence, "%sother threads", before);
@@ -210,10 +210,10 @@ static void append_end(struct telling *telling, bool has_route)
 
 	switch ((enum wf_cause_kind)cause->kind) {
 	case WF_CAUSE_CALL:
-		wf_append(sentence, has_route			     ? ARROW
-				    : is_obstacle(&story->route.end) ? "for "
-								     : "in ");
-		if (is_obstacle(&story->route.end))
+		wf_append(sentence, has_route				? ARROW
+				    : wf_is_obstacle(&story->route.end) ? "for "
+									: "in ");
+		if (wf_is_obstacle(&story->route.end))
 			append_obstacle(telling, &story->route.end, WF_END_RESOURCE);
 		else
 			append_call(telling);
@@ -267,7 +267,7 @@ static void append_own_wait(struct telling *telling)
 	const struct wf_site_words *own = &telling->story->route.own;
 	struct wf_sentence *sentence = &telling->sentence;
 
-	if (is_obstacle(own) ||
+	if (wf_is_obstacle(own) ||
 	    (!own->function &&
 	     !wf_label_has_name(telling->trace, telling->story->labels[WF_OWN_RESOURCE].name)))
 		return;
@@ -333,7 +333,7 @@ struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
 		  wf_story_text(diagnosis, group, &finding->story).text);
 	if (finding->never_ends && finding->key.class == WF_FINDING_HELD &&
 	    cause->kind != WF_CAUSE_DEADLOCK)
-		wf_append(&sentence, ", and never got on");
+		wf_append(&sentence, "; it is stuck there");
 	if (wf_finding_doubts(finding, WF_DOUBT_INFERRED))
 		wf_append(&sentence, " (inferred)");
 	if (finding->estimated && cause->kind != WF_CAUSE_STEAL)

@@ -32,6 +32,8 @@ static void read_segments(struct wf_binary *binary, Elf *elf)
 
 		if (header.p_type == PT_LOAD) {
 			wf_vec_push(&binary->segments, region);
+			if (header.p_flags & PF_X)
+				binary->code = binary->code.size ? binary->code : region;
 			binary->image_end =
 				WF_MAX(binary->image_end, header.p_vaddr + header.p_memsz);
 		} else if (header.p_type == PT_GNU_EH_FRAME) {
@@ -254,6 +256,15 @@ bool wf_binary_address_at(const struct wf_binary *binary, uint64_t offset, uint6
 		}
 	}
 	return false;
+}
+
+bool wf_binary_code_address(const struct wf_binary *binary, uint64_t offset, uint64_t size,
+			    uint64_t *address)
+{
+	const struct region *code = &binary->code;
+
+	*address = code->address + (offset - code->offset);
+	return code->offset < offset + size && offset < code->offset + code->size;
 }
 
 size_t wf_binary_memory(const struct wf_binary *binary)

@@ -57,6 +57,9 @@ uint64_t wf_binary_text_address(const struct wf_binary *binary);
 
 /* Addresses are the linker's, not those of a process. */
 bool wf_binary_address_at(const struct wf_binary *binary, uint64_t offset, uint64_t *address);
+/* Of the start of a mapping of its code, whose first and last pages may hold other segments too. */
+bool wf_binary_code_address(const struct wf_binary *binary, uint64_t offset, uint64_t size,
+			    uint64_t *address);
 /* False unless a function's own range holds the address. A PLT stub is "FUNCTION@plt". */
 bool wf_binary_function(struct wf_binary *binary, uint64_t address, struct wf_function_name *name);
 /* variables.c: the variable that holds the address, and how far into it that is. */

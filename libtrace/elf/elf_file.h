@@ -68,6 +68,7 @@ struct wf_binary {
 	bool big_endian, has_dwarf, has_all_symbols, is_go;
 	struct wf_build_id id;
 	WF_VEC(struct region) segments;
+	struct region code; /* the first of those that is executable */
 	struct region text, go_table, eh_frame, eh_frame_header, debug_frame, strings;
 	struct region dynamic_symbols, dynamic_strings, relocated_constants, stub_slots;
 	struct region debug_link, packed_symbols;

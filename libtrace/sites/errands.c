@@ -27,6 +27,7 @@ struct search {
 	struct wf_store *store;
 	struct wf_revision *revision;
 	WF_VEC(struct finish) finishes; /* by time */
+	WF_VEC(struct finish) requests; /* when a client began to wait for a loop, and that loop */
 	WF_TABLE(struct stand_in) stand_ins;
 	int64_t effort;
 };
@@ -84,15 +85,23 @@ static void list_finishes(struct search *search)
 
 		if (!history->namings.count || history->thread->kernel)
 			continue;
-		for (struct wf_stretch span = { 0 }; wf_next_blocked(search->store, id, &span);)
-			if (!(state_of(search, span)->flags & WF_STATE_GOES_ON) &&
-			    may_await_job(search, id, span))
+		for (struct wf_stretch span = { 0 }; wf_next_blocked(search->store, id, &span);) {
+			uint32_t waker = wf_state_waker(search->store, state_of(search, span));
+
+			if (state_of(search, span)->flags & WF_STATE_GOES_ON)
+				continue;
+			if (may_await_job(search, id, span))
 				wf_vec_push(&search->finishes, (struct finish){ span.start, id });
+			else if (wf_is_loop(search->sites, waker))
+				wf_vec_push(&search->requests,
+					    (struct finish){ span.start, waker });
+		}
 		if (history->thread->ended)
 			wf_vec_push(&search->finishes,
 				    (struct finish){ wf_track_end(&history->states), id });
 	}
 	wf_vec_sort(&search->finishes, by_time);
+	wf_vec_sort(&search->requests, by_time);
 }
 
 /* Its value is 0 if the loop was awake all the time. */
@@ -204,6 +213,21 @@ static void consider_finishes(struct search *search, const struct request *reque
 	}
 }
 
+/* A loop that its timer has woken may find a request too, and the reply may be due to that. */
+static bool had_other_request(const struct search *search, const struct request *request,
+			      uint64_t awake)
+{
+	const struct finish *all = search->requests.items;
+	size_t first = WF_FIRST_WHERE(search->requests.count, i, all[i].time > awake);
+
+	for (size_t i = first; i < WF_MIN(search->requests.count, first + MOST_CANDIDATES) &&
+			       all[i].time < request->to;
+	     i++)
+		if (all[i].thread == request->loop)
+			return true;
+	return false;
+}
+
 /* Without a handing over, what woke the loop for the reply can still show where the request was. */
 static struct errand errand_of_waking(struct search *search, const struct request *request,
 				      struct wf_stretch poll)
@@ -214,7 +238,9 @@ static struct errand errand_of_waking(struct search *search, const struct reques
 
 	if (!poll.value || poll.end > request->to || (state->flags & WF_STATE_SERVES))
 		return (struct errand){ 0 };
-	if (!waker && ((state->flags & WF_STATE_ASKS) || wf_timed_out(search->sites, state)))
+	if (!waker &&
+	    ((state->flags & WF_STATE_ASKS) ||
+	     (wf_timed_out(search->sites, state) && !had_other_request(search, request, poll.end))))
 		errand = (struct errand){ request->loop, .to = poll.end, poll.value };
 	else if (!may_run_errand(search, request, waker) ||
 		 handing_over(search, request, waker, poll.end))
@@ -252,7 +278,11 @@ static uint32_t stand_in_for(struct search *search, uint32_t state)
 		known && !known->thread ? wf_vec_slot(&search->store->histories, id) : NULL;
 
 	if (history) {
-		wf_track_add(&history->states, 0, UINT64_MAX - 1, state);
+		struct wf_state lasting = *wf_store_state(search->store, state);
+
+		lasting.flags |= WF_STATE_IS_ERRAND;
+		wf_track_add(&history->states, 0, UINT64_MAX - 1,
+			     wf_store_intern_state(search->store, &lasting));
 		known->thread = id;
 	}
 	return known ? known->thread : 0;
@@ -338,7 +368,7 @@ bool wf_follow_errands(struct wf_sites *sites, struct wf_revision *revision)
 				 .effort = STEPS_AT_LEAST +
 					   STEPS_FOR_A_SPAN * (int64_t)store->spans };
 
-	if (!sites->is_loop.count || !memchr(sites->is_loop.items, true, sites->is_loop.count))
+	if (!sites->is_loop.count)
 		return true;
 	list_finishes(&search);
 	for (uint32_t id = 0; id < store->histories.count; id++)
@@ -346,6 +376,7 @@ bool wf_follow_errands(struct wf_sites *sites, struct wf_revision *revision)
 			follow_client(&search, id);
 	wf_revision_apply(revision);
 	wf_vec_free(&search.finishes);
+	wf_vec_free(&search.requests);
 	wf_table_free(&search.stand_ins);
 	return search.effort > 0;
 }

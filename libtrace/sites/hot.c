@@ -24,7 +24,7 @@ static void count(struct wf_hot_tally *tally, wf_name name, uint32_t distance, b
 void wf_hot_add(struct wf_hot_tally *tally, wf_path path)
 {
 	struct wf_paths *paths = tally->frames->paths;
-	bool is_interpreted = false;
+	bool is_interpreted = false, is_in_program = false;
 
 	tally->samples++;
 	for (uint32_t distance = 0; path; path = wf_paths_last(paths, path).before) {
@@ -41,7 +41,10 @@ void wf_hot_add(struct wf_hot_tally *tally, wf_path path)
 		enum wf_frame_code code = wf_user_frame(tally->frames, frame.name).code;
 
 		is_interpreted |= code == WF_CODE_INTERPRETED;
-		if (code != WF_CODE_STRIPPED && *wf_trace_text(paths->trace, frame.name) != '[')
+		is_in_program |= code != WF_CODE_WRAPPER;
+		/* What starts a thread or calls the program back says nothing of its work. */
+		if ((code != WF_CODE_WRAPPER || !is_in_program) && code != WF_CODE_STRIPPED &&
+		    *wf_trace_text(paths->trace, frame.name) != '[')
 			count(tally, without_tier(paths->trace, frame.name), distance,
 			      code == WF_CODE_NAMED);
 		distance++;

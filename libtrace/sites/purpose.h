@@ -40,4 +40,10 @@ struct wf_site_words {
 	uint32_t purpose;
 };
 
+/* Whether the words say what held the thread up, and not just where. */
+static inline bool wf_is_obstacle(const struct wf_site_words *words)
+{
+	return words->purpose == WF_FOR_LOCK || (wf_purpose_holds(words->purpose) && words->noun);
+}
+
 #endif

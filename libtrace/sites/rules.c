@@ -112,7 +112,7 @@ static const struct wf_rule rules[] = {
 	  "take_gil drop_gil PyEval_RestoreThread PyEval_AcquireThread PyGILState_Ensure" },
 	{ WF_ON_FUNCTION, WF_FOR_WORK, 0, NULL, "CPython, Modules/_queuemodule.c",
 	  "_queue_SimpleQueue_get* ?_queue.cpython*" },
-	{ WF_ON_FUNCTION, WF_FOR_ANYTHING, WF_RULE_COUNTS, "a lock",
+	{ WF_ON_FUNCTION, WF_FOR_ANYTHING, WF_RULE_COUNTS, "a lock or condition",
 	  "CPython, Python/thread_pthread.h", "PyThread_acquire_lock*" },
 	{ WF_ON_FUNCTION, WF_FOR_LOCK, 0, "the GVL", "Ruby, thread_pthread.c",
 	  "gvl_acquire* thread_sched_to_running* thread_sched_wait_running_turn" },
@@ -182,7 +182,8 @@ static const struct wf_rule rules[] = {
 	{ WF_ON_FUNCTION, WF_FOR_ANYTHING, 0, NULL,
 	  "the standard libraries of Java, Node and Python, as perf maps name them",
 	  "java?[lui]* *[!a-z.]java?[lui][ato]*(* jdk?internal* *[!a-z.]jdk?internal* "
-	  "*[!a-z.]sun?nio* *[!a-z]node:* Builtins_* py::*:/usr/lib/python3*/[a-z]*.py "
+	  "*[!a-z.]sun?nio* *[!a-z]node:* Builtins_* StubRoutines* I2C* "
+	  "py::*:/usr/lib/python3*/[a-z]*.py "
 	  "py_trampoline_*" },
 	{ WF_ON_MODULE, WF_FOR_ANYTHING, 0, NULL, "libc, and the compilers' libraries",
 	  "libc.so* libc-[0-9]* libpthread* ld-linux* ld-musl* libm.so* libresolv* libnss_* "

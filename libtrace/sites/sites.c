@@ -112,10 +112,7 @@ static void note_waker(struct wf_sites *sites, struct wf_usage *usage, const str
 
 static void survey_thread(struct wf_sites *sites, uint32_t thread)
 {
-	bool *is_loop = wf_vec_slot(&sites->is_loop, thread);
-
-	for (struct wf_stretch span = { 0 };
-	     is_loop && wf_next_blocked(sites->store, thread, &span);) {
+	for (struct wf_stretch span = { 0 }; wf_next_blocked(sites->store, thread, &span);) {
 		const struct wf_state *state = wf_store_state(sites->store, span.value);
 		const struct wf_site_row *row = wf_site_of(sites, span.value);
 		struct wf_usage_key key = { thread, row->spot };
@@ -130,11 +127,10 @@ static void survey_thread(struct wf_sites *sites, uint32_t thread)
 		usage->waits++;
 		usage->timeouts += wf_timed_out(sites, state);
 		usage->at_end[labelled_end(state)]++;
-		if (wf_state_waker(sites->store, state))
+		if (wf_state_waker(sites->store, state) &&
+		    !(wf_waking_flags(sites, state) & WF_RULE_SENDS_SIGNAL))
 			usage->longest_ended = WF_MAX(usage->longest_ended, span.end - span.start);
 		note_waker(sites, usage, state);
-		*is_loop |= usage->has_many_wakers && row->site.words.purpose == WF_FOR_EVENTS &&
-			    !(row->site.flags & WF_RULE_SCHEDULES);
 	}
 }
 
@@ -144,6 +140,16 @@ void wf_sites_survey(struct wf_sites *sites)
 	for (uint32_t thread = 0; thread < sites->store->histories.count; thread++)
 		if (sites->store->histories.items[thread].namings.count)
 			survey_thread(sites, thread);
+	wf_vec_for_each(usage, &sites->usages) {
+		const struct wf_site *site = &sites->rows.items[usage->site - 1].site;
+
+		/* A client of several servers has no clients to keep apart. */
+		if (usage->has_many_wakers && site->words.purpose == WF_FOR_EVENTS &&
+		    !(site->flags & WF_RULE_SCHEDULES) &&
+		    usage->at_end[WF_END_ASKS] < usage->waits - usage->waits / USUAL_RATIO &&
+		    wf_vec_slot(&sites->is_loop, usage->key.thread))
+			sites->is_loop.items[usage->key.thread] = true;
+	}
 }
 
 void wf_sites_free(struct wf_sites *sites)

@@ -25,7 +25,8 @@ static const struct {
 	  " event set var variable acquire enter try on for until timed timeout slow "
 	  "slowpath low impl internal common ex ext extended do ms us shared exclusive " },
 	{ WF_MEANS_RESULT,
-	  " future result reply response barrier put push enqueue borrow checkout " },
+	  " future result reply response barrier put push enqueue submit send write append insert "
+	  "borrow checkout " },
 	{ WF_MEANS_WORK, " idle take pop dequeue " },
 	{ WF_MEANS_RETRY, " busy backoff retry spin " },
 	{ IS_WHOLE_THREAD, " thread loop main worker monitor run " },

@@ -42,11 +42,11 @@ static struct wf_variable find_variable(const struct view *view, uint64_t addres
 	wf_spaces_open(spaces, view->space, mapping);
 
 	struct wf_binary *binary = wf_files_read(&spaces->files, mapping->file);
-	/* A mapping's first page may begin with the end of the segment before it. */
-	uint64_t middle = (mapping->end - mapping->start) / 2;
 
-	if (binary && wf_binary_address_at(binary, mapping->offset + middle, &linked) &&
-	    wf_binary_variable(binary, linked + address - (mapping->start + middle), &name,
+	if (binary &&
+	    wf_binary_code_address(binary, mapping->offset, mapping->end - mapping->start,
+				   &linked) &&
+	    wf_binary_variable(binary, linked + address - mapping->start, &name,
 			       &variable.offset) &&
 	    is_still_loaded(view, mapping))
 		variable.name = wf_trace_name(view->resolver->trace, name.text);
