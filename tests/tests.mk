@@ -18,7 +18,7 @@ c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
 	$(addprefix tools/packaging/,build-deb install-man completion.bash)
 
-.PHONY: test-programs unit-programs workload check check-critical check-resources check-runtimes check-stacks \
+.PHONY: test-programs unit-programs workload check check-critical check-field check-resources check-runtimes check-stacks \
 	check-matrix check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
@@ -81,6 +81,9 @@ check-matrix: test-programs
 
 check-critical: test-programs
 	@$(PYTEST) -s tests/vm/test_critical.py --burn
+
+check-field: all static workload
+	@$(PYTEST) -s tests/field/check_field.py -k '$(CASES)'
 
 check-resources: test-programs
 	@$(PYTEST) -s tests/vm/check_resources.py --kernels $(RESOURCE_KERNELS)

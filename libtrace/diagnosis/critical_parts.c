@@ -25,13 +25,23 @@ static void take_leg(void *context, const struct wf_leg *leg)
 	evidence->diagnosis->critical_ns += leg->to - leg->from;
 }
 
+static void skip_leg(void *context, const struct wf_leg *leg)
+{
+}
+
 void wf_find_critical_parts(struct wf_evidence *evidence, struct wf_detours *detours)
 {
-	if (!evidence->first_thread_to || !wf_trace_fact(wf_host_trace(evidence->host), "command"))
+	const struct wf_thread *first = wf_host_summary(evidence->host)->target;
+	struct wf_path_query query = {
+		first,	evidence->first_thread_from, evidence->first_thread_to, take_leg, evidence,
+		detours
+	};
+
+	if (!first || !wf_trace_fact(wf_host_trace(evidence->host), "command"))
 		return;
-	wf_walk_critical_path(evidence->store,
-			      &(struct wf_path_query){ wf_host_summary(evidence->host)->target,
-						       evidence->first_thread_from,
-						       evidence->first_thread_to, take_leg,
-						       evidence, detours });
+	/* The path is not shown then, but it still tells which child a parent waited for. */
+	if (!evidence->first_thread_to)
+		query = (struct wf_path_query){ first,	  evidence->from, evidence->to,
+						skip_leg, NULL,		  detours };
+	wf_walk_critical_path(evidence->store, &query);
 }

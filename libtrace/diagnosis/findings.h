@@ -26,6 +26,7 @@ enum wf_cause_kind {
 	WF_CAUSE_IDLE_CPU,
 	WF_CAUSE_STEAL,
 	WF_CAUSE_TRACING,
+	WF_CAUSE_RECORDER, /* its chain leads through that */
 	WF_CAUSE_DEADLOCK,
 };
 

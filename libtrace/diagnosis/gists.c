@@ -78,6 +78,7 @@ static uint32_t label_hop(void *context, const struct wf_hop *hop)
 		is_user ? wf_group_of(gists->evidence, hop->thread, hop->name) : 0,
 		hop->loop ? label_hop(gists, wf_store_hop(gists->evidence->store, hop->loop)) : 0,
 		is_user && !hop->is_submitter,
+		is_user && !hop->is_submitter && wf_is_recorders(gists->evidence, hop->thread),
 		is_user && hop->is_submitter,
 		hop->key.is_inferred,
 		wf_host_path_matches(gists->evidence->host, hop->key.path)
@@ -139,6 +140,7 @@ static struct wf_gist lengthen(struct wf_gists *gists, struct wf_step step, stru
 	if (doing.kind == WF_CAUSE_RESTING)
 		gist = (struct wf_gist){ .tracing = gist.tracing, .matches = gist.matches };
 	gist.is_inferred |= waker.is_inferred;
+	gist.has_recorder |= waker.is_recorders;
 	if (gist.last && (gist.left_out == WF_LEAVES_OUT_ALL || gists->gists.count > MOST_GISTS)) {
 		gist.via = gist.hold = gist.held = 0;
 		gist.left_out = WF_LEAVES_OUT_ALL;

@@ -26,7 +26,7 @@ struct wf_waker_row {
 	struct wf_waker_key {
 		wf_name group;
 		uint32_t loop; /* of an errand: the id of the waker that it was run for */
-		uint8_t is_user, is_submitter, is_inferred, matches;
+		uint8_t is_user : 1, is_recorders : 7, is_submitter, is_inferred, matches;
 	} key;
 };
 
@@ -37,7 +37,8 @@ struct wf_gist {
 	wf_name disk, disk_user; /* if the last of them was waiting for that one's request there */
 	uint32_t hold; /* the last doing on the way that is a wait for a lock or the like */
 	wf_name held;
-	uint8_t left_out, tracing, matches, is_inferred; /* of the whole chain */
+	uint8_t left_out, tracing : 1, has_recorder : 7, matches,
+		is_inferred; /* of the whole chain */
 };
 
 struct wf_gist_row {

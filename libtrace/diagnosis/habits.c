@@ -151,6 +151,19 @@ static bool is_unemployed(const struct wf_habits *habits, uint32_t thread, uint6
 		wf_end_of(sites_of(habits), thread, span.value) != WF_END_ASKS);
 }
 
+/* Without user stacks, all reads of pipes are at one spot, so then the groups must agree too. */
+static bool are_equals(const struct wf_habits *habits, const struct wf_usage *usage,
+		       const struct wf_hop *hop)
+{
+	const struct wf_thread *thread = wf_traced_thread(habits->evidence, usage->key.thread);
+
+	return wf_table_get(&sites_of(habits)->usages,
+			    (&(struct wf_usage_key){ hop->key.thread, usage->key.spot })) &&
+	       (site_of(habits, usage)->program ||
+		wf_group_of(habits->evidence, thread, thread->name) ==
+			wf_group_of(habits->evidence, hop->thread, hop->thread->name));
+}
+
 /* The first waker that was not itself waiting at that spot. */
 static const struct wf_hop *behind_equals(const struct wf_habits *habits,
 					  const struct wf_usage *usage, uint32_t id, uint64_t time)
@@ -158,7 +171,9 @@ static const struct wf_hop *behind_equals(const struct wf_habits *habits,
 	struct wf_store *store = habits->evidence->store;
 	const struct wf_state *own = wf_store_state(store, id), *state = own;
 
-	for (int passed = 0; passed < LONGEST_CONVOY && wf_state_waker(store, state); passed++) {
+	for (int passed = 0; passed < LONGEST_CONVOY && wf_state_waker(store, state) &&
+			     are_equals(habits, usage, wf_state_hop(store, state));
+	     passed++) {
 		uint32_t next = wf_store_span_at(store, wf_state_waker(store, state), time).value;
 
 		if (wf_store_state(store, next)->kind != WF_BLOCKED ||
@@ -170,6 +185,29 @@ static const struct wf_hop *behind_equals(const struct wf_habits *habits,
 			wf_habit_of(habits, usage)->handed_on++;
 	}
 	return wf_state_hop(store, state);
+}
+
+/*
+ * A thread that asks nothing of its waker is a consumer, if it waits as one does. A bare futex may
+ * just as well be a lock, so that holds work up unless its chain ends at rest.
+ */
+static enum vote judge_by_end(const struct wf_habits *habits, const struct wf_site *site,
+			      uint32_t thread, uint64_t time)
+{
+	struct wf_store *store = habits->evidence->store;
+	struct wf_stretch span = wf_store_span_at(store, thread, time);
+
+	if (site->words.noun || (site->flags & WF_RULE_BRINGS_WORK))
+		return FOR_IDLE;
+	for (int i = 0; i < LONGEST_CONVOY &&
+			(thread = wf_state_waker(store, wf_store_state(store, span.value)));
+	     i++)
+		span = wf_store_span_at(store, thread, time);
+	if (wf_store_state(store, span.value)->kind == WF_BLOCKED)
+		return wf_purpose_holds(wf_purpose_of(sites_of(habits), span.value)) ? FOR_HELD
+										     : FOR_IDLE;
+	return site->program || wf_store_state(store, span.value)->kind > WF_BLOCKED ? FOR_IDLE
+										     : FOR_HELD;
 }
 
 /*
@@ -221,18 +259,17 @@ static enum vote vote_at(const struct wf_habits *habits, const struct wf_usage *
 	if (!is_traced)
 		return site->words.purpose == WF_FOR_DATA || is_first_thread ? FOR_HELD : FOR_IDLE;
 
-	struct wf_usage_key same_spot = { hop->key.thread, usage->key.spot };
 	const struct wf_usage *rest = rest_beside(habits, usage);
 
 	/* It is one of those who take turns there, so it was busy with what this one waits for. */
-	if (site->program && wf_table_get(&sites_of(habits)->usages, &same_spot))
+	if (are_equals(habits, usage, hop))
 		return is_unemployed(habits, hop->key.thread, time) ? FOR_IDLE : FOR_HELD;
 	test_for_turns(habits, wf_habit_of(habits, usage), hop->key.thread, time);
 	if (rest && takes_requests(habits, rest) && is_inside_job(habits, usage))
 		return FOR_HELD;
 	return wakes_in_return(habits, usage, hop->thread)
 		       ? judge_partners(habits, usage, hop->thread)
-		       : FOR_IDLE;
+		       : judge_by_end(habits, site, hop->key.thread, time);
 }
 
 static void judge_thread(struct wf_habits *habits, uint32_t thread)

@@ -34,6 +34,8 @@ static struct wf_cause cause_of(const struct wf_judge *judge, const struct wait 
 
 	if (own->tracing || gist->tracing)
 		return (struct wf_cause){ .kind = WF_CAUSE_TRACING };
+	if (gist->has_recorder && !wf_is_recorders(judge->evidence, wait->thread))
+		return (struct wf_cause){ .kind = WF_CAUSE_RECORDER };
 	/* A slow disk is one cause, wherever the program meets it. */
 	cause.function = end->words.purpose == WF_FOR_KERNEL ? 0 : end->words.function;
 	if (end->lacks_user_stack && end->words.purpose != WF_FOR_KERNEL)
@@ -80,7 +82,8 @@ static unsigned int doubts_of(const struct wf_judge *judge, const struct wait *w
 static void give(struct wf_judge *judge, struct wait *wait, struct wf_finding_key key,
 		 const struct wf_part *part)
 {
-	key.class = part->cause.kind == WF_CAUSE_TRACING ? WF_FINDING_TRACING : key.class;
+	if (part->cause.kind == WF_CAUSE_TRACING || part->cause.kind == WF_CAUSE_RECORDER)
+		key.class = WF_FINDING_TRACING;
 	key.cause = find_cause(judge, part->cause, key, part->ns);
 
 	struct wf_finding *finding =

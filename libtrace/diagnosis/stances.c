@@ -31,8 +31,17 @@ static bool waits_for_child(const struct wait *wait, const struct wf_hop *hop)
 		return true;
 	return waker < wait->stances->threads &&
 	       wf_descends(wait->stances->families, waker, wait->thread->id) &&
-	       (wf_store_is_ending(wait->evidence->store, waker, wait->span.end) ||
-		(hop->thread->leader != wait->thread->leader && !habit_of(wait)->asks));
+	       !habit_of(wait)->asks &&
+	       (hop->thread->leader != wait->thread->leader ||
+		wf_store_is_ending(wait->evidence->store, waker, wait->span.end));
+}
+
+/* Some kernel threads sleep uninterruptibly between their jobs. */
+static bool is_kernels_work(const struct wait *wait)
+{
+	return (wait->state->flags & WF_STATE_UNINTERRUPTIBLE) &&
+	       !wf_timed_out(&wait->evidence->sites, wait->state) &&
+	       (wait->site->is_disk || !wait->site->is_from_before);
 }
 
 static enum wf_stance without_waker(const struct wait *wait)
@@ -62,7 +71,7 @@ enum wf_stance wf_stance_of(const struct wf_stances *stances, const struct wf_th
 	enum wf_purpose purpose = wait.site->words.purpose;
 
 	if (thread->kernel)
-		return wait.state->flags & WF_STATE_UNINTERRUPTIBLE ? WF_IS_HELD : WF_IS_IDLE;
+		return is_kernels_work(&wait) ? WF_IS_HELD : WF_IS_IDLE;
 	if (wf_purpose_holds(purpose))
 		return (wait.site->is_guess && wf_timed_out(sites, wait.state)) ||
 				       (purpose == WF_FOR_RESULT && is_forgotten(&wait))

@@ -225,7 +225,8 @@ static void write_tracing(const struct wf_diagnosis *diagnosis, FILE *out)
 
 	wf_vec_for_each(finding, &diagnosis->findings)
 		if (finding->key.class == WF_FINDING_TRACING &&
-		    wf_percent(finding->ns, diagnosis->window_ns) >= NOTABLE_TRACING_PERCENT &&
+		    (wf_cause_at(diagnosis, finding->key.cause)->kind == WF_CAUSE_TRACING ||
+		     wf_percent(finding->ns, diagnosis->window_ns) >= NOTABLE_TRACING_PERCENT) &&
 		    rows++ < TRACING_ROWS)
 			write_finding(diagnosis, finding, out);
 }

@@ -255,6 +255,9 @@ static void append_end(struct telling *telling, bool has_route)
 	case WF_CAUSE_TRACING:
 		wf_append(sentence, "for a fork or exit that perf's events held up");
 		break;
+	case WF_CAUSE_RECORDER:
+		wf_append(sentence, "for the recorder");
+		break;
 	case WF_CAUSE_DEADLOCK:
 		wf_append(sentence, "for locks that nothing let go of, probably a deadlock: %s",
 			  wf_trace_text(telling->trace, cause->function));

@@ -46,6 +46,8 @@ static const struct wf_rule rules[] = {
 	{ WF_ON_KERNEL, WF_FOR_DATA, 0, NULL, "Linux, net/",
 	  "tcp_recvmsg* unix_stream_read_generic __unix_dgram_recvmsg __skb_recv_udp "
 	  "sock_read_iter" },
+	{ WF_ON_KERNEL, WF_FOR_ANYTHING, WF_RULE_BRINGS_WORK, NULL, "Linux, fs/ and ipc/",
+	  "*pipe_read pipe_wait_readable eventfd_read inotify_read do_mq_timedreceive do_msgrcv" },
 	/* process_timeout ends in a tail call, so only its caller may show. */
 	{ WF_ON_KERNEL, WF_FOR_ANYTHING, WF_RULE_IS_TIMER, NULL, "Linux, kernel/time/",
 	  "hrtimer_wakeup timerfd_tmrproc call_timer_fn it_real_fn posix_timer_fn" },
@@ -106,6 +108,9 @@ static const struct wf_rule rules[] = {
 	  "std::sys*::Thread::join std::thread::Join*::join" },
 	{ WF_ON_FUNCTION, WF_FOR_WORK, 0, NULL, "tokio, runtime/; rayon, sleep/",
 	  "tokio::runtime::scheduler::*::park_condvar rayon_core::sleep::*" },
+	{ WF_ON_FUNCTION, WF_FOR_ANYTHING, 0, "a condition variable",
+	  "Rust, library/std/src/sys/; parking_lot",
+	  "std::sys*::Condvar::wait* parking_lot::condvar::*" },
 
 	/* CPython, Ruby and Perl */
 	{ WF_ON_FUNCTION, WF_FOR_LOCK, 0, "the GIL", "CPython, Python/ceval_gil.c",

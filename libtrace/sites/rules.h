@@ -25,6 +25,7 @@ enum wf_rule_flag {
 	WF_RULE_NAMES_CALL = 1 << 7,   /* its noun stands for the system call */
 	WF_RULE_IS_TIMER = 1 << 8,     /* in a waker's stack */
 	WF_RULE_SENDS_SIGNAL = 1 << 9, /* the same */
+	WF_RULE_BRINGS_WORK = 1 << 10, /* it is never a lock */
 };
 
 struct wf_rule {

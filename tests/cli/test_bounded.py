@@ -117,7 +117,7 @@ def test_a_limit_of_0_keeps_every_line(storm):
 def test_why_estimates_a_storm_and_says_so(storm):
     answer = json.loads(run("why", "--json", storm).stdout)
     nap, work = answer["findings"][:2]
-    assert nap["text"].endswith("for another worker-* ← nanosleep (estimated)")
+    assert "for another worker-* ← nanosleep (estimated)" in nap["text"]
     assert nap["estimated"] and nap["threads"] == 400
     assert any("estimated from instants" in warning for warning in answer["warnings"])
     assert nap["ns"] / (nap["ns"] + work["ns"]) == pytest.approx(0.7, abs=0.03)
@@ -145,7 +145,7 @@ def test_a_long_run_queue_is_estimated_without_losing_time():
     found = json.loads(run("why", "--json", t.save()).stdout)["findings"]
     exact = folded("runq", t.save())
     assert sum(finding["ns"] for finding in found) == folded("offcpu", t.save()).total()
-    assert found[0]["text"].endswith("for a CPU held by hog (estimated)")
+    assert "for a CPU held by hog (estimated)" in found[0]["text"]
     assert found[0]["ns"] == pytest.approx(exact.of("hog").ending("hog").total(), rel=0.02)
 
 

@@ -1,6 +1,7 @@
 """The critical path of work that runs in parallel, and what `why` makes of it."""
 
 import json
+import re
 
 from support import causes, folded, run, wft
 from support.tracedat import HARDIRQ, IDLE, Trace
@@ -112,11 +113,12 @@ def test_why_opens_with_the_path_and_blames_no_job_beside_it(tmp_path):
     trace = recorded_build(tmp_path)
     first = run("why", trace).stdout.split("\n\n")[1].splitlines()
     assert first[0].startswith("The critical path") and first[1].endswith("99%  long, running")
-    held = causes(trace)[0]
-    assert set(held[:2]) == {
-        "sh for make ← long, which was running",
-        "make for long, which was running",
-    }
+    assert not [cause for cause in sum(causes(trace), []) if re.search("small|long", cause)]
+    # Where the children are not shown, their parent tells of them.
+    held = causes(trace, "--comm", "^sh$")[0] + causes(trace, "--comm", "^make$")[0]
+    assert {"sh for make ← long, which was running", "make for long, which was running"} <= set(
+        held
+    )
     assert not [cause for cause in held if "small" in cause]
     assert folded("chain", trace).of("make").under("small").total() == 800
 

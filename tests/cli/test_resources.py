@@ -4,8 +4,8 @@ import pathlib
 
 import pytest
 
-from support import DATA, folded, run
-from support.resources import findings, table, thread_rows
+from support import DATA, findings, folded, run
+from support.resources import table, thread_rows
 
 IDLE, APP, HOG = ("<idle>", 0), ("app", 10), ("hog", 20)
 WORKER, SOFTIRQS = ("kworker/0:1", 30), ("ksoftirqd/1", 40)

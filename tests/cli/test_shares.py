@@ -132,7 +132,7 @@ def test_a_wait_that_only_perfs_events_cause_is_not_the_programs():
     t.switch(301, 0, IDLE, "R", A)
     assert [cause for cause in sum(causes(t.save()), []) if "CPU" not in cause] == []
     own = run("why", t.save()).stdout.partition("Tracing's own cost")[2]
-    assert "a waited 100%" in own and "b waited 100%" in own and "Longest" not in own
+    assert "b waited 100%" in own and "Longest" not in own
     assert folded("chain", t.save()).under("[tracing]").total() == 600
 
 

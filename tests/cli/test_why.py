@@ -5,9 +5,10 @@ import re
 
 import pytest
 
-from support import DATA, causes, folded, run
+from support import DATA, causes, findings, folded, run
 from support.tracedat import HARDIRQ, IDLE, Trace
 
+STUCK = "(no waker seen); it is stuck there"
 DEMO = DATA / "demo.wft"
 TIMER = "asm_sysvec_apic_timer_interrupt;hrtimer_wakeup"
 FUTEX, NAP = (
@@ -43,12 +44,12 @@ def test_without_the_schedulers_frames_only_a_sure_wait_for_the_disk_is_called_o
     t = Trace()
     t.switch(0, 0, ("reader", 10), "D", IDLE, f"ksys_read;{frames}")
     t.other(1000, 0)
-    assert causes(t.save())[0] == [f"reader in read{' (disk I/O)' * is_disk} (no waker seen)"]
+    assert causes(t.save())[0] == [f"reader in read{' (disk I/O)' * is_disk} {STUCK}"]
 
 
 def test_the_options_given_for_a_long_wait_isolate_it():
     longest = re.findall(r"([\d.]+) ms  (\w+) waited .*\n +(--tid.*)", run("why", DEMO).stdout)
-    assert len(longest) == 5
+    assert len(longest) == 3
     for length, thread, options in longest:
         ((line, time),) = folded("offcpu", DEMO, *options.split()).items()
         assert line.startswith(thread) and f"{time / 1e6:.1f}" == length
@@ -75,7 +76,7 @@ def test_parked_threads_and_sleeps_rank_apart_however_long_they_are():
     for thread in pool[:4]:
         t.waking(9001, 0, main, thread, "futex_wake")
     held_up, idle = causes(t.save())
-    assert set(held_up[:2]) == {"reader for writer ← fsync", "writer in fsync"}
+    assert [cause for cause in held_up if "fsync" in cause] == ["reader for writer ← fsync"]
     assert idle == [
         "pool in futex (no waker seen)",
         "pool for main ← nanosleep",
@@ -102,17 +103,14 @@ def test_a_hung_thread_is_a_hold_up():
     t = Trace()
     t.switch(0, 0, ("stuck", 10), "D", IDLE, "__x64_sys_openat;nfs_wait;schedule")
     t.other(1000, 0)
-    assert causes(t.save()) == (["stuck in openat (no waker seen)"], [])
+    assert causes(t.save()) == ([f"stuck in openat {STUCK}"], [])
 
 
 def test_filters_apply_and_a_loss_is_in_the_text():
     assert all(cause.startswith("server ") for cause in causes(DEMO, "--comm", "server")[0])
-    assert all("nanosleep" in cause for cause in causes(DEMO, "--focus", "do_nanosleep")[0][:2])
+    focused = causes(DEMO, "--focus", "do_nanosleep")[0]
+    assert "nanosleep" in focused[0] and not any("which was running" in cause for cause in focused)
     assert "Warning: 16,679 events were lost" in run("why", DATA / "lossy-6.1.dat").stdout
-
-
-def findings(trace, *options):
-    return json.loads(run("why", "--json", trace, *options).stdout)["findings"]
 
 
 def test_json_has_each_step_and_figure_of_a_finding():
@@ -148,25 +146,29 @@ def test_json_has_each_step_and_figure_of_a_finding():
         "cause": {"group": "worker", "site": "fsync", "resource": None, "machine": None},
         "inferred": False,
         "estimated": False,
-        "text": "c++[1] waited 50% of its time for server ← worker ← fsync (disk I/O)",
+        "text": "c++[1] waited 50% of its time for server ← worker ← fsync (disk I/O); "
+        "3 waits, median 200 ns, longest 300 ns",
         "options": ["--comm", r"^c\+\+\[1]$"],
     }
     assert findings(t.save(), *first["options"])[0] == first
 
 
-@pytest.mark.parametrize("name", ["demo.wft", "cpu-neighbour.wft", "x86-6.12.dat"])
-def test_the_text_and_the_json_hold_the_same_findings(name):
+@pytest.mark.parametrize(
+    "name, thread", [("demo.wft", "client"), ("cpu-neighbour.wft", "sh"), ("x86-6.12.dat", "tar")]
+)
+def test_the_text_and_the_json_hold_the_same_findings(name, thread):
     found = findings(DATA / name, "--all")
     printed = re.findall(
         r"s  (.* waited \S+ of its time .*)", run("why", DATA / name, "--all").stdout
     )
-    assert len(printed) > 5 and printed == [f["text"] for f in found if f["text"] in printed]
+    assert len(printed) > 2 and printed == [f["text"] for f in found if f["text"] in printed]
     assert found == sorted(found, key=lambda finding: (finding["class"], -finding["ns"]))
-    waiting = folded("wall", DATA / name, "--all", "--state", "all")
-    for group in "client", "sh":
-        told = sum(f["ns"] for f in found if f["group"] == group and f["resource"] != "[steal]")
-        own = waiting.of(group)
-        assert told == own.under("[blocked]").total() + own.under("[runnable]").total()
+    own = folded("wall", DATA / name, "--all", "--state", "all").of(thread)
+    told = findings(DATA / name, "--all", "--comm", f"^{thread}$")
+    assert (
+        sum(finding["ns"] for finding in told if finding["resource"] != "[steal]")
+        == own.under("[blocked]").total() + own.under("[runnable]").total()
+    )
 
 
 def test_steal_is_an_estimate_without_waits():

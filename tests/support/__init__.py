@@ -90,11 +90,15 @@ def samples(trace, *options):
     return folded("oncpu", trace, *options, unit=None)
 
 
+def findings(trace, *options):
+    return json.loads(run("why", "--json", trace, *options).stdout)["findings"]
+
+
 def causes(trace, *options):
-    """The two tables of `why`, in order and without their figures."""
-    text = run("why", trace, *options).stdout
-    tables = (text.partition(heading)[2].split("\n\n")[0] for heading in ("What held", "Voluntary"))
+    """The sentences of `why`'s held findings and of its idle ones, without their figures."""
+    found = findings(trace, *options)
+    figures = r" waited \S+ of \w+ time|; (rare but long, )?[\d,]+ waits?\b.*"
     return tuple(
-        [" ".join(row) for row in re.findall(r"  (\S+) waited \S+ of its time (.*)", table)]
-        for table in tables
+        [re.sub(figures, "", each["text"]) for each in found if each["class"] == kind]
+        for kind in ("held", "idle")
     )

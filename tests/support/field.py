@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 
-from support import ROOT, guest, output, run
+from support import ROOT, findings, guest, output
 
 FIELD = ROOT / "tests/field"
 CASES = sorted(path.name for path in (FIELD / "cases").iterdir())
@@ -38,7 +38,7 @@ def stage(case, root):
     return output("bash", "-ec", BUILDING, cwd=root / "case", env=environment).strip()
 
 
-def record(case, name=None):
+def record(case):
     """Returns the folder that has trace.wft, and `truth` with what the software measured."""
     with tempfile.TemporaryDirectory() as scratch:
         root, disk = pathlib.Path(scratch, "root"), pathlib.Path(scratch, "slow.img")
@@ -57,14 +57,22 @@ def record(case, name=None):
             unpacked=True,
         )
         files = {"case.tar": subprocess.check_output(["tar", "-cC", root, "."])}
-        folder = guest.boot(name or case, ["field"], files=files, machine=machine).folder / "field"
+        folder = guest.boot(case, ["field"], files=files, machine=machine).folder / "field"
     assert (folder / "truth").exists(), (folder / "log").read_text()
     return folder
 
 
-def held(trace):
-    findings = json.loads(run("why", "--json", trace).stdout)["findings"]
-    return [finding for finding in findings if finding["class"] == "held"]
+def held(trace, *options):
+    return [finding for finding in findings(trace, *options) if finding["class"] == "held"]
+
+
+def check_lock_share(trace, truth):
+    """The trace's end cuts the last waits off from their causes, so those seconds are left out."""
+    found = held(trace, "--comm", "^pgbench$", "--to", "12")
+    share = sum(finding["share"] for finding in found if "← a lock" in finding["text"])
+    expected = float(re.search(r"lock_share (\S+)", truth)[1])
+    print(f"lock share: {share:.3f}, and by pg_stat_activity {expected:.3f}")
+    assert abs(share - expected) <= 0.1
 
 
 def faults(case, findings):

@@ -31,10 +31,6 @@ def table(trace, *options):
     return {row["resource"]: row for row in document["resources"]}
 
 
-def findings(trace, *options):
-    return json.loads(run("why", "--json", trace, *options).stdout)["findings"]
-
-
 def thread_rows(trace, *options):
     document = json.loads(run("threads", "--json", "--by", "name", trace, *options).stdout)
     return {row["name"]: row for row in document["threads"]}

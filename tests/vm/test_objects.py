@@ -5,8 +5,8 @@ import xml.etree.ElementTree
 
 import pytest
 
-from support import folded, guest as guests, info, run
-from support.resources import coverage, findings, labels_of, long_waits, table, thread_rows
+from support import findings, folded, guest as guests, info, run
+from support.resources import coverage, labels_of, long_waits, table, thread_rows
 
 KINDS = "flock fcntl futex global tcp accepted epoll listener tcp6 udp unix poll pipe".split()
 

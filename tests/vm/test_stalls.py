@@ -2,8 +2,8 @@
 
 import pytest
 
-from support import folded, guest as guests, run
-from support.resources import coverage, findings, long_waits, table, thread_rows
+from support import findings, folded, guest as guests, run
+from support.resources import coverage, long_waits, table, thread_rows
 
 REQUEST_NS = 15e6
 ELSEWHERE = {"do_swap_page", "wait_transaction_locked", "do_get_write_access"}
