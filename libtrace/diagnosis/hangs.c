@@ -198,7 +198,9 @@ static bool explains_quiet(struct wf_evidence *evidence, uint32_t thread, uint32
 	enum wf_purpose purpose = wf_purpose_of(&evidence->sites, state);
 
 	return purpose == WF_FOR_EVENTS || purpose == WF_FOR_CALLER || purpose == WF_FOR_TIME ||
-	       wf_purpose_holds(purpose) || wf_end_of(&evidence->sites, thread, state);
+	       (wf_purpose_holds(purpose) &&
+		!(wf_site_of(&evidence->sites, state)->site.flags & WF_RULE_MAY_PARK)) ||
+	       wf_end_of(&evidence->sites, thread, state);
 }
 
 static bool is_target_stuck(const struct wf_hangs *hangs, struct wf_evidence *evidence)

@@ -36,6 +36,24 @@ static bool waits_for_child(const struct wait *wait, const struct wf_hop *hop)
 		wf_store_is_ending(wait->evidence->store, waker, wait->span.end));
 }
 
+/* It waits once at a barrier, for most of its life, and not for one of its own kind. */
+static bool is_parked(const struct wait *wait)
+{
+	const struct wf_evidence *evidence = wait->evidence;
+	const struct wf_hop *hop = wf_state_hop(evidence->store, wait->state);
+
+	if (!(wait->site->flags & WF_RULE_MAY_PARK) ||
+	    wait->thread == wf_host_summary(evidence->host)->target ||
+	    wait->span.end - wait->span.start <=
+		    evidence->threads.items[wait->thread->id].lifetime / 2)
+		return false;
+	return !wf_is_user_hop(hop)
+		       ? !wait->stances->hangs.is_target_stuck
+		       : wf_host_pool(evidence->host, hop->name) !=
+					 wf_host_pool(evidence->host, wait->thread->name) ||
+				 hop->thread == wait->thread->leader;
+}
+
 /* Some kernel threads sleep uninterruptibly between their jobs. */
 static bool is_kernels_work(const struct wait *wait)
 {
@@ -74,7 +92,8 @@ enum wf_stance wf_stance_of(const struct wf_stances *stances, const struct wf_th
 		return is_kernels_work(&wait) ? WF_IS_HELD : WF_IS_IDLE;
 	if (wf_purpose_holds(purpose))
 		return (wait.site->is_guess && wf_timed_out(sites, wait.state)) ||
-				       (purpose == WF_FOR_RESULT && is_forgotten(&wait))
+				       (purpose == WF_FOR_RESULT &&
+					(is_forgotten(&wait) || is_parked(&wait)))
 			       ? WF_IS_IDLE
 			       : WF_IS_HELD;
 	if (purpose == WF_FOR_WORK || purpose == WF_FOR_CALLER || wf_timed_out(sites, wait.state))

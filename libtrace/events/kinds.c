@@ -4,6 +4,7 @@
 #define HANDLER WF_KIND_IS_HANDLER
 #define ADDRESS WF_KIND_HAS_ADDRESS
 #define DEVICE WF_KIND_ON_DEVICE
+#define RESOURCE WF_KIND_OF_RESOURCE
 #define REQUEST                                   \
 	.other = "device", "operation", "sector", \
 	{                                         \
@@ -23,25 +24,27 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_EXIT] = { .name = "exit" },
 	[WF_EVENT_MARKER] = { "marker", .other_name = "text" },
 	[WF_EVENT_WAKEUP] = { "wakeup", STACK, .other = "woken", "woken_name" },
-	[WF_EVENT_BLOCK_ISSUE] = { "block_issue", STACK | DEVICE, REQUEST },
-	[WF_EVENT_BLOCK_SUBMIT] = { "block_submit", DEVICE, REQUEST },
-	[WF_EVENT_BLOCK_DONE] = { "block_done", DEVICE, REQUEST },
-	[WF_EVENT_WORK_QUEUED] = { "work_queued", ADDRESS, .value = "item" },
-	[WF_EVENT_WORK_START] = { "work_start", ADDRESS, .other_name = "function", "item" },
-	[WF_EVENT_JOURNAL_COMMIT] = { "journal_commit", DEVICE, .other = "device" },
-	[WF_EVENT_INODE_DIRTIED] = { "inode_dirtied", DEVICE, .other = "device", .value = "inode" },
-	[WF_EVENT_INODE_WRITEBACK] = { "inode_writeback", .value = "inode" },
-	[WF_EVENT_DIRTY_PAUSE] = { .name = "dirty_pause" },
-	[WF_EVENT_RECLAIM_START] = { .name = "reclaim_start" },
-	[WF_EVENT_RECLAIM_END] = { .name = "reclaim_end" },
-	[WF_EVENT_TCP_SEGMENT] = { "tcp_segment", .other_name = "peer", "ports",
+	[WF_EVENT_BLOCK_ISSUE] = { "block_issue", RESOURCE | STACK | DEVICE, REQUEST },
+	[WF_EVENT_BLOCK_SUBMIT] = { "block_submit", RESOURCE | DEVICE, REQUEST },
+	[WF_EVENT_BLOCK_DONE] = { "block_done", RESOURCE | DEVICE, REQUEST },
+	[WF_EVENT_WORK_QUEUED] = { "work_queued", RESOURCE | ADDRESS, .value = "item" },
+	[WF_EVENT_WORK_START] = { "work_start", RESOURCE | ADDRESS, .other_name = "function",
+				  "item" },
+	[WF_EVENT_JOURNAL_COMMIT] = { "journal_commit", RESOURCE | DEVICE, .other = "device" },
+	[WF_EVENT_INODE_DIRTIED] = { "inode_dirtied", RESOURCE | DEVICE, .other = "device",
+				     .value = "inode" },
+	[WF_EVENT_INODE_WRITEBACK] = { "inode_writeback", RESOURCE, .value = "inode" },
+	[WF_EVENT_DIRTY_PAUSE] = { "dirty_pause", .traits = RESOURCE },
+	[WF_EVENT_RECLAIM_START] = { "reclaim_start", .traits = RESOURCE },
+	[WF_EVENT_RECLAIM_END] = { "reclaim_end", .traits = RESOURCE },
+	[WF_EVENT_TCP_SEGMENT] = { "tcp_segment", RESOURCE, .other_name = "peer", "ports",
 				   .own_name = "local" },
-	[WF_EVENT_TCP_LISTEN] = { "tcp_listen", .other = "port" },
-	[WF_EVENT_PACKET_SENT] = { "packet_sent", ADDRESS, .value = "packet" },
-	[WF_EVENT_PACKET_RECEIVED] = { "packet_received", ADDRESS, .value = "packet" },
-	[WF_EVENT_CGROUP_ATTACH] = { "cgroup_attach", .other = "moved", "cgroup" },
-	[WF_EVENT_QUOTA_TIMER] = { "quota_timer", ADDRESS, .value = "timer" },
-	[WF_EVENT_CLOSE] = { "close", .value = "descriptor" },
+	[WF_EVENT_TCP_LISTEN] = { "tcp_listen", RESOURCE, .other = "port" },
+	[WF_EVENT_PACKET_SENT] = { "packet_sent", RESOURCE | ADDRESS, .value = "packet" },
+	[WF_EVENT_PACKET_RECEIVED] = { "packet_received", RESOURCE | ADDRESS, .value = "packet" },
+	[WF_EVENT_CGROUP_ATTACH] = { "cgroup_attach", RESOURCE, .other = "moved", "cgroup" },
+	[WF_EVENT_QUOTA_TIMER] = { "quota_timer", RESOURCE | ADDRESS, .value = "timer" },
+	[WF_EVENT_CLOSE] = { "close", RESOURCE, .value = "descriptor" },
 
 	[WF_EVENT_EDGE] = { .name = "edge" },
 	[WF_EVENT_GAP_START] = { "gap_start", .value = "lost" },

@@ -9,6 +9,7 @@ enum wf_kind_trait {
 	WF_KIND_IS_HANDLER = 1 << 1,  /* `detail` is an enum wf_handler_kind, not a state */
 	WF_KIND_ON_DEVICE = 1 << 2,   /* `other` is a device number of the kernel */
 	WF_KIND_HAS_ADDRESS = 1 << 3, /* `value` is an address, or 0 if there is none */
+	WF_KIND_OF_RESOURCE = 1 << 4, /* it only tells what a wait was for */
 };
 
 /* Each label is what `dump` calls that field of the event. NULL means that it has none. */
@@ -36,6 +37,13 @@ static inline bool wf_event_has_stack(const struct wf_event *event)
 static inline bool wf_event_has_room_for_process(const struct wf_event *event)
 {
 	return !wf_event_kind(event->type)->value || event->type == WF_EVENT_SWITCH;
+}
+
+/* For qsort(). */
+static inline int wf_events_by_time(const void *left, const void *right)
+{
+	return WF_COMPARE(((const struct wf_event *)left)->time,
+			  ((const struct wf_event *)right)->time);
 }
 
 #define WF_MINOR_BITS 20

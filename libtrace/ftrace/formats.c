@@ -2,6 +2,7 @@
 #include <event-parse.h>
 
 #include "decoder.h"
+#include "libtrace/events/kinds.h"
 
 #define MAX_EVENT_ID 0xffff
 #define MAX_PAGE_SIZE (1 << 24)
@@ -269,7 +270,7 @@ struct wf_error *wf_ftrace_add_format(struct wf_ftrace *ftrace, const char *syst
 		format->kind = RECORD_OTHER;
 		WF_TRY(wf_memory_check());
 		/* A trace is of use without its resources, whose events change with the kernel. */
-		if (format->decoder->type > WF_EVENT_BLOCK_ISSUE)
+		if (wf_event_kind(format->decoder->type)->traits & WF_KIND_OF_RESOURCE)
 			return NULL;
 		return wf_fail(WF_ERR_DAMAGED, "the format of %s lacks fields that it must have",
 			       name);

@@ -1,8 +1,6 @@
 #include "quotas.h"
 #include "cgroup_path.h"
 
-/* A timer fires a little after its time, and the counter moves only then. */
-#define TIMER_DELAY (5 * WF_MS)
 /* An idle CPU starts a runnable thread sooner than this. */
 #define WAKE_LATENCY WF_MS
 /* The kernel's longest sleep for memory.high, which follows the count of it. */
@@ -83,8 +81,7 @@ static struct run_queue_row *queue_of(struct wf_quotas *quotas, struct run_queue
 
 void wf_quotas_leave_cpu(struct wf_quotas *quotas, wf_name cgroup, int32_t cpu, uint64_t now)
 {
-	for_each_ancestor(row, quotas, cgroup)
-	{
+	for_each_ancestor(row, quotas, cgroup) {
 		struct run_queue_row *queue =
 			row->label ? queue_of(quotas, queue_key(quotas, row, cpu)) : NULL;
 
@@ -103,7 +100,7 @@ static void add_stop(struct run_queue_row *queue, struct wf_stop stop)
 
 static bool was_throttled_at(const struct cgroup_row *row, uint64_t time)
 {
-	return time + TIMER_DELAY >= row->throttled_from && time <= row->throttled_until;
+	return time + WF_REFILL_DELAY >= row->throttled_from && time <= row->throttled_until;
 }
 
 static void end_stop(struct wf_quotas *quotas, struct cgroup_row *row,
@@ -133,8 +130,9 @@ void wf_quotas_take_cpu(struct wf_quotas *quotas, const struct wf_dispatch *disp
 {
 	uint64_t refill = quotas->latest.last_expiry;
 
-	for_each_ancestor(row, quotas, dispatch->cgroup) if (row->label)
-		end_stop(quotas, row, dispatch);
+	for_each_ancestor(row, quotas, dispatch->cgroup)
+		if (row->label)
+			end_stop(quotas, row, dispatch);
 	if (!quotas->has_counters && refill + WAKE_LATENCY > dispatch->now &&
 	    refill > WF_MAX(dispatch->idle_since, dispatch->runnable_since) + WAKE_LATENCY)
 		add_stop(queue_of(quotas, (struct run_queue_key){ UNNAMED, dispatch->cpu }),
@@ -171,11 +169,10 @@ wf_name wf_quotas_memory_label(struct wf_quotas *quotas, wf_name cgroup, uint64_
 {
 	const struct cgroup_row *latest = NULL;
 
-	for_each_ancestor(row, quotas,
-			  cgroup) if (row->over_high_until &&
-				      row->over_high_until + LONGEST_PENALTY >= since &&
-				      (!latest || row->over_high_until > latest->over_high_until))
-		latest = row;
+	for_each_ancestor(row, quotas, cgroup)
+		if (row->over_high_until && row->over_high_until + LONGEST_PENALTY >= since &&
+		    (!latest || row->over_high_until > latest->over_high_until))
+			latest = row;
 	return latest ? wf_trace_format_name(quotas->trace, "[memory.high %s]",
 					     wf_trace_text(quotas->trace, latest->key))
 		      : wf_trace_name(quotas->trace, "[memory.high]");

@@ -11,6 +11,9 @@
 
 #define WF_STOPS_KEPT 8
 
+/* A quota's timer fires a little after its time, and cpu.stat's counter moves only then. */
+#define WF_REFILL_DELAY (5 * WF_MS)
+
 struct wf_stop {
 	uint64_t start, end;
 	wf_name label;

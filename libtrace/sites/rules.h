@@ -26,6 +26,7 @@ enum wf_rule_flag {
 	WF_RULE_IS_TIMER = 1 << 8,     /* in a waker's stack */
 	WF_RULE_SENDS_SIGNAL = 1 << 9, /* the same */
 	WF_RULE_BRINGS_WORK = 1 << 10, /* it is never a lock */
+	WF_RULE_MAY_PARK = 1 << 11,    /* a pool may wait there for the program's end */
 };
 
 struct wf_rule {

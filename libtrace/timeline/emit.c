@@ -60,8 +60,5 @@ void wf_emit_wait(struct wf_timeline *timeline, const struct thread *thread,
 	span.cpu = next_cpu;
 	span.start = wait->woken;
 	span.end = wait->end;
-	if (has_quotas(timeline))
-		emit_runnable(timeline, span);
-	else
-		emit(timeline, &span);
+	wf_emit_span(timeline, span);
 }

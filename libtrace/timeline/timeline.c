@@ -1,5 +1,6 @@
 #include <wakeflame/text.h>
 
+#include "libtrace/events/kinds.h"
 #include "state.h"
 
 struct wf_timeline *wf_timeline_new(struct wf_trace *trace, const struct wf_observer *observer)
@@ -148,7 +149,7 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 	struct wf_summary *summary = &timeline->summary;
 	struct thread *current = wf_thread_on_cpu(timeline, cpu, event);
 
-	if (event->name && !current->public.idle && event->type != WF_EVENT_TCP_SEGMENT &&
+	if (event->name && !current->public.idle && !wf_event_kind(event->type)->own_name &&
 	    (!current->public.name || cpu->current != current || event->type == WF_EVENT_SAMPLE))
 		current->public.name = event->name;
 	if (event->context < WF_CONTEXT_HARDIRQ && event->type != WF_EVENT_IRQ_EXIT)
@@ -200,7 +201,8 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 		wf_thread_move(timeline, event->other, event->other_name);
 		break;
 	default:
-		if (event->type >= WF_EVENT_BLOCK_ISSUE && timeline->resources)
+		if ((wf_event_kind(event->type)->traits & WF_KIND_OF_RESOURCE) &&
+		    timeline->resources)
 			follow_resource(timeline, cpu, current, event);
 		break;
 	}

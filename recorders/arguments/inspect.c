@@ -56,9 +56,9 @@ static bool is_lasting_file(void *folders, const char *path)
 	       !is_temporary(folders, path, status.st_mode);
 }
 
-static void inspect(struct wf_errand *errand)
+static void inspect(struct wf_chore *chore)
 {
-	struct wf_inspection *inspection = (struct wf_inspection *)errand;
+	struct wf_inspection *inspection = (struct wf_inspection *)chore;
 	struct wf_argv *argv = &inspection->argv;
 	struct wf_perf_exec exec;
 
@@ -81,9 +81,9 @@ static void inspect(struct wf_errand *errand)
 					       &(struct folders){ working, root } });
 }
 
-static void discard(struct wf_errand *errand)
+static void discard(struct wf_chore *chore)
 {
-	free(errand);
+	free(chore);
 }
 
 struct wf_inspection *wf_inspect_exec(const struct perf_event_header *record, int32_t pid,
@@ -95,8 +95,8 @@ struct wf_inspection *wf_inspect_exec(const struct perf_event_header *record, in
 	if (!inspection)
 		return NULL;
 	memset(inspection, 0, offsetof(struct wf_inspection, argv));
-	inspection->errand = (struct wf_errand){ inspect, discard, (uint64_t)pid, PATIENCE };
+	inspection->chore = (struct wf_chore){ inspect, discard, (uint64_t)pid, PATIENCE };
 	inspection->clock.offset = clock_offset;
 	memcpy(inspection->record, record, record->size);
-	return wf_errand_run(&inspection->errand) ? inspection : NULL;
+	return wf_chore_run(&inspection->chore) ? inspection : NULL;
 }

@@ -4,10 +4,10 @@
 
 #include "libtrace/perf/execs.h"
 #include "recorders/common/clock.h"
-#include "recorders/proc/errand.h"
+#include "recorders/proc/chore.h"
 
 struct wf_inspection {
-	struct wf_errand errand;
+	struct wf_chore chore;
 	struct wf_clock clock;
 	uint64_t time; /* it holds only if the pid was still this process's by then */
 	bool has_argv;

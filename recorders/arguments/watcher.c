@@ -118,7 +118,7 @@ static void *watch(void *argument)
 			wf_exec_feed_consume(&watcher->feed, cpu, record);
 		}
 	}
-	wf_errand_dismiss_runner();
+	wf_chore_dismiss_runner();
 	/* From here on, the main thread may free the watcher. */
 	close(watcher->sightings[WRITE_END]);
 	return NULL;

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/uio.h>
 
-#include "errand.h"
+#include "chore.h"
 #include "kernel_symbols.h"
 #include "procfs.h"
 
@@ -12,7 +12,7 @@
 #define WCHAN_SUBJECT (UINT64_C(1) << 31)
 
 struct reading {
-	struct wf_errand errand;
+	struct wf_chore chore;
 	char path[64];
 	int32_t tid; /* with `range`, for its memory instead of a file */
 	struct iovec range;
@@ -30,14 +30,14 @@ void wf_read_whole(const char *path, struct wf_buffer *text)
 	}
 }
 
-static void read_whole(struct wf_errand *errand)
+static void read_whole(struct wf_chore *chore)
 {
-	wf_read_whole(((struct reading *)errand)->path, &((struct reading *)errand)->text);
+	wf_read_whole(((struct reading *)chore)->path, &((struct reading *)chore)->text);
 }
 
-static void read_memory(struct wf_errand *errand)
+static void read_memory(struct wf_chore *chore)
 {
-	struct reading *reading = (struct reading *)errand;
+	struct reading *reading = (struct reading *)chore;
 	struct wf_buffer *bytes = &reading->text;
 
 	if (!wf_vec_reserve(bytes, reading->range.iov_len))
@@ -50,10 +50,10 @@ static void read_memory(struct wf_errand *errand)
 	bytes->count = WF_MAX(got, 0);
 }
 
-static void discard(struct wf_errand *errand)
+static void discard(struct wf_chore *chore)
 {
-	wf_buffer_free(&((struct reading *)errand)->text);
-	free(errand);
+	wf_buffer_free(&((struct reading *)chore)->text);
+	free(chore);
 }
 
 static bool run(struct reading wanted, struct wf_buffer *result)
@@ -64,7 +64,7 @@ static bool run(struct reading wanted, struct wf_buffer *result)
 	if (!reading)
 		return false;
 	*reading = wanted;
-	if (!wf_errand_run(&reading->errand))
+	if (!wf_chore_run(&reading->chore))
 		return false;
 	*result = reading->text;
 	free(reading);
@@ -75,7 +75,7 @@ static struct reading file_reading(int32_t pid, int32_t tid, const char *file)
 {
 	/* Few things block wchan, so it is worth a try even when the other files hang. */
 	uint64_t subject = (uint64_t)pid | (strcmp(file, "wchan") ? 0 : WCHAN_SUBJECT);
-	struct reading reading = { .errand = { read_whole, discard, subject, PATIENCE } };
+	struct reading reading = { .chore = { read_whole, discard, subject, PATIENCE } };
 
 	snprintf(reading.path, sizeof(reading.path), "/proc/%d/task/%d/%s", pid, tid, file);
 	return reading;
@@ -95,7 +95,7 @@ static bool read_stack(int32_t pid, int32_t tid, bool is_kernel, struct wf_buffe
 
 	struct reading reading = file_reading(pid, tid, "stack");
 
-	read_whole(&reading.errand);
+	read_whole(&reading.chore);
 	*text = reading.text;
 	return text->count && wf_vec_push(text, '\0');
 }
@@ -122,7 +122,7 @@ bool wf_proc_call(int32_t pid, int32_t tid, struct wf_proc_call *call)
 
 bool wf_proc_is_stuck(int32_t pid)
 {
-	return wf_errand_is_stuck((uint64_t)pid);
+	return wf_chore_is_stuck((uint64_t)pid);
 }
 
 bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program)

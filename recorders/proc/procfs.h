@@ -57,7 +57,7 @@ bool wf_proc_is_ours(void);
 int32_t wf_proc_own_pid(int32_t pid);
 
 /* locked.c: these need the process's locks, and give up on one that holds them for long. */
-/* Appends a file's bytes. This one does wait, so it is for an errand. */
+/* Appends a file's bytes. This one does wait, so it is for a chore. */
 void wf_read_whole(const char *path, struct wf_buffer *text);
 bool wf_proc_is_stuck(int32_t pid);
 bool wf_proc_program(int32_t pid, int32_t tid, struct wf_proc_program *program);

@@ -1,11 +1,11 @@
 #include "limits.h"
+#include "libtrace/events/kinds.h"
+#include "libtrace/resources/quotas.h"
 
 /* A limit is often set just after a process has joined, and seldom later. */
 #define FIRST_CHECK_INTERVAL (50 * WF_MS)
 #define LAST_CHECK_INTERVAL (2 * WF_SECOND)
 #define TIMER_LIFE WF_SECOND
-/* A timer fires a little after its time, and the counter moves only then. */
-#define TIMER_DELAY (5 * WF_MS)
 #define SHORTEST_PERIOD WF_MS
 #define FEW_GONE 256
 
@@ -107,12 +107,6 @@ static void tell(struct wf_stage *next, struct wf_event event)
 	next->take(next, WF_LANE_LIMITS, &event);
 }
 
-static int by_time(const void *left, const void *right)
-{
-	return WF_COMPARE(((const struct wf_event *)left)->time,
-			  ((const struct wf_event *)right)->time);
-}
-
 static void read_timers(struct wf_limits *limits, uint64_t now)
 {
 	size_t known = limits->timers.count;
@@ -140,7 +134,7 @@ static void tell_of_refills(const struct wf_limits *limits, uint64_t since, uint
 			    struct wf_stage *next)
 {
 	WF_VEC(struct wf_event) refills = { 0 };
-	uint64_t from = since - TIMER_DELAY;
+	uint64_t from = since - WF_REFILL_DELAY;
 
 	wf_vec_for_each(cgroup, &limits->cgroups) {
 		uint64_t period = cgroup->period;
@@ -158,7 +152,7 @@ static void tell_of_refills(const struct wf_limits *limits, uint64_t since, uint
 							       .value = period + phase });
 		}
 	}
-	wf_vec_sort(&refills, by_time);
+	wf_vec_sort(&refills, wf_events_by_time);
 	wf_vec_for_each(refill, &refills)
 		tell(next, *refill);
 	wf_vec_free(&refills);

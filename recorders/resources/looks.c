@@ -1,30 +1,30 @@
 #include "looks.h"
-#include "recorders/proc/errand.h"
+#include "recorders/proc/chore.h"
 
 #define PATIENCE (100 * WF_MS)
 
 struct batch {
-	struct wf_errand errand;
+	struct wf_chore chore;
 	struct wf_clock clock;
 	size_t count;
 	struct wf_look looks[WF_LOOKS_AT_ONCE];
 };
 
-static void run(struct wf_errand *errand)
+static void run(struct wf_chore *chore)
 {
-	struct batch *batch = (struct batch *)errand;
+	struct batch *batch = (struct batch *)chore;
 
 	for (struct wf_look *look = batch->looks; look < batch->looks + batch->count; look++) {
-		__atomic_store_n(&errand->subject, (uint64_t)look->pid, __ATOMIC_RELAXED);
+		__atomic_store_n(&chore->subject, (uint64_t)look->pid, __ATOMIC_RELAXED);
 		look->began = wf_clock_now(&batch->clock);
 		look->object = wf_proc_call_object(look->pid, look->tid, look->hint);
 		look->ended = wf_clock_now(&batch->clock);
 	}
 }
 
-static void discard(struct wf_errand *errand)
+static void discard(struct wf_chore *chore)
 {
-	struct batch *batch = (struct batch *)errand;
+	struct batch *batch = (struct batch *)chore;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		free(batch->looks[i].object.name);
@@ -43,7 +43,7 @@ bool wf_take_looks(struct wf_look *looks, size_t count, const struct wf_clock *c
 				 *clock,
 				 .count = count };
 	memcpy(batch->looks, looks, count * sizeof(*looks));
-	if (!wf_errand_run(&batch->errand))
+	if (!wf_chore_run(&batch->chore))
 		return false;
 	memcpy(looks, batch->looks, count * sizeof(*looks));
 	free(batch);

@@ -6,8 +6,9 @@
 #define SHORTEST_NEED (500 * WF_MS)
 #define LONGEST_NEED (10 * WF_SECOND)
 #define NEED_PER_WAITING 4
-/* Two drains, by when the first waits have shown whether more looks are needed. */
-#define NEED_OF_NEW_THREAD (200 * WF_MS)
+/* Where threads come all the time, they get looks for this part of it, and this much in a row. */
+#define NEW_THREADS_DIVISOR 20
+#define MOST_FOR_NEW_THREADS (2 * WF_SECOND)
 
 void wf_pace_start(struct wf_pace *pace, uint64_t now, bool expects_waits)
 {
@@ -18,7 +19,13 @@ void wf_pace_start(struct wf_pace *pace, uint64_t now, bool expects_waits)
 
 void wf_pace_note_new_thread(struct wf_pace *pace, uint64_t time)
 {
-	pace->needed_until[0] = WF_MAX(pace->needed_until[0], time + NEED_OF_NEW_THREAD);
+	uint64_t from = WF_MAX(pace->needed_until[0], time), until = time + SHORTEST_NEED;
+
+	pace->repaid_at = WF_MAX(pace->repaid_at, time);
+	if (from >= until || pace->repaid_at - time > MOST_FOR_NEW_THREADS * NEW_THREADS_DIVISOR)
+		return;
+	pace->repaid_at += (until - from) * NEW_THREADS_DIVISOR;
+	pace->needed_until[0] = until;
 }
 
 bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, uint32_t kind,

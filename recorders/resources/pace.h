@@ -19,6 +19,7 @@ struct wf_wait_history {
 /* All zeros needs no looks but those at the drains. */
 struct wf_pace {
 	uint64_t last_need[WF_WAIT_CLASSES], needed_until[WF_WAIT_CLASSES];
+	uint64_t repaid_at; /* when the looks for new threads so far are within their share */
 };
 
 /* A command's first waits have nothing before them to go by. */

@@ -143,12 +143,6 @@ static void take_run(struct wf_stage *stage, uint32_t number, struct wf_run *run
 	wf_stage_pass_run(stage, number, run);
 }
 
-static int by_time(const void *left, const void *right)
-{
-	return WF_COMPARE(((const struct wf_event *)left)->time,
-			  ((const struct wf_event *)right)->time);
-}
-
 static void release_all(struct thinning *thinning, uint64_t horizon)
 {
 	size_t kept = 0;
@@ -157,7 +151,7 @@ static void release_all(struct thinning *thinning, uint64_t horizon)
 		release_segment(thinning, number, true);
 		give_up_delivery(thinning, &thinning->lanes.items[number]);
 	}
-	wf_vec_sort(&thinning->late, by_time);
+	wf_vec_sort(&thinning->late, wf_events_by_time);
 	wf_vec_for_each(sent, &thinning->late) {
 		sent->type = WF_EVENT_LATE_PACKET;
 		sent->cpu = WF_NO_CPU;

@@ -2,12 +2,12 @@
 #include <fcntl.h>
 
 #include "live_code.h"
-#include "recorders/proc/errand.h"
+#include "recorders/proc/chore.h"
 
 #define PATIENCE (100 * WF_MS)
 
 struct reading {
-	struct wf_errand errand;
+	struct wf_chore chore;
 	int32_t pid;
 	uint64_t address;
 	size_t size;
@@ -15,9 +15,9 @@ struct reading {
 	uint8_t bytes[];
 };
 
-static void read_memory(struct wf_errand *errand)
+static void read_memory(struct wf_chore *chore)
 {
-	struct reading *reading = (struct reading *)errand;
+	struct reading *reading = (struct reading *)chore;
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/mem", reading->pid);
@@ -28,9 +28,9 @@ static void read_memory(struct wf_errand *errand)
 					     (off_t)reading->address) == (ssize_t)reading->size;
 }
 
-static void discard(struct wf_errand *errand)
+static void discard(struct wf_chore *chore)
 {
-	free(errand);
+	free(chore);
 }
 
 bool wf_live_has_bytes(struct wf_code_provider *provider, int32_t pid, uint64_t address,
@@ -43,7 +43,7 @@ bool wf_live_has_bytes(struct wf_code_provider *provider, int32_t pid, uint64_t 
 	*reading = (struct reading){
 		{ read_memory, discard, (uint64_t)pid, PATIENCE }, pid, address, size, false
 	};
-	if (!wf_errand_run(&reading->errand))
+	if (!wf_chore_run(&reading->chore))
 		return false;
 
 	bool is_equal = reading->is_whole && memcmp(reading->bytes, bytes, size) == 0;

@@ -7,18 +7,18 @@
 #include <wakeflame/source.h>
 
 #include "live_code.h"
-#include "recorders/proc/errand.h"
+#include "recorders/proc/chore.h"
 #include "recorders/proc/procfs.h"
 
 /* A cold disk is slow, but a file system that takes longer than this is taken to hang. */
 #define OPENING_PATIENCE WF_SECOND
-/* Keeps the subjects of these errands apart from pids. */
+/* Keeps the subjects of these chores apart from pids. */
 #define DEVICE_SUBJECT (UINT64_C(1) << 63)
 #define LARGEST_VDSO (1 << 16)
 #define VDSO_32_NAME "linux-gate.so"
 
 struct opening {
-	struct wf_errand errand;
+	struct wf_chore chore;
 	char *path;
 	uint64_t inode;
 	uint64_t age; /* 0 for the mapping itself, which keeps its inode from being reused */
@@ -37,9 +37,9 @@ static bool is_same_file(int fd, const struct opening *opening, struct timespec 
 			now.tv_sec * WF_SECOND + now.tv_nsec);
 }
 
-static void open_binary(struct wf_errand *errand)
+static void open_binary(struct wf_chore *chore)
 {
-	struct opening *opening = (struct opening *)errand;
+	struct opening *opening = (struct opening *)chore;
 	int fd = wf_open_regular(opening->path, 0);
 	struct timespec now;
 
@@ -51,9 +51,9 @@ static void open_binary(struct wf_errand *errand)
 		wf_drop_fd(&fd);
 }
 
-static void discard_opening(struct wf_errand *errand)
+static void discard_opening(struct wf_chore *chore)
 {
-	struct opening *opening = (struct opening *)errand;
+	struct opening *opening = (struct opening *)chore;
 
 	wf_binary_free(opening->binary);
 	free(opening->path);
@@ -75,14 +75,14 @@ static bool try_path(struct wf_mapped_file *file, char *path, uint64_t age, uint
 				     age,
 				     false,
 				     NULL };
-	if (!wf_errand_run(&opening->errand))
+	if (!wf_chore_run(&opening->chore))
 		return false;
 
 	bool found = opening->found;
 
 	file->binary = opening->binary;
 	opening->binary = NULL;
-	discard_opening(&opening->errand);
+	discard_opening(&opening->chore);
 	return found;
 }
 
@@ -129,7 +129,7 @@ bool wf_live_open_file(struct wf_code_provider *provider, struct wf_mapped_file 
 		return true;
 	if (*file->path != '/')
 		return strcmp(file->path, "[vdso]") == 0 && open_vdso(file, sighting, relative);
-	file->is_missing = wf_errand_is_stuck(device) ||
+	file->is_missing = wf_chore_is_stuck(device) ||
 			   (!try_path(file,
 				      wf_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, relative,
 						sighting->start, sighting->end),

@@ -5,31 +5,31 @@
 #include <wakeflame/source.h>
 
 #include "live_code.h"
-#include "recorders/proc/errand.h"
+#include "recorders/proc/chore.h"
 #include "recorders/proc/procfs.h"
 
 #define PATIENCE (100 * WF_MS)
 #define MOST_GENERATIONS 256
 
 struct opening {
-	struct wf_errand errand;
+	struct wf_chore chore;
 	bool is_folder;
 	char path[64];
 	int fd;
 };
 
-static void open_path(struct wf_errand *errand)
+static void open_path(struct wf_chore *chore)
 {
-	struct opening *opening = (struct opening *)errand;
+	struct opening *opening = (struct opening *)chore;
 
 	opening->fd = opening->is_folder ? open(opening->path, O_PATH | O_DIRECTORY | O_CLOEXEC)
 					 : wf_open_regular(opening->path, O_NOFOLLOW);
 }
 
-static void discard_opening(struct wf_errand *errand)
+static void discard_opening(struct wf_chore *chore)
 {
-	wf_drop_fd(&((struct opening *)errand)->fd);
-	free(errand);
+	wf_drop_fd(&((struct opening *)chore)->fd);
+	free(chore);
 }
 
 /* The way through a process's root can wait for that process's locks. */
@@ -43,7 +43,7 @@ static int open_patiently(int32_t pid, const char *path, bool is_folder)
 				     is_folder,
 				     .fd = -1 };
 	snprintf(opening->path, sizeof(opening->path), "%s", path);
-	if (!wf_errand_run(&opening->errand))
+	if (!wf_chore_run(&opening->chore))
 		return -1;
 
 	int fd = opening->fd;

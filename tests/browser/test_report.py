@@ -62,7 +62,8 @@ def test_the_header_has_the_machine_and_the_diagnosis(show):
         fact in page.text("#facts") for fact in ("Kernel6.1", "Hypervisorxen", "8.24 s", "Steal")
     )
     said = page.element("#diagnosis").get_attribute("textContent")
-    assert all(line in said for line in run("why", TRACE).stdout.partition("\n\n")[2].splitlines())
+    diagnosis = run("why", TRACE).stdout.partition("\n\n")[2].partition("The next look")[0]
+    assert all(line in said for line in diagnosis.splitlines())
 
 
 def test_a_loss_is_said_in_plain_words(show):

@@ -72,6 +72,15 @@ def test_a_wait_for_work_does_not(frames):
     assert "Nothing held work up" in run("why", scene.save()).stdout
 
 
+@pytest.mark.parametrize("last, is_held", [(WORKERS[2], True), (MAIN, False)])
+def test_one_long_wait_at_a_barrier_is_held_only_for_a_straggler(last, is_held):
+    scene = Scene()
+    scene.wait(last, 0, 98, "run;usleep;nap")
+    for worker in WORKERS[:2]:
+        scene.wait(worker, 1, 99, "run;pthread_barrier_wait;futex", last)
+    assert bool(held(scene.end(100))) == is_held
+
+
 def test_go_has_a_note_on_what_is_not_seen():
     trace = behind_a_sleeper("runtime.findRunnable;runtime.stopm;runtime.futex;futex").save()
     (note,) = json.loads(run("why", "--json", trace).stdout)["warnings"]

@@ -72,6 +72,22 @@ static void looks_outlast_a_lull_that_is_shorter_than_the_waiting_before_it(void
 	assert_int_equal(wf_pace_interval(&scene.pace, scene.now + 5 * WF_SECOND), UINT64_MAX);
 }
 
+static void new_threads_get_looks_but_not_all_the_time(void **state)
+{
+	struct scene scene = begin();
+	int looked_at = 0;
+
+	for (int i = 0; i < 1000; i++, scene.now += 100 * WF_MS) {
+		wf_pace_note_new_thread(&scene.pace, scene.now);
+
+		bool is_looked_at = wf_pace_interval(&scene.pace, scene.now) == 4 * WF_MS;
+
+		assert_true(is_looked_at || i >= 20);
+		looked_at += is_looked_at;
+	}
+	assert_in_range(looked_at, 50, 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -79,6 +95,7 @@ int main(void)
 		cmocka_unit_test(very_short_and_long_waits_need_none),
 		cmocka_unit_test(
 			a_short_wait_among_long_ones_matters_only_if_it_is_of_another_kind),
+		cmocka_unit_test(new_threads_get_looks_but_not_all_the_time),
 		cmocka_unit_test(looks_go_on_until_a_rare_wait_is_overdue),
 		cmocka_unit_test(looks_outlast_a_lull_that_is_shorter_than_the_waiting_before_it),
 	};

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import causes, folded, guest as guests, run
+from support import causes, findings, folded, guest as guests, run
 
 
 def boot_early():
@@ -27,9 +27,10 @@ def test_readers_wait_for_fsync_and_not_for_the_pool_or_a_timer(guest):
     held_up, idle = causes(trace)
     # Which takes longer, its data or the commit, varies from run to run.
     data, commit = "(disk I/O) on [file /data/journal]", "on [file /data/journal] and [journal vda]"
-    assert held_up[0].startswith(tuple(f"reader for writer ← fsync {w}" for w in (data, commit)))
+    lock = "reader for a mutex [futex lock] in read_under_lock, held by writer"
+    assert held_up[0].startswith(tuple(f"{lock} ← fsync {end}" for end in (data, commit)))
     assert idle[0].startswith("pool ")
-    assert not [cause for cause in held_up if re.search("pool for workload|nanosleep", cause)]
+    assert not [cause for cause in held_up if re.search("^pool for a barrier|nanosleep", cause)]
 
 
 def test_a_lock_handed_round_sixteen_threads_leads_to_the_cause(guest):
@@ -37,9 +38,9 @@ def test_a_lock_handed_round_sixteen_threads_leads_to_the_cause(guest):
     locked = folded("chain", step.trace, "--depth", "4").of("locker").under("--", "locker")
     naps = locked.under("locker", "locker", "do_nanosleep", "hrtimer_wakeup").total()
     assert 10e9 < 0.9 * step.measured("least_ns") < naps <= step.measured("most_ns")
-    assert (
-        causes(step.trace)[0][0]
-        == "locker for another locker ← nanosleep; its own wait was on [futex lock]"
+    assert causes(step.trace)[0][0] == (
+        "locker for a mutex [futex lock] in sleep_while_locked, "
+        "held by another locker ← nanosleep in sleep_while_locked"
     )
 
 
@@ -53,7 +54,8 @@ def test_a_pipelines_critical_path_adds_up_and_names_the_slow_stage_once(steady)
     assert all(
         line.count("compress") == 1 for line, time in slow.items() if time > 0.05 * lines.total()
     )
-    assert all(cause.endswith("compress, which was running") for cause in causes(step.trace)[0][:3])
+    (told,) = [f for f in findings(step.trace) if f["class"] == "held" and f["share"] > 0.5]
+    assert "a full pipe in pipeline ← compress, which was running pipeline" in told["text"]
 
 
 def test_over_loopback_the_waker_is_the_server(steady):
@@ -63,7 +65,7 @@ def test_over_loopback_the_waker_is_the_server(steady):
     assert naps.total() > 0.8 * 30 * 20e6
     assert not waits.under("[softirq NET_RX]")
     assert causes(trace)[0][0].startswith(
-        "client for server ← nanosleep; its own wait was on [tcp 127.0.0.1:"
+        "client for server ← nanosleep in loopback; its own wait was on [tcp 127.0.0.1:"
     )
 
 
@@ -80,7 +82,7 @@ def test_a_wait_from_before_the_recording_keeps_its_kind(steady):
     trace = steady.step("asleep/before").trace
     waits = folded("offcpu", trace).under("[before trace]")
     assert waits.of("cached").ending("io_schedule") and waits.of("queued").ending("mutex_lock")
-    assert {cause for cause in causes(trace)[0] if " in read" in cause} == {
+    assert {cause.split(";")[0] for cause in causes(trace)[0] if " in read" in cause} == {
         "cached in read (disk I/O) on [file /data/unread] (no waker seen)",
         "direct in read (disk I/O) on [file /data/unread] (no waker seen)",
         "device in read (disk I/O) on [file /dev/vda] (no waker seen)",
@@ -99,5 +101,5 @@ def test_a_hog_on_a_pinned_cpu_is_named(guest):
 def test_why_records_a_command_first_and_exits_as_it_did(guest):
     step = guest.step("causes/at-once", 3)
     assert "for server ← worker ← nanosleep" in step.text("out")
-    assert step.text("out").endswith(run("why", step.trace).stdout)
+    assert step.text("out").endswith(run("why", step.trace.name, cwd=step.folder).stdout)
     assert "command not found" in guest.step("causes/not-found", 1).err

@@ -72,7 +72,6 @@ def test_other_arguments_name_a_step_only_when_asked_for(runs):
 
 def test_a_pools_convoy_is_one_finding(runs):
     held = causes(runs.step("parallel/convoy").trace)[0]
-    assert held[0].startswith("contender-* for another contender-*")
-    assert any(
-        cause.startswith("contender-* for another contender-* ← nanosleep") for cause in held
-    )
+    convoy = "contender-* for a mutex [futex wanted] in nap_under_lock, held by another contender-*"
+    assert held[0].startswith(convoy)
+    assert any(cause.startswith(f"{convoy} ← nanosleep") for cause in held)

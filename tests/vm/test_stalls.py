@@ -46,7 +46,9 @@ def test_a_chain_goes_through_the_disk_and_writeback_to_the_dirtier(steady):
     assert behind.total() > 0.25 * lines.total()
     named = [f for f in findings(trace) if f["group"] == "direct"][0]
     assert named["cause"]["group"] == "dirtier" and named["cause"]["resource"] == "[disk nullb0]"
-    assert "[file /slow/table], behind the requests of dirtier on [disk nullb0]" in named["text"]
+    assert (
+        "table] in read_directly, behind the requests of dirtier on [disk nullb0]" in named["text"]
+    )
 
 
 def test_a_chain_goes_through_the_journal_to_whoever_asked_for_the_commit(steady):

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
-#include "errand.h"
+#include "chore.h"
 #include "thread.h"
 
 #define CHECK_INTERVAL_MS 10
@@ -13,14 +13,14 @@
 struct runner {
 	int orders, replies;
 	int status; /* the thread's file in /proc */
-	struct wf_errand *errand;
+	struct wf_chore *chore;
 };
 
 struct runner_ends {
 	int orders, replies;
 };
 
-/* Each thread that gives errands has runners of its own, which inherit its priority. */
+/* Each thread that gives chores has runners of its own, which inherit its priority. */
 static _Thread_local struct runner idle = { -1, -1, -1, NULL };
 static _Thread_local struct runner stuck[MOST_STUCK];
 static _Thread_local size_t stuck_count;
@@ -29,11 +29,11 @@ static void *serve(void *argument)
 {
 	struct runner_ends ends = *(struct runner_ends *)argument;
 	int status = open("/proc/thread-self/status", O_RDONLY | O_CLOEXEC);
-	void *errand;
+	void *chore;
 
 	while (write(ends.replies, &status, sizeof(status)) > 0 &&
-	       read(ends.orders, &errand, sizeof(errand)) > 0)
-		((struct wf_errand *)errand)->run(errand);
+	       read(ends.orders, &chore, sizeof(chore)) > 0)
+		((struct wf_chore *)chore)->run(chore);
 	close(ends.orders);
 	close(ends.replies);
 	return NULL;
@@ -76,7 +76,7 @@ static bool has_slept_since(const struct runner *runner, uint64_t *switch_count)
 	return !strstr(text, "\nState:\tR") && *switch_count == before;
 }
 
-static bool wait_for_errand(struct runner *runner, uint64_t patience)
+static bool wait_for_chore(struct runner *runner, uint64_t patience)
 {
 	uint64_t switch_count = 0;
 
@@ -89,14 +89,14 @@ static bool wait_for_errand(struct runner *runner, uint64_t patience)
 	return true;
 }
 
-bool wf_errand_is_stuck(uint64_t subject)
+bool wf_chore_is_stuck(uint64_t subject)
 {
 	for (struct runner *runner = stuck; runner < stuck + stuck_count; runner++) {
-		if (runner->errand->subject != subject)
+		if (runner->chore->subject != subject)
 			continue;
 		if (!take_reply(runner, 0))
 			return true;
-		runner->errand->discard(runner->errand);
+		runner->chore->discard(runner->chore);
 		wf_drop_fd(&runner->replies);
 		wf_drop_fd(&runner->status);
 		*runner = stuck[--stuck_count];
@@ -105,32 +105,32 @@ bool wf_errand_is_stuck(uint64_t subject)
 	return false;
 }
 
-bool wf_errand_run(struct wf_errand *errand)
+bool wf_chore_run(struct wf_chore *chore)
 {
-	void *order = errand;
+	void *order = chore;
 
 	for (size_t i = stuck_count; stuck_count == MOST_STUCK && i-- > 0;)
-		wf_errand_is_stuck(stuck[i].errand->subject);
-	if (wf_errand_is_stuck(errand->subject) || stuck_count == MOST_STUCK) {
-		errand->discard(errand);
+		wf_chore_is_stuck(stuck[i].chore->subject);
+	if (wf_chore_is_stuck(chore->subject) || stuck_count == MOST_STUCK) {
+		chore->discard(chore);
 		return false;
 	}
 	/* If no thread can be started, run it here and risk getting stuck. */
 	if ((idle.orders < 0 && !start_runner(&idle)) ||
 	    write(idle.orders, &order, sizeof(order)) < 0) {
-		errand->run(errand);
+		chore->run(chore);
 		return true;
 	}
 	/* On a machine where many are stuck, the next one most likely is too. */
-	if (wait_for_errand(&idle, errand->patience / (1 + stuck_count)))
+	if (wait_for_chore(&idle, chore->patience / (1 + stuck_count)))
 		return true;
 	wf_drop_fd(&idle.orders);
-	idle.errand = errand;
+	idle.chore = chore;
 	stuck[stuck_count++] = idle;
 	return false;
 }
 
-void wf_errand_dismiss_runner(void)
+void wf_chore_dismiss_runner(void)
 {
 	/* Without that end, these descriptors belong to a stuck runner. */
 	if (idle.orders < 0)
