@@ -366,18 +366,18 @@ struct wf_timed_samples wf_store_samples(const struct wf_store *store, uint32_t 
 	return (struct wf_timed_samples){ all->items + first, end - first, 0 };
 }
 
-wf_path wf_store_sample_near(const struct wf_store *store, uint32_t thread, uint64_t from,
-			     uint64_t to, uint64_t time)
+const struct wf_timed_sample *wf_store_sample_near(const struct wf_store *store, uint32_t thread,
+						   uint64_t from, uint64_t to, uint64_t time)
 {
 	if (thread >= store->samples.count)
-		return 0;
+		return NULL;
 
 	const struct wf_timed_samples *all = &store->samples.items[thread];
 	size_t next = WF_FIRST_WHERE(all->count, i, all->items[i].time >= time);
 
 	if (next < all->count && all->items[next].time < to)
-		return all->items[next].path;
-	return next && all->items[next - 1].time >= from ? all->items[next - 1].path : 0;
+		return &all->items[next];
+	return next && all->items[next - 1].time >= from ? &all->items[next - 1] : NULL;
 }
 
 static struct wf_stretch tenure_at(struct wf_store *store, int32_t cpu, uint64_t time)

@@ -184,9 +184,9 @@ struct wf_naming wf_store_naming(const struct wf_store *store, uint32_t thread, 
 /* The samples that a thread gave while it ran from `from` to `to`. They stay the store's. */
 struct wf_timed_samples wf_store_samples(const struct wf_store *store, uint32_t thread,
 					 uint64_t from, uint64_t to);
-/* Of those, the first from `time` on, or else the last; or 0. */
-wf_path wf_store_sample_near(const struct wf_store *store, uint32_t thread, uint64_t from,
-			     uint64_t to, uint64_t time);
+/* Of those, the first from `time` on, or else the last; or NULL. */
+const struct wf_timed_sample *wf_store_sample_near(const struct wf_store *store, uint32_t thread,
+						   uint64_t from, uint64_t to, uint64_t time);
 
 /*
  * Who held a CPU at `from`, and until when, but no later than `to`. When a runnable span ends, its

@@ -118,7 +118,9 @@ void wf_words_free(struct wf_words *words)
 static const char *advice_on(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding)
 {
 	const char *user_stacks = wf_trace_fact(diagnosis->trace, "user_stacks");
-	bool is_unknown = wf_cause_at(diagnosis, finding->key.cause)->kind == WF_CAUSE_UNKNOWN;
+	const struct wf_cause *cause = wf_cause_at(diagnosis, finding->key.cause);
+	bool is_unknown = cause->kind == WF_CAUSE_UNKNOWN ||
+			  (cause->kind == WF_CAUSE_BUSY_CPU && !cause->holder);
 
 	if (is_unknown && diagnosis->is_target_only)
 		return "To see what the threads outside the target were doing, record without "

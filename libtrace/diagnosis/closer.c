@@ -1,8 +1,8 @@
 #include "closer.h"
 #include "libtrace/chains/instants.h"
 
-#define MOST_EXCERPTS 128
-#define INSTANTS 1024
+#define MOST_EXCERPTS 2048
+#define INSTANTS 2048
 #define LONGEST_CHAIN 256
 #define FEWEST_SAMPLES 5
 #define SAMPLES_OF_A_CPU_USER 4096
@@ -17,7 +17,8 @@ struct look {
 	const struct wf_cause *cause;
 	struct wf_hot_tally tally;
 	WF_TABLE(struct holder_row) holders;
-	uint32_t runnable_instants;
+	uint32_t runnable_instants, distinct_samples;
+	const struct wf_timed_sample *last_sample;
 };
 
 void wf_excerpts_offer(struct wf_excerpts *excerpts, struct wf_excerpt wait, uint64_t ns)
@@ -61,11 +62,14 @@ static void add_sample(struct look *look, uint32_t thread, const struct wf_excer
 {
 	struct wf_store *store = look->evidence->store;
 	struct wf_stretch span = wf_store_span_at(store, thread, time);
-	wf_path sample = wf_store_sample_near(store, thread, WF_MAX(span.start, wait->from),
-					      WF_MIN(span.end, wait->to), time);
+	const struct wf_timed_sample *sample = wf_store_sample_near(
+		store, thread, WF_MAX(span.start, wait->from), WF_MIN(span.end, wait->to), time);
 
-	if (sample)
-		wf_hot_add(&look->tally, sample);
+	if (!sample)
+		return;
+	look->distinct_samples += sample != look->last_sample;
+	look->last_sample = sample;
+	wf_hot_add(&look->tally, sample->path);
 }
 
 static void look_at_instant(struct look *look, const struct wf_excerpt *wait, uint64_t time)
@@ -89,6 +93,13 @@ static void look_at_instant(struct look *look, const struct wf_excerpt *wait, ui
 		row->instants++;
 }
 
+static struct wf_hot_code code_if_sure(struct wf_hot_tally *tally, uint32_t distinct_samples)
+{
+	struct wf_hot_code code = wf_hot_finish(tally);
+
+	return distinct_samples >= FEWEST_SAMPLES ? code : (struct wf_hot_code){ 0 };
+}
+
 void wf_look_closer(struct wf_evidence *evidence, const struct wf_excerpt *waits, size_t count,
 		    struct wf_story *story)
 {
@@ -105,7 +116,7 @@ void wf_look_closer(struct wf_evidence *evidence, const struct wf_excerpt *waits
 		wf_vec_for_each(instant, &instants)
 			look_at_instant(&look, &waits[i], instant->time);
 	}
-	story->code = wf_hot_finish(&look.tally);
+	story->code = code_if_sure(&look.tally, look.distinct_samples);
 	wf_vec_for_each(row, &look.holders)
 		if (row->instants > look.runnable_instants / 2)
 			story->holder = row->key;
@@ -145,10 +156,7 @@ static struct wf_hot_code code_of_group(struct wf_evidence *evidence, wf_name gr
 		next -= samples.count;
 	}
 
-	bool has_enough = tally.samples >= FEWEST_SAMPLES;
-	struct wf_hot_code code = wf_hot_finish(&tally);
-
-	return has_enough ? code : (struct wf_hot_code){ 0 };
+	return code_if_sure(&tally, tally.samples);
 }
 
 void wf_find_cpu_users(struct wf_evidence *evidence)

@@ -16,7 +16,6 @@
 #define LONGEST_ROWS 3
 #define CHANGE_ROWS 6
 #define NOTABLE_CPU_PERCENT 5
-#define NOTABLE_TRACING_PERCENT 1
 /* A cause that explains less than this part of its table is noise. */
 #define SMALLEST_PERCENT 0.5
 #define OWN_ROW_PERCENT 5
@@ -225,8 +224,7 @@ static void write_tracing(const struct wf_diagnosis *diagnosis, FILE *out)
 
 	wf_vec_for_each(finding, &diagnosis->findings)
 		if (finding->key.class == WF_FINDING_TRACING &&
-		    (wf_cause_at(diagnosis, finding->key.cause)->kind == WF_CAUSE_TRACING ||
-		     wf_percent(finding->ns, diagnosis->window_ns) >= NOTABLE_TRACING_PERCENT) &&
+		    wf_percent(finding->ns, diagnosis->window_ns) >= SMALLEST_PERCENT &&
 		    rows++ < TRACING_ROWS)
 			write_finding(diagnosis, finding, out);
 }

@@ -242,7 +242,10 @@ static void append_end(struct telling *telling, bool has_route)
 		wf_append(sentence, ", whose time is unknown");
 		break;
 	case WF_CAUSE_BUSY_CPU:
-		wf_append(sentence, "for a CPU%s", cause->group ? "" : " held by other threads");
+		wf_append(sentence, "for a CPU%s",
+			  !cause->group	  ? " held by other threads"
+			  : cause->holder ? ""
+					  : ", whose holder is unknown");
 		append_name(sentence, telling->trace, " held by ", cause->holder);
 		break;
 	case WF_CAUSE_IDLE_CPU:

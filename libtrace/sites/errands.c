@@ -62,6 +62,18 @@ static bool is_poll(const struct search *search, struct wf_stretch span)
 	       wf_purpose_of(search->sites, span.value) == WF_FOR_EVENTS;
 }
 
+static bool is_idle(const struct search *search, struct wf_stretch span)
+{
+	return is_poll(search, span) ||
+	       (state_of(search, span)->kind == WF_BLOCKED &&
+		(wf_site_of(search->sites, span.value)->site.flags & WF_RULE_SCHEDULES));
+}
+
+static bool is_of_loop(const struct search *search, const struct request *request, uint32_t thread)
+{
+	return wf_runs_loop(search->sites, thread, request->loop);
+}
+
 /* Whether a blocked span may be the thread's wait for its next job. */
 static bool may_await_job(const struct search *search, uint32_t thread, struct wf_stretch span)
 {
@@ -107,12 +119,22 @@ static void list_finishes(struct search *search)
 /* Its value is 0 if the loop was awake all the time. */
 static struct wf_stretch last_poll(struct search *search, const struct request *request)
 {
-	for (uint64_t time = request->to; time > request->from && search->effort > 0;) {
-		struct wf_stretch span = span_before(search, request->loop, time);
+	uint32_t thread = request->loop;
 
-		if (is_poll(search, span))
+	for (uint64_t time = request->to, moved_at = 0;
+	     time > request->from && search->effort > 0;) {
+		struct wf_stretch span = span_before(search, thread, time);
+		uint32_t waker = wf_state_waker(search->store, state_of(search, span));
+
+		if (span.end == time && moved_at != time && is_idle(search, span) &&
+		    is_of_loop(search, request, waker)) {
+			thread = waker;
+			moved_at = time;
+		} else if (is_poll(search, span)) {
 			return span;
-		time = span.start;
+		} else {
+			time = span.start;
+		}
 	}
 	return (struct wf_stretch){ .end = request->from };
 }
@@ -135,15 +157,16 @@ static uint64_t handing_over(struct search *search, const struct request *reques
 			       (state->kind == WF_UNBORN ||
 				(state->kind == WF_BLOCKED && may_await_job(search, thread, span)));
 
-		if (waker == request->loop && state->kind == WF_BLOCKED &&
+		if (is_of_loop(search, request, waker) && state->kind == WF_BLOCKED &&
 		    wf_end_of(search->sites, thread, span.value) == WF_END_ASKS)
 			return UINT64_MAX;
 		/* Another loop has many jobs at once, so the first after the request is taken. */
-		if (got_job && wf_is_loop(search->sites, thread) && state->kind == WF_BLOCKED) {
-			by_loop = waker == request->loop ? time : by_loop;
+		if (got_job && wf_is_loop(search->sites, thread) && state->kind == WF_BLOCKED &&
+		    !wf_runs_loop(search->sites, waker, thread)) {
+			by_loop = is_of_loop(search, request, waker) ? time : by_loop;
 			got_job = false;
 		}
-		if (got_job && waker == request->loop)
+		if (got_job && is_of_loop(search, request, waker))
 			return time;
 		at_once = got_job ? at_once + 1 : 0;
 		thread = got_job ? waker : thread;
@@ -162,7 +185,7 @@ static struct errand errand_while_idle(struct search *search, const struct reque
 	for (uint64_t time = errand.to; time > request->from && search->effort > 0;) {
 		struct wf_stretch span = span_before(search, request->loop, time);
 
-		if (is_poll(search, span)) {
+		if (is_idle(search, span)) {
 			errand.from = WF_MAX(span.start, request->from);
 			idle += time - errand.from;
 		}
@@ -179,7 +202,7 @@ static wf_name name_of(const struct search *search, uint32_t thread, uint64_t ti
 static bool may_run_errand(const struct search *search, const struct request *request,
 			   uint32_t thread)
 {
-	return thread && thread != request->loop && thread != request->client;
+	return thread && !is_of_loop(search, request, thread) && thread != request->client;
 }
 
 /* Of those that came back in time, the one that began first. */
@@ -223,7 +246,7 @@ static bool had_other_request(const struct search *search, const struct request 
 	for (size_t i = first; i < WF_MIN(search->requests.count, first + MOST_CANDIDATES) &&
 			       all[i].time < request->to;
 	     i++)
-		if (all[i].thread == request->loop)
+		if (is_of_loop(search, request, all[i].thread))
 			return true;
 	return false;
 }
@@ -368,7 +391,7 @@ bool wf_follow_errands(struct wf_sites *sites, struct wf_revision *revision)
 				 .effort = STEPS_AT_LEAST +
 					   STEPS_FOR_A_SPAN * (int64_t)store->spans };
 
-	if (!sites->is_loop.count)
+	if (!sites->loops.count)
 		return true;
 	list_finishes(&search);
 	for (uint32_t id = 0; id < store->histories.count; id++)

@@ -142,13 +142,16 @@ void wf_sites_survey(struct wf_sites *sites)
 			survey_thread(sites, thread);
 	wf_vec_for_each(usage, &sites->usages) {
 		const struct wf_site *site = &sites->rows.items[usage->site - 1].site;
+		uint32_t thread = usage->key.thread, loop = 0;
 
+		if (site->flags & WF_RULE_SCHEDULES)
+			loop = sites->store->histories.items[thread].thread->leader->id;
 		/* A client of several servers has no clients to keep apart. */
-		if (usage->has_many_wakers && site->words.purpose == WF_FOR_EVENTS &&
-		    !(site->flags & WF_RULE_SCHEDULES) &&
-		    usage->at_end[WF_END_ASKS] < usage->waits - usage->waits / USUAL_RATIO &&
-		    wf_vec_slot(&sites->is_loop, usage->key.thread))
-			sites->is_loop.items[usage->key.thread] = true;
+		else if (usage->has_many_wakers && site->words.purpose == WF_FOR_EVENTS &&
+			 usage->at_end[WF_END_ASKS] < usage->waits - usage->waits / USUAL_RATIO)
+			loop = thread;
+		if (loop && wf_vec_slot(&sites->loops, thread))
+			sites->loops.items[thread] = loop;
 	}
 }
 
@@ -160,5 +163,5 @@ void wf_sites_free(struct wf_sites *sites)
 	wf_vec_free(&sites->by_hop);
 	wf_table_free(&sites->spots);
 	wf_table_free(&sites->usages);
-	wf_vec_free(&sites->is_loop);
+	wf_vec_free(&sites->loops);
 }

@@ -42,7 +42,7 @@ struct wf_sites {
 	WF_VEC(uint16_t) by_hop;
 	WF_TABLE(struct wf_spot) spots;
 	WF_TABLE(struct wf_usage) usages; /* a thread's are next to each other */
-	WF_VEC(bool) is_loop;		  /* by thread: it multiplexes */
+	WF_VEC(uint32_t) loops;		  /* by thread: the event loop that it runs, or 0 */
 };
 
 /* Once the store has the whole trace. Check the memory after it. */
@@ -74,7 +74,14 @@ static inline struct wf_usage *wf_usage_of(struct wf_sites *sites, uint32_t thre
 
 static inline bool wf_is_loop(const struct wf_sites *sites, uint32_t thread)
 {
-	return thread < sites->is_loop.count && sites->is_loop.items[thread];
+	return thread < sites->loops.count && sites->loops.items[thread];
+}
+
+/* The threads of a runtime with its own scheduler take turns at one loop. */
+static inline bool wf_runs_loop(const struct wf_sites *sites, uint32_t thread, uint32_t loop)
+{
+	return wf_is_loop(sites, thread) && wf_is_loop(sites, loop) &&
+	       sites->loops.items[thread] == sites->loops.items[loop];
 }
 
 /* The flags of the rules that fit its waker's kernel stack. */
