@@ -1,5 +1,5 @@
 library-y := $(wildcard $(addprefix libtrace/,$(addsuffix /*.c, \
-	analysis base events ftrace paths profile resources symbols timeline wft))) \
+	analysis base events ftrace machines paths profile resources symbols timeline wft))) \
 	libtrace/chains/store.c libtrace/chains/track.c \
 	libtrace/debuginfo/symbolizer.c libtrace/debuginfo/demangle.c
 

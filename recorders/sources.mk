@@ -7,6 +7,7 @@ recorder-$(CONFIG_RECORDER_TICK) += recorders/sources/tick.c
 recorder-$(CONFIG_RECORDER_IRQ) += recorders/sources/irq.c
 recorder-$(CONFIG_RECORDER_XEN) += recorders/sources/xen.c
 recorder-$(CONFIG_RECORDER_STEAL) += recorders/sources/steal.c
+recorder-$(CONFIG_RECORDER_HOST) += recorders/sources/host.c
 recorder-$(CONFIG_RECORDER_BLOCK) += recorders/sources/block.c
 recorder-$(CONFIG_RECORDER_WORK) += recorders/sources/work.c
 recorder-$(CONFIG_RECORDER_STALLS) += recorders/sources/stalls.c

@@ -4,6 +4,7 @@
 #include "analysis.h"
 #include "host.h"
 #include "libtrace/debuginfo/debuginfo.h"
+#include "libtrace/machines/lookahead.h"
 #include "notes.h"
 
 #define CHECK_INTERVAL (100 * WF_MS)
@@ -14,7 +15,10 @@ struct pass {
 	struct wf_paths paths;
 	struct wf_store store;
 	struct wf_thread_pools pools;
-	bool kallsyms_fit, stopped_early;
+	struct wf_steal steal;
+	struct wf_lookahead lookahead;
+	struct wf_pair *pair;
+	bool kallsyms_fit, stopped_early, cuts_steal;
 	uint64_t next_check; /* of whether to stop reading */
 	const struct wf_event_sink *events;
 	WF_VEC(struct wf_host *) hosts;
@@ -28,16 +32,34 @@ static void note_names(struct wf_thread_pools *pools, const struct wf_span *span
 		wf_thread_pools_note(pools, span->wait->waker.thread, span->wait->waker.name);
 }
 
-static void on_span(void *context, const struct wf_span *span)
+static void give_span(struct pass *pass, const struct wf_span *span, bool to_views_of_steal)
+{
+	wf_vec_for_each(host, &pass->hosts)
+		if (wf_host_job(*host)->view->shows_steal == to_views_of_steal)
+			wf_host_take_span(*host, span);
+}
+
+/* Every view that uses the store shows steal. */
+static void on_part(void *context, const struct wf_span *part)
 {
 	struct pass *pass = context;
 
 	if (pass->store.parts)
-		wf_store_add_span(&pass->store, span);
+		wf_store_add_span(&pass->store, part);
+	give_span(pass, part, true);
+}
+
+static void on_span(void *context, const struct wf_span *span)
+{
+	struct pass *pass = context;
+
 	if (pass->pools.is_wanted)
 		note_names(&pass->pools, span);
-	wf_vec_for_each(host, &pass->hosts)
-		wf_host_take_span(*host, span);
+	if (pass->steal.has_started)
+		wf_steal_cut(&pass->steal, span, on_part, pass);
+	else if (pass->cuts_steal)
+		on_part(pass, span);
+	give_span(pass, span, false);
 }
 
 static void on_sample(void *context, const struct wf_sample *sample)
@@ -51,9 +73,19 @@ static void on_sample(void *context, const struct wf_sample *sample)
 		wf_host_take_sample(*host, sample);
 }
 
-static void on_service(void *context, const struct wf_service *service)
+static void on_service_part(void *context, const struct wf_service *service)
 {
 	wf_store_add_service(&((struct pass *)context)->store, service);
+}
+
+static void on_service(void *context, const struct wf_service *service)
+{
+	struct pass *pass = context;
+
+	if (pass->pair)
+		wf_pair_cut_service(pass->pair, service, on_service_part, pass);
+	else
+		on_service_part(pass, service);
 }
 
 static void on_handler(void *context, const struct wf_handler *handler)
@@ -82,6 +114,7 @@ static struct wf_observer observer_for(const struct wf_analysis *analysis, struc
 		observer.sample = view->sample || view->span ? on_sample : observer.sample;
 		observer.handler = view->handler ? on_handler : observer.handler;
 		observer.event = view->event ? on_event : observer.event;
+		pass->cuts_steal |= view->shows_steal;
 	}
 	return observer;
 }
@@ -131,6 +164,8 @@ static void free_pass(struct pass *pass)
 	wf_vec_for_each(host, &pass->hosts)
 		wf_host_free(*host);
 	wf_vec_free(&pass->hosts);
+	wf_lookahead_free(&pass->lookahead);
+	wf_steal_free(&pass->steal);
 	wf_store_free(&pass->store);
 	wf_thread_pools_free(&pass->pools);
 	wf_timeline_free(pass->timeline);
@@ -140,9 +175,9 @@ static void free_pass(struct pass *pass)
 
 #define AFTER_DAMAGE "what came before is used, though its last part may be wrong"
 
-static struct wf_error *read_events(const struct wf_input *input, struct wf_source *source,
-				    const struct wf_input_options *options, struct wf_trace *trace,
-				    const struct wf_event_sink *sink)
+struct wf_error *wf_read_events(const struct wf_input *input, struct wf_source *source,
+				const struct wf_input_options *options, struct wf_trace *trace,
+				const struct wf_event_sink *sink)
 {
 	if (!input->read_events)
 		return wf_fail(WF_ERR_UNSUPPORTED,
@@ -178,6 +213,26 @@ struct wf_error *wf_load_profile(const struct wf_input *input, struct wf_source 
 	return NULL;
 }
 
+static void use_pair(struct pass *pass)
+{
+	pass->pair->trace = pass->trace;
+	pass->steal.thieves = (struct wf_thief_finder){ wf_pair_divide_stolen, pass->pair };
+	wf_pair_describe(pass->pair, pass->trace);
+}
+
+static struct wf_error *read_all(struct pass *pass, const struct wf_input *input,
+				 struct wf_source *source, const struct wf_input_options *options)
+{
+	struct wf_event_sink sink = { feed, pass };
+
+	pass->lookahead = (struct wf_lookahead){ &pass->steal, .sink = sink };
+	if (pass->cuts_steal)
+		sink = (struct wf_event_sink){ wf_lookahead_take, &pass->lookahead };
+	WF_TRY(wf_read_events(input, source, options, pass->trace, &sink));
+	pass->next_check = UINT64_MAX;
+	return pass->stopped_early ? NULL : wf_lookahead_finish(&pass->lookahead);
+}
+
 struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *source,
 			    const struct wf_analysis *analysis, struct wf_trace *trace,
 			    struct wf_summary *summary)
@@ -187,6 +242,8 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 			     .paths.trace = trace,
 			     .store.paths = &pass.paths,
 			     .pools.trace = trace,
+			     .steal.trace = trace,
+			     .pair = analysis->pair,
 			     .events = analysis->events,
 			     .kallsyms_fit = !trace->kallsyms };
 	const struct wf_job *jobs = analysis->jobs;
@@ -209,8 +266,9 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 			      wf_host_new(&jobs[pass.hosts.count], &common)))
 			return wf_memory_check();
 
-	WF_TRY(read_events(input, source, &analysis->input, trace,
-			   &(struct wf_event_sink){ feed, &pass }));
+	if (pass.pair)
+		use_pair(&pass);
+	WF_TRY(read_all(&pass, input, source, &analysis->input));
 	wf_timeline_finish(pass.timeline);
 	if (pass.pools.is_wanted)
 		wf_thread_pools_finish(&pass.pools, &analysis->filter->frames);

@@ -4,6 +4,7 @@
 
 #include "job.h"
 #include "libtrace/debuginfo/symbolizer.h"
+#include "libtrace/machines/pair.h"
 
 struct wf_analysis {
 	struct wf_input_options input;
@@ -12,6 +13,7 @@ struct wf_analysis {
 	const struct wf_job *jobs;
 	size_t job_count;		    /* may be 0 */
 	const struct wf_event_sink *events; /* also gets every event; may be NULL */
+	struct wf_pair *pair;		    /* to the host's recording; may be NULL */
 	struct wf_progress_sink progress;   /* for the reading, see wf_source_on_progress() */
 };
 
@@ -20,7 +22,14 @@ WF_MUST_CHECK struct wf_error *wf_analyse(const struct wf_input *input, struct w
 					  const struct wf_analysis *analysis,
 					  struct wf_trace *trace, struct wf_summary *summary);
 
-/* The same for an input that holds a ready profile. */
+/* Just the events, with no timeline. */
+WF_MUST_CHECK struct wf_error *wf_read_events(const struct wf_input *input,
+					      struct wf_source *source,
+					      const struct wf_input_options *options,
+					      struct wf_trace *trace,
+					      const struct wf_event_sink *sink);
+
+/* For an input that holds a ready profile. */
 WF_MUST_CHECK struct wf_error *wf_load_profile(const struct wf_input *input,
 					       struct wf_source *source,
 					       const struct wf_input_options *options,

@@ -10,7 +10,8 @@ struct wf_stack_weight {
 
 /* All zeros is empty. */
 struct wf_coverage {
-	uint64_t unknown_ns, waited_ns, estimated_ns, inferred_ns;
+	uint64_t unknown_ns, waited_ns, estimated_ns, inferred_ns, estimated_steal_ns;
+	bool may_show_estimated_steal;		    /* of a waker's */
 	WF_VEC(struct wf_stack_weight) user_stacks; /* by stack */
 };
 

@@ -15,6 +15,7 @@ struct wf_host {
 	struct wf_results results;
 	struct wf_notes warnings;
 	struct wf_progress_sink progress;
+	bool follows_chains;
 	void *state; /* the view's own */
 };
 
@@ -148,6 +149,8 @@ struct wf_error *wf_host_finish(struct wf_host *host, bool stopped_early)
 	wf_results_finish_series(&host->results);
 	wf_describe_scope(&host->scope, &host->job, stopped_early);
 	wf_notes_add_all(&host->warnings, &host->paths->trace->warnings, NULL);
+	host->coverage.may_show_estimated_steal =
+		host->follows_chains && host->store->has_estimated_steal;
 	wf_warn_of_missing_data(&host->scope, &host->coverage, &host->warnings);
 	if (!view->write_text) {
 		wf_coverage_warn_of_short_stacks(&host->coverage, host->paths->trace,
@@ -163,6 +166,7 @@ struct wf_error *wf_host_finish(struct wf_host *host, bool stopped_early)
 struct wf_store *wf_host_store(struct wf_host *host, unsigned int parts)
 {
 	wf_store_keep(host->store, parts);
+	host->follows_chains |= parts & WF_STORE_HISTORIES;
 	return host->store;
 }
 
@@ -225,6 +229,8 @@ enum wf_showing wf_host_judge_span(struct wf_host *host, const struct wf_span *s
 
 	if (showing == WF_SHOWN && span->wait)
 		wf_coverage_add_wait(&host->coverage, span->wait, slice->weight);
+	if (showing == WF_SHOWN && span->steal == WF_STEAL_ESTIMATED)
+		host->coverage.estimated_steal_ns += slice->weight;
 	return showing;
 }
 
@@ -363,7 +369,14 @@ wf_path wf_path_span(struct wf_host *host, wf_path path, const struct wf_span *s
 {
 	if (span->wait)
 		path = wf_paths_wait(host->paths, path, span->wait);
+	if (span->steal)
+		return wf_path_steal(host, path, span);
 	return span->throttle ? wf_paths_throttle(host->paths, path, span->throttle) : path;
+}
+
+wf_path wf_path_steal(struct wf_host *host, wf_path path, const struct wf_span *span)
+{
+	return wf_paths_steal(host->paths, path, span->in_host);
 }
 
 wf_path wf_path_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker)

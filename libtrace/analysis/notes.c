@@ -52,6 +52,9 @@ void wf_describe_scope(const struct wf_scope *scope, const struct wf_job *job, b
 	wf_notes_add(remarks, "%s%s%s%s", wf_duration_text(summary->end - summary->start).text,
 		     stopped_early ? " read" : "", kernel ? " on Linux " : "",
 		     kernel ? kernel : "");
+	if (wf_trace_fact(scope->trace, "joined"))
+		wf_notes_add(remarks, "joined to its host %s",
+			     wf_trace_fact(scope->trace, "joined"));
 	if (has_threads && summary->target &&
 	    (!scope->filter->all_threads || summary->target_only)) {
 		if (command)
@@ -101,6 +104,11 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 		wf_notes_add(warnings,
 			     "further along a chain, some outer user frames may be estimated "
 			     "from like stacks" COPY_MORE);
+	if (coverage->estimated_steal_ns || coverage->may_show_estimated_steal)
+		wf_notes_add(
+			warnings,
+			"[steal] is an estimate, from /proc/stat and from ticks that came late%s",
+			summary->target_only ? "; without --only, a kprobe can measure it" : "");
 	if (summary->target_only && (scope->filter->all_threads || (needs & WF_NEEDS_HANDLERS)))
 		wf_notes_add(warnings, "this was recorded with --only, so it holds just the target "
 				       "and the interrupts that landed on it");

@@ -91,7 +91,7 @@ static bool shows_wait(struct wf_scope *scope, const struct wf_thread *thread,
 /* A new thread's time before its first run is no wait, but is judged like one. */
 static bool shows_first_run(const struct wf_filter *filter, const struct wf_span *span)
 {
-	return shows_length(filter, span->end - span->start) &&
+	return shows_length(filter, span->cut_before + span->end - span->start + span->cut_after) &&
 	       (!filter->states || !*filter->states || strchr(filter->states, 'R'));
 }
 

@@ -139,6 +139,26 @@ static uint32_t hop_of(struct wf_store *store, const struct wf_span *span)
 	return intern_hop(store, hop, waker->origin);
 }
 
+static struct wf_state stolen_state(struct wf_store *store, const struct wf_span *span)
+{
+	store->has_estimated_steal |= span->steal == WF_STEAL_ESTIMATED;
+	return (struct wf_state){ wf_paths_steal(store->paths, 0, span->in_host),
+				  .kind = span->kind,
+				  WF_STATE_STOLEN | (span->in_host ? WF_STATE_IN_HOST : 0),
+				  span->in_host ? span->in_host->holder : 0 };
+}
+
+static uint32_t running_state(struct wf_store *store, const struct wf_span *span)
+{
+	if (span->steal) {
+		struct wf_state state = stolen_state(store, span);
+
+		return wf_store_intern_state(store, &state);
+	}
+	return span->deputy && span->deputy->principal ? state_of_deputy(store, span->deputy)
+						       : store->running_state;
+}
+
 static uint32_t runnable_state(struct wf_store *store, const struct wf_span *span)
 {
 	const struct wf_wait *wait = span->wait;
@@ -147,10 +167,12 @@ static uint32_t runnable_state(struct wf_store *store, const struct wf_span *spa
 
 	if (span->throttle)
 		state.doing = wf_paths_throttle(store->paths, 0, span->throttle);
-	if (wait && span->start > wait->woken)
-		state.flags = WF_STATE_GOES_ON;
+	if (span->steal)
+		state = stolen_state(store, span);
+	if (span->cut_before || (wait && span->start > wait->woken))
+		state.flags |= WF_STATE_GOES_ON;
 	else if (wait && wait->woken > wait->start)
-		state.flags = WF_STATE_AFTER_BLOCK;
+		state.flags |= WF_STATE_AFTER_BLOCK;
 	return wf_store_intern_state(store, &state);
 }
 
@@ -183,9 +205,7 @@ static uint32_t state_of(struct wf_store *store, const struct wf_span *span)
 {
 	switch (span->kind) {
 	case WF_RUNNING:
-		return span->deputy && span->deputy->principal
-			       ? state_of_deputy(store, span->deputy)
-			       : store->running_state;
+		return running_state(store, span);
 	case WF_RUNNABLE:
 		return runnable_state(store, span);
 	case WF_BLOCKED:
@@ -203,6 +223,14 @@ static uint32_t state_of_service(struct wf_store *store, const struct wf_service
 
 	state.doing =
 		wf_paths_frame(paths, 0, service->disk->name, WF_FRAME_NOTE, WF_ACTIVITY_WAKING);
+	if (service->in_host)
+		state.doing = wf_paths_into_host(paths, state.doing, service->in_host);
+	if (service->in_host && service->in_host->is_neighbour) {
+		state.flags = WF_STATE_IN_HOST;
+		state.resource = service->in_host->holder;
+		state.stall = service->in_host->place;
+		return wf_store_intern_state(store, &state);
+	}
 	if (!service->submitter) {
 		state.doing = wf_paths_join(paths, state.doing, store->unknown.doing);
 		return wf_store_intern_state(store, &state);
@@ -224,7 +252,9 @@ static uint32_t state_of_service(struct wf_store *store, const struct wf_service
 void wf_store_add_service(struct wf_store *store, const struct wf_service *service)
 {
 	struct wf_service_key key = { service->disk->name, service->name, service->deputy.work,
-				      service->deputy.principal_name };
+				      service->deputy.principal_name,
+				      service->in_host ? *service->in_host
+						       : (struct wf_in_host){ 0 } };
 	struct wf_service_row *row =
 		store->parts & WF_STORE_HISTORIES ? wf_table_put(&store->services, &key) : NULL;
 

@@ -41,6 +41,8 @@ enum wf_state_flag {
 	WF_STATE_TRIES_AGAIN =
 		1 << 6,		     /* it timed out, and the thread's next wait is for the same */
 	WF_STATE_IS_ERRAND = 1 << 7, /* an event loop's wait that a request was waiting for too */
+	WF_STATE_STOLEN = 1 << 8,
+	WF_STATE_IN_HOST = 1 << 9, /* `resource` is who had the host's CPU, or its disk `stall` */
 };
 
 /* A span without its times. It has no padding, so that it can be a table's key. */
@@ -62,6 +64,7 @@ struct wf_state_row {
 struct wf_service_row {
 	struct wf_service_key {
 		wf_name disk, name, work, principal;
+		struct wf_in_host in_host;
 	} key;
 	uint32_t state;
 };
@@ -113,6 +116,7 @@ struct wf_store {
 	WF_VEC(wf_name) program_names; /* by run: what the exec called its thread */
 	uint64_t spans;		       /* in all histories */
 	uint32_t newest;	       /* the state of the span that was added last */
+	bool has_estimated_steal;
 };
 
 /* Call it before the first span. */
@@ -147,6 +151,12 @@ static inline struct wf_stretch wf_store_span_at(struct wf_store *store, uint32_
 						 uint64_t time)
 {
 	return wf_track_find(&store->histories.items[thread].states, time);
+}
+
+/* For a walk that may pass only so many spans. Steal makes three of one, so it takes one back. */
+static inline int wf_state_steps(const struct wf_state *state)
+{
+	return state->flags & WF_STATE_STOLEN ? -1 : 1;
 }
 
 /* NULL if the state has none. It holds until a hop is added. */

@@ -87,15 +87,17 @@ struct wf_words wf_next_command(const struct wf_diagnosis *diagnosis,
 		finding ? wf_cause_at(diagnosis, finding->key.cause)->kind : WF_CAUSE_RUNNING;
 	bool is_for_cpu = finding && !finding->story.route.own.call;
 	const char *view = !finding ? (diagnosis->critical_ns ? "critical" : "oncpu")
-			   : kind == WF_CAUSE_STEAL ? "wall"
-			   : is_for_cpu		    ? "runq"
-						    : "chain";
+			   : kind == WF_CAUSE_STEAL && is_for_cpu ? "wall"
+			   : is_for_cpu				  ? "runq"
+								  : "chain";
 	struct wf_words words = { 0 };
 	char output[32];
 
 	add_word(&words, "wakeflame");
 	add_word(&words, view);
 	add_word(&words, diagnosis->file);
+	for (size_t i = 0; i < WF_COUNT(diagnosis->more_words) && diagnosis->more_words[i]; i++)
+		add_word(&words, diagnosis->more_words[i]);
 	if (finding && wf_finding_doubts(finding, WF_DOUBT_INFERRED))
 		add_word(&words, "--requests");
 	if (finding && !is_for_cpu)
@@ -122,6 +124,10 @@ static const char *advice_on(const struct wf_diagnosis *diagnosis, const struct 
 	bool is_unknown = cause->kind == WF_CAUSE_UNKNOWN ||
 			  (cause->kind == WF_CAUSE_BUSY_CPU && !cause->holder);
 
+	if (cause->kind == WF_CAUSE_STEAL && !wf_trace_fact(diagnosis->trace, "joined"))
+		return "To see who took the CPU, record in the host at the same time, and give "
+		       "that "
+		       "with --host.";
 	if (is_unknown && diagnosis->is_target_only)
 		return "To see what the threads outside the target were doing, record without "
 		       "--only.";

@@ -79,6 +79,8 @@ static void look_at_instant(struct look *look, const struct wf_excerpt *wait, ui
 	const struct wf_state *state =
 		thread ? wf_store_state_at(store, thread, time) : &store->unknown;
 
+	if (state->flags & WF_STATE_STOLEN)
+		return;
 	if (state->kind == WF_RUNNING && look->cause->kind == WF_CAUSE_RUNNING)
 		add_sample(look, thread, wait, time);
 	if (state->kind != WF_RUNNABLE || state->stall || look->cause->kind != WF_CAUSE_RUNNABLE)

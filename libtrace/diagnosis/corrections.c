@@ -95,7 +95,8 @@ static void correct_endings_of(struct correction *correction, uint32_t thread)
 
 		struct wf_state state = *state_of(correction, span);
 
-		ran += state.kind == WF_RUNNING ? span.end - span.start : 0;
+		if (state.kind == WF_RUNNING && !(state.flags & WF_STATE_STOLEN))
+			ran += span.end - span.start;
 		is_adjacent &= !(state.flags & WF_STATE_UNINTERRUPTIBLE);
 		if (state.kind != WF_BLOCKED || (state.flags & WF_STATE_UNINTERRUPTIBLE))
 			continue;
@@ -149,13 +150,14 @@ static bool is_same_lock(const struct correction *correction, struct wf_stretch 
 static struct wf_stretch wait_of_holder(struct correction *correction, struct wf_stretch wait,
 					uint32_t holder, uint64_t time)
 {
-	for (int i = 0; holder && i < LONGEST_TURN && time > wait.start && correction->effort-- > 0;
-	     i++) {
+	for (int i = 0;
+	     holder && i < LONGEST_TURN && time > wait.start && correction->effort-- > 0;) {
 		struct wf_stretch span = wf_store_span_at(correction->store, holder, time - 1);
 
 		if (span.end == time && is_for_lock(correction, holder, span) &&
 		    is_same_lock(correction, wait, span))
 			return span;
+		i += wf_state_steps(state_of(correction, span));
 		time = span.start;
 	}
 	return (struct wf_stretch){ 0 };

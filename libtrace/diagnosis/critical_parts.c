@@ -13,10 +13,14 @@ static void take_leg(void *context, const struct wf_leg *leg)
 		.name = wf_host_pool(host, naming.name),
 		.detail = wf_naming_detail(wf_host_trace(host), &naming,
 					   wf_host_options(host)->shows_arguments),
-		.kind = state->kind == WF_UNBORN ? WF_UNKNOWN : state->kind,
+		.kind = state->flags & WF_STATE_STOLEN ? WF_RUNNABLE
+			: state->kind == WF_UNBORN     ? WF_UNKNOWN
+						       : state->kind,
 		.call = row ? row->site.words.call : 0,
 		.waker = row && wf_is_user_hop(hop) ? wf_host_pool(host, hop->name) : 0,
 		.throttle = state->kind == WF_RUNNABLE ? state->stall : 0,
+		.is_stolen = !!(state->flags & WF_STATE_STOLEN),
+		.thief = state->flags & WF_STATE_STOLEN ? state->resource : 0,
 	};
 	struct wf_path_part *part = wf_table_put(&evidence->diagnosis->critical_path, &key);
 

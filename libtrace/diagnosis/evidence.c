@@ -1,14 +1,9 @@
 #include "evidence.h"
 
-static bool is_outside_target(const struct wf_evidence *evidence, const struct wf_span *span)
-{
-	return !span->target && wf_host_summary(evidence->host)->target;
-}
-
 static uint32_t tag_of(struct wf_evidence *evidence, const struct wf_span *span)
 {
 	union wf_shown_tag tag = { .as = { .name = span->name,
-					   .outside_target = is_outside_target(evidence, span),
+					   .outside_target = wf_is_outside_target(evidence, span),
 					   .is_shown = true } };
 
 	if (span->kind == WF_RUNNABLE && span->wait && wf_host_has_patterns(evidence->host))
@@ -33,8 +28,14 @@ static void count_for_member(struct wf_evidence *evidence, struct wf_thread_fact
 	member->from = member->to ? WF_MIN(member->from, slice->start) : slice->start;
 	member->to = WF_MAX(member->to, slice->end);
 	member->ns += slice->weight;
-	member->running_ns += span->kind == WF_RUNNING ? slice->weight : 0;
+	if (span->kind == WF_RUNNING)
+		*(span->steal ? &member->stolen_ns : &member->running_ns) += slice->weight;
 	member->waits += span->wait && span->start == span->wait->start;
+}
+
+static void add_time(struct wf_times *times, const struct wf_span *span, uint64_t ns)
+{
+	*(span->steal ? &times->stolen : &times->of_kind[span->kind]) += ns;
 }
 
 static void count_time(struct wf_evidence *evidence, const struct wf_span *span,
@@ -43,47 +44,37 @@ static void count_time(struct wf_evidence *evidence, const struct wf_span *span,
 	struct wf_diagnosis *diagnosis = evidence->diagnosis;
 	bool is_first_thread = span->thread == wf_host_summary(evidence->host)->target;
 
-	diagnosis->times.of_kind[span->kind] += slice->weight;
+	add_time(&diagnosis->times, span, slice->weight);
 	if (is_first_thread) {
-		diagnosis->first_thread_times.of_kind[span->kind] += slice->weight;
+		add_time(&diagnosis->first_thread_times, span, slice->weight);
 		if (!evidence->first_thread_to || slice->start < evidence->first_thread_from)
 			evidence->first_thread_from = slice->start;
 		evidence->first_thread_to = WF_MAX(evidence->first_thread_to, slice->end);
 	}
-	if (span->kind == WF_RUNNING)
-		wf_steal_add_running(&evidence->steal, slice, is_outside_target(evidence, span));
 }
 
-void wf_evidence_add_span(struct wf_evidence *evidence, const struct wf_span *span)
+bool wf_evidence_add_span(struct wf_evidence *evidence, const struct wf_span *span,
+			  struct wf_slice *slice)
 {
 	struct wf_thread_facts *facts = wf_vec_slot(&evidence->threads, span->thread->id);
-	struct wf_slice slice;
 
 	if (!facts)
-		return;
+		return false;
 	facts->lifetime += span->end - span->start;
-	if (span->kind == WF_RUNNING && span->thread->idle)
-		wf_steal_add_idle(&evidence->steal, span);
 
-	enum wf_showing showing = wf_host_judge_span(evidence->host, span, &slice);
+	enum wf_showing showing = wf_host_judge_span(evidence->host, span, slice);
+	bool is_wait = span->kind == WF_BLOCKED || span->kind == WF_RUNNABLE;
 
 	if (showing != WF_OUT_OF_SCOPE) {
-		count_for_member(evidence, facts, span, &slice);
-		count_time(evidence, span, &slice);
+		count_for_member(evidence, facts, span, slice);
+		count_time(evidence, span, slice);
 	}
-	if (span->kind != WF_BLOCKED && span->kind != WF_RUNNABLE)
-		return;
-	if (showing == WF_SHOWN)
-		wf_shown_add(&evidence->waits, span->thread->id, slice.start, slice.end,
+	if (is_wait && showing == WF_SHOWN)
+		wf_shown_add(&evidence->waits, span->thread->id, slice->start, slice->end,
 			     tag_of(evidence, span));
-	else
+	else if (is_wait)
 		wf_shown_add(&evidence->waits, span->thread->id, span->start, span->end, 0);
-}
-
-void wf_evidence_add_event(struct wf_evidence *evidence, const struct wf_event *event)
-{
-	if (event->type == WF_EVENT_STEAL)
-		wf_steal_add_event(&evidence->steal, event, wf_host_summary(evidence->host)->start);
+	return showing == WF_SHOWN;
 }
 
 bool wf_is_recorders(const struct wf_evidence *evidence, const struct wf_thread *thread)
@@ -92,32 +83,6 @@ bool wf_is_recorders(const struct wf_evidence *evidence, const struct wf_thread 
 	       (thread->pid == evidence->recorder ||
 		strcmp(wf_trace_text(evidence->diagnosis->trace, thread->name), WF_WATCHDOG_NAME) ==
 			0);
-}
-
-static void share_steal(struct wf_evidence *evidence)
-{
-	struct wf_diagnosis *diagnosis = evidence->diagnosis;
-	uint32_t cause =
-		wf_diagnosis_cause(diagnosis, &(struct wf_cause){ .kind = WF_CAUSE_STEAL });
-
-	wf_vec_for_each(exposure, &evidence->steal.exposures) {
-		const struct wf_thread *thread = exposure->thread;
-		uint64_t stolen = wf_steal_share(&evidence->steal, exposure);
-		struct wf_finding_key key = { WF_FINDING_HELD,
-					      wf_group_of(evidence, thread, exposure->key.name),
-					      cause, false };
-		struct wf_finding *finding = wf_is_recorders(evidence, thread)
-						     ? NULL
-						     : wf_diagnosis_add(diagnosis, key, stolen, 0);
-
-		diagnosis->times.stolen += stolen;
-		if (thread == wf_host_summary(evidence->host)->target)
-			diagnosis->first_thread_times.stolen += stolen;
-		if (finding) {
-			finding->estimated = true;
-			finding->outside_target |= exposure->outside_target;
-		}
-	}
 }
 
 void wf_evidence_finish(struct wf_evidence *evidence)
@@ -137,7 +102,6 @@ void wf_evidence_finish(struct wf_evidence *evidence)
 	diagnosis->lost_events = summary->gaps;
 	diagnosis->steal_ns = summary->steal_ns;
 	diagnosis->cpu_ns = (summary->end - summary->start) * summary->cpus;
-	share_steal(evidence);
 }
 
 void wf_evidence_free(struct wf_evidence *evidence)
@@ -146,5 +110,6 @@ void wf_evidence_free(struct wf_evidence *evidence)
 	wf_vec_free(&evidence->threads);
 	wf_table_free(&evidence->members);
 	wf_shown_free(&evidence->waits);
-	wf_steal_free(&evidence->steal);
+	wf_table_free(&evidence->thefts);
+	wf_table_free(&evidence->interruptions);
 }

@@ -6,7 +6,6 @@
 #include "libtrace/analysis/host.h"
 #include "libtrace/chains/shown.h"
 #include "libtrace/sites/sites.h"
-#include "steal.h"
 
 /* How a span is shown. It fits into a tag of a struct wf_shown. */
 struct wf_shown_as {
@@ -29,7 +28,31 @@ struct wf_member {
 	} key;
 	const struct wf_thread *thread;
 	uint64_t from, to;
-	uint64_t ns, running_ns, waits;
+	uint64_t ns, running_ns, stolen_ns, waits; /* as in struct wf_group_totals */
+};
+
+/* What the hypervisor took from one of those, for one holder in the host or for none that is known.
+ */
+struct wf_theft {
+	struct wf_theft_key {
+		wf_name name;
+		uint32_t thread;
+		wf_name thief;
+	} key;
+	const struct wf_thread *thread;
+	uint64_t ns;
+	bool is_estimated, outside_target;
+};
+
+/* What one handler took from one of those. */
+struct wf_interruption {
+	struct wf_interruption_key {
+		wf_name name;
+		uint32_t thread;
+		wf_name handler;
+		uint32_t kind;
+	} key;
+	uint64_t ns;
 };
 
 struct wf_thread_facts {
@@ -50,17 +73,24 @@ struct wf_evidence {
 	struct wf_shown waits; /* blocked and runnable spans */
 	uint64_t from, to, first_thread_from, first_thread_to;
 	int32_t recorder; /* its process, or 0 */
-	struct wf_steal steal;
+	WF_TABLE(struct wf_theft) thefts;
+	WF_TABLE(struct wf_interruption) interruptions;
 };
 
-/* After the store has got it. */
-void wf_evidence_add_span(struct wf_evidence *evidence, const struct wf_span *span);
-void wf_evidence_add_event(struct wf_evidence *evidence, const struct wf_event *event);
+/* After the store has got it. Returns whether it is shown, and if so fills in `slice`. */
+bool wf_evidence_add_span(struct wf_evidence *evidence, const struct wf_span *span,
+			  struct wf_slice *slice);
 void wf_evidence_finish(struct wf_evidence *evidence);
 void wf_evidence_free(struct wf_evidence *evidence);
 
 /* Whether it is one of those that made the recording. */
 bool wf_is_recorders(const struct wf_evidence *evidence, const struct wf_thread *thread);
+
+static inline bool wf_is_outside_target(const struct wf_evidence *evidence,
+					const struct wf_span *span)
+{
+	return !span->target && wf_host_summary(evidence->host)->target;
+}
 
 /* NULL for an id that has no spans. */
 static inline const struct wf_thread *wf_traced_thread(const struct wf_evidence *evidence,

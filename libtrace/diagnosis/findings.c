@@ -16,6 +16,7 @@ void wf_diagnosis_free(struct wf_diagnosis *diagnosis)
 	wf_table_free(&diagnosis->causes);
 	wf_pool_free(&diagnosis->name_lists);
 	wf_vec_free(&diagnosis->groups);
+	wf_vec_free(&diagnosis->interrupted);
 }
 
 uint32_t wf_diagnosis_cause(struct wf_diagnosis *diagnosis, const struct wf_cause *cause)

@@ -21,10 +21,10 @@ enum wf_cause_kind {
 	WF_CAUSE_UNKNOWN,
 	WF_CAUSE_RESTING,   /* it is a server that had nothing to do */
 	WF_CAUSE_THROTTLED, /* it was runnable, but the quota `stall` was spent */
+	WF_CAUSE_STEAL,	    /* the hypervisor had taken its CPU, for `holder` if that is known */
 	/* These are of the waiter itself. */
 	WF_CAUSE_BUSY_CPU, /* it lacked a CPU, which `holder` had */
 	WF_CAUSE_IDLE_CPU,
-	WF_CAUSE_STEAL,
 	WF_CAUSE_TRACING,
 	WF_CAUSE_RECORDER, /* its chain leads through that */
 	WF_CAUSE_DEADLOCK,
@@ -39,7 +39,8 @@ struct wf_cause {
 	wf_name holder;
 	wf_name stall; /* of a call, the disk that was serving `holder` */
 	wf_name peer;  /* that a call was waiting for */
-	uint32_t lacks_waker;
+	uint16_t lacks_waker;
+	uint16_t is_in_host; /* `holder` and `stall` are the host's */
 };
 
 struct wf_cause_row {
@@ -137,6 +138,14 @@ struct wf_cpu_user {
 	struct wf_hot_code code;
 };
 
+/* A group that lost much of its running time to interrupts. */
+struct wf_interrupted {
+	wf_name key;
+	wf_name handler; /* that took most, as a label */
+	uint64_t ns, handler_ns;
+	double share;
+};
+
 /* The time for which the critical path was on one step, doing one thing. */
 struct wf_path_part {
 	struct wf_path_part_key {
@@ -144,6 +153,8 @@ struct wf_path_part {
 		uint32_t kind;	      /* an enum wf_span_kind */
 		wf_name call, waker;  /* of a blocked one; the waker is a user thread, or 0 */
 		wf_name throttle;     /* of a runnable one */
+		uint32_t is_stolen;
+		wf_name thief;
 	} key;
 	uint64_t ns;
 };
@@ -151,21 +162,23 @@ struct wf_path_part {
 /* How some threads' time divides, whatever the filters on waits and CPUs leave out. */
 struct wf_times {
 	uint64_t of_kind[WF_SPAN_KINDS];
-	uint64_t stolen; /* a part of the running time */
+	uint64_t stolen; /* and so left out of the running and the runnable time */
 };
 
 struct wf_group_totals {
 	uint64_t ns, running_ns, waits;
+	uint64_t stolen_ns; /* while it seemed to run */
 	uint32_t threads;
 	uint32_t names; /* of its threads, as an id in `name_lists`; a pool's has stars */
 	wf_name role;	/* the function that tells it from others of that name; or 0 */
 	bool is_pool, is_kernel;
 };
 
-/* Leave it zero, but for the first two members if they are wanted. */
+/* Leave it zero, but for the first three members if they are wanted. */
 struct wf_diagnosis {
 	const char *file;		 /* for the command that is suggested next */
 	const struct wf_diagnosis *base; /* an earlier one to compare with */
+	const char *more_words[6];	 /* for that command, such as --host FILE */
 
 	const struct wf_trace *trace;
 	uint64_t window_ns;
@@ -180,6 +193,7 @@ struct wf_diagnosis {
 	WF_TABLE(struct wf_finding) findings;
 	struct wf_long_wait longest[WF_LONGEST_WAITS];
 	struct wf_cpu_user cpu_users[WF_CPU_USERS];
+	WF_VEC(struct wf_interrupted) interrupted;   /* by falling time */
 	WF_TABLE(struct wf_path_part) critical_path; /* of a command; sorted in the end */
 	uint64_t critical_ns;
 	bool is_finished;
@@ -236,7 +250,7 @@ static inline uint64_t wf_times_sum(const struct wf_times *times)
 {
 	const uint64_t *of = times->of_kind;
 
-	return of[WF_RUNNING] + of[WF_RUNNABLE] + of[WF_BLOCKED] + of[WF_UNKNOWN];
+	return of[WF_RUNNING] + of[WF_RUNNABLE] + of[WF_BLOCKED] + of[WF_UNKNOWN] + times->stolen;
 }
 
 #endif

@@ -54,6 +54,8 @@ static uint32_t label_doing(void *context, const struct wf_state *state)
 
 	if (state->kind == WF_BLOCKED)
 		doing = describe_blocked(gists, state);
+	else if (state->flags & WF_STATE_STOLEN)
+		doing.kind = WF_CAUSE_STEAL;
 	else if (state->kind == WF_RUNNABLE)
 		doing.kind = state->stall ? WF_CAUSE_THROTTLED : WF_CAUSE_RUNNABLE;
 	else if (state->kind == WF_RUNNING)
@@ -61,7 +63,9 @@ static uint32_t label_doing(void *context, const struct wf_state *state)
 	doing.matches = wf_host_path_matches(host, state->doing);
 	doing.stall = state->stall;
 	/* A futex's address is no help on a chain, and would keep equal chains apart. */
-	if (wf_label_has_name(wf_host_trace(host), state->resource))
+	if (state->flags & WF_STATE_IN_HOST)
+		doing.neighbour = state->resource;
+	else if (wf_label_has_name(wf_host_trace(host), state->resource))
 		doing.resource = state->resource;
 
 	struct wf_doing_row *label = wf_table_put(&gists->doings, &doing);
@@ -120,7 +124,12 @@ static struct wf_gist after_kernel_step(struct wf_gist later, struct wf_waker_ke
 
 	if (waker.is_submitter) {
 		gist.disk_user = waker.group;
+	} else if (doing.neighbour && doing.kind != WF_CAUSE_STEAL) {
+		gist.disk_user = doing.neighbour;
+		gist.disk = doing.stall;
+		gist.is_disk_of_host = true;
 	} else if (later.disk_user && !later.last) {
+		gist.is_disk_of_host = later.is_disk_of_host;
 		gist.disk_user = later.disk_user;
 		gist.disk = later.disk ? later.disk : doing.stall;
 	}

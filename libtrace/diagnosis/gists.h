@@ -14,6 +14,7 @@ struct wf_doing {
 	uint32_t kind; /* of the cause that a chain has if it ends here */
 	struct wf_site_words words;
 	wf_name resource, stall;
+	wf_name neighbour; /* who had the host's CPU, or its disk `stall` */
 	uint8_t is_disk, lacks_waker, timed_out, asks : 1, lacks_user_stack : 7;
 	uint8_t tracing, matches, doubts, schedules;
 };
@@ -37,7 +38,7 @@ struct wf_gist {
 	wf_name disk, disk_user; /* if the last of them was waiting for that one's request there */
 	uint32_t hold; /* the last doing on the way that is a wait for a lock or the like */
 	wf_name held;
-	uint8_t left_out, tracing : 1, has_recorder : 7, matches,
+	uint8_t left_out, tracing : 1, has_recorder : 1, is_disk_of_host : 6, matches,
 		is_inferred; /* of the whole chain */
 };
 

@@ -176,6 +176,7 @@ static void sum_groups(struct wf_evidence *evidence)
 		group->is_kernel = thread->kernel;
 		group->ns += member->ns;
 		group->running_ns += member->running_ns;
+		group->stolen_ns += member->stolen_ns;
 		group->waits += member->waits;
 	}
 	wf_table_free(&counted);

@@ -224,8 +224,8 @@ static void test_for_turns(const struct wf_habits *habits, struct wf_habit *habi
 		return;
 	for (int i = 0; i < SPANS_OF_A_WAKING && span.end <= habit->last_start &&
 			wf_store_state(store, span.value)->kind != WF_BLOCKED;
-	     i++)
-		span = wf_store_span_at(store, waker, span.end);
+	     span = wf_store_span_at(store, waker, span.end))
+		i += wf_state_steps(wf_store_state(store, span.value));
 	if (wf_store_state(store, span.value)->kind != WF_BLOCKED)
 		return;
 	if (span.end > habit->last_start || is_unemployed(habits, waker, time))

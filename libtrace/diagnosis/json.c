@@ -5,6 +5,7 @@
 
 #include "advice.h"
 #include "changes.h"
+#include "libtrace/paths/paths.h"
 #include "wording.h"
 #include "writers.h"
 
@@ -37,9 +38,12 @@ static void set_resource(struct json_object *object, const struct wf_diagnosis *
 
 	if (place == WF_END_RESOURCE && cause->stall)
 		label = cause->stall;
-	wf_json_set_text(object, "resource",
-			 cause->kind == WF_CAUSE_STEAL ? "[steal]"
-						       : text_or_null(diagnosis, label));
+	/* Through a waker, the group's own wait has a resource of its own. */
+	if (cause->kind == WF_CAUSE_STEAL &&
+	    (place == WF_END_RESOURCE || !finding->story.route.own.call))
+		wf_json_set_text(object, "resource", WF_STEAL_LABEL);
+	else
+		wf_json_set_text(object, "resource", text_or_null(diagnosis, label));
 }
 
 static void set_site(struct json_object *object, const struct wf_diagnosis *diagnosis,
@@ -74,7 +78,7 @@ static void set_cause(struct json_object *object, const struct wf_diagnosis *dia
 	else
 		set_site(end, diagnosis, holder ? &(struct wf_site_words){ 0 } : &story->route.end);
 	set_resource(end, diagnosis, finding, WF_END_RESOURCE);
-	wf_json_set_text(end, "machine", NULL);
+	wf_json_set_text(end, "machine", cause->is_in_host ? "host" : NULL);
 	wf_json_set(object, "via", via);
 	wf_json_set(object, "cause", end);
 }
@@ -117,7 +121,9 @@ static struct json_object *list_critical_parts(const struct wf_diagnosis *diagno
 
 		wf_json_set_text(object, "step", wf_step_text(diagnosis, part).text);
 		wf_json_set_text(object, "state", states[part->key.kind]);
-		wf_json_set_text(object, "site", text_or_null(diagnosis, part->key.call));
+		wf_json_set_text(object, "site",
+				 part->key.is_stolen ? WF_STEAL_LABEL
+						     : text_or_null(diagnosis, part->key.call));
 		wf_json_set(object, "ns", json_object_new_uint64(part->ns));
 		wf_json_set(
 			object, "share",
@@ -126,6 +132,24 @@ static struct json_object *list_critical_parts(const struct wf_diagnosis *diagno
 		wf_json_append(parts, object);
 	}
 	return parts;
+}
+
+static struct json_object *list_interrupted(const struct wf_diagnosis *diagnosis)
+{
+	struct json_object *list = json_object_new_array();
+
+	wf_vec_for_each(group, &diagnosis->interrupted) {
+		struct json_object *object = json_object_new_object();
+
+		wf_json_set_text(object, "group", wf_trace_text(diagnosis->trace, group->key));
+		wf_json_set(object, "ns", json_object_new_uint64(group->ns));
+		wf_json_set(object, "share", json_object_new_double(group->share));
+		wf_json_set_text(object, "handler",
+				 wf_trace_text(diagnosis->trace, group->handler));
+		wf_json_set_text(object, "text", wf_interrupted_text(diagnosis, group).text);
+		wf_json_append(list, object);
+	}
+	return list;
 }
 
 static struct json_object *describe_changes(const struct wf_diagnosis *diagnosis)
@@ -177,6 +201,8 @@ void wf_diagnosis_write_json(const struct wf_diagnosis *diagnosis, const struct 
 	wf_json_set(document, "warnings", wf_json_texts(notes.items, notes.count));
 	if (diagnosis->critical_ns)
 		wf_json_set(document, "critical_path", list_critical_parts(diagnosis));
+	if (diagnosis->interrupted.count)
+		wf_json_set(document, "interrupts", list_interrupted(diagnosis));
 	if (diagnosis->base)
 		wf_json_set(document, "base", describe_changes(diagnosis));
 	if (filters && *filters)

@@ -8,7 +8,7 @@
 /* A shown wait, blocked or runnable. */
 struct wait {
 	struct wf_shown_span span; /* its first, but `to` is that of its last */
-	uint64_t number, length;
+	uint64_t number, length, stolen;
 	const struct wf_thread *thread;
 	const struct wf_state *state;
 	struct wf_shown_as as;
@@ -43,10 +43,15 @@ static struct wf_cause cause_of(const struct wf_judge *judge, const struct wait 
 	cause.peer = end->asks ? end->resource : 0;
 	cause.stall = cause.kind == WF_CAUSE_THROTTLED ? end->stall : 0;
 	/* A thread that waits for its own requests is behind nobody. */
-	if (cause.kind == WF_CAUSE_CALL && gist->disk && gist->disk_user != cause.group) {
+	if (cause.kind == WF_CAUSE_CALL && gist->disk &&
+	    (gist->disk_user != cause.group || gist->is_disk_of_host)) {
 		cause.call = 0;
 		cause.holder = gist->disk_user;
 		cause.stall = gist->disk;
+		cause.is_in_host = gist->is_disk_of_host;
+	} else if (cause.kind == WF_CAUSE_STEAL) {
+		cause.holder = end->neighbour;
+		cause.is_in_host = end->neighbour != 0;
 	}
 	return cause;
 }
@@ -64,7 +69,7 @@ static uint32_t find_cause(struct wf_judge *judge, struct wf_cause cause, struct
 		key.cause = wf_table_id(&diagnosis->causes, known);
 		if (wf_table_get(&diagnosis->findings, &key))
 			return key.cause;
-		cause.group = cause.holder = 0;
+		cause.group = cause.holder = cause.is_in_host = 0;
 		cause.stall = cause.kind == WF_CAUSE_THROTTLED ? cause.stall : 0;
 	}
 	judge->left_out_names |= !cause.group && cause.kind <= WF_CAUSE_BUSY_CPU;
@@ -101,7 +106,8 @@ static void give(struct wf_judge *judge, struct wait *wait, struct wf_finding_ke
 		finding->doubts[__builtin_ctz(doubts)] += part->ns;
 	/* A disk does not say how it shares its time. */
 	finding->estimated |=
-		wait->estimated || (part->cause.kind == WF_CAUSE_CALL && part->cause.holder);
+		wait->estimated || (part->cause.kind == WF_CAUSE_CALL && part->cause.holder) ||
+		(part->cause.kind == WF_CAUSE_STEAL && judge->evidence->store->has_estimated_steal);
 	finding->outside_target |= wait->as.outside_target;
 	finding->never_ends |= wait->never_ends;
 	finding->shortest_wait = WF_MIN(finding->shortest_wait ?: wait->length, wait->length);
@@ -284,10 +290,10 @@ static void judge_blocked(struct wf_judge *judge, struct wait *wait)
 		rank(judge, wait);
 }
 
-static void blame_holders(struct wf_judge *judge, struct wait *wait)
+static void blame_holders(struct wf_judge *judge, struct wait *wait, int32_t cpu, uint64_t from,
+			  uint64_t to)
 {
-	wf_find_holdings(judge->evidence, wait->state->cpu, wait->span.from, wait->span.to,
-			 &judge->holdings);
+	wf_find_holdings(judge->evidence, cpu, from, to, &judge->holdings);
 	judge->estimated |= wait->estimated = judge->holdings.estimated;
 	wf_vec_for_each(part, &judge->holdings.parts) {
 		bool is_tracing = part->group < judge->is_recorders.count &&
@@ -300,6 +306,36 @@ static void blame_holders(struct wf_judge *judge, struct wait *wait)
 					part->ns,
 					{ part->idle ? WF_CAUSE_IDLE_CPU : WF_CAUSE_BUSY_CPU,
 					  wait->group, .holder = part->group } });
+	}
+}
+
+/* Steal may have cut the wait into many spans. Those that it took are told apart. */
+static uint64_t blame_holders_throughout(struct wf_judge *judge, struct wait *wait)
+{
+	struct wf_store *store = judge->evidence->store;
+	struct wf_track *tags = &judge->evidence->waits.threads.items[wait->span.thread];
+	struct wf_stretch span = wait->span.whole;
+
+	for (uint64_t from = wait->span.from;; from = span.start) {
+		const struct wf_state *state = wf_store_state(store, span.value);
+
+		if (state->flags & WF_STATE_STOLEN)
+			wait->stolen += span.end - span.start;
+		else
+			blame_holders(judge, wait, state->cpu, from, wait->span.to);
+		if (wait->span.to < span.end)
+			return span.end;
+		span = wf_store_span_at(store, wait->span.thread, span.end);
+		state = wf_store_state(store, span.value);
+		if (state->kind != WF_RUNNABLE || !(state->flags & WF_STATE_GOES_ON) ||
+		    state->stall)
+			return span.start;
+
+		struct wf_stretch tagged = wf_track_find(tags, span.start);
+
+		if (tagged.value != wait->span.tag)
+			return span.start;
+		wait->span.to = WF_MIN(span.end, tagged.end);
 	}
 }
 
@@ -317,8 +353,9 @@ static void judge_runnable(struct wf_judge *judge, struct wait *wait)
 			     wait->span.to - wait->span.from,
 			     { WF_CAUSE_THROTTLED, wait->group, .stall = wait->state->stall } });
 	else
-		blame_holders(judge, wait);
-	if (wait->length <= judge->longest[WF_LONGEST_WAITS - 1].wait.length)
+		wait->length = blame_holders_throughout(judge, wait) - whole.start;
+	if (wait->length <= judge->longest[WF_LONGEST_WAITS - 1].wait.length ||
+	    wait->stolen > wait->length / 2)
 		return;
 	if (wait->state->flags & WF_STATE_AFTER_BLOCK)
 		blocked = wf_store_span_at(judge->evidence->store, wait->span.thread,
@@ -330,14 +367,17 @@ static void judge_runnable(struct wf_judge *judge, struct wait *wait)
 static void judge_span(struct wf_judge *judge, struct wf_shown_span span, uint64_t number)
 {
 	const struct wf_evidence *evidence = judge->evidence;
-	uint64_t *judged_to = wf_vec_slot(&judge->judged_to, span.thread);
+	struct wf_judged *judged = wf_vec_slot(&judge->judged, span.thread);
 	struct wait wait = { span, number,
 			     .thread = evidence->store->histories.items[span.thread].thread,
 			     wf_store_state(evidence->store, span.whole.value),
 			     .as = (union wf_shown_tag){ .number = span.tag }.as };
 
-	if (!judged_to || *judged_to == UINT64_MAX ||
-	    (*judged_to > span.from && wait.state->kind == WF_BLOCKED))
+	uint64_t *judged_to = !judged			       ? NULL
+			      : wait.state->kind == WF_BLOCKED ? &judged->blocked_to
+							       : &judged->runnable_to;
+
+	if (!judged_to || *judged_to > span.from)
 		return;
 	wait.group = wf_group_of(evidence, wait.thread, wait.as.name);
 	wait.doing = judge->gists.links.by_state[span.whole.value].doing;
@@ -363,8 +403,8 @@ static void set_recorder_apart(struct wf_judge *judge)
 			continue;
 		if (wf_vec_slot(&judge->is_recorders, thread->name))
 			judge->is_recorders.items[thread->name] = true;
-		if (!wf_host_picks_threads(evidence->host) && wf_vec_slot(&judge->judged_to, id))
-			judge->judged_to.items[id] = UINT64_MAX;
+		if (!wf_host_picks_threads(evidence->host) && wf_vec_slot(&judge->judged, id))
+			judge->judged.items[id] = (struct wf_judged){ UINT64_MAX, UINT64_MAX };
 	}
 }
 
@@ -395,5 +435,5 @@ void wf_judge_free(struct wf_judge *judge)
 	wf_vec_free(&judge->parts);
 	wf_vec_free(&judge->is_recorders);
 	wf_vec_free(&judge->held_lead);
-	wf_vec_free(&judge->judged_to);
+	wf_vec_free(&judge->judged);
 }

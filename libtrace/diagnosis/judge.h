@@ -21,6 +21,11 @@ struct wf_ranked_wait {
 	struct wf_variant_key variant; /* of its largest part */
 };
 
+/* The first span of a wait stands for its later ones of that kind. */
+struct wf_judged {
+	uint64_t blocked_to, runnable_to;
+};
+
 /* Set the first two members, and leave the rest zero but for those of `gists`. */
 struct wf_judge {
 	struct wf_evidence *evidence;
@@ -35,9 +40,9 @@ struct wf_judge {
 
 	struct wf_holdings holdings;
 	WF_VEC(struct wf_part) parts;
-	WF_VEC(bool) is_recorders;  /* by name */
-	WF_VEC(int64_t) held_lead;  /* by usage: how much more of its time was held than idle */
-	WF_VEC(uint64_t) judged_to; /* by thread */
+	WF_VEC(bool) is_recorders; /* by name */
+	WF_VEC(int64_t) held_lead; /* by usage: how much more of its time was held than idle */
+	WF_VEC(struct wf_judged) judged; /* by thread */
 };
 
 /* Once the store is revised, and the gists are started. */

@@ -14,6 +14,7 @@
 #define IDLE_ROWS 3
 #define TRACING_ROWS 2
 #define LONGEST_ROWS 3
+#define INTERRUPTED_ROWS 2
 #define CHANGE_ROWS 6
 #define NOTABLE_CPU_PERCENT 5
 /* A cause that explains less than this part of its table is noise. */
@@ -21,18 +22,13 @@
 #define OWN_ROW_PERCENT 5
 #define NOTABLE_STEAL_PERCENT 1
 
-static uint64_t really_running(const struct wf_times *times)
-{
-	return times->of_kind[WF_RUNNING] - times->stolen;
-}
-
 static void write_times(const struct wf_times *times, FILE *out)
 {
 	const uint64_t *of = times->of_kind;
 	uint64_t total = wf_times_sum(times);
 
 	fprintf(out, ": %s, of which %.0f%% running", wf_duration_text(total).text,
-		wf_percent(really_running(times), total));
+		wf_percent(of[WF_RUNNING], total));
 	if (wf_percent(times->stolen, total) >= SMALLEST_PERCENT)
 		fprintf(out, ", %.0f%% steal", wf_percent(times->stolen, total));
 	fprintf(out, ", %.0f%% waiting for a CPU, %.0f%% blocked",
@@ -94,9 +90,15 @@ static void write_overview(const struct wf_diagnosis *diagnosis, FILE *out)
 			"(steal).\n",
 			wf_duration_text(diagnosis->steal_ns).text, steal_percent);
 	write_cpu_users(diagnosis, out);
+	for (size_t i = 0; i < WF_MIN(diagnosis->interrupted.count, INTERRUPTED_ROWS); i++) {
+		fputs("  ", out);
+		wf_write_text(
+			out, wf_interrupted_text(diagnosis, &diagnosis->interrupted.items[i]).text);
+		fputs(".\n", out);
+	}
 	/* Where steal is a large part, the program's own code is not the place to look first. */
-	if (really_running(leading) > wf_times_sum(leading) / 2 &&
-	    leading->stolen < really_running(leading) / 4)
+	if (leading->of_kind[WF_RUNNING] > wf_times_sum(leading) / 2 &&
+	    leading->stolen < leading->of_kind[WF_RUNNING] / 4)
 		fputs("  Most of it is running time, which 'wakeflame oncpu' divides.\n", out);
 }
 

@@ -127,6 +127,50 @@ static void append_obstacle(struct telling *telling, const struct wf_site_words 
 	append_place(sentence, telling->trace, words);
 }
 
+/* A label, such as [domain web], says itself whose it is. */
+static void append_neighbour(struct wf_sentence *sentence, const struct wf_trace *trace,
+			     wf_name name)
+{
+	append_name(sentence, trace, *wf_trace_text(trace, name) == '[' ? "" : "the host's ", name);
+}
+
+static void append_thief(struct wf_sentence *sentence, const struct wf_trace *trace, wf_name thief)
+{
+	const char *text = wf_trace_text(trace, thief);
+
+	wf_append(sentence, "the hypervisor, which ");
+	if (!thief || strcmp(text, "[unknown]") == 0) {
+		wf_append(sentence, "ran something else");
+	} else if (strcmp(text, "[idle]") == 0) {
+		wf_append(sentence, "left the CPU idle");
+	} else if (wf_starts_with(text, "[throttled ")) {
+		append_name(sentence, trace, "held the guest to its quota, ", thief);
+	} else {
+		wf_append(sentence, "ran ");
+		append_neighbour(sentence, trace, thief);
+	}
+}
+
+static void append_disk_user(struct telling *telling)
+{
+	const struct wf_cause *cause = telling->cause;
+	struct wf_sentence *sentence = &telling->sentence;
+	bool is_backend = strcmp(wf_trace_text(telling->trace, cause->stall), "[runqueue]") == 0;
+
+	if (!cause->is_in_host) {
+		append_name(sentence, telling->trace, ", behind the requests of ", cause->holder);
+		append_name(sentence, telling->trace, " on ", cause->stall);
+		return;
+	}
+	wf_append(sentence, is_backend ? ", whose backend waited for a CPU behind "
+				       : ", behind the requests of ");
+	append_neighbour(sentence, telling->trace, cause->holder);
+	append_name(sentence, telling->trace,
+		    *wf_trace_text(telling->trace, cause->holder) == '[' ? " on the host's "
+									 : " on its ",
+		    is_backend ? 0 : cause->stall);
+}
+
 static void append_call(struct telling *telling)
 {
 	const struct wf_route *route = &telling->story->route;
@@ -147,11 +191,10 @@ static void append_call(struct telling *telling)
 		route->end.purpose == WF_FOR_ANYTHING && route->end.noun ? " " : " on ",
 		labels[WF_END_RESOURCE]);
 
-	if (stall != cause->stall && stall != labels[WF_END_RESOURCE].name)
+	if ((stall != cause->stall || cause->is_in_host) && stall != labels[WF_END_RESOURCE].name)
 		append_name(sentence, telling->trace, has_resource ? " and " : " on ", stall);
 	append_place(sentence, telling->trace, &route->end);
-	append_name(sentence, telling->trace, ", behind the requests of ", cause->holder);
-	append_name(sentence, telling->trace, " on ", cause->stall);
+	append_disk_user(telling);
 }
 
 /* Returns what is to stand before the next part. */
@@ -252,8 +295,9 @@ static void append_end(struct telling *telling, bool has_route)
 		wf_append(sentence, "for an idle CPU to start it (wake-up latency or steal)");
 		break;
 	case WF_CAUSE_STEAL:
-		wf_append(sentence,
-			  "for the hypervisor, which ran something else (steal, estimated)");
+		wf_append(sentence, has_route ? ARROW : "for ");
+		append_thief(sentence, telling->trace, cause->holder);
+		wf_append(sentence, " (steal)");
 		break;
 	case WF_CAUSE_TRACING:
 		wf_append(sentence, "for a fork or exit that perf's events held up");
@@ -342,7 +386,7 @@ struct wf_sentence wf_finding_text(const struct wf_diagnosis *diagnosis,
 		wf_append(&sentence, "; it is stuck there");
 	if (wf_finding_doubts(finding, WF_DOUBT_INFERRED))
 		wf_append(&sentence, " (inferred)");
-	if (finding->estimated && cause->kind != WF_CAUSE_STEAL)
+	if (finding->estimated)
 		wf_append(&sentence, " (estimated)");
 	append_lengths(&sentence, finding);
 	for (enum wf_doubt doubt = 0;
@@ -374,10 +418,29 @@ struct wf_sentence wf_part_text(const struct wf_diagnosis *diagnosis,
 					      [WF_UNKNOWN] = "whose time is unknown" };
 	struct wf_sentence sentence = wf_step_text(diagnosis, part);
 
+	if (part->key.is_stolen) {
+		wf_append(&sentence, ", waiting for ");
+		append_thief(&sentence, diagnosis->trace, part->key.thief);
+		wf_append(&sentence, " (steal)");
+		return sentence;
+	}
 	wf_append(&sentence, ", %s%s", doings[part->key.kind],
 		  wf_trace_text(diagnosis->trace, part->key.call));
 	append_name(&sentence, diagnosis->trace, " quota, ", part->key.throttle);
 	if (part->key.waker)
 		wf_append(&sentence, " for %s", wf_trace_text(diagnosis->trace, part->key.waker));
+	return sentence;
+}
+
+struct wf_sentence wf_interrupted_text(const struct wf_diagnosis *diagnosis,
+				       const struct wf_interrupted *group)
+{
+	struct wf_sentence sentence = { "" };
+
+	wf_append(&sentence, "Interrupts took %.0f%% of the running time", 100 * group->share);
+	append_name(&sentence, diagnosis->trace, " of ", group->key);
+	append_name(&sentence, diagnosis->trace,
+		    group->handler_ns > group->ns / 2 ? ", mostly " : ", above all ",
+		    group->handler);
 	return sentence;
 }

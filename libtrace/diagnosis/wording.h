@@ -31,5 +31,7 @@ struct wf_sentence wf_step_text(const struct wf_diagnosis *diagnosis,
 				const struct wf_path_part *part);
 struct wf_sentence wf_part_text(const struct wf_diagnosis *diagnosis,
 				const struct wf_path_part *part);
+struct wf_sentence wf_interrupted_text(const struct wf_diagnosis *diagnosis,
+				       const struct wf_interrupted *group);
 
 #endif

@@ -45,6 +45,14 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_CGROUP_ATTACH] = { "cgroup_attach", RESOURCE, .other = "moved", "cgroup" },
 	[WF_EVENT_QUOTA_TIMER] = { "quota_timer", RESOURCE | ADDRESS, .value = "timer" },
 	[WF_EVENT_CLOSE] = { "close", RESOURCE, .value = "descriptor" },
+	[WF_EVENT_STEAL_CLOCK] = { "steal_clock", RESOURCE, .value = "ns" },
+	[WF_EVENT_BLOCK_REMAP] = { "block_remap",
+				   RESOURCE | DEVICE,
+				   .other = "device",
+				   .value = "sector",
+				   { "old_sector", "old_device" } },
+	[WF_EVENT_GUEST_ENTRY] = { "guest_entry", RESOURCE, .other = "vcpu" },
+	[WF_EVENT_GUEST_EXIT] = { "guest_exit", .traits = RESOURCE },
 
 	[WF_EVENT_EDGE] = { .name = "edge" },
 	[WF_EVENT_GAP_START] = { "gap_start", .value = "lost" },
@@ -68,4 +76,6 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_REFILL] = { "refill", .value = "timer" },
 	[WF_EVENT_LATE_PACKET] = { "late_packet", ADDRESS, .value = "packet" },
 	[WF_EVENT_MEMORY_HIGH] = { "memory_high", .other_name = "cgroup", "within" },
+	[WF_EVENT_DOMAIN] = { "domain", .other = "id", "domain_name" },
+	[WF_EVENT_TSC] = { "tsc", .value = "cycles", { "at" } },
 };

@@ -92,6 +92,13 @@ static void decode_block_request(const struct wf_fields *fields, struct wf_event
 	event->more[0] = fields->values[3];
 }
 
+static void decode_remap(const struct wf_fields *fields, struct wf_event *event)
+{
+	event->value = fields->values[1];
+	event->more[0] = fields->values[3];
+	event->more[1] = fields->values[2];
+}
+
 /* clang-format off */
 static const struct wf_decoder decoders[] = {
 	{ "sched", "sched_switch", WF_EVENT_SWITCH, 0, decode_pair,
@@ -132,6 +139,12 @@ static const struct wf_decoder decoders[] = {
 	  { "dev", "$rwbs", "sector", "nr_sector" }, "%D %w %d + %d" },
 	{ "block", "block_io_start", WF_EVENT_BLOCK_SUBMIT, 0, decode_block_request,
 	  { "dev", "$rwbs", "sector", "nr_sector" }, "%D %w %_) %d + %d" },
+	{ "block", "block_bio_remap", WF_EVENT_BLOCK_REMAP, 0, decode_remap,
+	  { "dev", "sector", "old_dev", "old_sector" }, NULL },
+	{ "kvm", "kvm_entry", WF_EVENT_GUEST_ENTRY, 0, NULL, { "?vcpu_id" }, NULL },
+	{ "kvm", "kvm_exit", WF_EVENT_GUEST_EXIT, 0, NULL, { NULL }, NULL },
+	{ WF_KPROBE_SYSTEM, WF_STEAL_PROBE_SUFFIX, WF_EVENT_STEAL_CLOCK, 0, decode_value,
+	  { NULL, "ns" }, NULL },
 	{ "workqueue", "workqueue_queue_work", WF_EVENT_WORK_QUEUED, 0, decode_value,
 	  { NULL, "work" }, "%0work struct=%x" },
 	{ "workqueue", "workqueue_execute_start", WF_EVENT_WORK_START, 0, decode_value,

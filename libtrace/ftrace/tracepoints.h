@@ -6,6 +6,10 @@
 
 #define WF_MAX_FIELDS 5
 
+/* The recorder's own event, a kprobe. Its name starts with the recorder's number. */
+#define WF_KPROBE_SYSTEM "wakeflame"
+#define WF_STEAL_PROBE_SUFFIX "_steal_clock"
+
 /* The values of a record's fields, in the order of its decoder's list. A missing one is 0. */
 struct wf_fields {
 	struct wf_trace *trace;

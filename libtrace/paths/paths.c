@@ -253,3 +253,23 @@ void wf_paths_free(struct wf_paths *paths)
 	wf_table_free(&paths->inlined_calls);
 	wf_vec_free(&paths->scratch);
 }
+
+wf_path wf_paths_into_host(struct wf_paths *paths, wf_path path, const struct wf_in_host *in_host)
+{
+	bool is_label = *wf_trace_text(paths->trace, in_host->holder) == '[';
+
+	path = wf_paths_frame(paths, path, wf_trace_name(paths->trace, "--"), WF_FRAME_HOP,
+			      WF_ACTIVITY_WAKING);
+	path = wf_paths_note(paths, path, "[host]", WF_ACTIVITY_WAKING);
+	if (in_host->place)
+		path = wf_paths_frame(paths, path, in_host->place, WF_FRAME_NOTE,
+				      WF_ACTIVITY_WAKING);
+	return wf_paths_frame(paths, path, in_host->holder,
+			      is_label ? WF_FRAME_NOTE : WF_FRAME_THREAD, WF_ACTIVITY_WAKING);
+}
+
+wf_path wf_paths_steal(struct wf_paths *paths, wf_path path, const struct wf_in_host *in_host)
+{
+	path = wf_paths_note(paths, path, WF_STEAL_LABEL, WF_ACTIVITY_RUNNABLE);
+	return in_host ? wf_paths_into_host(paths, path, in_host) : path;
+}

@@ -9,6 +9,8 @@
 /* After the kinds of enum wf_frame_kind: a resource's note, which not every result shows. */
 #define WF_FRAME_LABEL (WF_FRAME_NOTE + 1)
 
+#define WF_STEAL_LABEL "[steal]"
+
 /* A path is its last frame, and the path before that. */
 struct wf_path_row {
 	struct wf_path_key {
@@ -67,6 +69,10 @@ wf_path wf_paths_resources(struct wf_paths *paths, wf_path path, const struct wf
 wf_path wf_paths_wait_stacks(struct wf_paths *paths, wf_path path, const struct wf_wait *wait);
 wf_path wf_paths_hop(struct wf_paths *paths, wf_path path, const struct wf_waker *waker);
 wf_path wf_paths_sample(struct wf_paths *paths, wf_path path, const struct wf_sample *sample);
+/* `in_host` may be NULL. */
+wf_path wf_paths_steal(struct wf_paths *paths, wf_path path, const struct wf_in_host *in_host);
+/* Such as "--;[host];[disk vda];hog". */
+wf_path wf_paths_into_host(struct wf_paths *paths, wf_path path, const struct wf_in_host *in_host);
 
 static inline wf_path wf_paths_throttle(struct wf_paths *paths, wf_path path, wf_name label)
 {

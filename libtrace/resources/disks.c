@@ -53,6 +53,7 @@ static struct wf_disk *disk_of(struct wf_disks *disks, const struct wf_event *ev
 
 	const char *name = wf_trace_text(disks->trace, wf_disks_device_name(disks, event->other));
 
+	row->disk->device = event->other;
 	row->disk->shared_until = event->time;
 	row->disk->thread =
 		(struct wf_thread){ .id = ++*disks->last_thread_id,
@@ -67,7 +68,7 @@ static void serve(const struct wf_disks *disks, struct wf_disk *disk, struct dis
 		  uint64_t ns)
 {
 	struct wf_service service = { &disk->thread, disk->shared_until, disk->shared_until + ns,
-				      .submitter = NULL };
+				      .device = disk->device };
 
 	disk->shared_until = service.end;
 	if (user)

@@ -16,6 +16,7 @@ struct wf_submitter {
 
 struct wf_disk {
 	struct wf_thread thread; /* its name is the disk's label */
+	int32_t device;
 	uint64_t shared_until;
 	uint64_t last_progress; /* its latest completion, or the end of its idleness */
 	struct wf_disk_cost cost;

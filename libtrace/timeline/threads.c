@@ -30,6 +30,13 @@ struct thread *wf_thread_find(struct wf_timeline *timeline, int32_t tid)
 	return row ? row->thread : NULL;
 }
 
+const struct wf_thread *wf_timeline_thread(struct wf_timeline *timeline, int32_t tid)
+{
+	struct thread *thread = wf_thread_find(timeline, tid);
+
+	return thread ? &thread->public : NULL;
+}
+
 struct thread *wf_thread_get(struct wf_timeline *timeline, struct cpu *cpu, int32_t tid)
 {
 	if (!tid && cpu) {

@@ -344,6 +344,7 @@ const struct wf_view wf_view_chain = {
 	.activity = WF_ACTIVITY_BLOCKED,
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
 	.reach = WF_REACH_WAITS,
+	.shows_steal = true,
 	.state_size = sizeof(struct chain_view),
 	.begin = chain_begin,
 	.span = chain_span,

@@ -282,6 +282,7 @@ const struct wf_view wf_view_critical = {
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
 	.reach = WF_REACH_WAITS,
 	.shows_idle_waits = true,
+	.shows_steal = true,
 	.state_size = sizeof(struct critical),
 	.begin = critical_begin,
 	.span = critical_span,

@@ -29,9 +29,10 @@ static void runq_span(struct wf_host *host, void *state, const struct wf_span *s
 				  : wf_path_note(host, 0, "[fork]", WF_ACTIVITY_RUNNABLE);
 
 	path = wf_path_frame(host, path, runq->dashes, WF_FRAME_HOP, WF_ACTIVITY_WAKING);
-	if (span->throttle) {
-		slice.path = wf_path_frame(host, path, span->throttle, WF_FRAME_NOTE,
-					   WF_ACTIVITY_RUNNABLE);
+	if (span->throttle || span->steal) {
+		slice.path = span->steal ? wf_path_steal(host, path, span)
+					 : wf_path_frame(host, path, span->throttle, WF_FRAME_NOTE,
+							 WF_ACTIVITY_RUNNABLE);
 		wf_host_emit(host, &slice);
 		return;
 	}
@@ -60,6 +61,7 @@ const struct wf_view wf_view_runq = {
 	.activity = WF_ACTIVITY_RUNNABLE,
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
 	.reach = WF_REACH_WAITS,
+	.shows_steal = true,
 	.state_size = sizeof(struct runq),
 	.begin = runq_begin,
 	.span = runq_span,

@@ -2,6 +2,7 @@
 #include "libtrace/analysis/host.h"
 #include "libtrace/diagnosis/causes.h"
 #include "libtrace/diagnosis/groups.h"
+#include "libtrace/diagnosis/taken.h"
 #include "libtrace/diagnosis/writers.h"
 
 struct why {
@@ -23,12 +24,16 @@ static void why_begin(struct wf_host *host, void *state)
 
 static void why_span(struct wf_host *host, void *state, const struct wf_span *span)
 {
-	wf_evidence_add_span(&((struct why *)state)->evidence, span);
+	struct wf_evidence *evidence = &((struct why *)state)->evidence;
+	struct wf_slice slice;
+
+	if (wf_evidence_add_span(evidence, span, &slice) && span->steal)
+		wf_take_stolen_span(evidence, span, slice);
 }
 
-static void why_event(struct wf_host *host, void *state, const struct wf_event *event)
+static void why_handler(struct wf_host *host, void *state, const struct wf_handler *handler)
 {
-	wf_evidence_add_event(&((struct why *)state)->evidence, event);
+	wf_take_handler(&((struct why *)state)->evidence, handler);
 }
 
 static struct wf_error *why_end(struct wf_host *host, void *state)
@@ -42,6 +47,7 @@ static struct wf_error *why_end(struct wf_host *host, void *state)
 	wf_form_groups(evidence);
 	WF_TRY(wf_memory_check());
 	wf_evidence_finish(evidence);
+	wf_find_what_was_taken(evidence);
 	wf_find_critical_parts(evidence, &why->detours);
 	WF_TRY(wf_find_causes(evidence, &why->detours));
 	wf_diagnosis_finish(evidence->diagnosis);
@@ -84,10 +90,11 @@ const struct wf_view wf_view_why = {
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
 	.has_json = true,
 	.has_own_groups = true,
+	.shows_steal = true,
 	.state_size = sizeof(struct why),
 	.begin = why_begin,
 	.span = why_span,
-	.event = why_event,
+	.handler = why_handler,
 	.end = why_end,
 	.write_text = why_write,
 	.destroy = why_destroy,

@@ -31,6 +31,11 @@ static void oncpu_span(struct wf_host *host, void *state, const struct wf_span *
 	if (span->kind != WF_RUNNING || counts_samples(host) ||
 	    !wf_host_shows_span(host, span, &slice))
 		return;
+	if (span->steal) {
+		slice.path = wf_path_steal(host, 0, span);
+		wf_host_emit(host, &slice);
+		return;
+	}
 	wf_sharing_emit_ended(host, &oncpu->running, 0);
 	wf_sharing_add_time(host, &oncpu->running, &slice);
 }
@@ -54,6 +59,7 @@ const struct wf_view wf_view_oncpu = {
 	.activity = WF_ACTIVITY_RUNNING,
 	.needs = WF_NEEDS_SAMPLES,
 	.reach = WF_REACH_EVENTS,
+	.shows_steal = true,
 	.state_size = sizeof(struct oncpu),
 	.span = oncpu_span,
 	.sample = oncpu_sample,

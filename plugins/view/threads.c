@@ -13,8 +13,9 @@ struct row {
 	wf_name name;
 	int32_t cpu;
 	uint64_t times[WF_SPAN_KINDS];
-	uint64_t throttled; /* a part of the runnable time */
-	wf_name throttle;   /* the quota that has the most of that */
+	uint64_t stolen[WF_RUNNABLE + 1]; /* parts of the first two */
+	uint64_t throttled;		  /* a part of the runnable time */
+	wf_name throttle;		  /* the quota that has the most of that */
 	uint64_t throttle_ns;
 	uint64_t switches, runs, threads;
 	WF_VEC(uint64_t) delays;
@@ -106,6 +107,8 @@ static void threads_span(struct wf_host *host, void *state, const struct wf_span
 			    : span->name;
 	row->cpu = span->cpu;
 	row->times[span->kind] += slice.weight;
+	if (span->steal)
+		row->stolen[span->kind] += slice.weight;
 	row->switches += span->switched_out && slice.end == span->end;
 	row->threads +=
 		add_to_tally(table, (struct tally_key){ group, TALLY_THREAD, thread->id }, 1) == 1;
@@ -115,8 +118,9 @@ static void threads_span(struct wf_host *host, void *state, const struct wf_span
 				     1) == 1;
 	/* A delay counts whole, in the window where it ends, if both of its ends were seen. */
 	if (span->kind == WF_RUNNABLE && !span->throttle && span->cpu != WF_NO_CPU &&
-	    slice.end == span->end && span->start > wf_host_summary(host)->start)
-		wf_vec_push(&row->delays, span->end - span->start);
+	    slice.end == span->end + span->cut_after &&
+	    span->start - span->cut_before > wf_host_summary(host)->start)
+		wf_vec_push(&row->delays, span->cut_before + span->end - span->start);
 	if (span->throttle)
 		count_throttle(table, group, span->throttle, slice.weight);
 	if (waker)
@@ -137,6 +141,8 @@ static void add_row(struct row *sum, struct row *row)
 {
 	for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
 		sum->times[kind] += row->times[kind];
+	for (int kind = 0; kind <= WF_RUNNABLE; kind++)
+		sum->stolen[kind] += row->stolen[kind];
 	sum->switches += row->switches;
 	sum->thread = row->thread;
 	wf_vec_for_each(delay, &row->delays)
@@ -247,6 +253,8 @@ static struct json_object *json_row(struct wf_host *host, const struct row *row)
 						     : NULL);
 	for (int kind = 0; kind < WF_SPAN_KINDS; kind++)
 		wf_json_set(json, time_keys[kind], json_object_new_uint64(row->times[kind]));
+	wf_json_set(json, "running_steal_ns", json_object_new_uint64(row->stolen[WF_RUNNING]));
+	wf_json_set(json, "runnable_steal_ns", json_object_new_uint64(row->stolen[WF_RUNNABLE]));
 	wf_json_set(json, "throttled_ns", json_object_new_uint64(row->throttled));
 	wf_json_set_text(json, "throttle",
 			 row->throttle ? wf_trace_text(trace, row->throttle) : NULL);
@@ -345,6 +353,31 @@ static void write_throttles(struct wf_host *host, const struct table *table, FIL
 	}
 }
 
+static void write_steal(struct wf_host *host, const struct table *table, FILE *out)
+{
+	enum wf_grouping grouping = wf_host_options(host)->grouping;
+	bool has_heading = false;
+
+	wf_vec_for_each(row, &table->rows) {
+		WF_SCOPED(wf_drop_memory)
+		char *name = row->stolen[WF_RUNNING] || row->stolen[WF_RUNNABLE]
+				     ? shown_name(host, row)
+				     : NULL;
+
+		if (!name)
+			continue;
+		if (!has_heading)
+			fputs("\nOf the running and the runnable time, the hypervisor took "
+			      "(steal):\n",
+			      out);
+		has_heading = true;
+		fprintf(out, "%7" PRId64 " %s: %s running, %s runnable\n",
+			identify(row, grouping).number, name,
+			wf_duration_text(row->stolen[WF_RUNNING]).text,
+			wf_duration_text(row->stolen[WF_RUNNABLE]).text);
+	}
+}
+
 static void threads_write(struct wf_host *host, void *state, FILE *out)
 {
 	struct table *table = state;
@@ -364,6 +397,7 @@ static void threads_write(struct wf_host *host, void *state, FILE *out)
 	wf_host_write_notes(host, out);
 	write_table(host, table, out);
 	write_throttles(host, table, out);
+	write_steal(host, table, out);
 }
 
 const struct wf_view wf_view_threads = {
@@ -374,6 +408,7 @@ const struct wf_view wf_view_threads = {
 	.needs = WF_NEEDS_SWITCHES | WF_NEEDS_WAKINGS,
 	.shows_idle_waits = true,
 	.has_json = true,
+	.shows_steal = true,
 	.state_size = sizeof(struct table),
 	.span = threads_span,
 	.end = join_pools,

@@ -28,7 +28,7 @@ static void wall_span(struct wf_host *host, void *state, const struct wf_span *s
 	}
 	if (showing != WF_SHOWN)
 		return;
-	if (span->kind == WF_RUNNING) {
+	if (span->kind == WF_RUNNING && !span->steal) {
 		wf_sharing_emit_ended(host, &wall->running, wall->states[WF_RUNNING]);
 		wf_sharing_add_time(host, &wall->running, &slice);
 		return;
@@ -70,6 +70,7 @@ const struct wf_view wf_view_wall = {
 	.needs = WF_NEEDS_SWITCHES,
 	.reach = WF_REACH_WAITS,
 	.shows_idle_waits = true,
+	.shows_steal = true,
 	.state_size = sizeof(struct wall),
 	.begin = wall_begin,
 	.span = wall_span,

@@ -122,6 +122,7 @@ static struct wf_recorder_setup recorder_setup(struct wf_capture *capture)
 
 	return (struct wf_recorder_setup){
 		.options = &capture->options,
+		.clock = &capture->clock,
 		.tracer = &capture->tracer,
 		.kallsyms = &capture->symbols.table,
 		.trace = &capture->trace,
@@ -252,6 +253,7 @@ struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sin
 	WF_TRY(open_final_stage(capture, out));
 	WF_TRY(open_pipeline(capture));
 	wf_resource_stages_start(&capture->resources);
+	wf_recorders_start(&capture->recorders);
 	capture->clock.start = wf_clock_now(&capture->clock);
 	if (capture->flight)
 		wf_flight_begin(capture->flight);

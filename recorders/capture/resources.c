@@ -8,6 +8,7 @@
 #include "recorders/sources/recorders.h"
 
 #define DRAIN_SHARE_DIVISOR 10
+#define DRAINS_TO_WARM_UP 32
 
 static bool uses(const struct wf_capture_options *options, const char *recorder)
 {
@@ -173,6 +174,9 @@ uint64_t wf_resource_stages_pause(struct wf_resource_stages *stages, uint64_t pa
 
 	/* The rest of a drain's time goes to events, which take as long whenever they are read. */
 	stages->quickest_drain = WF_MIN(stages->quickest_drain ?: UINT64_MAX, drain_time);
+	/* The first drains meet only new stacks, so they say little about the later ones. */
+	if (wanted < pause && stages->early_drains++ < DRAINS_TO_WARM_UP)
+		return wanted;
 	return WF_MIN(pause, WF_MAX(wanted, stages->quickest_drain * DRAIN_SHARE_DIVISOR));
 }
 

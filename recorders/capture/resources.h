@@ -11,7 +11,7 @@ struct wf_resource_stages {
 	struct wf_stage *scout, *thinning, *descriptors, *cgroups;
 	struct wf_wait_watcher
 		*unserved; /* its looks need drains, since no other switches are read */
-	uint64_t quickest_drain;
+	uint64_t quickest_drain, early_drains;
 };
 
 /* Gives the target its hierarchy, and its cgroup if the options name one. */

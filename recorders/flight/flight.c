@@ -69,7 +69,8 @@ static void follow(struct wf_flight *flight, const struct wf_event *event)
 	wf_timeline_event(flight->timeline, event);
 	if (event->type == WF_EVENT_MARKER) {
 		wf_requests_note_marker(&flight->requests, event);
-	} else if (event->type == WF_EVENT_CHANNEL || event->type == WF_EVENT_DEVICE) {
+	} else if (event->type == WF_EVENT_CHANNEL || event->type == WF_EVENT_DEVICE ||
+		   event->type == WF_EVENT_DOMAIN) {
 		wf_vec_push(&flight->standing, *event);
 	} else if (event->type == WF_EVENT_LISTENER || event->type == WF_EVENT_TCP_LISTEN) {
 		keep_listener(flight, event->other);

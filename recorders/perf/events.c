@@ -28,6 +28,9 @@
 #define FIRST_ARGUMENT 0ULL
 #endif
 
+/* An interrupt's waking has no use for the stack of the thread that it landed on. */
+#define NOT_IN_HARDIRQ "!(common_flags & 8)"
+
 #define ALL_CPUS (-1)
 /* Changes, the execs that give arguments, and two each for switches, wakings and ticks. */
 #define USUAL_STREAMS 8
@@ -216,9 +219,10 @@ struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_trace
 	/* Where the tick is one interrupt line among all, a device could cause a storm of copies.
 	 */
 	if (strcmp(tracepoint->system, "irq") != 0)
-		WF_TRY(add_deep_stream(perf, stream.attributes,
-				       is_scheduling ? RING_DEEP : RING_DEEP_TICKS,
-				       tracepoint->filter));
+		WF_TRY(add_deep_stream(
+			perf, stream.attributes, is_scheduling ? RING_DEEP : RING_DEEP_TICKS,
+			tracepoint->sparing == WF_SPARE_WAKING ? NOT_IN_HARDIRQ
+							       : tracepoint->filter));
 	stream.in_windows = true;
 	stream.filter = NULL;
 	return stream.sparing ? add_stream(perf, stream) : NULL;

@@ -80,7 +80,7 @@ static struct wf_error *start(void *state)
 /* Whether the kernel copies a user stack at this switch or waking. */
 static bool has_copy(const struct wf_event *event)
 {
-	return event->tid && wf_event_is_scheduling(event);
+	return event->tid && wf_event_is_scheduling(event) && event->context != WF_CONTEXT_HARDIRQ;
 }
 
 /* A word in a global variable goes by that name, which takes an event of its own. */

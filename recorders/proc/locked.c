@@ -120,6 +120,11 @@ bool wf_proc_call(int32_t pid, int32_t tid, struct wf_proc_call *call)
 	       wf_parse_call((const char *)text.items, call);
 }
 
+bool wf_proc_command_line(int32_t pid, struct wf_buffer *words)
+{
+	return read_locked(pid, pid, "cmdline", words);
+}
+
 bool wf_proc_is_stuck(int32_t pid)
 {
 	return wf_chore_is_stuck((uint64_t)pid);

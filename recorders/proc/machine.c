@@ -150,6 +150,19 @@ const char *wf_machine_hypervisor(void)
 	return hypervisor_by_cpu();
 }
 
+bool wf_machine_is_dom0(void)
+{
+	const unsigned long dom0_feature = 1UL << 11; /* XENFEAT_dom0 */
+	char features[64];
+
+	if (!wf_read_text(features, sizeof(features), "/sys/hypervisor/properties/features"))
+		return false;
+
+	size_t length = strlen(features);
+
+	return strtoul(features + length - WF_MIN(length, 8), NULL, 16) & dom0_feature;
+}
+
 void wf_machine_describe(struct wf_trace *trace)
 {
 	struct utsname system;

@@ -69,6 +69,8 @@ bool wf_proc_call(int32_t pid, int32_t tid, struct wf_proc_call *call);
 /* Replaces `bytes` by as many as there are at the address, up to `size`. False if none. */
 bool wf_proc_memory(int32_t pid, int32_t tid, uint64_t address, size_t size,
 		    struct wf_buffer *bytes);
+/* Its arguments, each with a NUL after it. */
+bool wf_proc_command_line(int32_t pid, struct wf_buffer *words);
 /* The text of its maps file. False if it has no program just now. */
 bool wf_proc_mappings(int32_t pid, struct wf_buffer *text, struct wf_proc_thread *process);
 
@@ -88,6 +90,7 @@ uint64_t wf_machine_memory(void);
 uint64_t wf_machine_system_call_time(void);
 /* "xen", "kvm" and so on, "none", or "unknown". */
 const char *wf_machine_hypervisor(void);
+bool wf_machine_is_dom0(void);
 void wf_machine_describe(struct wf_trace *trace);
 /* Raises one of this process's soft limits to the hard one. */
 void wf_raise_limit(int resource);

@@ -6,6 +6,8 @@
 #define SHORTEST_NEED (500 * WF_MS)
 #define LONGEST_NEED (10 * WF_SECOND)
 #define NEED_PER_WAITING 4
+/* By then a drain has shown what its waits are like. */
+#define NEED_OF_A_NEW_THREAD (150 * WF_MS)
 /* Where threads come all the time, they get looks for this part of it, and this much in a row. */
 #define NEW_THREADS_DIVISOR 20
 #define MOST_FOR_NEW_THREADS (2 * WF_SECOND)
@@ -19,7 +21,7 @@ void wf_pace_start(struct wf_pace *pace, uint64_t now, bool expects_waits)
 
 void wf_pace_note_new_thread(struct wf_pace *pace, uint64_t time)
 {
-	uint64_t from = WF_MAX(pace->needed_until[0], time), until = time + SHORTEST_NEED;
+	uint64_t from = WF_MAX(pace->needed_until[0], time), until = time + NEED_OF_A_NEW_THREAD;
 
 	pace->repaid_at = WF_MAX(pace->repaid_at, time);
 	if (from >= until || pace->repaid_at - time > MOST_FOR_NEW_THREADS * NEW_THREADS_DIVISOR)

@@ -24,7 +24,7 @@ struct wf_pace {
 
 /* A command's first waits have nothing before them to go by. */
 void wf_pace_start(struct wf_pace *pace, uint64_t now, bool expects_waits);
-/* Nor have those of any other new thread. */
+/* Nor have those of any other new thread or program. */
 void wf_pace_note_new_thread(struct wf_pace *pace, uint64_t time);
 /* Returns whether waits like this one need looks between the drains. */
 bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, uint32_t kind,

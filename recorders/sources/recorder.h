@@ -6,11 +6,13 @@
 #define WF_SOURCES_RECORDER_H
 
 #include "recorders/common/checkup.h"
+#include "recorders/common/clock.h"
 #include "recorders/common/options.h"
 #include "recorders/tracefs/tracer.h"
 
 struct wf_recorder_setup {
 	const struct wf_capture_options *options;
+	const struct wf_clock *clock;
 	const struct wf_tracer *tracer;
 	const struct wf_kallsyms *kallsyms;
 	/* For facts, warnings and names. Ids are renumbered between calls, so keep none. */
@@ -46,7 +48,9 @@ struct wf_recorder {
 	/* Before tracing starts. A recorder that this kernel cannot serve warns and succeeds. */
 	struct wf_error *(*arm)(const struct wf_recorder_setup *setup, void *state,
 				struct wf_tracepoints *wanted);
-	/* At the start, about twice a second, and at the end. */
+	/* The moment before tracing starts. */
+	void (*start)(void *state);
+	/* Soon after that, about twice a second, and at the end. */
 	void (*poll)(void *state, bool is_last, struct wf_annotations *found);
 	void (*diagnose)(const struct wf_recorder_setup *setup, const struct wf_checkup *checkup);
 	void (*destroy)(void *state);
@@ -54,7 +58,7 @@ struct wf_recorder {
 
 extern const struct wf_recorder wf_recorder_sched, wf_recorder_tick, wf_recorder_irq,
 	wf_recorder_xen, wf_recorder_steal, wf_recorder_block, wf_recorder_work, wf_recorder_stalls,
-	wf_recorder_tcp;
+	wf_recorder_tcp, wf_recorder_host;
 
 /* Adds STEM_entry, with stacks, and STEM_exit, if the kernel has them. */
 void wf_want_handler(const struct wf_tracer *tracer, const char *system, const char *stem,

@@ -28,6 +28,9 @@ static const struct wf_recorder *const built_in[] = {
 #ifdef CONFIG_RECORDER_STEAL
 	&wf_recorder_steal,
 #endif
+#ifdef CONFIG_RECORDER_HOST
+	&wf_recorder_host,
+#endif
 #ifdef CONFIG_RECORDER_ARGUMENTS
 	STAGE("arguments"),
 #endif
@@ -108,6 +111,13 @@ struct wf_error *wf_recorders_arm(struct wf_recorders *recorders,
 			WF_TRY(active.recorder->arm(setup, active.state, wanted));
 	}
 	return wf_memory_check();
+}
+
+void wf_recorders_start(struct wf_recorders *recorders)
+{
+	wf_vec_for_each(active, &recorders->active)
+		if (active->recorder->start)
+			active->recorder->start(active->state);
 }
 
 void wf_recorders_poll(struct wf_recorders *recorders, bool is_last, struct wf_annotations *found)

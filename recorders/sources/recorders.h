@@ -17,6 +17,7 @@ bool wf_recorders_include(const char *without, const char *name);
 WF_MUST_CHECK struct wf_error *wf_recorders_arm(struct wf_recorders *recorders,
 						const struct wf_recorder_setup *setup,
 						struct wf_tracepoints *wanted);
+void wf_recorders_start(struct wf_recorders *recorders);
 void wf_recorders_poll(struct wf_recorders *recorders, bool is_last, struct wf_annotations *found);
 void wf_recorders_free(struct wf_recorders *recorders);
 void wf_recorders_diagnose(const struct wf_recorder_setup *setup, const struct wf_checkup *checkup);

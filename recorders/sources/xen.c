@@ -20,17 +20,11 @@ static bool is_xen(void)
 
 static void guest_type(char *text, size_t size)
 {
-	char features[64], type[16];
+	char type[16];
 
 	if (!wf_read_text(type, sizeof(type), "/sys/hypervisor/guest_type"))
 		strcpy(type, "unknown");
-	wf_read_text(features, sizeof(features), "/sys/hypervisor/properties/features");
-
-	const unsigned long dom0_feature = 1UL << 11; /* XENFEAT_dom0 */
-	size_t length = strlen(features);
-	bool dom0 = strtoul(features + length - WF_MIN(length, 8), NULL, 16) & dom0_feature;
-
-	snprintf(text, size, "%s%s", type, dom0 ? " dom0" : "");
+	snprintf(text, size, "%s%s", type, wf_machine_is_dom0() ? " dom0" : "");
 }
 
 /* A row reads, say, "xen-percpu -virq timer0" or "xen-pirq -msi-x eth0". */

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "instance.h"
+#include "kprobe.h"
 
 #define NAME_PREFIX "wakeflame-"
 #define COMPANION_SUFFIX "-plain"
@@ -40,14 +41,18 @@ static bool is_our_kind_of_name(const char *name)
 	return !*name || strcmp(name, COMPANION_SUFFIX) == 0;
 }
 
-/* A name's lock is on one byte of the folder of instances, chosen by the name's number. */
-static int lock_byte(const char *name, int command, struct flock *lock)
+uint32_t wf_instance_number(const char *name)
 {
-	const char *number = strchr(name + strlen(NAME_PREFIX), '-') + 1;
+	return (uint32_t)strtoul(strchr(name + strlen(NAME_PREFIX), '-') + 1, NULL, 16);
+}
+
+/* A name's lock is on one byte of the folder of instances, chosen by the name's number. */
+static int lock_byte(uint32_t number, int command, struct flock *lock)
+{
 	WF_SCOPED(wf_drop_memory) char *folder = wf_format("%s/instances", tracefs_tracing_dir());
 	int fd = folder ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
 
-	lock->l_start = (off_t)strtoul(number, NULL, 16);
+	lock->l_start = (off_t)number;
 	lock->l_len = 1;
 	if (fd >= 0 && fcntl(fd, command, lock) < 0)
 		wf_drop_fd(&fd);
@@ -56,13 +61,14 @@ static int lock_byte(const char *name, int command, struct flock *lock)
 
 int wf_instance_lock_name(struct wf_instance_name name)
 {
-	return lock_byte(name.text, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK });
+	return lock_byte(wf_instance_number(name.text), F_OFD_SETLK,
+			 &(struct flock){ .l_type = F_RDLCK });
 }
 
-static bool is_locked(const char *name)
+static bool is_locked(uint32_t number)
 {
 	struct flock lock = { .l_type = F_WRLCK };
-	WF_SCOPED(wf_drop_fd) int fd = lock_byte(name, F_OFD_GETLK, &lock);
+	WF_SCOPED(wf_drop_fd) int fd = lock_byte(number, F_OFD_GETLK, &lock);
 
 	return fd >= 0 && lock.l_type != F_UNLCK;
 }
@@ -82,6 +88,12 @@ int wf_instance_remove(const char *name)
 	return result < 0 ? -1 : 1;
 }
 
+static void remove_probe_if_stale(void *removed, uint32_t recorder)
+{
+	if (!is_locked(recorder) && wf_steal_probe_remove(recorder))
+		wf_notes_add(removed, "removed a kprobe, which a killed recorder left");
+}
+
 /* The kernel refuses to remove an instance that has an open file, so live ones are safe. */
 struct wf_error *wf_instances_remove_stale(struct wf_notes *removed)
 {
@@ -89,7 +101,7 @@ struct wf_error *wf_instances_remove_stale(struct wf_notes *removed)
 	struct wf_error *error = NULL;
 
 	for (char **name = names; name && *name; name++) {
-		int result = is_our_kind_of_name(*name) && !is_locked(*name)
+		int result = is_our_kind_of_name(*name) && !is_locked(wf_instance_number(*name))
 				     ? wf_instance_remove(*name)
 				     : 0;
 
@@ -101,6 +113,7 @@ struct wf_error *wf_instances_remove_stale(struct wf_notes *removed)
 			error = wf_fail(WF_ERR_OS, "cannot remove the instance %s: %m", *name);
 	}
 	tracefs_list_free(names);
+	wf_steal_probes_walk(remove_probe_if_stale, removed);
 	return error;
 }
 

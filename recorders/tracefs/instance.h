@@ -9,7 +9,7 @@
 /* Finds tracefs, mounting it, /proc and /sys if need be; `mounted` gets a note for each. */
 WF_MUST_CHECK struct wf_error *wf_tracefs_prepare(struct wf_notes *mounted);
 
-/* Removes the instances of recorders that have died, and says which in `removed`. */
+/* Removes the instances and kprobes of recorders that have died, and says which in `removed`. */
 WF_MUST_CHECK struct wf_error *wf_instances_remove_stale(struct wf_notes *removed);
 
 /* Writes a marker into every recording that is running. */
@@ -21,6 +21,8 @@ struct wf_instance_name {
 
 /* A name that no other recorder has, in any pid namespace. */
 struct wf_instance_name wf_instance_new_name(void);
+/* The part of that which tells recorders apart. */
+uint32_t wf_instance_number(const char *name);
 /* The name of the second instance that goes with it. */
 struct wf_instance_name wf_instance_companion_name(struct wf_instance_name name);
 /*

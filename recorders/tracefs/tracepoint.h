@@ -14,7 +14,7 @@ enum wf_sparing {
 
 struct wf_tracepoint {
 	char system[16], event[48];
-	char filter[48]; /* or empty */
+	char filter[96]; /* or empty */
 	bool stack, user_stack;
 	bool is_optional; /* a kernel that refuses it is recorded without */
 	enum wf_sparing sparing;

@@ -3,6 +3,7 @@
 
 #include <wakeflame/text.h>
 
+#include "kprobe.h"
 #include "recorders/proc/procfs.h"
 #include "tracer.h"
 
@@ -132,6 +133,7 @@ struct wf_error *wf_tracer_close(struct wf_tracer *tracer)
 	wf_tracer_disarm(tracer);
 	for (int i = 0; i < WF_INSTANCES; i++)
 		error = wf_error_first(error, wf_instance_destroy(&tracer->instances[i]));
+	wf_steal_probe_remove(wf_instance_number(tracer->name.text));
 	wf_drop_fd(&tracer->name_lock);
 	wf_watchdog_stop(&tracer->watchdog);
 	wf_pool_free(&tracer->enabled);

@@ -7,6 +7,7 @@
 
 #include <wakeflame/trace.h>
 
+#include "kprobe.h"
 #include "watchdog.h"
 
 /* The recorder's files close in no particular order as it dies. */
@@ -50,6 +51,7 @@ static _Noreturn void watch(int lifeline, struct wf_instance_name name)
 			break;
 		usleep(PAUSE_US);
 	}
+	wf_steal_probe_remove(wf_instance_number(name.text));
 	_exit(0);
 }
 

@@ -45,7 +45,7 @@ def test_the_demo_draws_graphs_and_install_installs(clone, built):
 
 def test_the_commands_record_and_draw(guest):
     step = guest.step("readme/readme")
-    assert "client waited" in step.text("out")
+    assert re.search("waited .* worker ← nanosleep in chain", step.text("out"))
     for name in re.findall(r"-o (\S+\.(?:svg|html))", " ".join(USING)):
         thread = "burner" if name == "on.svg" else "client"
         assert thread in (step.folder / name).read_text()

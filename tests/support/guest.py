@@ -26,6 +26,8 @@ CLIENTS_WAIT = "chain", "pipe_read", "--", "pipe_write", "chain", "server"
 # Eight nanoseconds of such a guest's time are one instruction, and idling takes none of the host's.
 # So a busy host can delay only its disks. QEMU 7.2 cannot boot two CPUs this way.
 STEADY = dict(cpus=1, qemu_options="-icount shift=3,sleep=off")
+# The emulated CPU can then run guests of its own. They hang unless one thread emulates all CPUs.
+NESTING = dict(qemu_options="-cpu qemu64,+svm,+npt", accelerator="tcg,thread=single", minutes=30)
 THIS_THREAD = threading.local()
 
 
@@ -33,6 +35,7 @@ THIS_THREAD = threading.local()
 class Machine:
     kernel: str
     arch: str = "amd64"
+    # "dom0", or the type of the guest in it that the scenarios run in.
     xen: str = ""
     memory: int = 1024
     cpus: int = 2
@@ -41,6 +44,7 @@ class Machine:
     disk_options: str = ""
     qemu_options: str = ""
     third_disk: str = ""
+    accelerator: str = "tcg"
     minutes: int = 15
     # Halves the time of a boot, but the kernel's addresses are then not random.
     unpacked: bool = False
@@ -51,7 +55,9 @@ MACHINES = {
     "6.12": Machine("linux-6.12"),
     "rt": Machine("linux-rt"),
     "dom0": Machine("linux-6.1", xen="dom0"),
-    "domu": Machine("linux-6.1", xen="domu", cpus=4, has_analyzer=False, unpacked=True),
+    "domu": Machine("linux-6.1", xen="pv", cpus=4, has_analyzer=False, unpacked=True),
+    "pvh": Machine("linux-6.1", xen="pvh", has_analyzer=False, unpacked=True, **NESTING),
+    "hvm": Machine("linux-6.1", xen="hvm", has_analyzer=False, **NESTING),
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
     "arm64-signing": Machine(
         "linux-arm64",
@@ -167,29 +173,56 @@ def guest_image(machine, scenarios, programs):
     return image
 
 
-def dom0_image(machine, guest):
-    image, tools = Image(machine), fetched("xen")
+def add_xen_tools(image):
+    tools = fetched("xen")
     for folder in "usr/bin", "usr/lib", "lib":
         image.add_tree(folder, tools / folder)
-    search = f"{tools}/usr/lib/x86_64-linux-gnu:{tools}/lib/x86_64-linux-gnu"
-    for program in "xl", "xenstored", "xenconsoled":
-        image.add_libraries(tools / "usr/lib/xen-4.17/bin" / program, search)
+    for program in "xl", "xenstored", "xenconsoled", "xentrace":
+        image.add_libraries(tools / "usr/lib/xen-4.17/bin" / program, xen_libraries())
     unwinder = "/lib/x86_64-linux-gnu/libgcc_s.so.1"  # loaded when xl cancels a thread
     image.add(unwinder, pathlib.Path(unwinder))
+
+
+def xen_libraries():
+    return ":".join(f"{fetched('xen')}/{top}/x86_64-linux-gnu" for top in ("usr/lib", "lib"))
+
+
+def add_device_model(image):
+    """An HVM guest needs a QEMU, with its firmware, in dom0."""
+    qemu = fetched("xen-qemu") / "usr/libexec/xen-qemu-system-i386"
+    image.add("usr/libexec/xen-qemu-system-i386", qemu)
+    image.add_libraries(qemu, xen_libraries())
+    for name in "seabios/bios-256k.bin qemu/keymaps/en-us qemu/linuxboot.bin".split():
+        image.add(f"usr/share/{name}", pathlib.Path("/usr/share") / name)
+    image.add("usr/share/qemu/linuxboot_dma.bin", pathlib.Path("/usr/share/qemu/linuxboot_dma.bin"))
+
+
+def add_guest(image, machine, guest):
     image.add("domu/vmlinuz", kernel_of(machine.kernel, machine.unpacked))
     image.add("domu/initrd", guest.cpio())
+
+
+def xl_settings(**own):
     settings = dict(
-        name="guest",
-        type="pv",
-        memory=machine.memory,
-        vcpus=machine.cpus,
         kernel="/domu/vmlinuz",
         ramdisk="/domu/initrd",
         extra=f"console=hvc0 {KERNEL_ARGUMENTS}",
         on_reboot="destroy",
-        disk=["/dev/vda,raw,xvda,rw", "/dev/vdb,raw,xvdb,rw"],
+        **own,
     )
-    image.add("domu.cfg", "".join(f"{key}={value!r}\n" for key, value in settings.items()).encode())
+    return "".join(f"{key}={value!r}\n" for key, value in settings.items()).encode()
+
+
+def dom0_image(machine, guest):
+    image = Image(machine)
+    add_xen_tools(image)
+    add_guest(image, machine, guest)
+    settings = dict(name="guest", type=machine.xen, memory=machine.memory, vcpus=machine.cpus)
+    if machine.xen == "hvm":
+        add_device_model(image)
+        settings.update(vga="none", vnc=0)
+    disks = ["/dev/vda,raw,xvda,rw", "/dev/vdb,raw,xvdb,rw"]
+    image.add("domu.cfg", xl_settings(disk=disks, **settings))
     return image
 
 
@@ -204,7 +237,7 @@ def qemu_command(machine, kernel, initrd):
         command += ["-m", str(machine.memory), "-smp", str(machine.cpus)]
         return command + ["-kernel", kernel, "-initrd", initrd, "-append", arguments]
     command += ["-m", "3072", "-smp", "2", "-kernel", fetched("xen") / "hypervisor"]
-    command += ["-append", "console=com1 loglvl=none dom0_mem=1024M,max:1024M"]
+    command += ["-append", "console=com1 loglvl=none dom0_mem=1024M,max:1024M dom0_vcpus_pin"]
     return command + ["-initrd", f"{kernel} {arguments},{initrd}"]
 
 
@@ -246,7 +279,7 @@ def boot(name, scenarios, programs=(), files=None, machine=None):
     folder = BUILD / "tests/guests" / "-".join([name, *scenarios[:1]])
     image = guest_image(machine, scenarios, programs)
     image.files.update(files or {})
-    if machine.xen == "domu":
+    if machine.xen not in ("", "dom0"):
         image = dom0_image(machine, image)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -256,10 +289,8 @@ def boot(name, scenarios, programs=(), files=None, machine=None):
     with results.open("wb") as disk:
         disk.truncate(RESULTS_SIZE)
     command = qemu_command(machine, kernel, initrd)
-    command += (
-        "-accel tcg -nographic -no-reboot -nic none -monitor none".split()
-        + machine.qemu_options.split()
-    )
+    command += f"-accel {machine.accelerator} -nographic -no-reboot -nic none -monitor none".split()
+    command += machine.qemu_options.split()
     command += [
         "-drive",
         f"file={fetched('disk')}/data.img,if=virtio,format=raw,snapshot=on{machine.disk_options}",

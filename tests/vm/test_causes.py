@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import causes, findings, folded, guest as guests, run
+from support import BUILD, causes, findings, folded, guest as guests, run
 
 
 def boot_early():
@@ -101,5 +101,7 @@ def test_a_hog_on_a_pinned_cpu_is_named(guest):
 def test_why_records_a_command_first_and_exits_as_it_did(guest):
     step = guest.step("causes/at-once", 3)
     assert "for server ← worker ← nanosleep" in step.text("out")
-    assert step.text("out").endswith(run("why", step.trace.name, cwd=step.folder).stdout)
+    # The guest had the workload's debug data at hand.
+    again = run("why", step.trace.name, "--symbols", BUILD / "tests", cwd=step.folder)
+    assert step.text("out").endswith(again.stdout)
     assert "command not found" in guest.step("causes/not-found", 1).err

@@ -28,6 +28,13 @@ struct reading_settings {
 	struct wf_input_options input;
 	struct wf_symbol_options symbols;
 	const char *kallsyms;
+	const char *host, *xentrace, *guest;
+};
+
+/* A guest's host, and how the two fit. */
+struct joined_host {
+	struct wf_host_machine machine;
+	struct wf_pair pair;
 };
 
 /* An open input and, once it has been read, what it held. All zeros is closed. */
@@ -39,6 +46,7 @@ struct trace_file {
 	const struct wf_input *input;
 	struct wf_trace trace;
 	struct wf_summary summary;
+	struct joined_host *host; /* or NULL */
 };
 
 /* `settings` may be NULL. */
@@ -57,6 +65,16 @@ WF_MUST_CHECK struct wf_error *trace_file_read(struct trace_file *file,
 WF_MUST_CHECK struct wf_error *trace_file_load_profile(struct trace_file *file,
 						       struct wf_profile *profile);
 void trace_file_close(struct trace_file *file);
+
+/* host_files.c */
+extern const struct cli_option host_options[];
+/* Exits on wrong usage. `guests` is how many traces the command has been given. */
+void host_options_check(const struct cli_command *command, const struct reading_settings *settings,
+			int guests);
+/* Reads the files of the settings, and the guest's at `path` for a first time. */
+WF_MUST_CHECK struct wf_error *joined_host_open(const struct reading_settings *settings,
+						const char *path, struct joined_host **host);
+void joined_host_close(struct joined_host *host);
 
 /* How and where a profile is written. */
 struct drawing_settings {
@@ -98,7 +116,7 @@ bool output_is_seen_with_messages(const char *path);
 
 /* For a struct reading_settings, a struct wf_view_options and a struct wf_filter. */
 extern const struct cli_option input_options[], kallsyms_options[], symbol_options[];
-extern const struct cli_option argument_options[];
+extern const struct cli_option argument_options[], no_options[];
 extern const struct cli_option filter_options[], frame_filter_options[];
 
 /* The groups of options that every command takes if it analyses events. */

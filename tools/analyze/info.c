@@ -10,6 +10,22 @@ static const char *const text_facts[] = { "kernel",    "arch",	      "host",	 "h
 					  "stacks",    "user_stacks", "budget",	 "dump",
 					  "recorded",  "recorder" };
 
+static struct json_object *describe_join(struct wf_pair *pair)
+{
+	const struct wf_alignment *alignment = &pair->alignment;
+	struct json_object *json = json_object_new_object();
+
+	wf_json_set_text(json, "domain", wf_domain_name(pair->neighbours.host, alignment->domain));
+	wf_json_set(json, "offset_ns",
+		    json_object_new_int64(wf_offset_at(alignment, alignment->knots.items->time)));
+	wf_json_set(json, "bound_ns", json_object_new_uint64(pair->bound));
+	wf_json_set(json, "median_bound_ns", json_object_new_uint64(pair->usual_bound));
+	wf_json_set(json, "overlap_ns", json_object_new_uint64(pair->overlap));
+	wf_json_set(json, "requests", json_object_new_uint64(alignment->of_requests.fits));
+	wf_json_set(json, "runs", json_object_new_uint64(alignment->of_stays.fits));
+	return json;
+}
+
 static void print_json(const struct trace_file *file)
 {
 	const struct wf_summary *summary = &file->summary;
@@ -47,6 +63,8 @@ static void print_json(const struct trace_file *file)
 	wf_json_set(json, "target_only", json_object_new_boolean(summary->target_only));
 	wf_json_set(json, "truncated",
 		    json_object_new_boolean(wf_trace_number(&file->trace, "truncated") != 0));
+	if (file->host)
+		wf_json_set(json, "joined", describe_join(&file->host->pair));
 	wf_json_set(json, "warnings", wf_json_texts(warnings->items, warnings->count));
 	wf_json_write(stdout, json, true);
 }
@@ -91,15 +109,17 @@ static void print_table(const struct trace_file *file)
 	print_row("interrupts", wf_count_text(summary->handlers).text);
 	if (summary->steal_ns)
 		print_row("steal", wf_duration_text(summary->steal_ns).text);
+	print_row("joined", wf_trace_fact(&file->trace, "joined"));
 	print_row("lost events", wf_count_text(summary->lost_events).text);
 	print_row("truncated", wf_trace_number(&file->trace, "truncated") ? "yes" : "no");
 }
 
-static struct wf_error *describe(const char *path, bool json)
+static struct wf_error *describe(const char *path, const struct reading_settings *settings,
+				 bool json)
 {
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
 
-	WF_TRY(trace_file_open(&file, path, NULL));
+	WF_TRY(trace_file_open(&file, path, settings));
 	WF_TRY(trace_file_read(&file, NULL));
 	cli_warn_all(&file.trace.warnings);
 	(json ? print_json : print_table)(&file);
@@ -116,9 +136,13 @@ int run_info(int argc, char **argv)
 		{ 0 },
 	};
 	bool json = false;
-	const struct cli_group groups[] = { { "Options", options, &json }, { 0 } };
+	struct reading_settings settings = { 0 };
+	const struct cli_group groups[] = { { "Options", options, &json },
+					    { NULL, host_options, &settings },
+					    { 0 } };
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
 
 	cli_expect_operands(&command, files, 1);
-	return cli_finish(describe(files.items[0], json));
+	host_options_check(&command, &settings, files.count);
+	return cli_finish(describe(files.items[0], &settings, json));
 }

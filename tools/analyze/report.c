@@ -148,6 +148,7 @@ static void describe_machine(struct report *report)
 	add_fact(report, "Kernel", wf_trace_fact(trace, "kernel"));
 	add_fact(report, "Hypervisor", wf_trace_fact(trace, "hypervisor"));
 	add_fact(report, "Guest", wf_trace_fact(trace, "xen_guest"));
+	add_fact(report, "Joined to its host", wf_trace_fact(trace, "joined"));
 	add_fact(report, "CPUs", wf_count_text(summary->cpus).text);
 	add_fact(report, "Duration", wf_duration_text(duration).text);
 	add_fact(report, "Steal",
@@ -268,6 +269,7 @@ int run_report(int argc, char **argv)
 		{ "Options", options, &settings },
 		{ NULL, chain_options, &settings.options },
 		{ NULL, input_options, &settings.input },
+		{ NULL, host_options, &settings.input },
 		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },
 	};
@@ -277,6 +279,7 @@ int run_report(int argc, char **argv)
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
 
 	cli_expect_operands(&command, files, 1);
+	host_options_check(&command, &settings.input, files.count);
 	refuse_to_overwrite(&command, settings.output, files, &settings.input);
 
 	int status = cli_finish(write_report(&settings, files.items[0]));

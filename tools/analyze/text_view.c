@@ -75,8 +75,6 @@ static const struct cli_option json_options[] = {
 	{ 0 },
 };
 
-static const struct cli_option no_options[] = { { 0 } };
-
 /* A trace, and its diagnosis if the view is why. */
 struct reading {
 	struct trace_file file;
@@ -153,6 +151,20 @@ static struct wf_error *write_text(const struct wf_view *view, const struct text
 	return wf_outfile_commit(&out);
 }
 
+static void repeat_host_options(const struct reading_settings *settings, const char **words)
+{
+	const char *const options[][2] = { { "--host", settings->host },
+					   { "--xentrace", settings->xentrace },
+					   { "--guest", settings->guest } };
+
+	for (size_t i = 0; i < WF_COUNT(options); i++) {
+		if (options[i][1]) {
+			*words++ = options[i][0];
+			*words++ = options[i][1];
+		}
+	}
+}
+
 static int show(const struct wf_view *view, const struct text_settings *settings, const char *path,
 		const struct reading *base)
 {
@@ -160,6 +172,9 @@ static int show(const struct wf_view *view, const struct text_settings *settings
 	struct reading reading = { .diagnosis = { strcmp(path, "-") != 0 ? path : "FILE",
 						  .base = settings->base ? &base->diagnosis
 									 : NULL } };
+
+	repeat_host_options(&settings->input, reading.diagnosis.more_words);
+
 	int status = cli_finish(write_text(view, settings, path, &reading));
 
 	return status || !settings->most_growth.is_given
@@ -247,6 +262,7 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 		{ NULL, view->has_own_groups ? pool_options : no_options, &settings },
 		{ NULL, view->has_json ? json_options : no_options, &settings },
 		{ NULL, is_diagnosis(view) ? base_options : no_options, &settings },
+		{ NULL, is_diagnosis(view) ? host_options : no_options, &settings.input },
 		{ "Recording first", recording_options, &settings },
 		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },
@@ -268,6 +284,7 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 	cli_expect_operands(&command, files, records ? 0 : 1);
 	refuse_to_overwrite(&command, settings.output, files, &settings.input);
 	check_recording(&command, &settings, words.count, records);
+	host_options_check(&command, &settings.input, settings.base ? 0 : files.count);
 	if (settings.most_growth.is_given && !settings.base)
 		cli_usage_error(&command, "--fail-above needs --base");
 	if (!error && settings.base) {

@@ -41,6 +41,8 @@ static struct wf_error *set_max_lines(void *target, const char *value)
 	return NULL;
 }
 
+const struct cli_option no_options[] = { { 0 } };
+
 const struct cli_option chain_options[] = {
 	{ "depth", 0, "N", "the most hops in a chain (default 16)", set_depth,
 	  offsetof(struct wf_view_options, depth) },
@@ -115,6 +117,7 @@ int run_view(const struct wf_view *view, int argc, char **argv)
 		{ NULL, chain_options, &settings.options },
 		{ NULL, comparison_options, &settings.sources },
 		{ NULL, input_options, &settings.input },
+		{ NULL, view->shows_steal ? host_options : no_options, &settings.input },
 		NAME_AND_FILTER_GROUPS(&settings.input, &settings.options, &settings.filter),
 		{ 0 },
 	};
@@ -128,6 +131,8 @@ int run_view(const struct wf_view *view, int argc, char **argv)
 	if (settings.options.unit == WF_UNIT_SAMPLES && view->unit != WF_UNIT_SAMPLES)
 		cli_usage_error(&command, "this view measures time; use --unit ns, us or ms");
 	sources_check(&command, &settings.sources, settings.drawing.path, &settings.input);
+	host_options_check(&command, &settings.input,
+			   settings.sources.files.count + settings.sources.base_count);
 	drawing_resolve(&command, &settings.drawing);
 
 	int status = cli_finish(draw(view, &settings));

@@ -54,6 +54,10 @@ enum wf_event_type {
 	WF_EVENT_CGROUP_ATTACH = 27,
 	WF_EVENT_QUOTA_TIMER = 28,
 	WF_EVENT_CLOSE = 29,
+	WF_EVENT_STEAL_CLOCK = 30,
+	WF_EVENT_BLOCK_REMAP = 31,
+	WF_EVENT_GUEST_ENTRY = 32,
+	WF_EVENT_GUEST_EXIT = 33,
 
 	/* These describe the recording; they are not records of the kernel. */
 	WF_EVENT_FIRST_ANNOTATION = 64,
@@ -75,6 +79,8 @@ enum wf_event_type {
 	WF_EVENT_REFILL = 79,
 	WF_EVENT_MEMORY_HIGH = 80,
 	WF_EVENT_LATE_PACKET = 81,
+	WF_EVENT_DOMAIN = 82,
+	WF_EVENT_TSC = 83,
 };
 
 /* Which end of a connection a thread is at. */

@@ -53,6 +53,7 @@ struct wf_view {
 	bool has_json;
 	bool has_own_groups;   /* --by can choose only between names and pools */
 	bool shows_idle_waits; /* kernel threads that sleep for want of work are not left out */
+	bool shows_steal;      /* its spans are cut where the hypervisor took the CPU */
 
 	/* The host gives each call this much state, zeroed at first. Any call may be NULL. */
 	size_t state_size;

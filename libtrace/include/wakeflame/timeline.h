@@ -79,6 +79,19 @@ enum wf_span_kind {
 	WF_SPAN_KINDS,
 };
 
+/* What went on in a guest's host, if the recordings of the two are joined. */
+struct wf_in_host {
+	wf_name place;	       /* the label of its disk, or "[runqueue]"; or 0 */
+	wf_name holder;	       /* a thread's name, or a label such as "[domain web]" */
+	uint32_t is_neighbour; /* of a disk's time: the holder is not the guest itself */
+};
+
+enum wf_steal_kind {
+	WF_NOT_STOLEN,
+	WF_STEAL_MEASURED,
+	WF_STEAL_ESTIMATED,
+};
+
 /*
  * A thread's spans tile its lifetime. They come in order, except that a wait from before the
  * trace may come late, once its state is known. A wait may have several spans of one kind.
@@ -94,6 +107,12 @@ struct wf_span {
 	bool switched_out; /* a running span that a switch ended */
 	wf_name throttle;  /* the label of the quota that held a runnable span back, or 0 */
 	const struct wf_deputy *deputy; /* of a running kernel thread, or NULL; as `wait` */
+
+	/* A view that `shows_steal` gets running and runnable spans in parts. For others these are
+	 * 0. */
+	uint8_t steal;			  /* an enum wf_steal_kind */
+	uint64_t cut_before, cut_after;	  /* how long the other parts are */
+	const struct wf_in_host *in_host; /* of a stolen one, or NULL; as `wait` */
 };
 
 /* A disk's time that went to one submitter's requests. */
@@ -103,6 +122,8 @@ struct wf_service {
 	const struct wf_thread *submitter; /* NULL if no request in flight has a known one */
 	wf_name name;
 	struct wf_deputy deputy;
+	int32_t device;
+	const struct wf_in_host *in_host; /* or NULL */
 };
 
 struct wf_sample {
@@ -176,6 +197,8 @@ bool wf_timeline_any_waiting(const struct wf_timeline *timeline, uint64_t time,
 			     bool (*matters)(void *context, const struct wf_thread *thread,
 					     char state),
 			     void *context);
+/* The thread that has this tid now, or NULL. */
+const struct wf_thread *wf_timeline_thread(struct wf_timeline *timeline, int32_t tid);
 /* Ends all open spans, and adds what went wrong to the trace's warnings. */
 void wf_timeline_finish(struct wf_timeline *timeline);
 const struct wf_summary *wf_timeline_summary(const struct wf_timeline *timeline);

@@ -57,8 +57,10 @@ wf_path wf_path_stacks(struct wf_host *host, wf_path path, wf_stack user_stack, 
 wf_path wf_path_wait(struct wf_host *host, wf_path path, const struct wf_wait *wait);
 /* Those labels alone. */
 wf_path wf_path_resources(struct wf_host *host, wf_path path, const struct wf_wait *wait);
-/* As wf_path_wait() for a span's wait, if any, and then any quota that held it back. */
+/* As wf_path_wait() for a span's wait, if any, and then any quota or steal that held it back. */
 wf_path wf_path_span(struct wf_host *host, wf_path path, const struct wf_span *span);
+/* For a stolen span: [steal], and who had the CPU if the host's recording shows that. */
+wf_path wf_path_steal(struct wf_host *host, wf_path path, const struct wf_span *span);
 /* "--", the waker's frames innermost first, and its name. */
 wf_path wf_path_hop(struct wf_host *host, wf_path path, const struct wf_waker *waker);
 /* Where a thread was running. */

@@ -2,7 +2,8 @@
 # QEMU 7.2 can keep a stale translation when one vCPU patches code that another runs, and
 # the guest then hangs on a breakpoint that is no longer there. The kernel patches a tracepoint
 # when it gains its first or second user. So two stopped instances take those places for good,
-# while only one CPU is online. The same goes for the scheduler's hooks for perf.
+# while only one CPU is online. The same goes for the scheduler's hooks for perf, and for the
+# function that the recorder's kprobe is on.
 
 set_other_cpus() {
 	for cpu in /sys/devices/system/cpu/cpu[1-9]*; do echo "$1" >"$cpu/online"; done
@@ -10,6 +11,9 @@ set_other_cpus() {
 
 set_other_cpus 0
 mount -t tracefs tracefs /sys/kernel/tracing
+if [ -e /sys/hypervisor/guest_type ]; then
+	echo r:pin/steal xen_steal_clock >/sys/kernel/tracing/kprobe_events
+fi
 for pin in pin1 pin2; do (
 	mkdir "/sys/kernel/tracing/instances/$pin" && cd "/sys/kernel/tracing/instances/$pin" || exit
 	echo 0 >tracing_on
@@ -21,7 +25,7 @@ for pin in pin1 pin2; do (
 		writeback/writeback_dirty_inode_enqueue writeback/writeback_single_inode_start \
 		writeback/balance_dirty_pages jbd2/jbd2_start_commit vmscan tcp/tcp_probe \
 		sock/inet_sock_set_state net/netif_rx net/netif_receive_skb cgroup/cgroup_attach_task \
-		syscalls/sys_enter_close; do
+		syscalls/sys_enter_close block/block_bio_remap pin; do
 		[ ! -d "events/$event" ] || echo 1 >"events/$event/enable"
 	done
 ); done
