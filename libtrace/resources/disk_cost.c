@@ -16,13 +16,16 @@ static void add_point(struct wf_line_fit *fit, double count, double size, double
 
 void wf_disk_cost_learn(struct wf_disk_cost *cost, uint64_t gap, uint64_t sectors)
 {
+	/* A flush has no size to go by, and a throttle lets it pass. */
+	if (!sectors)
+		return;
 	if (cost->previous_size) {
 		cost->count = WF_MIN(cost->count + 1, REMEMBERED_REQUESTS);
 		add_point(&cost->by_own_size, cost->count, (double)sectors, (double)gap);
-		add_point(&cost->by_previous_size, cost->count, (double)(cost->previous_size - 1),
+		add_point(&cost->by_previous_size, cost->count, (double)cost->previous_size,
 			  (double)gap);
 	}
-	cost->previous_size = sectors + 1;
+	cost->previous_size = sectors;
 }
 
 /* Where the line meets size 0, over its slope. */

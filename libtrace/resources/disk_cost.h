@@ -16,7 +16,7 @@ struct wf_line_fit {
 struct wf_disk_cost {
 	double count;
 	struct wf_line_fit by_own_size, by_previous_size;
-	uint64_t previous_size; /* plus one */
+	uint64_t previous_size; /* 0 at first */
 };
 
 /* `gap` is how long the disk has been busy since it last completed a request. */

@@ -80,11 +80,12 @@ def block(data):
 
 
 def events_chunk(events, watermark):
-    """Of one CPU. A stack is one frame or a list of them, outermost first.
+    """An event is of its `cpu`, or of CPU 0. A stack is one frame or a list of them, outermost first.
 
     A frame is a function, or that with a module, a build id and perhaps an address.
+    An event's `values` go into the columns.
     """
-    strings, frames, shapes, times = {"": 0}, {}, b"", [event["time"] for event in events]
+    strings, frames, shapes, lanes = {"": 0}, {}, {}, {}
 
     def string(text):
         return strings.setdefault(text, len(strings))
@@ -107,24 +108,34 @@ def events_chunk(events, watermark):
             return functools.reduce(call, given if isinstance(given, list) else [given], 0)
         return string(given) if name.endswith("name") else given
 
-    for event in events:
+    def shape(event):
+        event = {**event, "mask": 2 ** len(event["values"]) - 1} if "values" in event else event
         present = [name for name in FIELDS if name in event]
-        shapes += varint(sum(1 << FIELDS.index(name) for name in present))
-        shapes += b"".join(varint(value(name, event[name])) for name in present)
+        encoded = varint(sum(1 << FIELDS.index(name) for name in present))
+        encoded += b"".join(varint(value(name, event[name])) for name in present)
+        return shapes.setdefault(encoded, len(shapes) + 1)
+
+    for event in events:
+        lanes.setdefault(event.get("cpu", 0) + 1, []).append(event)
+    runs, columns = varint(len(lanes)), [bytearray() for _ in range(3 + len(VALUES))]
+    for lane, own in lanes.items():
+        runs += b"".join(map(varint, (lane, lane, len(own), own[0]["time"])))
+        time, last = own[0]["time"], [0] * len(VALUES)
+        for event in own:
+            step, time = event["time"] - time, event["time"]
+            columns[0] += varint(shape(event))
+            columns[1].append(step % 256)
+            columns[2] += varint(step >> 8)
+            for index, number in enumerate(event.get("values", ())):
+                step, last[index] = number - last[index], number
+                columns[3 + index] += varint(abs(step) * 2 - (step < 0))
     tables = (
         b"".join(block(text.encode()) for text in strings if text),
         b"".join(map(varint, locations())),
         b"".join(varint(id - 1 - frame[0]) + varint(id) for frame, id in frames.items()),
-        shapes,
+        b"".join(shapes),
     )
-    steps = [time - before for before, time in zip(times[:1] + times, times)]
-    columns = (
-        b"".join(varint(id + 1) for id in range(len(events))),
-        bytes(step % 256 for step in steps),
-        b"".join(varint(step >> 8) for step in steps),
-    )
-    lane = b"".join(map(varint, (1, 0, 1, len(events), times[0])))
-    body = varint(watermark) + b"".join(map(block, tables)) + lane + b"".join(map(block, columns))
+    body = varint(watermark) + b"".join(map(block, tables)) + runs + b"".join(map(block, columns))
     return b"EVTS", body
 
 
