@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("support")
 
 def pytest_addoption(parser):
     parser.addoption("--kernels", default="6.1", help="the guests to record in, with commas")
+    parser.addoption("--boot", default="", help="the hosts whose pairs are recorded afresh")
     parser.addoption("--burn", action="store_true", help="parallel jobs use CPUs, in real time")
 
 

@@ -10,6 +10,7 @@ BENCHES ?= analysis chain_scaling contention report recording resources load
 ARCHES ?= armhf s390x
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 RESOURCE_KERNELS ?= 6.1,6.12
+HOSTS ?= xen,kvm
 PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
 	$(PYTHON) -m pytest -p no:cacheprovider -c tests/pytest.ini
 
@@ -19,7 +20,7 @@ shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests
 	$(addprefix tools/packaging/,build-deb install-man completion.bash)
 
 .PHONY: test-programs unit-programs workload check check-critical check-field check-resources check-runtimes check-stacks \
-	check-matrix check-cross bench fuzzer fuzz lint format
+	check-matrix check-pairs check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
 	libfirst.so libsecond.so service service-stripped \
@@ -77,7 +78,11 @@ check: test-programs
 
 check-matrix: test-programs
 	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py tests/vm/test_production.py \
-		$(if $(findstring arm64,$(KERNELS)),tests/vm/check_arm64_stacks.py) --kernels $(KERNELS)
+		$(if $(findstring arm64,$(KERNELS)),tests/vm/check_arm64_stacks.py) \
+		$(if $(findstring dom0,$(KERNELS)),tests/vm/check_upcalls.py) --kernels $(KERNELS)
+
+check-pairs: test-programs
+	@$(PYTEST) -s tests/vm/test_pairs.py --boot $(HOSTS)
 
 check-critical: test-programs
 	@$(PYTEST) -s tests/vm/test_critical.py --burn

@@ -126,7 +126,7 @@ static struct wf_fit try_burst(const struct wf_clues *clues, const struct wf_clu
 	const struct wf_vcpu *vcpu = vcpu_of(clues, burst, domain);
 
 	if (!vcpu || !is_covered(burst, known, clues->host->vcpus.start, clues->host->vcpus.end))
-		return (struct wf_fit){ WF_SAYS_NOTHING };
+		return (struct wf_fit){ .verdict = WF_SAYS_NOTHING };
 
 	const struct wf_stay *stays = vcpu->stays.items;
 	size_t first = WF_FIRST_WHERE(vcpu->stays.count, i,
@@ -136,7 +136,7 @@ static struct wf_fit try_burst(const struct wf_clues *clues, const struct wf_clu
 	for (size_t i = first;
 	     i < vcpu->stays.count && offsets_by_stay(burst, stays + i).low <= known.high; i++) {
 		if (i == first + MOST_CANDIDATES)
-			return (struct wf_fit){ WF_SAYS_NOTHING };
+			return (struct wf_fit){ .verdict = WF_SAYS_NOTHING };
 		consider(&fit, known, offsets_by_stay(burst, stays + i), i, spacing_at(vcpu, i));
 	}
 	return fit;
@@ -170,7 +170,7 @@ static struct wf_fit try_request(const struct wf_clues *clues, const struct wf_c
 	/* The host may have merged it with another, or put it into a file. */
 	if (!is_covered(request, known, clues->host->summary.start, clues->host->summary.end) ||
 	    !(is_for(clues, first, domain, request) || is_for(clues, first - 1, domain, request)))
-		return (struct wf_fit){ WF_SAYS_NOTHING };
+		return (struct wf_fit){ .verdict = WF_SAYS_NOTHING };
 	for (size_t i = first;
 	     is_for(clues, i, domain, request) &&
 	     (int64_t)clues->visits.items[i].request->start <= request->end + known.high;
@@ -178,7 +178,7 @@ static struct wf_fit try_request(const struct wf_clues *clues, const struct wf_c
 		struct wf_offsets offsets = offsets_by_visit(request, &clues->visits.items[i]);
 
 		if (i == first + MOST_CANDIDATES)
-			return (struct wf_fit){ WF_SAYS_NOTHING };
+			return (struct wf_fit){ .verdict = WF_SAYS_NOTHING };
 		consider(&fit, known, offsets, i, spacing + offsets.high - offsets.low);
 	}
 	return fit;

@@ -3,13 +3,15 @@
 static void add_to_burst(struct wf_guest *guest, int32_t vcpu, uint64_t time)
 {
 	size_t *latest = wf_vec_slot(&guest->latest, (size_t)vcpu);
-	struct wf_burst *last = latest && *latest ? &guest->bursts.items[*latest - 1] : NULL;
 
-	if (last && time - last->end < WF_SHORTEST_BREAK)
-		last->end = time;
-	else if (latest &&
-		 wf_vec_push(&guest->bursts,
-			     (struct wf_burst){ time, time, last ? time - last->end : 0, vcpu }))
+	if (!latest)
+		return;
+
+	uint64_t silence = *latest ? time - guest->bursts.items[*latest - 1].end : 0;
+
+	if (*latest && silence < WF_SHORTEST_BREAK)
+		guest->bursts.items[*latest - 1].end = time;
+	else if (wf_vec_push(&guest->bursts, (struct wf_burst){ time, time, silence, vcpu }))
 		*latest = guest->bursts.count;
 }
 

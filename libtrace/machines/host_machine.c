@@ -94,10 +94,11 @@ static void assume_all_entered(struct wf_host_machine *host, uint64_t time)
 
 static void add_link(struct wf_host_machine *host, struct wf_tsc_link link)
 {
-	const struct wf_tsc_link *last =
-		host->links.count ? &host->links.items[host->links.count - 1] : NULL;
+	struct wf_tsc_link last = { 0 };
 
-	if (!last || (link.time > last->time && link.cycles > last->cycles))
+	if (host->links.count)
+		last = host->links.items[host->links.count - 1];
+	if (link.time > last.time && link.cycles > last.cycles)
 		wf_vec_push(&host->links, link);
 }
 

@@ -137,16 +137,18 @@ static void end_silence(struct wf_steal *steal, struct wf_steal_cpu *cpu, uint64
 			int32_t thread)
 {
 	struct wf_silence silence = { WF_MAX(cpu->last_event, steal->start), .end = time };
-	struct wf_silence *last =
-		cpu->silences.count ? &cpu->silences.items[cpu->silences.count - 1] : NULL;
 
 	if (silence.start >= time)
 		return;
 	cpu->last_event = time;
 	silence.is_dense = time - silence.start < SHORTEST_SILENCE;
-	if (silence.is_dense && last && last->is_dense && time - last->start < steal->tick) {
-		last->end = time;
-		return;
+	if (silence.is_dense && cpu->silences.count) {
+		struct wf_silence *last = &cpu->silences.items[cpu->silences.count - 1];
+
+		if (last->is_dense && time - last->start < steal->tick) {
+			last->end = time;
+			return;
+		}
 	}
 	if (cpu->in_gap || (steal->is_target_only &&
 			    (thread != cpu->thread || !wf_table_get(&steal->traced, &thread))))

@@ -6,10 +6,11 @@
 
 void wf_vcpu_add_stay(struct wf_vcpu *vcpu, uint64_t start, uint64_t end)
 {
-	struct wf_stay *last = vcpu->stays.count ? &vcpu->stays.items[vcpu->stays.count - 1] : NULL;
+	struct wf_stay *stays = vcpu->stays.items;
+	size_t count = vcpu->stays.count;
 
-	if (last && start < last->end + SHORTEST_BREAK)
-		last->end = WF_MAX(last->end, end);
+	if (count && start < stays[count - 1].end + SHORTEST_BREAK)
+		stays[count - 1].end = WF_MAX(stays[count - 1].end, end);
 	else
 		wf_vec_push(&vcpu->stays, (struct wf_stay){ start, end });
 }

@@ -146,6 +146,14 @@ bool wf_perf_map_update(struct wf_perf_map *map)
 	       wf_vec_push(&map->batches, (struct batch){ 0, UINT64_MAX, known });
 }
 
+bool wf_perf_map_gained_one_line(const struct wf_perf_map *map, uint64_t size)
+{
+	const struct line *line =
+		&map->lines.items[map->batches.items[map->batches.count - 1].lines_before];
+
+	return (uint64_t)line->offset + line->length == size;
+}
+
 void wf_perf_map_date(struct wf_perf_map *map, uint64_t after, uint64_t by)
 {
 	struct batch *batch = &map->batches.items[map->batches.count - 1];

@@ -25,6 +25,8 @@ int wf_perf_map_fd(const struct wf_perf_map *map);
 
 /* Reads the lines that were added since the last call. False if there are none. */
 bool wf_perf_map_update(struct wf_perf_map *map);
+/* Whether the last update read a single line, with which a file of `size` bytes ends. */
+bool wf_perf_map_gained_one_line(const struct wf_perf_map *map, uint64_t size);
 /* The lines of the last update were written between these times. Until told, any time is open. */
 void wf_perf_map_date(struct wf_perf_map *map, uint64_t after, uint64_t by);
 /* Whether lines that were read are no longer in the file. Such a map must be read anew. */

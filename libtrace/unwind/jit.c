@@ -10,6 +10,8 @@
 /* A file's time comes from a clock that moves once in a jiffy. */
 #define LONGEST_JIFFY (10 * WF_MS)
 #define GROWING_SPELL WF_SECOND
+/* A map is often begun just after the first code. */
+#define FIRST_LINE_SPELL (100 * WF_MS)
 #define MOST_ANCESTORS 8
 /* A runtime lacks names if one in this many of its addresses has none. */
 #define UNNAMED_SHARE_DIVISOR 10
@@ -98,27 +100,36 @@ static void withdraw_names(struct wf_jit *jit)
 	}
 }
 
-/* The file's own time is a closer bound than that of the look, unless it is in whole seconds. */
-static uint64_t written_by(int fd, uint64_t now)
+struct last_write {
+	uint64_t after, by;
+	uint64_t size; /* that it left */
+};
+
+/* The file's own time gives closer bounds than those of the looks, unless it is in whole seconds.
+ */
+static struct last_write last_write_to(int fd, uint64_t now)
 {
 	struct timespec real;
 	struct stat status;
 
-	clock_gettime(CLOCK_REALTIME, &real);
 	if (fstat(fd, &status) < 0 || !status.st_mtim.tv_nsec)
-		return now;
+		return (struct last_write){ .by = now };
+	clock_gettime(CLOCK_REALTIME, &real);
 
 	int64_t age = (real.tv_sec - status.st_mtim.tv_sec) * (int64_t)WF_SECOND + real.tv_nsec -
-		      status.st_mtim.tv_nsec - (int64_t)LONGEST_JIFFY;
+		      status.st_mtim.tv_nsec;
+	int64_t least_age = WF_MAX(age - (int64_t)LONGEST_JIFFY, 0);
 
-	return age > 0 ? now - WF_MIN((uint64_t)age, now) : now;
+	return (struct last_write){ age < 0 ? 0 : now - WF_MIN((uint64_t)age, now),
+				    now - WF_MIN((uint64_t)least_age, now),
+				    (uint64_t)status.st_size };
 }
 
 static void begin_edition(struct wf_jit *jit, int fd, uint64_t now)
 {
 	if (jit->present.map) {
 		jit->first_version += 2 * (wf_perf_map_version(jit->present.map, UINT64_MAX) + 1);
-		jit->rewritten_by = written_by(fd, now);
+		jit->rewritten_by = last_write_to(fd, now).by;
 		free_edition(&jit->previous);
 		jit->previous = jit->present;
 		jit->present = (struct jit_edition){ 0 };
@@ -170,11 +181,13 @@ static void read_changes(struct wf_jits *jits, struct wf_jit *jit)
 	if (!wf_perf_map_update(jit->present.map))
 		return;
 
-	uint64_t by =
-		written_by(wf_perf_map_fd(jit->present.map), jits->provider->now(jits->provider));
+	struct last_write write = last_write_to(wf_perf_map_fd(jit->present.map),
+						jits->provider->now(jits->provider));
 
+	if (wf_perf_map_gained_one_line(jit->present.map, write.size))
+		after = WF_MAX(after, write.after);
 	jit->last_growth = now;
-	wf_perf_map_date(jit->present.map, after, WF_MAX(by, after));
+	wf_perf_map_date(jit->present.map, after, WF_MAX(write.by, after));
 	withdraw_names(jit);
 	name_late(jit, &jit->previous);
 	name_late(jit, &jit->present);
@@ -192,6 +205,7 @@ void wf_jit_follow(struct wf_jits *jits, struct wf_jit *jit)
 		return;
 	jit->holders++;
 	jit->is_followed = true;
+	jit->last_growth = jits->provider->now(jits->provider);
 	jit->is_closed = !jits->provider->find_jit_home(jits->provider, &jit->home);
 	read_changes(jits, jit);
 }
@@ -317,11 +331,13 @@ bool wf_jits_update_growing(struct wf_jits *jits)
 	wf_vec_for_each(each, &jits->followed) {
 		struct wf_jit *jit = *each;
 
-		if (!jit->present.map || jit->is_closed || now > jit->last_growth + GROWING_SPELL)
+		uint64_t spell = jit->present.map ? GROWING_SPELL : FIRST_LINE_SPELL;
+
+		if (jit->is_closed || now > jit->last_growth + spell)
 			continue;
 		any_grows = true;
 		if (now >= jit->last_read + WF_GROWING_MAP_INTERVAL)
-			read_changes(jits, jit);
+			wf_jit_update(jits, jit);
 	}
 	return any_grows;
 }

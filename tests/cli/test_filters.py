@@ -66,13 +66,11 @@ def test_filters_never_remove_wakers():
     "view", ["oncpu", "offcpu", "offwake", "wakeup", "chain", "runq", "wall", "irq", "xen"]
 )
 def test_cpus_and_threads_divide_every_view(view):
-    whole = folded(view, DEMO, "--all", "--ignore", r"\[steal\]")
-    by_cpu = folded(view, DEMO, "--all", "--ignore", r"\[steal\]", "--by", "cpu")
+    # In that one view, steal is a vCPU's and no thread's.
+    options = ["--all"] + ["--ignore", r"\[steal\]"] * (view == "xen")
+    whole, by_cpu = folded(view, DEMO, *options), folded(view, DEMO, *options, "--by", "cpu")
     assert by_cpu.total() == whole.total() > 0
-    assert (
-        folded(view, DEMO, "--all", "--ignore", r"\[steal\]", "--cpu", 1).total()
-        == by_cpu.of("cpu1").total()
-    )
+    assert folded(view, DEMO, *options, "--cpu", 1).total() == by_cpu.of("cpu1").total()
     halves = [folded(view, DEMO, "--all", "--tid", tids).total() for tids in ("0-149", "150-9999")]
     assert sum(halves) == whole.total() and all(halves)
 
@@ -152,6 +150,8 @@ def test_the_table_of_threads():
         runnable_ns=20100,
         blocked_ns=60000,
         unknown_ns=0,
+        running_steal_ns=0,
+        runnable_steal_ns=0,
         throttled_ns=0,
         throttle=None,
         cgroup=None,

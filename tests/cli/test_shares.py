@@ -6,7 +6,7 @@ import pathlib
 
 import pytest
 
-from support import DATA, causes, folded, info, run, wft
+from support import DATA, causes, findings, folded, info, run, wft
 from support.tracedat import HARDIRQ, IDLE, Trace
 
 MS = 1_000_000
@@ -79,11 +79,13 @@ def steal(ms, stolen_ms):
 def test_steal_goes_to_whoever_ran_while_it_was_taken():
     events = [dict(time=1000 * MS, type=69, tid=A[1]), switch(1000, IDLE, "R", A), steal(1500, 250)]
     events += [switch(1700, A, "Z", B), switch(1900, B, "S", IDLE), steal(2000, 200)]
-    text = run("why", save(events + [steal(2500, 30)], cpus="1")).stdout
+    text = run("why", save(events + [steal(2500, 30)], cpus="1", hypervisor="xen")).stdout
     assert "700 ms, of which 50% running, 50% steal, 0% waiting" in text and "Most of" not in text
-    assert "350 ms  a waited 50% of its time for the hypervisor" in text and "estimated" in text
+    assert "a waited 50% of its time for the hypervisor" in text and "estimated" in text
     assert "The hypervisor took 480 ms, 32% of all the CPUs' time" in text
-    assert "100 ms  b waited" in run("why", "t.wft", "--all").stdout
+    # The idle CPU may have lost up to a tick as well.
+    lost = {f["group"]: f["ns"] for f in findings("t.wft", "--all") if f["resource"] == "[steal]"}
+    assert lost == pytest.approx(dict(a=350 * MS, b=100 * MS), abs=2 * MS)
 
 
 def test_a_guest_that_lost_half_of_its_cpu_is_told_so_first():

@@ -165,10 +165,8 @@ def test_the_text_and_the_json_hold_the_same_findings(name, thread):
     assert found == sorted(found, key=lambda finding: (finding["class"], -finding["ns"]))
     own = folded("wall", DATA / name, "--all", "--state", "all").of(thread)
     told = findings(DATA / name, "--all", "--comm", f"^{thread}$")
-    assert (
-        sum(finding["ns"] for finding in told if finding["resource"] != "[steal]")
-        == own.under("[blocked]").total() + own.under("[runnable]").total()
-    )
+    lost = own.where(lambda frames: frames[1] in ("[blocked]", "[runnable]") or "[steal]" in frames)
+    assert sum(finding["ns"] for finding in told) == lost.total()
 
 
 def test_steal_is_an_estimate_without_waits():

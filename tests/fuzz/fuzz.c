@@ -7,24 +7,26 @@
 
 #include "debuginfo.h"
 #include "jit_map.h"
+#include "libtrace/machines/xentrace.h"
 #include "libtrace/wft/format.h"
 #include "recorder.h"
 #include "tools/analyze/analyzer.h"
 
 #define MAX_JOBS 16
 #define PROBES 64
+#define PATH_SIZE 32
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const char *target;
 static FILE *nowhere;
-static int input_fd;
-static char input_path[32];
+static int input_fd, host_fd, xentrace_fd;
+static char input_path[PATH_SIZE], host_path[PATH_SIZE], xentrace_path[PATH_SIZE];
 
-static void store(const void *data, size_t size)
+static void store(int fd, const void *data, size_t size)
 {
-	if (ftruncate(input_fd, 0) < 0 || pwrite(input_fd, data, size, 0) != (ssize_t)size)
+	if (ftruncate(fd, 0) < 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
 		abort();
 }
 
@@ -39,7 +41,8 @@ static void draw(struct wf_profile *profile, size_t choice)
 	wf_error_free(error ? error : output->write(profile, &options, nowhere));
 }
 
-static void analyse(const struct wf_input *input, struct wf_source *source, size_t choice)
+static void analyse(const struct wf_input *input, struct wf_source *source, struct wf_pair *pair,
+		    size_t choice)
 {
 	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
 	WF_SCOPED(wf_drop_memory)
@@ -48,9 +51,9 @@ static void analyse(const struct wf_input *input, struct wf_source *source, size
 	WF_SCOPED(wf_drop_memory) struct wf_job *jobs = wf_alloc(MAX_JOBS, sizeof(*jobs));
 	struct wf_timescale scale = { 0 };
 	struct wf_filter filter = { 0 };
-	struct wf_analysis analysis = { .symbols.sysroot = "/nonexistent",
-					.filter = &filter,
-					.jobs = jobs };
+	struct wf_analysis analysis = {
+		.symbols.sysroot = "/nonexistent", .filter = &filter, .pair = pair, .jobs = jobs
+	};
 	struct wf_summary summary;
 
 	for (const struct wf_view *const *view = builtin_plugins.views; *view; view++) {
@@ -81,7 +84,7 @@ static void analyse(const struct wf_input *input, struct wf_source *source, size
 	wf_error_free(error);
 }
 
-static void read_with(const struct wf_input *input, size_t choice)
+static void read_with(const struct wf_input *input, struct wf_pair *pair, size_t choice)
 {
 	WF_SCOPED(wf_profile_free) struct wf_profile profile = { .title = "" };
 	struct wf_source *source;
@@ -91,7 +94,7 @@ static void read_with(const struct wf_input *input, size_t choice)
 		error = wf_find_input(&builtin_plugins, source, &input);
 	if (!error && input->recognises(wf_source_head(source))) {
 		if (input->read_events)
-			analyse(input, source, choice);
+			analyse(input, source, pair, choice);
 		else if (!(error = wf_load_profile(input, source, &(struct wf_input_options){ 0 },
 						   &profile)))
 			draw(&profile, choice);
@@ -101,7 +104,7 @@ static void read_with(const struct wf_input *input, size_t choice)
 }
 
 /* No mutation would get past the checksums, so the data is the chunks' contents, each counted. */
-static void store_as_wft(struct wf_cursor chunks)
+static void store_as_wft(int fd, struct wf_cursor chunks)
 {
 	WF_SCOPED(wf_buffer_free) struct wf_buffer file = { 0 };
 	static ZSTD_CCtx *compressor;
@@ -121,7 +124,37 @@ static void store_as_wft(struct wf_cursor chunks)
 		wf_buffer_add_le32(&file, ~(uint32_t)size);
 		wf_buffer_add(&file, frame, size);
 	}
-	store(file.items, file.count);
+	store(fd, file.items, file.count);
+}
+
+static void read_xentrace(void)
+{
+	WF_SCOPED(wf_xentrace_free) struct wf_xentrace xentrace = { 0 };
+	struct wf_source *source;
+
+	wf_error_free(wf_source_open(input_path, &source) ?: wf_xentrace_read(source, &xentrace));
+	wf_source_close(source);
+}
+
+/* The data is the guest's chunks and the host's, each counted, and then any xentrace file. */
+static void read_pair(struct wf_cursor data, size_t choice)
+{
+	struct wf_host_files files = { host_path, .domain = NULL };
+	struct wf_joined_host *host = NULL;
+
+	store_as_wft(input_fd, wf_cursor_counted(&data));
+	store_as_wft(host_fd, wf_cursor_counted(&data));
+	if (wf_cursor_left(&data)) {
+		store(xentrace_fd, data.at, wf_cursor_left(&data));
+		files.xentrace = xentrace_path;
+	}
+
+	struct wf_error *error = wf_joined_host_open(&builtin_plugins, &files, input_path, &host);
+
+	if (!error)
+		read_with(NULL, &host->pair, choice);
+	wf_error_free(error);
+	wf_joined_host_close(host);
 }
 
 static void read_binary(void)
@@ -177,23 +210,34 @@ static const struct wf_input *input_named(const char *name)
 	abort();
 }
 
+static int new_file(char path[PATH_SIZE])
+{
+	int fd = memfd_create("input", MFD_CLOEXEC);
+
+	if (fd < 0)
+		abort();
+	snprintf(path, PATH_SIZE, "/proc/self/fd/%d", fd);
+	return fd;
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	target = getenv("WF_FUZZ_TARGET");
 	nowhere = fopen("/dev/null", "we");
-	input_fd = memfd_create("input", MFD_CLOEXEC);
-	if (!target || !nowhere || input_fd < 0)
+	if (!target || !nowhere)
 		abort();
-	snprintf(input_path, sizeof(input_path), "/proc/self/fd/%d", input_fd);
+	input_fd = new_file(input_path);
+	host_fd = new_file(host_path);
+	xentrace_fd = new_file(xentrace_path);
 	return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	if (strcmp(target, "wft") == 0)
-		store_as_wft(wf_cursor_over(data, size));
+		store_as_wft(input_fd, wf_cursor_over(data, size));
 	else
-		store(data, size);
+		store(input_fd, data, size);
 	if (strcmp(target, "elf") == 0)
 		read_binary();
 	else if (strcmp(target, "names") == 0)
@@ -212,8 +256,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_user_stack(data, size);
 	else if (strcmp(target, "ring") == 0)
 		read_perf_record(data, size);
+	else if (strcmp(target, "xentrace") == 0)
+		read_xentrace();
+	else if (strcmp(target, "pair") == 0)
+		read_pair(wf_cursor_over(data, size), size);
 	else
-		read_with(strcmp(target, "any") == 0 ? NULL : input_named(target), size);
+		read_with(strcmp(target, "any") == 0 ? NULL : input_named(target), NULL, size);
 	wf_error_free(wf_memory_check());
 	return 0;
 }

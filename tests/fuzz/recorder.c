@@ -5,6 +5,7 @@
 #include "recorders/arguments/subject.h"
 #include "recorders/proc/call_object.h"
 #include "recorders/proc/cgroups.h"
+#include "recorders/proc/domains.h"
 #include "recorders/proc/hidden_call.h"
 #include "recorders/proc/interrupt_table.h"
 #include "recorders/proc/procfs.h"
@@ -62,6 +63,7 @@ void read_proc_text(const uint8_t *data, size_t size)
 	wf_parse_stack(copies[2], &trace);
 	wf_parse_interrupt_row(copies[3], &(struct wf_interrupt_row){ 0 });
 	read_proc_tables(copies[4]);
+	wf_parse_qemu_arguments(wf_cursor_over(data, size), &(struct wf_domain){ 0 });
 	for (size_t i = 0; i < WF_COUNT(copies); i++)
 		free(copies[i]);
 }

@@ -5,7 +5,7 @@ import lzma
 
 import pytest
 
-from support import DATA, run
+from support import DATA, Lines, run
 
 RECORDINGS = sorted((DATA / "released").glob("format-*.wft"))
 
@@ -24,6 +24,12 @@ def without_new_keys(now, then):
     return now
 
 
+def check_but_for_steal(now, then):
+    """0.1.0 charged steal to the stacks that lost it."""
+    assert now.total() == then.total()
+    assert now - now.under("[steal]") <= then
+
+
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.name)
 def test_it_opens_whole_and_converts_without_change(recording):
     expected = json.loads(lzma.decompress(recording.with_suffix(".json.xz").read_bytes()))
@@ -35,7 +41,10 @@ def test_it_opens_whole_and_converts_without_change(recording):
         for path in recording, "again.wft":
             text = run(*command.split(), path).stdout
             if "--json" in command:
-                then = json.loads("".join(lines))
-                assert without_new_keys(json.loads(text), then) == then, command
+                now, then = json.loads(text), json.loads("".join(lines))
+                assert set(then.pop("warnings")) <= set(now["warnings"])
+                assert without_new_keys(now, then) == then, command
+            elif "[steal]" in text and "[steal]" not in "".join(lines):
+                check_but_for_steal(Lines.parse(text), Lines.parse("\n".join(lines) + "\n"))
             else:
                 assert text.splitlines() == lines, command

@@ -1,6 +1,7 @@
 """Seeds for the fuzzers, made from our own files, and how to start one."""
 
 import bz2
+import contextlib
 import gzip
 import lzma
 import os
@@ -12,13 +13,13 @@ import tempfile
 
 import zstandard
 
-from support import BUILD, ROOT, elf_seeds, pprof, run, wft
+from support import BUILD, ROOT, elf_seeds, machines, pprof, run, wft
 from support.saving import zipped
 from support.tracedat import HARDIRQ, IDLE, SOFTIRQ, Trace
 
 FUZZ = ROOT / "tests/fuzz"
 TARGETS = "wft tracedat ftrace perf folded pprof elf names jitmap proc stack ring any".split()
-TARGETS += "debuginfo mangled kcore".split()
+TARGETS += "debuginfo mangled kcore xentrace pair".split()
 A, B, C = ("a", 11), ("b b", 12), ("c", 13)
 PROGRAM = """
 static int step(int n)
@@ -88,6 +89,32 @@ def with_found_resources():
             dict(type=1, tid=8, other=9, detail=82),
         ]
     return wft.build([dict(event, time=1000 * n) for n, event in enumerate(events, 1)])
+
+
+def pair_seeds():
+    """Steal under KVM and under Xen, and a disk. Each is just long enough to be joined."""
+
+    def seed(guest, host, xentrace=b""):
+        files = [pathlib.Path(guest.save("guest.wft")), pathlib.Path(host.save("host.wft"))]
+        pathlib.Path("xen.bin").write_bytes(xentrace)
+        run("info", "guest.wft", "--host", "host.wft", *["--xentrace", "xen.bin"] * bool(xentrace))
+        return b"".join(wft.block(contents_of(file.read_bytes())) for file in files) + xentrace
+
+    turns = machines.schedule(1, 1.0)
+    guest, kvm, xen = machines.Guest(), machines.KvmHost(3), machines.Dom0(3)
+    machines.burn(guest, turns)
+    kvm.run(kvm.add_domain("web", 100), turns)
+    xen.run(1, turns)
+    writer, dom0 = machines.Guest(), machines.Dom0(2)
+    machines.write(writer, dom0, ("1.xvda-0", 60), 1, count=30)
+    return [seed(guest, kvm), seed(writer, dom0), seed(guest, xen, xen.xentrace())]
+
+
+def xentrace_seed():
+    host = machines.Dom0(2)
+    host.run(1, machines.schedule(1, 0.05))
+    loss = struct.pack("<IQ4I", 1 << 31 | 4 << 28 | 0x1F001, 9, 3, 0, 8, 0)
+    return host.xentrace() + machines.stretch(loss, cpu=1)
 
 
 def stack_seed(code):
@@ -189,8 +216,11 @@ def make_seeds():
             b"1 2 0:3 / /a rw - cgroup cgroup rw,cpu\n4 2 0:5 /b /c rw - cgroup2 none rw\n",
             b"#subsys_name\nnet_cls\t2\t1\t1\nnet_prio\t2\t3\t1\n",
             b" #0: <01>, sched_cfs_period_timer, S:01\n # expires at 12-12 nsecs\n",
+            b"qemu\0-name\0guest=a,,b,debug-threads=on\0-xen-domid\0" b"7\0",
             b"sl local\n 0: 00000000:0050 00000000:0000 0A 0\n 1: 0100007F:0050 0:1 01 0\n",
         ],
+        xentrace=[xentrace_seed()],
+        pair=pair_seeds(),
         stack=[stack_seed(kind) for kind in (1, 2)],
         ring=list(perf_records()),
         any=[
@@ -207,11 +237,9 @@ def make_seeds():
 
 def write_seeds(folder):
     """Into a folder for each target."""
-    folder, before = pathlib.Path(folder).resolve(), os.getcwd()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
+    folder = pathlib.Path(folder)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         seeds = make_seeds()
-        os.chdir(before)
     for target, files in seeds.items():
         (folder / target).mkdir(parents=True, exist_ok=True)
         for number, data in enumerate(files):

@@ -1,6 +1,7 @@
 /* The names of JIT code while its perf map grows, is rewritten or comes late. */
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "libtrace/events/late_names.h"
 #include "libtrace/unwind/resolver.h"
@@ -156,6 +157,25 @@ static void replaced_code_has_no_name_while_it_may_be_either(void **state)
 	assert_string_equal(final_name(machine, before), "old");
 }
 
+static void the_files_time_dates_a_line_that_came_alone(void **state)
+{
+	const char *const additions[][2] = { { "1000 100 new\n", "old" },
+					     { "1000 100 new\n2000 100 last\n", "" } };
+
+	for (size_t i = 0; i < WF_COUNT(additions); i++, tear_down(state), set_up(state)) {
+		struct machine *machine = *state;
+		const struct timespec written = { time(NULL) - 500, 1 };
+
+		append(machine, "1000 100 old\n");
+		sample(machine, 0x1010, 1, 2);
+		append(machine, additions[i][0]);
+		futimens(fileno(machine->map), (struct timespec[]){ written, written });
+		assert_string_equal(final_name(machine, sample(machine, 0x1010, 100, 1000)),
+				    additions[i][1]);
+		assert_string_equal(final_name(machine, sample(machine, 0x1010, 900, 1000)), "new");
+	}
+}
+
 static void code_replaced_before_the_first_look_is_named_only_after_it(void **state)
 {
 	struct machine *machine = *state;
@@ -295,6 +315,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ON_A_MACHINE(replaced_code_has_no_name_while_it_may_be_either),
+		ON_A_MACHINE(the_files_time_dates_a_line_that_came_alone),
 		ON_A_MACHINE(code_replaced_before_the_first_look_is_named_only_after_it),
 		ON_A_MACHINE(a_rewritten_map_keeps_only_the_names_that_it_confirms),
 		ON_A_MACHINE(a_map_that_another_file_replaces_is_rewritten_too),

@@ -91,3 +91,9 @@ def test_steal_agrees_with_proc_stat(guest):
         assert stolen > 1e9
         assert stolen <= lines[f"[steal];vcpu{cpu}"] <= stolen + max(0.1 * stolen, uncounted)
     assert info(step.trace)["steal_ns"] == lines.of("[steal]").total()
+
+
+def test_the_kprobe_goes_with_its_recorder(guest):
+    assert "from a kprobe on xen_steal_clock" in guest.step("xen/doctor").text("out")
+    expected = {"after-end": 0, "while-live": 1, "after-kill": 0, "left": 1, "after-reset": 0}
+    assert {when: int(guest.text(f"xen/probes-{when}")) for when in expected} == expected

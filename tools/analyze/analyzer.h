@@ -3,6 +3,7 @@
 #define WF_TOOLS_ANALYZER_H
 
 #include "libtrace/analysis/analysis.h"
+#include "libtrace/analysis/joined_host.h"
 #include "libtrace/analysis/registry.h"
 #include "libtrace/base/outfile.h"
 #include "libtrace/symbols/kallsyms.h"
@@ -28,13 +29,7 @@ struct reading_settings {
 	struct wf_input_options input;
 	struct wf_symbol_options symbols;
 	const char *kallsyms;
-	const char *host, *xentrace, *guest;
-};
-
-/* A guest's host, and how the two fit. */
-struct joined_host {
-	struct wf_host_machine machine;
-	struct wf_pair pair;
+	struct wf_host_files host;
 };
 
 /* An open input and, once it has been read, what it held. All zeros is closed. */
@@ -46,7 +41,7 @@ struct trace_file {
 	const struct wf_input *input;
 	struct wf_trace trace;
 	struct wf_summary summary;
-	struct joined_host *host; /* or NULL */
+	struct wf_joined_host *host; /* or NULL */
 };
 
 /* `settings` may be NULL. */
@@ -66,15 +61,11 @@ WF_MUST_CHECK struct wf_error *trace_file_load_profile(struct trace_file *file,
 						       struct wf_profile *profile);
 void trace_file_close(struct trace_file *file);
 
-/* host_files.c */
+/* host_options.c */
 extern const struct cli_option host_options[];
 /* Exits on wrong usage. `guests` is how many traces the command has been given. */
 void host_options_check(const struct cli_command *command, const struct reading_settings *settings,
 			int guests);
-/* Reads the files of the settings, and the guest's at `path` for a first time. */
-WF_MUST_CHECK struct wf_error *joined_host_open(const struct reading_settings *settings,
-						const char *path, struct joined_host **host);
-void joined_host_close(struct joined_host *host);
 
 /* How and where a profile is written. */
 struct drawing_settings {

@@ -84,8 +84,8 @@ void refuse_to_overwrite(const struct cli_command *command, const char *output,
 {
 	for (int i = 0; i < inputs.count; i++)
 		refuse_to_overwrite_input(command, output, inputs.items[i]);
-	refuse_to_overwrite_input(command, output, reading->host);
-	refuse_to_overwrite_input(command, output, reading->xentrace);
+	refuse_to_overwrite_input(command, output, reading->host.recording);
+	refuse_to_overwrite_input(command, output, reading->host.xentrace);
 	refuse_to_overwrite_input(command, output, reading->kallsyms);
 	refuse_to_overwrite_input(command, output, reading->symbols.vmlinux);
 

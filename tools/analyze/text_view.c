@@ -153,9 +153,9 @@ static struct wf_error *write_text(const struct wf_view *view, const struct text
 
 static void repeat_host_options(const struct reading_settings *settings, const char **words)
 {
-	const char *const options[][2] = { { "--host", settings->host },
-					   { "--xentrace", settings->xentrace },
-					   { "--guest", settings->guest } };
+	const char *const options[][2] = { { "--host", settings->host.recording },
+					   { "--xentrace", settings->host.xentrace },
+					   { "--guest", settings->host.domain } };
 
 	for (size_t i = 0; i < WF_COUNT(options); i++) {
 		if (options[i][1]) {

@@ -60,8 +60,8 @@ struct wf_error *trace_file_open(struct trace_file *file, const char *path,
 		file->settings = *settings;
 	if (file->settings.kallsyms)
 		WF_TRY(load_kallsyms(file));
-	if (file->settings.host)
-		WF_TRY(joined_host_open(&file->settings, path, &file->host));
+	if (file->settings.host.recording)
+		WF_TRY(wf_joined_host_open(&all_plugins, &file->settings.host, path, &file->host));
 
 	struct wf_error *error = wf_source_open(path, &file->source);
 
@@ -115,6 +115,6 @@ void trace_file_close(struct trace_file *file)
 	wf_source_close(file->source);
 	wf_trace_free(&file->trace);
 	wf_kallsyms_free(&file->kallsyms);
-	joined_host_close(file->host);
+	wf_joined_host_close(file->host);
 	*file = (struct trace_file){ 0 };
 }
