@@ -8,7 +8,7 @@
 /* A guess is given up once its evidence has fallen this far below its best. */
 #define FALL_OF_A_GLANCE 8.0
 #define FALL_OF_A_WALK 40.0
-#define FITS_FOR_A_CONTRADICTION 20
+#define FITS_FOR_A_CONTRADICTION 10
 #define FITS_IN_A_GLANCE 48
 #define CLUES_IN_A_GLANCE 2048
 #define VCPU_SLOTS 64
@@ -61,11 +61,22 @@ static void count(struct walk *walk, const struct wf_clue *clue, const struct wf
 			WF_MIN(log((double)fit->spacing / leeway), MOST_EVIDENCE_OF_A_FIT);
 }
 
+static bool is_unsteady(const struct wf_host_machine *host, const struct wf_clue *clue,
+			struct wf_offsets known)
+{
+	return wf_unsteady_time(host, (uint64_t)WF_MAX(clue->start + known.low, 0),
+				(uint64_t)WF_MAX(clue->end + known.high + 1, 0));
+}
+
 /* Returns whether it fits. */
 static bool step(struct walk *walk, size_t index)
 {
 	const struct wf_clue *clue = &walk->clues->list.items[index];
 	struct wf_offsets known = carry(walk->known, clue->start);
+
+	if (is_unsteady(walk->clues->host, clue, known))
+		return false;
+
 	struct wf_fit fit = wf_try_clue(walk->clues, clue, walk->alignment->domain, known);
 
 	if (fit.verdict != WF_SAYS_NOTHING)

@@ -199,6 +199,17 @@ struct wf_error *wf_host_machine_finish(struct wf_host_machine *host)
 	return wf_memory_check();
 }
 
+uint64_t wf_unsteady_time(const struct wf_host_machine *host, uint64_t from, uint64_t to)
+{
+	const struct wf_stay *all = host->unsteady.items;
+	uint64_t sum = 0;
+
+	for (size_t next = WF_FIRST_WHERE(host->unsteady.count, i, all[i].end > from);
+	     next < host->unsteady.count && all[next].start < to; next++)
+		sum += WF_MIN(all[next].end, to) - WF_MAX(all[next].start, from);
+	return sum;
+}
+
 const char *wf_domain_name(struct wf_host_machine *host, int32_t id)
 {
 	const struct wf_domain_row *domain = wf_table_get(&host->domains, &id);
@@ -227,6 +238,7 @@ void wf_host_machine_free(struct wf_host_machine *host)
 	wf_table_free(&host->domains);
 	wf_table_free(&host->processes);
 	wf_vec_free(&host->links);
+	wf_vec_free(&host->unsteady);
 	wf_request_log_free(&host->requests);
 	wf_vcpus_free(&host->vcpus);
 	wf_trace_free(&host->trace);

@@ -65,6 +65,8 @@ struct wf_host_machine {
 	struct wf_vcpus vcpus;
 	/* From xentrace: by physical CPU, the id of the vCPU on it, or WF_XEN_IDLE. */
 	WF_VEC(struct wf_track) physical_cpus;
+	WF_VEC(struct wf_stay)
+	unsteady; /* when the domains' clocks strayed from xentrace's; by time */
 	bool has_xentrace;
 };
 
@@ -76,6 +78,7 @@ WF_MUST_CHECK struct wf_error *wf_host_machine_finish(struct wf_host_machine *ho
 void wf_host_machine_free(struct wf_host_machine *host);
 
 bool wf_host_machine_is_dom0(const struct wf_host_machine *host);
+uint64_t wf_unsteady_time(const struct wf_host_machine *host, uint64_t from, uint64_t to);
 /* Its name, or else its number. */
 const char *wf_domain_name(struct wf_host_machine *host, int32_t domain);
 

@@ -41,6 +41,21 @@ void wf_blame_thread_delay(struct wf_neighbours *neighbours, struct wf_delay del
 	}
 }
 
+/* Xen gave it the CPU, so it was not idle even if none of its threads ran. */
+static void blame_dom0(struct wf_neighbours *neighbours, struct wf_delay delay,
+		       const struct wf_holder_sink *sink)
+{
+	struct wf_host_machine *host = neighbours->host;
+
+	for (struct wf_stretch tenure = { .end = delay.start }; tenure.end < delay.end;) {
+		tenure = next_tenure(host->cpus.items, host->cpus.count, delay, tenure.end);
+		sink->take(sink->context, tenure.start, tenure.end,
+			   tenure.value && !wf_user_at(host, tenure.value)->is_idle
+				   ? wf_user_label(neighbours, tenure.value)
+				   : wf_trace_name(&host->trace, "[domain 0]"));
+	}
+}
+
 void wf_blame_vcpu_delay(struct wf_neighbours *neighbours, struct wf_delay delay,
 			 const struct wf_holder_sink *sink)
 {
@@ -60,7 +75,7 @@ void wf_blame_vcpu_delay(struct wf_neighbours *neighbours, struct wf_delay delay
 				: NULL;
 
 		if (vcpu && !vcpu->domain)
-			wf_blame_thread_delay(
+			blame_dom0(
 				neighbours,
 				(struct wf_delay){ tenure.start, tenure.end, .cpu = vcpu->number },
 				sink);

@@ -115,6 +115,8 @@ static void warn_of_limits(struct wf_pair *pair, const struct wf_guest *guest)
 	int64_t to = WF_MIN(end, (int64_t)host->summary.end - wf_offset_at(&pair->alignment, end));
 	double percent = wf_percent(pair->overlap = (uint64_t)WF_MAX(to - from, 0),
 				    guest->end - guest->start);
+	uint64_t there = (uint64_t)(from + wf_offset_at(&pair->alignment, from));
+	uint64_t unsteady = wf_unsteady_time(host, there, there + pair->overlap);
 
 	if (percent < WHOLE_PERCENT)
 		wf_notes_add(
@@ -123,6 +125,11 @@ static void warn_of_limits(struct wf_pair *pair, const struct wf_guest *guest)
 			"elsewhere chains end in the guest",
 			percent, wf_duration_text((uint64_t)(from - start)).text,
 			wf_duration_text((uint64_t)WF_MAX(to - start, 0)).text);
+	if (unsteady)
+		wf_notes_add(&pair->warnings,
+			     "Xen's clock was unsteady for %s, in which the clocks may be some "
+			     "milliseconds further apart than their bound",
+			     wf_duration_text(unsteady).text);
 	if (!host->vcpus.table.count)
 		wf_notes_add(&pair->warnings, "steal is not followed into the host: %s",
 			     wf_host_machine_is_dom0(host)

@@ -1,12 +1,11 @@
 #include <wakeflame/text.h>
 
+#include "dom0_clock.h"
 #include "xen_schedule.h"
 
 #define IDLE_DOMAIN 0x7fff
 /* The TSC's rate is known only while dom0 was recorded, and is trusted for this long beyond. */
 #define REACH WF_SECOND
-#define LEAST_AGREEMENT 0.8
-#define CLOCK_SLACK (200 * WF_US)
 
 struct vcpu_state {
 	uint64_t since;
@@ -24,21 +23,6 @@ struct schedule {
 	WF_VEC(struct vcpu_state) vcpus; /* by id */
 	WF_VEC(struct cpu_state) cpus;
 };
-
-/* Less than 0 and far more than the end are possible, so it is no whole number. */
-static double time_of(const struct wf_host_machine *host, uint64_t cycles)
-{
-	const struct wf_tsc_link *all = host->links.items;
-	size_t last = host->links.count - 1;
-	size_t next = WF_FIRST_WHERE(host->links.count, i, all[i].cycles > cycles);
-	bool is_between = next && next <= last;
-	const struct wf_tsc_link *from = is_between ? &all[next - 1] : all,
-				 *to = is_between ? &all[next] : &all[last];
-
-	return (double)from->time + (double)(int64_t)(cycles - from->cycles) *
-					    (double)(to->time - from->time) /
-					    (double)(to->cycles - from->cycles);
-}
 
 static void end_tenure(struct schedule *schedule, uint16_t number, uint64_t time, uint32_t next)
 {
@@ -106,35 +90,6 @@ static void end_all(struct schedule *schedule)
 	wf_vec_free(&schedule->cpus);
 }
 
-static bool ran_at(const struct wf_vcpu *vcpu, uint64_t time)
-{
-	const struct wf_stay *stays = vcpu->stays.items;
-	size_t next = WF_FIRST_WHERE(vcpu->stays.count, i, stays[i].end + CLOCK_SLACK > time);
-
-	return next < vcpu->stays.count && stays[next].start < time + CLOCK_SLACK;
-}
-
-/* The TSC starts afresh at each boot. But dom0 can switch threads only while Xen runs it. */
-static bool agrees_with_dom0(struct wf_host_machine *host)
-{
-	uint64_t switches = 0, agreeing = 0;
-
-	wf_vec_for_each(holders, &host->cpus) {
-		struct wf_vcpu_key key = { 0, (int32_t)(holders - host->cpus.items) };
-		const struct wf_vcpu *vcpu = wf_table_get(&host->vcpus.table, &key);
-
-		for (uint32_t i = 0; vcpu && i + 1 < holders->marks.count; i++) {
-			uint64_t time = wf_track_end_of(holders, i);
-
-			if (time < host->vcpus.start || time > host->vcpus.end)
-				continue;
-			switches++;
-			agreeing += ran_at(vcpu, time);
-		}
-	}
-	return switches && (double)agreeing >= LEAST_AGREEMENT * (double)switches;
-}
-
 struct wf_error *wf_add_xen_schedule(struct wf_host_machine *host,
 				     const struct wf_xentrace *xentrace)
 {
@@ -147,8 +102,9 @@ struct wf_error *wf_add_xen_schedule(struct wf_host_machine *host,
 			WF_ERR_NO_DATA,
 			"the host's recording has no link to the TSC, which is xentrace's clock; "
 			"it must be of dom0 on x86, made with the 'host' recorder");
+	wf_drop_stray_links(host);
 	wf_vec_for_each(change, &xentrace->changes) {
-		double time = time_of(host, change->cycles);
+		double time = wf_time_of_cycles(host, change->cycles);
 
 		if (time <= from || time >= to)
 			continue;
@@ -160,10 +116,12 @@ struct wf_error *wf_add_xen_schedule(struct wf_host_machine *host,
 	WF_TRY(wf_memory_check());
 	if (host->vcpus.end <= host->summary.start || host->vcpus.start >= host->summary.end)
 		return wf_fail(WF_ERR_NO_DATA, "it does not overlap the host's recording in time");
-	if (!agrees_with_dom0(host))
+	/* The TSC starts afresh at each boot. */
+	if (!wf_compare_dom0_with_xen(host))
 		return wf_fail(WF_ERR_NO_DATA,
 			       "it does not match the host's recording, in which dom0 ran at other "
-			       "times; they are of different boots or machines");
+			       "times; they are of different boots or machines, or Xen's clock was "
+			       "never steady");
 	if (xentrace->lost)
 		wf_notes_add(&host->trace.warnings,
 			     "xentrace lost %s records, so some steal has no holder; give it a "

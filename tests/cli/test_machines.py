@@ -24,8 +24,8 @@ def on_kvm(seed=1, seconds=3, guest=None, **burning):
     return guest, host, turns
 
 
-def on_xen(seed=1):
-    guest, host = machines.Guest(hypervisor="xen"), machines.Dom0(5)
+def on_xen(seed=1, error=machines.steady):
+    guest, host = machines.Guest(hypervisor="xen", error=error), machines.Dom0(5, error)
     turns = machines.schedule(seed, 3, (HOG, HOG, DB))
     machines.burn(guest, turns)
     host.run(1, turns)
@@ -67,7 +67,18 @@ def test_under_kvm_the_vcpus_own_waits_explain_steal():
 
 def test_under_xen_xentrace_does():
     check_thieves(XEN, on_xen()[2], "db")
-    assert joined(*XEN)["domain"] == "web"
+    assert joined(*XEN)["domain"] == "web" and "unsteady" not in diagnosis(*XEN)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_time_in_which_xens_clock_is_unsteady_is_bridged(seed):
+    lost = machines.stolen_by(on_xen(seed, machines.unsteady)[2])
+    lines = folded("critical", "guest.wft", *XEN).under("[steal]")
+    hog, dom0, db = (lines.ending(name).total() for name in ("hog", "[domain 0]", "[domain db]"))
+    # Which of dom0's threads ran is known by its own clock alone.
+    assert (hog + dom0, db) == pytest.approx((lost["hog"], lost["db"]), abs=0.05 * lost.total())
+    assert hog > 0.75 * lost["hog"] and not lines.ending("[idle]")
+    assert "Xen's clock was unsteady for 2." in diagnosis(*XEN)
 
 
 @pytest.mark.parametrize("only", ["0", "1"])

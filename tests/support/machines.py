@@ -45,16 +45,25 @@ class Recording:
         return path
 
 
+def steady(time):
+    return 0
+
+
+def unsteady(time):
+    """Xen's clock gains 4 ms in one second, and loses them in the next."""
+    return max(4 * MS - abs(time - HOST_START - 3 * SECOND) * 4 // 1000, 0)
+
+
 class Guest(Recording):
     """It takes times on the host's clock, from which its own wanders by up to `drift`."""
 
-    def __init__(self, drift=0.0005, hypervisor="kvm", **facts):
+    def __init__(self, drift=0.0005, hypervisor="kvm", error=steady, **facts):
         super().__init__(hypervisor=hypervisor, tick_ns=str(TICK), cpus="1", **facts)
-        self.drift = drift
+        self.drift, self.error = drift, error
 
     def clock(self, time):
         wander = self.drift * SECOND * math.sin((time - HOST_START) / SECOND)
-        return time - HOST_START + 7 * SECOND + wander
+        return time - HOST_START + 7 * SECOND + wander + self.error(time)
 
     def add(self, time, *arguments, **fields):
         super().add(self.clock(time), *arguments, **fields)
@@ -126,14 +135,17 @@ def cycles(time):
 class Dom0(Recording):
     """Its one vCPU runs `hog` whenever it has the CPU."""
 
-    def __init__(self, seconds, **facts):
+    def __init__(self, seconds, error=steady, **facts):
         super().__init__(hypervisor="xen", xen_guest="PV dom0", **facts)
-        self.records = b""
+        self.records, self.error = b"", error
         for time in range(HOST_START, HOST_START + seconds * SECOND + 1, SECOND // 2):
-            self.note(time, TSC, values=(cycles(time), time))
+            self.note(time, TSC, values=(cycles(time), time + error(time)))
         for number, name in (1, "web"), (2, "db"):
             self.note(HOST_START, DOMAIN, other=number, other_name=name)
         self.note(HOST_START, THREAD, thread=HOG, name=HOG[0], other=HOG[1])
+
+    def add(self, time, *arguments, **fields):
+        super().add(time + self.error(time), *arguments, **fields)
 
     def change(self, time, domain, old, new):
         head = 1 << 31 | 1 << 28 | 0x21001 | old << 8 | new << 4

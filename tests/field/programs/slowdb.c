@@ -11,23 +11,28 @@ __attribute__((noinline)) static void run_query(int fd)
 
 static void *serve(void *connection)
 {
-	int fd = (long)connection;
+	int fd = *(int *)connection;
 	char request[512];
 
 	while (read(fd, request, sizeof(request)) > 0)
 		run_query(fd);
 	close(fd);
+	free(connection);
 	return NULL;
 }
 
 int main(void)
 {
-	struct sockaddr_in address = { AF_INET, htons(9000), { htonl(INADDR_LOOPBACK) } };
+	struct sockaddr_in address = { AF_INET, htons(9000),
+				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	int listener = socket(AF_INET, SOCK_STREAM, 0);
 	pthread_t thread;
 
 	if (bind(listener, (struct sockaddr *)&address, sizeof(address)) || listen(listener, 16))
 		err(1, "listen");
-	for (;;)
-		pthread_create(&thread, NULL, serve, (void *)(long)accept(listener, NULL, NULL));
+	for (int *connection; (connection = malloc(sizeof(*connection)));) {
+		*connection = accept(listener, NULL, NULL);
+		pthread_create(&thread, NULL, serve, connection);
+	}
+	err(1, "malloc");
 }
