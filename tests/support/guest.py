@@ -26,8 +26,9 @@ CLIENTS_WAIT = "chain", "pipe_read", "--", "pipe_write", "chain", "server"
 # Eight nanoseconds of such a guest's time are one instruction, and idling takes none of the host's.
 # So a busy host can delay only its disks. QEMU 7.2 cannot boot two CPUs this way.
 STEADY = dict(cpus=1, qemu_options="-icount shift=3,sleep=off")
-# The emulated CPU can then run guests of its own. They hang unless one thread emulates all CPUs.
-NESTING = dict(qemu_options="-cpu qemu64,+svm,+npt", accelerator="tcg,thread=single", minutes=30)
+# The emulated CPU can then run guests of its own. When another CPU disturbs it, QEMU 7.2 may give
+# such a guest its last interrupt again, even with interrupts off. That hangs or crashes the guest.
+NESTING = dict(cpus=1, qemu_options="-cpu qemu64,+svm,+npt -smp 1")
 THIS_THREAD = threading.local()
 
 
@@ -44,7 +45,6 @@ class Machine:
     disk_options: str = ""
     qemu_options: str = ""
     third_disk: str = ""
-    accelerator: str = "tcg"
     minutes: int = 15
     # Halves the time of a boot, but the kernel's addresses are then not random.
     unpacked: bool = False
@@ -289,7 +289,7 @@ def boot(name, scenarios, programs=(), files=None, machine=None):
     with results.open("wb") as disk:
         disk.truncate(RESULTS_SIZE)
     command = qemu_command(machine, kernel, initrd)
-    command += f"-accel {machine.accelerator} -nographic -no-reboot -nic none -monitor none".split()
+    command += "-accel tcg -nographic -no-reboot -nic none -monitor none".split()
     command += machine.qemu_options.split()
     command += [
         "-drive",

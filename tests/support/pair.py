@@ -13,7 +13,7 @@ PARTITIONS_MIB = 24, 16, 16
 BYTES_A_SECOND = 2 * MIB
 
 HOSTS = {
-    "xen": guests.Machine("linux-6.1", xen="dom0", has_analyzer=False, unpacked=True, minutes=30),
+    "xen": guests.Machine("linux-6.1", xen="dom0", has_analyzer=False, unpacked=True),
     "kvm": guests.Machine(
         "linux-6.1",
         memory=2048,
@@ -60,3 +60,9 @@ def record(kind):
         machine = dataclasses.replace(HOSTS[kind], third_disk=drive)
         results = guests.boot(kind, [f"{kind}-pair"], ["dmsetup"], host_files(kind), machine)
     return results.folder / f"{kind}-pair"
+
+
+def files(folder, name):
+    """The guest's recording, and then the options that name the host's."""
+    xentrace = [part for path in folder.glob(f"{name}.xentrace*") for part in ("--xentrace", path)]
+    return folder / f"serve/{name}.wft", "--host", folder / f"{name}.wft", *xentrace

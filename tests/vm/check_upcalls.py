@@ -20,7 +20,7 @@ def test_the_guest_knows_what_it_is(guest):
 
 
 def test_the_disk_wakes_a_reader_through_the_upcall(guest):
-    lines = folded("offwake", guest.step("upcalls/disk").trace, "--resources")
+    lines = folded("offwake", guest.step("upcalls/disk").trace, "--resources", "--state", "D")
     waits = lines.of("cat").under("io_schedule", "--")
     path = waits.under("[disk xvda]", "blkif_interrupt").calling(UPCALL, "[irq blkif]")
     assert path.total() > 0.9 * waits.total() > 0

@@ -99,5 +99,5 @@ else
 	for module in irqbypass kvm ccp kvm-amd; do insmod "/spare/$module.ko"; done
 	copy_kallsyms
 fi
-# The tracers keep away from the CPU of the guest's first vCPU.
+# Where there are two CPUs, the tracers keep away from that of the guest's first vCPU.
 taskset -p 1 $$ >/dev/null
