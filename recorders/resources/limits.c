@@ -6,6 +6,7 @@
 #define FIRST_CHECK_INTERVAL (50 * WF_MS)
 #define LAST_CHECK_INTERVAL (2 * WF_SECOND)
 #define TIMER_LIFE WF_SECOND
+#define TIMER_TRIES 3
 #define SHORTEST_PERIOD WF_MS
 #define FEW_GONE 256
 
@@ -107,11 +108,16 @@ static void tell(struct wf_stage *next, struct wf_event event)
 	next->take(next, WF_LANE_LIMITS, &event);
 }
 
-static void read_timers(struct wf_limits *limits, uint64_t now)
+static void read_timers(struct wf_limits *limits, size_t expected, uint64_t now)
 {
 	size_t known = limits->timers.count;
 
-	wf_proc_quota_timers(&limits->timers);
+	/* The kernel's list skips a timer if another one expires while it is being read. */
+	for (int tries = 0; tries < TIMER_TRIES && limits->timers.count - known < expected;
+	     tries++) {
+		limits->timers.count = known;
+		wf_proc_quota_timers(&limits->timers);
+	}
 	limits->timers_read = now;
 	/* A timer stops while its cgroup is idle, but then goes on in the same rhythm. */
 	if (limits->timers.count == known)
@@ -176,7 +182,8 @@ static void drop_gone(struct wf_limits *limits)
 
 void wf_limits_poll(struct wf_limits *limits, uint64_t since, uint64_t now, struct wf_stage *next)
 {
-	bool any_is_throttled = false, has_unknown_timer = false;
+	bool has_unknown_timer = false;
+	size_t throttled = 0;
 
 	for (uint32_t i = 0; i < limits->cgroups.count; i++) {
 		struct limited *cgroup = &limits->cgroups.items[i];
@@ -199,13 +206,13 @@ void wf_limits_poll(struct wf_limits *limits, uint64_t since, uint64_t now, stru
 			event.other_name = wf_trace_name(limits->trace, path);
 			tell(next, event);
 		}
-		any_is_throttled |= cgroup->is_throttled;
+		throttled += cgroup->is_throttled;
 		has_unknown_timer |= cgroup->is_throttled && !cgroup->was_throttled;
 		cgroup->was_throttled |= cgroup->is_throttled;
 	}
-	if (has_unknown_timer || (any_is_throttled && now - limits->timers_read >= TIMER_LIFE))
-		read_timers(limits, now);
-	if (any_is_throttled)
+	if (has_unknown_timer || (throttled && now - limits->timers_read >= TIMER_LIFE))
+		read_timers(limits, throttled, now);
+	if (throttled)
 		tell_of_refills(limits, since, now, next);
 	if (limits->gone > FEW_GONE + limits->cgroups.count / 2)
 		drop_gone(limits);

@@ -21,7 +21,9 @@ void wf_pace_start(struct wf_pace *pace, uint64_t now, bool expects_waits)
 
 void wf_pace_note_new_thread(struct wf_pace *pace, uint64_t time)
 {
-	uint64_t from = WF_MAX(pace->needed_until[0], time), until = time + NEED_OF_A_NEW_THREAD;
+	/* One that comes alone, as the command does, may take a while to begin its work. */
+	uint64_t until = time + (pace->repaid_at <= time ? SHORTEST_NEED : NEED_OF_A_NEW_THREAD);
+	uint64_t from = WF_MAX(pace->needed_until[0], time);
 
 	pace->repaid_at = WF_MAX(pace->repaid_at, time);
 	if (from >= until || pace->repaid_at - time > MOST_FOR_NEW_THREADS * NEW_THREADS_DIVISOR)

@@ -1,6 +1,5 @@
 """The diagnosis."""
 
-import json
 import re
 
 import pytest

@@ -174,7 +174,7 @@ def stretch(records, cpu=0):
 
 
 def write(guest, host, backend, seed, disk=HOST_DISK, behind="disk", count=100):
-    """`writer` writes pages, most of them behind `hog` at the disk or at the CPU. Returns that time."""
+    """`writer` writes pages, mostly behind `hog` at the disk or the CPU. Returns that time."""
     chance, time, delayed = random.Random(seed), HOST_START + SECOND, 0
     guest.note(time, TARGET, thread=WRITER)
     guest.switch(time, IDLE, "R", WRITER)

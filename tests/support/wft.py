@@ -80,7 +80,7 @@ def block(data):
 
 
 def events_chunk(events, watermark):
-    """An event is of its `cpu`, or of CPU 0. A stack is one frame or a list of them, outermost first.
+    """An event is of its `cpu`, or of CPU 0. A stack is one frame or a list, outermost first.
 
     A frame is a function, or that with a module, a build id and perhaps an address.
     An event's `values` go into the columns.

@@ -88,6 +88,16 @@ static void new_threads_get_looks_but_not_all_the_time(void **state)
 	assert_in_range(looked_at, 50, 100);
 }
 
+static void a_new_thread_that_comes_alone_gets_them_for_longer(void **state)
+{
+	struct scene scene = begin();
+
+	wf_pace_note_new_thread(&scene.pace, scene.now);
+	assert_int_equal(wf_pace_interval(&scene.pace, scene.now + 400 * WF_MS), 4 * WF_MS);
+	wf_pace_note_new_thread(&scene.pace, scene.now += WF_SECOND);
+	assert_int_equal(wf_pace_interval(&scene.pace, scene.now + 400 * WF_MS), UINT64_MAX);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -96,6 +106,7 @@ int main(void)
 		cmocka_unit_test(
 			a_short_wait_among_long_ones_matters_only_if_it_is_of_another_kind),
 		cmocka_unit_test(new_threads_get_looks_but_not_all_the_time),
+		cmocka_unit_test(a_new_thread_that_comes_alone_gets_them_for_longer),
 		cmocka_unit_test(looks_go_on_until_a_rare_wait_is_overdue),
 		cmocka_unit_test(looks_outlast_a_lull_that_is_shorter_than_the_waiting_before_it),
 	};

@@ -105,7 +105,8 @@ void get_stuck(long unused)
 	report("child", clone(exec_later, stack + sizeof(stack), CLONE_VM | SIGCHLD, NULL));
 	pthread_create(&writer, NULL, write_to_page, page);
 	usleep(2 * SETTLING_US);
-	mprotect(page, PAGE, PROT_READ);
+	/* It stays writable, since the write may end after this. */
+	mprotect(page, PAGE, PROT_WRITE);
 	for (become("freed");;)
 		nap_in_child();
 }
