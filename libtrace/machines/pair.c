@@ -49,6 +49,7 @@ static struct wf_error *explain_mismatch(const struct wf_host_machine *host,
 	int64_t lead = date_of(&guest->trace) - date_of(&host->trace);
 	int64_t host_length = (int64_t)((host->summary.end - host->summary.start) / WF_SECOND),
 		guest_length = (int64_t)((guest->end - guest->start) / WF_SECOND);
+	uint64_t unsteady = wf_unsteady_time(host, host->summary.start, host->summary.end);
 
 	if (date_of(&guest->trace) && date_of(&host->trace) &&
 	    (lead > host_length + DATE_SLACK || -lead > guest_length + DATE_SLACK))
@@ -64,6 +65,12 @@ static struct wf_error *explain_mismatch(const struct wf_host_machine *host,
 			WF_ERR_NO_DATA,
 			"the recordings have no disk requests in common, and dom0's does not show "
 			"when a guest ran; give --xentrace, from '" WF_XENTRACE_COMMAND "'");
+	if (unsteady)
+		return wf_fail(
+			WF_ERR_NO_DATA,
+			"the recordings do not match: they are of different times or machines, or "
+			"too little is left beside the %s in which Xen's clock was unsteady",
+			wf_duration_text(unsteady).text);
 	return wf_fail(
 		WF_ERR_NO_DATA,
 		"the recordings do not match: no domain of the host ran or used its disks when "

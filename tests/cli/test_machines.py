@@ -79,6 +79,10 @@ def test_a_time_in_which_xens_clock_is_unsteady_is_bridged(seed):
     assert (hog + dom0, db) == pytest.approx((lost["hog"], lost["db"]), abs=0.05 * lost.total())
     assert hog > 0.75 * lost["hog"] and not lines.ending("[idle]")
     assert "Xen's clock was unsteady for 2." in diagnosis(*XEN)
+    other = machines.Guest(hypervisor="xen")
+    machines.burn(other, machines.schedule(seed + 10, 3))
+    other.save("guest.wft")
+    assert "in which Xen's clock was unsteady" in refusal(*XEN)
 
 
 @pytest.mark.parametrize("only", ["0", "1"])
