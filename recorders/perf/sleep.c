@@ -45,9 +45,34 @@ static uint64_t time_until(uint64_t end)
 	return end - WF_MIN(end, now);
 }
 
+/* Returns how long it is until either needs more. */
+static uint64_t serve_looks_and_maps(struct perf *perf)
+{
+	uint64_t until_look = wf_perf_serve_watcher(perf), start = wf_monotonic_time();
+
+	if (!wf_jits_update_growing(&perf->resolver.spaces.jits))
+		return until_look;
+
+	uint64_t share = (wf_monotonic_time() - start) * GROWING_SHARE_DIVISOR;
+
+	return WF_MIN(until_look, WF_MAX(WF_GROWING_MAP_INTERVAL, share));
+}
+
+/* Returns when they may be read again. */
+static uint64_t read_changes(struct perf *perf)
+{
+	uint64_t start = wf_monotonic_time();
+
+	wf_perf_read_changes(perf);
+
+	uint64_t now = wf_monotonic_time();
+
+	return now + WF_MAX(CHANGES_INTERVAL, (now - start) * CHANGES_SHARE_DIVISOR);
+}
+
 bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 {
-	uint64_t end = wf_monotonic_time() + ns;
+	uint64_t end = wf_monotonic_time() + ns, rest_ends = 0;
 
 	perf->polled.count = 0;
 	poll_too(perf, false);
@@ -55,30 +80,22 @@ bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 	size_t others = perf->polled.count;
 
 	poll_too(perf, true);
-	for (uint64_t left; time_until(end);) {
-		uint64_t until_look = wf_perf_serve_watcher(perf);
+	while (time_until(end)) {
+		uint64_t until_due = serve_looks_and_maps(perf);
+		uint64_t left = time_until(rest_ends ? WF_MIN(rest_ends, end) : end);
+		int ready = poll_first(perf, rest_ends ? others : perf->polled.count,
+				       WF_MIN(left, until_due));
 
-		left = time_until(end);
-
-		bool maps_grow = wf_jits_update_growing(&perf->resolver.spaces.jits);
-		uint64_t spent = maps_grow ? left - time_until(end) : 0;
-		uint64_t interval = WF_MAX(WF_GROWING_MAP_INTERVAL, spent * GROWING_SHARE_DIVISOR);
-		int ready = poll_first(
-			perf, perf->polled.count,
-			WF_MIN(maps_grow ? WF_MIN(left - spent, interval) : left, until_look));
-
-		if (ready < 0 || !are_only_changes(perf, others))
+		if (ready < 0 || (ready && (rest_ends || !are_only_changes(perf, others))))
 			return false;
-		if (!ready)
-			continue;
-		left = time_until(end);
-		wf_perf_read_changes(perf);
-		interval =
-			WF_MAX(CHANGES_INTERVAL, (left - time_until(end)) * CHANGES_SHARE_DIVISOR);
-		if (poll_first(perf, others, WF_MIN(time_until(end), interval)))
-			return false;
-		/* By now most processes that really exited are gone, which is cheap to find out. */
-		wf_perf_regain_dropped(perf);
+		if (ready) {
+			rest_ends = read_changes(perf);
+		} else if (rest_ends && !time_until(WF_MIN(rest_ends, end))) {
+			rest_ends = 0;
+			/* By now most processes that really exited are gone, which is cheap to find
+			 * out. */
+			wf_perf_regain_dropped(perf);
+		}
 	}
 	return true;
 }

@@ -43,7 +43,9 @@ def test_so_it_has_under_a_budget_and_without_perf(steady, name):
 
 
 def test_so_have_the_first_waits_of_a_process_that_starts_after_a_quiet_time(steady):
-    check_kind(steady.step("objects/late"), "unix")
+    trace = steady.step("objects/late").trace
+    # One look may be given up, since closes are traced only from then on.
+    assert table(trace, "--comm", "^unix$")["[unix /tmp/db.sock]"]["waits"] >= 12 - 1
 
 
 def test_a_dump_knows_a_listener_from_before_its_start(steady):

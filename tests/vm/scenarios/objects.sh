@@ -6,7 +6,7 @@ ip link set lo up
 step doctor "$TOOL" doctor
 record all -- workload objects 20
 record only --only -- workload objects 8
-record late -- sh -c "sleep 1.5; workload objects 5 unix"
+record late -- sh -c "sleep 1.5; workload objects 12 unix"
 record budget --budget 5000 -- workload objects 8 flock,global,tcp,unix
 step no-perf workload without-perf sh -c "$RECORD -o no-perf.wft --user-stacks none -- workload objects 20 flock,futex,tcp,unix"
 record flight --last 400ms -- workload objects 100 accepted
