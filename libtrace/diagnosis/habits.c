@@ -243,7 +243,11 @@ static enum vote vote_at(const struct wf_habits *habits, const struct wf_usage *
 	bool is_first_thread = wf_traced_thread(evidence, usage->key.thread) ==
 			       wf_host_summary(evidence->host)->target;
 	bool is_traced = wf_is_user_hop(hop) && wf_traced_thread(evidence, hop->key.thread);
+	const struct wf_hop *nearest =
+		wf_state_hop(evidence->store, wf_store_state(evidence->store, state));
 
+	wf_habit_of(habits, usage)->asks_nearest |=
+		wf_is_user_hop(nearest) && wakes_in_return(habits, usage, nearest->thread);
 	wf_habit_of(habits, usage)->asks |=
 		is_traced && wakes_in_return(habits, usage, hop->thread);
 	if (site->is_runtimes || (site->hints & WF_MEANS_WORK) ||

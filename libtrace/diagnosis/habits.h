@@ -11,7 +11,8 @@
 struct wf_habit {
 	int32_t votes; /* above 0, its waits there hold work up */
 	uint8_t instants, handed_on, fits_lock, rules_out_lock;
-	bool asks; /* it wakes its wakers in return */
+	bool asks;	   /* it wakes its wakers in return */
+	bool asks_nearest; /* the same, of wakers that wait at this spot too */
 	bool is_lock;
 	uint64_t next_instant, last_start, last_through; /* while they are learnt */
 };

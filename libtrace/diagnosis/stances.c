@@ -31,7 +31,7 @@ static bool waits_for_child(const struct wait *wait, const struct wf_hop *hop)
 		return true;
 	return waker < wait->stances->threads &&
 	       wf_descends(wait->stances->families, waker, wait->thread->id) &&
-	       !habit_of(wait)->asks &&
+	       !habit_of(wait)->asks && !habit_of(wait)->asks_nearest &&
 	       (hop->thread->leader != wait->thread->leader ||
 		wf_store_is_ending(wait->evidence->store, waker, wait->span.end));
 }

@@ -39,10 +39,9 @@ static void note_exit(struct perf *perf, const struct perf_event_header *record)
 		wf_vec_push(&perf->exits, (struct perf_exit){ tid, wf_perf_time(record) });
 }
 
-static bool starts_something_new(const struct perf_event_header *record)
+static bool is_exec(const struct perf_event_header *record)
 {
-	return record->type == PERF_RECORD_FORK ||
-	       (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC));
+	return record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
 }
 
 void wf_perf_read_changes(struct perf *perf)
@@ -66,7 +65,9 @@ void wf_perf_read_changes(struct perf *perf)
 		if (!overflowed)
 			wf_perf_apply_change(&perf->resolver.spaces, record);
 		note_exit(perf, record);
-		if (starts_something_new(record) && perf->user.watcher)
+		if (is_exec(record))
+			perf->exec_read_at = wf_monotonic_time();
+		if ((is_exec(record) || record->type == PERF_RECORD_FORK) && perf->user.watcher)
 			perf->user.watcher->note_new_thread(perf->user.watcher,
 							    wf_perf_time(record));
 		ring->tail += record->size;

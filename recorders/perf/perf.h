@@ -84,6 +84,7 @@ struct perf {
 	uint64_t changes_known_until;
 	uint64_t lost;
 	WF_VEC(struct pollfd) polled;
+	uint64_t exec_read_at;		/* the latest */
 	WF_VEC(struct perf_exit) exits; /* reported, but perhaps only of perf's events */
 };
 

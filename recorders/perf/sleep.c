@@ -13,6 +13,7 @@
 /* On a slow machine both are read less often, so that they take only these parts of the time. */
 #define CHANGES_SHARE_DIVISOR 20
 #define GROWING_SHARE_DIVISOR 200
+#define START_OF_A_PROGRAM (150 * WF_MS)
 
 static void poll_too(struct perf *perf, bool of_changes)
 {
@@ -81,7 +82,10 @@ bool wf_perf_sleeps_through(struct perf *perf, uint64_t ns)
 
 	poll_too(perf, true);
 	while (time_until(end)) {
-		uint64_t until_due = serve_looks_and_maps(perf);
+		/* A storm of changes costs enough, but a new program's first waits must be met. */
+		bool is_resting =
+			rest_ends && time_until(perf->exec_read_at + START_OF_A_PROGRAM) == 0;
+		uint64_t until_due = is_resting ? UINT64_MAX : serve_looks_and_maps(perf);
 		uint64_t left = time_until(rest_ends ? WF_MIN(rest_ends, end) : end);
 		int ready = poll_first(perf, rest_ends ? others : perf->polled.count,
 				       WF_MIN(left, until_due));

@@ -172,3 +172,8 @@ def test_steal_is_an_estimate_without_waits():
     steal = findings(DATA / "cpu-neighbour.wft")[0]
     assert (steal["group"], steal["resource"], steal["estimated"]) == ("burner", "[steal]", True)
     assert steal["waits"] == 0 and steal["median_ns"] is None
+
+
+def test_a_parent_that_asks_its_child_is_a_client_though_both_wait_in_one_function():
+    first = causes(DATA / "relay.wft")[0][0]
+    assert first.startswith("client for server ← worker ← nanosleep")
