@@ -27,9 +27,11 @@ pidof sleep >unread-stream.left
 finish unread-stream TERM
 exec 3>&-
 
-begin maps -- sh -c 'workload maps 14000 40; touch mapped; sleep 100'
+# Polling for its end would give the recorder ten programs a second that are no part of the load.
+mkfifo /tmp/mapped
+begin maps -- sh -c 'workload maps 14000 40; echo >/tmp/mapped; sleep 100'
 own_cpu_time maps >maps.before
-eventually test -e mapped
+read -r _ </tmp/mapped
 own_cpu_time maps >maps.after
 anonymous_memory maps >maps.memory
 finish maps TERM
