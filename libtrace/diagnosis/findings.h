@@ -112,6 +112,7 @@ struct wf_finding {
 		uint32_t cause;
 		uint32_t is_tail; /* it has the waits that are far longer than others at their site
 				   */
+		uint32_t is_own_steal; /* which no waker lost */
 	} key;
 	uint64_t ns;
 	uint32_t id; /* in order of first appearance, which settles ties */

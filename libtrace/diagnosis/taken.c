@@ -55,7 +55,8 @@ static void find_thefts(struct wf_evidence *evidence)
 		struct wf_finding *finding = wf_diagnosis_add(
 			diagnosis,
 			(struct wf_finding_key){ WF_FINDING_HELD, group,
-						 .cause = wf_diagnosis_cause(diagnosis, &cause) },
+						 .cause = wf_diagnosis_cause(diagnosis, &cause),
+						 .is_own_steal = true },
 			theft->ns, 0);
 
 		if (finding) {

@@ -156,3 +156,16 @@ def test_why_says_when_interrupts_took_a_tenth(handler_us, is_said):
     assert (sentence in run("why", guest.save("t.wft")).stdout) == is_said
     said = json.loads(run("why", "t.wft", "--json").stdout).get("interrupts", [])
     assert [(each["ns"], each["text"]) for each in said] == [(112500 * US, sentence)] * is_said
+
+
+def test_a_brief_wait_for_a_namesake_does_not_take_over_their_own_steal():
+    guest, lost = burner()
+    end = max(event["time"] for event in guest.events)
+    namesake = dict(tid=13, name="burner", cpu=1, user_stack="pthread_mutex_lock")
+    guest.events += [
+        dict(namesake, time=end - 100 * MS, type=1, detail=ord("S"), stack="futex_wait"),
+        dict(time=end - 1, type=2, tid=11, other=13),
+        dict(time=end, type=1, other=13, other_name="burner", detail=ord("R"), cpu=1),
+    ]
+    first = next(f for f in findings(guest.save("t.wft"), "--all") if f["class"] == "held")
+    assert (first["ns"], first["resource"], first["via"]) == (lost, "[steal]", [])
