@@ -25,10 +25,12 @@ static void match_request(struct wf_pair *pair, const struct wf_clues *clues,
 			  request->end + offsets.high <= (int64_t)host->end;
 	struct wf_backend *backend =
 		is_covered ? wf_table_put(&pair->backends, &request->disk) : NULL;
-	struct wf_fit fit = wf_try_clue(clues, request, pair->alignment.domain, offsets);
 
 	if (!backend)
 		return;
+
+	struct wf_fit fit = wf_try_clue(clues, request, pair->alignment.domain, offsets);
+
 	backend->requests++;
 	if (fit.verdict != WF_FITS)
 		return;

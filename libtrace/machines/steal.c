@@ -120,7 +120,6 @@ static void place_reading(struct wf_steal *steal, struct wf_steal_cpu *cpu, uint
 
 		if (!silence->taken || silence->use == UNSEEN)
 			continue;
-		steal->has_estimates |= is_estimated;
 		if (!steal->thieves.divide) {
 			keep(cpu, stolen);
 			continue;

@@ -48,7 +48,6 @@ struct wf_steal {
 	uint64_t start, tick;
 	uint64_t settled; /* time before this can get no more */
 	bool has_started, has_ticks, is_target_only;
-	bool has_estimates;
 	WF_VEC(struct wf_steal_cpu) cpus;
 	WF_TABLE(struct wf_traced_row) traced; /* under --only */
 	struct wf_stolen_list parts;
