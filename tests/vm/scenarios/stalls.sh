@@ -9,8 +9,11 @@ record direct-only --only -- workload read-directly 40 direct /slow/table
 record mapped -- workload touch-mapping 40 mapped /slow/table
 record journal -- workload commit 20 committer /slow/log
 record journal-only --only -- workload commit 5 committer /slow/log
+# The reader must meet a full queue. The kernel would hold the writes back in its favour.
+echo 0 >/sys/block/nullb0/queue/wbt_lat_usec
 record writeback -- sh -c 'workload write-buffered 48 dirtier /slow/bulk; sync &
-	workload read-directly 10 direct /slow/table; wait'
+	usleep 200000; workload read-directly 20 direct /slow/table; wait'
+echo -1 >/sys/block/nullb0/queue/wbt_lat_usec
 rm /slow/bulk
 echo 4000000 >/proc/sys/vm/dirty_bytes
 record dirty -- workload write-buffered 72 dirtier /slow/bulk
