@@ -9,10 +9,18 @@ library-$(CONFIG_LIBDW) += $(addprefix libtrace/debuginfo/,dwarf.c mini_debuginf
 
 chains := $(filter-out $(library-y),$(wildcard libtrace/chains/*.c))
 sites := $(wildcard libtrace/sites/*.c)
-text-reader := $(addprefix libtrace/readers/text/,collector.c match.c perf_ids.c tracepoints.c)
-analyzer-$(CONFIG_INPUT_TRACEDAT) += $(wildcard libtrace/readers/tracedat/*.c)
-analyzer-$(CONFIG_INPUT_FTRACE) += $(text-reader) libtrace/readers/text/ftrace.c
-analyzer-$(CONFIG_INPUT_PERF) += $(text-reader) $(wildcard libtrace/readers/text/perf*.c)
+collector := libtrace/readers/collector.c libtrace/readers/sorter.c
+perf-events := $(collector) $(wildcard libtrace/readers/perf/*.c)
+text-reader := $(collector) $(addprefix libtrace/readers/text/,match.c stacks.c tracepoints.c)
+analyzer-$(CONFIG_INPUT_TRACEDAT) += libtrace/readers/formats.c $(wildcard libtrace/readers/tracedat/*.c)
+analyzer-$(CONFIG_INPUT_PERFDATA) += libtrace/readers/formats.c $(perf-events) \
+	$(wildcard libtrace/readers/perfdata/*.c)
+library-$(CONFIG_INPUT_PERFDATA) += $(wildcard libtrace/unwind/*.c)
+analyzer-$(CONFIG_INPUT_PERFETTO) += $(collector) libtrace/readers/perfetto/trace.pb-c.c \
+	$(wildcard libtrace/readers/perfetto/*.c)
+analyzer-$(CONFIG_INPUT_FTRACE) += $(text-reader) $(addprefix libtrace/readers/text/,ftrace.c \
+	ftrace_lines.c named_values.c systrace.c)
+analyzer-$(CONFIG_INPUT_PERF) += $(text-reader) $(perf-events) $(wildcard libtrace/readers/text/perf*.c)
 analyzer-$(CONFIG_VIEW_CHAIN) += libtrace/views/chain.c libtrace/views/chain_graph.c $(chains) $(sites)
 analyzer-$(CONFIG_VIEW_CRITICAL) += libtrace/views/critical.c $(chains)
 analyzer-$(CONFIG_VIEW_RUNQ) += libtrace/views/runq.c

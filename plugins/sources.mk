@@ -1,5 +1,6 @@
 analyzer-$(CONFIG_INPUT_WFT) += plugins/input/wft.c
 analyzer-$(CONFIG_INPUT_FOLDED) += plugins/input/folded.c
+analyzer-$(CONFIG_INPUT_PRINTED) += $(wildcard plugins/input/printed/*.c)
 pprof-format := plugins/input/pprof/profile.pb-c.c
 analyzer-$(CONFIG_INPUT_PPROF) += $(pprof-format) $(wildcard plugins/input/pprof/*.c)
 analyzer-$(CONFIG_VIEW_ONCPU) += plugins/view/oncpu.c

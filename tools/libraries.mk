@@ -1,6 +1,6 @@
 # The libraries that the configuration needs.
-pprof := $(CONFIG_INPUT_PPROF)$(CONFIG_OUTPUT_PPROF)
-packages-y := libtraceevent libzstd zlib libarchive json-c libutf8proc $(if $(pprof),libprotobuf-c)
+protobuf := $(CONFIG_INPUT_PPROF)$(CONFIG_OUTPUT_PPROF)$(CONFIG_INPUT_PERFETTO)
+packages-y := libtraceevent libzstd zlib libarchive json-c libutf8proc $(if $(protobuf),libprotobuf-c)
 packages-$(CONFIG_RECORD) += libtracefs
 packages-$(CONFIG_LIBELF) += libelf
 packages-$(CONFIG_LIBDW) += libdw
@@ -20,7 +20,7 @@ $(O)/obj/librecorder.a: $(patsubst %.c,$(O)/obj/%.o,$(sort $(filter-out $(analyz
 # The code for a .proto is generated beside the objects. A list of sources names it NAME.pb-c.c.
 PROTOC_C ?= protoc-c
 proto-headers := $(patsubst %.c,$(O)/obj/%.h,$(sort $(filter %.pb-c.c,$(analyzer-y))))
-plugin-sources := $(sort $(filter plugins/%,$(analyzer-y)))
+proto-users := $(sort $(filter plugins/% libtrace/readers/perfetto/%,$(analyzer-y)))
 .PRECIOUS: $(O)/obj/%.pb-c.c
 
 $(O)/obj/%.pb-c.c $(O)/obj/%.pb-c.h: %.proto
@@ -30,6 +30,6 @@ $(O)/obj/%.pb-c.c $(O)/obj/%.pb-c.h: %.proto
 $(O)/obj/%.pb-c.o: $(O)/obj/%.pb-c.c $(O)/config.h $(O)/flags
 	$(COMPILE) -c -o $@ $<
 
-$(plugin-sources:%.c=$(O)/obj/%.o) $(plugin-sources:%=tidy/%): $(proto-headers)
-$(O)/obj/plugins/%.o: private COMPILE += -isystem $(O)/obj
-tidy/plugins/%: private BASE_FLAGS += -isystem $(O)/obj
+$(proto-users:%.c=$(O)/obj/%.o) $(proto-users:%=tidy/%): $(proto-headers)
+$(proto-users:%.c=$(O)/obj/%.o): private COMPILE += -isystem $(O)/obj
+$(proto-users:%=tidy/%): private BASE_FLAGS += -isystem $(O)/obj

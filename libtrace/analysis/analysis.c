@@ -2,9 +2,11 @@
 #include <wakeflame/kernel.h>
 
 #include "analysis.h"
+#include "chosen_event.h"
 #include "host.h"
 #include "libtrace/debuginfo/debuginfo.h"
 #include "libtrace/machines/lookahead.h"
+#include "libtrace/symbols/kallsyms.h"
 #include "notes.h"
 
 #define CHECK_INTERVAL (100 * WF_MS)
@@ -62,6 +64,17 @@ static void on_span(void *context, const struct wf_span *span)
 	give_span(pass, span, false);
 }
 
+static void on_summed_wait(void *context, const struct wf_span *span)
+{
+	struct pass *pass = context;
+
+	if (pass->pools.is_wanted)
+		note_names(&pass->pools, span);
+	wf_vec_for_each(host, &pass->hosts)
+		if (wf_host_job(*host)->view->takes_summed_waits)
+			wf_host_take_span(*host, span);
+}
+
 static void on_sample(void *context, const struct wf_sample *sample)
 {
 	struct pass *pass = context;
@@ -103,7 +116,9 @@ static void on_event(void *context, const struct wf_event *event)
 /* The timeline skips the work for what no view wants. */
 static struct wf_observer observer_for(const struct wf_analysis *analysis, struct pass *pass)
 {
-	struct wf_observer observer = { .context = pass, .demangle = wf_demangle };
+	struct wf_observer observer = { .context = pass,
+					.demangle = wf_demangle,
+					.summed_wait = on_summed_wait };
 
 	for (size_t i = 0; i < analysis->job_count; i++) {
 		const struct wf_view *view = analysis->jobs[i].view;
@@ -129,8 +144,7 @@ static struct wf_error *check_kallsyms(struct pass *pass, wf_stack switch_stack)
 	    strstr(wf_trace_text(pass->trace, wf_stack_top(pass->trace, code)->key.function),
 		   "schedule"))
 		return NULL;
-	return wf_fail(WF_ERR_UNSUPPORTED,
-		       "the symbols of --kallsyms do not fit; they must be from the same boot");
+	return wf_fail(WF_ERR_UNSUPPORTED, WF_OTHER_BOOT_ERROR);
 }
 
 static struct wf_error *stop_if_enough(struct pass *pass, uint64_t time)
@@ -184,11 +198,16 @@ struct wf_error *wf_read_events(const struct wf_input *input, struct wf_source *
 			       "it is a ready profile (%s), with no events; use 'wakeflame render'",
 			       input->name);
 
-	struct wf_error *error = input->read_events(source, options, trace, sink);
+	struct wf_chosen_event chosen = { .name = options->event, .trace = trace, .sink = *sink };
+	struct wf_event_sink choosing = { wf_chosen_event_take, &chosen };
+	struct wf_error *error =
+		input->read_events(source, options, trace, chosen.name ? &choosing : sink);
 	struct wf_error *damage = wf_source_damage(source);
 
 	if (damage)
 		wf_trace_damaged(trace, damage, AFTER_DAMAGE);
+	if (!error && chosen.name)
+		return wf_chosen_event_check(&chosen);
 	if (!error || error->code != WF_ERR_ENOUGH)
 		return error;
 	wf_error_free(error);
@@ -221,14 +240,15 @@ static void use_pair(struct pass *pass)
 }
 
 static struct wf_error *read_all(struct pass *pass, const struct wf_input *input,
-				 struct wf_source *source, const struct wf_input_options *options)
+				 struct wf_source *source, struct wf_input_options options)
 {
 	struct wf_event_sink sink = { feed, pass };
 
+	options.symbolizer = pass->paths.symbolizer;
 	pass->lookahead = (struct wf_lookahead){ &pass->steal, .sink = sink };
 	if (pass->cuts_steal)
 		sink = (struct wf_event_sink){ wf_lookahead_take, &pass->lookahead };
-	WF_TRY(wf_read_events(input, source, options, pass->trace, &sink));
+	WF_TRY(wf_read_events(input, source, &options, pass->trace, &sink));
 	pass->next_check = UINT64_MAX;
 	return pass->stopped_early ? NULL : wf_lookahead_finish(&pass->lookahead);
 }
@@ -268,7 +288,7 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 
 	if (pass.pair)
 		use_pair(&pass);
-	WF_TRY(read_all(&pass, input, source, &analysis->input));
+	WF_TRY(read_all(&pass, input, source, analysis->input));
 	wf_timeline_finish(pass.timeline);
 	if (pass.pools.is_wanted)
 		wf_thread_pools_finish(&pass.pools, &analysis->filter->frames);

@@ -49,6 +49,7 @@ static void warn_of_culprits(const struct wf_trace *trace, struct wf_notes *warn
 {
 	const char *method = wf_trace_fact(trace, "user_stacks");
 	bool by_ftrace = method && strcmp(method, "ftrace") == 0;
+	bool by_perf_record = method && strcmp(method, "perf record") == 0;
 	struct group go = { 0 }, others = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
@@ -67,7 +68,9 @@ static void warn_of_culprits(const struct wf_trace *trace, struct wf_notes *warn
 			     "%.0f%% of the user stacks stop short in code without frame pointers "
 			     "(%s); build that with -fno-omit-frame-pointer, or record with %s",
 			     others.percent, others.list,
-			     by_ftrace ? "--user-stacks perf" : "a larger --stack-copy");
+			     by_ftrace	      ? "--user-stacks perf"
+			     : by_perf_record ? "'--call-graph dwarf,32768'"
+					      : "a larger --stack-copy");
 	if (go.percent >= SHORT_STACKS_PERCENT)
 		wf_notes_add(
 			warnings,

@@ -7,12 +7,24 @@
 #define LEAST_PERCENT 0.01
 #define RECORD_IT "record with 'wakeflame record', or with trace-cmd and "
 
+static struct wf_error *check_summed_waits(const struct wf_filter *filter)
+{
+	if (!filter->from.given && !filter->to.given && !filter->min_wait.given &&
+	    !filter->max_wait.given && !filter->cpus.count && !(filter->states && *filter->states))
+		return NULL;
+	return wf_fail(WF_ERR_UNSUPPORTED,
+		       "it has only the sums of 'perf record --off-cpu', so its waits cannot be "
+		       "chosen by time, length, state or CPU");
+}
+
 struct wf_error *wf_check_needs(const struct wf_scope *scope)
 {
 	const struct wf_summary *summary = scope->summary;
 	const struct wf_view *view = scope->view;
 	bool shares_time = view->unit == WF_UNIT_SAMPLES && scope->options->unit != view->unit;
 
+	if (view->takes_summed_waits && summary->has_summed_waits)
+		return check_summed_waits(scope->filter);
 	if (((view->needs & WF_NEEDS_SWITCHES) || shares_time) && !summary->has_scheduler)
 		return wf_fail(WF_ERR_NO_DATA,
 			       "it has no scheduler events, which %s needs%s; " RECORD_IT
@@ -23,7 +35,8 @@ struct wf_error *wf_check_needs(const struct wf_scope *scope)
 	    !wf_trace_fact(scope->trace, "tick"))
 		return wf_fail(WF_ERR_NO_DATA,
 			       "it has no samples, which %s needs; " RECORD_IT
-			       "'-e hrtimer_expire_entry -R stacktrace'%s",
+			       "'-e hrtimer_expire_entry -R stacktrace'. --event NAME draws the "
+			       "stacks of a tracepoint%s",
 			       view->name,
 			       summary->switches ? ". '--unit us' shows each thread's running time"
 						 : "");
@@ -47,6 +60,9 @@ void wf_describe_scope(const struct wf_scope *scope, const struct wf_job *job, b
 	wf_notes_add_filters(remarks, scope->filter);
 	if (scope->left_out_idle_waits)
 		wf_notes_add(remarks, "idle kernel threads left out (--state all shows them)");
+	if (scope->view->sample && wf_trace_fact(scope->trace, "sampled_event"))
+		wf_notes_add(remarks, "samples of %s",
+			     wf_trace_fact(scope->trace, "sampled_event"));
 	if (job->label)
 		return;
 	wf_notes_add(remarks, "%s%s%s%s", wf_duration_text(summary->end - summary->start).text,
@@ -110,7 +126,8 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 			"[steal] is an estimate, from /proc/stat and from ticks that came late%s",
 			summary->target_only ? "; without --only, a kprobe can measure it" : "");
 	if (summary->target_only && (scope->filter->all_threads || (needs & WF_NEEDS_HANDLERS)))
-		wf_notes_add(warnings, "this was recorded with --only, so it holds just the target "
+		wf_notes_add(warnings, "this was recorded with --only, or by perf for one command, "
+				       "so it holds just the target "
 				       "and the interrupts that landed on it");
 	if ((needs & WF_NEEDS_SWITCHES) && summary->switches && !summary->switch_stacks)
 		wf_notes_add(warnings, "the switches have no stacks; " RECORD_IT

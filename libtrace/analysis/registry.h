@@ -15,11 +15,14 @@ struct wf_plugins {
 const struct wf_view *wf_find_view(const struct wf_plugins *plugins, const char *name);
 const struct wf_output *wf_find_output(const struct wf_plugins *plugins, const char *name);
 const struct wf_output *wf_find_output_for(const struct wf_plugins *plugins, const char *path);
-/* Whether these are the first bytes of a kind of trace that no built-in input reads. */
-bool wf_is_unread_trace(struct wf_cursor head);
 WF_MUST_CHECK struct wf_error *wf_find_input(const struct wf_plugins *plugins,
 					     const struct wf_source *source,
 					     const struct wf_input **input);
+
+/* foreign.c: for the first bytes of a kind of file that we know, but that no built-in input reads.
+ */
+bool wf_is_unread_trace(struct wf_cursor head);
+WF_MUST_CHECK struct wf_error *wf_refuse_if_foreign(struct wf_cursor head);
 
 /*
  * Adds the plugin in the shared object at `path` to the lists, for the life of the process. On an

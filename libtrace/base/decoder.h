@@ -2,6 +2,8 @@
 #ifndef WF_BASE_DECODER_H
 #define WF_BASE_DECODER_H
 
+#include <sys/stat.h>
+
 #include <wakeflame/source.h>
 
 #define WF_BLOCK_SIZE WF_SOURCE_HEAD
@@ -35,6 +37,17 @@ WF_MUST_CHECK struct wf_error *wf_source_open_plain(const char *path, struct wf_
 WF_MUST_CHECK struct wf_error *wf_source_add_layer(struct wf_source **top, const char *name,
 						   const struct wf_decoder *decoder);
 
+/* For a seekable source that is about to be read from its start again. */
+void wf_source_restart_progress(struct wf_source *source);
+/* When its file was last written, as wf_modified_time() gives it. 0 for a pipe. */
+uint64_t wf_source_modified(const struct wf_source *source);
+
+/* In nanoseconds since 1970. */
+static inline uint64_t wf_modified_time(const struct stat *status)
+{
+	return (uint64_t)status->st_mtim.tv_sec * WF_SECOND + (uint64_t)status->st_mtim.tv_nsec;
+}
+
 /* Fills `undecoded` from `kept` on. `*size` includes the kept bytes. */
 WF_MUST_CHECK struct wf_error *wf_decoding_read(struct wf_decoding *decoding, size_t kept,
 						size_t *size);
@@ -43,7 +56,10 @@ WF_MUST_CHECK struct wf_error *wf_decoding_read(struct wf_decoding *decoding, si
 WF_MUST_CHECK struct wf_error *wf_decoding_failed(const struct wf_decoding *decoding,
 						  size_t unused_bytes);
 
+/* What atrace prints before its trace. */
+#define ATRACE_MARK "TRACE:\n"
+
 extern const struct wf_decoder wf_decoder_gzip, wf_decoder_zstd, wf_decoder_xz, wf_decoder_bzip2,
-	wf_decoder_zip, wf_decoder_utf16;
+	wf_decoder_zip, wf_decoder_utf16, wf_decoder_atrace;
 
 #endif

@@ -13,6 +13,8 @@ static const struct encoding {
 	{ "xz", "\3757zXZ", &wf_decoder_xz },
 	{ "bzip2", "BZh?1AY&SY", &wf_decoder_bzip2 },
 	{ "zip", "PK\3\4", &wf_decoder_zip },
+	{ "atrace", ATRACE_MARK "x", &wf_decoder_atrace },
+	{ "atrace", "capturing trace... done\n" ATRACE_MARK "x", &wf_decoder_atrace },
 	{ "UTF-16", "\xff\xfe", &wf_decoder_utf16 },
 	{ "UTF-16", "\xfe\xff", &wf_decoder_utf16 },
 };

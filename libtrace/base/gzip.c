@@ -10,7 +10,8 @@
 
 struct gzip {
 	z_stream stream;
-	int status; /* of the last inflate() */
+	bool is_single; /* what follows its end is not data */
+	int status;	/* of the last inflate() */
 	uint8_t decoded[WF_BLOCK_SIZE];
 };
 
@@ -19,6 +20,22 @@ static struct wf_error *open_gzip(struct wf_decoding *decoding)
 	struct gzip *gzip = decoding->state;
 
 	return inflateInit2(&gzip->stream, GZIP_WINDOW_BITS) == Z_OK ? NULL : wf_out_of_memory();
+}
+
+/* zlib's own wrapping, after a line of text. */
+static struct wf_error *open_atrace(struct wf_decoding *decoding)
+{
+	struct gzip *gzip = decoding->state;
+	size_t size;
+
+	WF_TRY(wf_decoding_read(decoding, 0, &size));
+
+	uint8_t *mark = memmem(decoding->undecoded, size, ATRACE_MARK, strlen(ATRACE_MARK));
+
+	gzip->stream.next_in = mark + strlen(ATRACE_MARK);
+	gzip->stream.avail_in = (uInt)(decoding->undecoded + size - gzip->stream.next_in);
+	gzip->is_single = true;
+	return inflateInit(&gzip->stream) == Z_OK ? NULL : wf_out_of_memory();
 }
 
 static struct wf_error *next_gzip(struct wf_decoding *decoding, struct wf_cursor *block)
@@ -40,7 +57,7 @@ static struct wf_error *next_gzip(struct wf_decoding *decoding, struct wf_cursor
 			stream->next_in = decoding->undecoded;
 			stream->avail_in = (uInt)size;
 		}
-		if (gzip->status == Z_STREAM_END && decoding->input_ended)
+		if (gzip->status == Z_STREAM_END && (decoding->input_ended || gzip->is_single))
 			break;
 		/* Several gzip files may follow each other. */
 		if (gzip->status == Z_STREAM_END)
@@ -59,3 +76,5 @@ static void close_gzip(struct wf_decoding *decoding)
 }
 
 const struct wf_decoder wf_decoder_gzip = { sizeof(struct gzip), open_gzip, next_gzip, close_gzip };
+const struct wf_decoder wf_decoder_atrace = { sizeof(struct gzip), open_atrace, next_gzip,
+					      close_gzip };

@@ -6,12 +6,13 @@
 #include <wakeflame/source.h>
 
 #include "decoder.h"
+#include "temporary.h"
 
 /* A file, or a decoder over another source. */
 struct wf_source {
 	int fd;
 	bool regular;
-	uint64_t start, size; /* of a regular file */
+	uint64_t start, size, modified; /* of a regular file */
 	uint64_t done;
 	wf_progress_fn progress;
 	void *progress_context;
@@ -131,6 +132,7 @@ struct wf_error *wf_source_open_plain(const char *path, struct wf_source **resul
 		return wf_fail(WF_ERR_OS, "cannot open it: %m");
 	if (S_ISREG(status.st_mode) && status.st_size) {
 		source->regular = true;
+		source->modified = wf_modified_time(&status);
 		source->start = lseek(source->fd, 0, SEEK_CUR);
 		source->size = status.st_size - WF_MIN(source->start, (uint64_t)status.st_size);
 	}
@@ -156,6 +158,17 @@ void wf_source_on_progress(struct wf_source *source, wf_progress_fn progress, vo
 		source->progress = progress;
 		source->progress_context = context;
 	}
+}
+
+void wf_source_restart_progress(struct wf_source *source)
+{
+	source->done = 0;
+}
+
+uint64_t wf_source_modified(const struct wf_source *source)
+{
+	return source->decoding.input ? wf_source_modified(source->decoding.input)
+				      : source->modified;
 }
 
 struct wf_cursor wf_source_head(const struct wf_source *source)
@@ -191,25 +204,16 @@ struct wf_error *wf_source_read(struct wf_source *source, void *data, size_t siz
 /* Copies the rest of a stream to a temporary file, and reads from there. */
 static struct wf_error *spool(struct wf_source *source)
 {
-	const char *directory = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
-	WF_SCOPED(wf_drop_memory) char *path = wf_format("%s/wakeflame-XXXXXX", directory);
-	WF_SCOPED(wf_drop_fd) int fd = path ? mkostemp(path, O_CLOEXEC) : -1;
+	WF_SCOPED(wf_drop_fd) int fd = -1;
 	uint8_t block[WF_BLOCK_SIZE];
 	size_t got;
 
-	if (fd < 0)
-		return wf_fail(WF_ERR_OS, "cannot make a temporary copy in %s: %m; set TMPDIR",
-			       directory);
-	unlink(path);
+	WF_TRY(wf_temporary_open(&fd));
 	/* What has been read stays a hole, so that offsets hold. */
 	lseek(fd, (off_t)source->done, SEEK_SET);
 	do {
 		WF_TRY(wf_source_read(source, block, sizeof(block), &got));
-		errno = ENOSPC;
-		if (write(fd, block, got) != (ssize_t)got)
-			return wf_fail(WF_ERR_OS,
-				       "cannot write a temporary copy in %s: %m; set TMPDIR",
-				       directory);
+		WF_TRY(wf_temporary_write(fd, block, got));
 	} while (got);
 
 	wf_drop_fd(&source->fd);

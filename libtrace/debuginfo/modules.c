@@ -1,4 +1,6 @@
 /* Asks the files of a trace's modules what lies at an address. */
+#include <fcntl.h>
+
 #include "debuginfo.h"
 
 static struct module *find_module(struct wf_symbolizer *symbolizer,
@@ -12,6 +14,18 @@ static struct module *find_module(struct wf_symbolizer *symbolizer,
 		wf_search_module(symbolizer, module, location);
 	}
 	return module;
+}
+
+int wf_symbolizer_open_program(struct wf_symbolizer *symbolizer, const char *path,
+			       const char *build_id)
+{
+	struct wf_location location = { .module = wf_trace_name(symbolizer->trace, path),
+					.build_id = wf_trace_name(symbolizer->trace, build_id),
+					.address_kind = WF_ADDRESS_OFFSET };
+	const struct module *module = find_module(symbolizer, &location);
+
+	return module && module->binary ? fcntl(wf_binary_fd(module->binary), F_DUPFD_CLOEXEC, 0)
+					: -1;
 }
 
 static wf_name function_at(struct wf_trace *trace, const struct module *module, uint64_t address)

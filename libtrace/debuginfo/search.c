@@ -102,6 +102,17 @@ static void consider_by_id(const struct search *search, const char *root, const 
 			 wf_format("%s%s/.build-id/%.2s/%s.debug", root, folder, id, id + 2), true);
 }
 
+/* perf keeps a folder for each build id. Its older versions keep the program there instead. */
+static void search_perf_cache(const struct search *search, const char *cache)
+{
+	static const char *const files[] = { "", "/elf", "/vdso", "/debug" };
+	const char *id = search->build_id;
+
+	for (size_t i = 0; cache && is_gnu_id(id) && i < WF_COUNT(files); i++)
+		consider(search, wf_format("%s/.build-id/%.2s/%s%s", cache, id, id + 2, files[i]),
+			 false);
+}
+
 static void search_folders(const struct search *search)
 {
 	const struct wf_symbol_options *options = &search->symbolizer->options;
@@ -110,6 +121,7 @@ static void search_folders(const struct search *search)
 		const char *folder = options->folders[i], *name = basename(search->path);
 
 		consider_by_id(search, folder, "");
+		search_perf_cache(search, folder);
 		consider(search, wf_format("%s/%s", folder, name), true);
 		consider(search, wf_format("%s/%s.debug", folder, name), true);
 	}
@@ -122,6 +134,7 @@ static void search_paths(const struct search *search)
 	const char *sysroot = search->symbolizer->options.sysroot;
 
 	search_folders(search);
+	search_perf_cache(search, search->symbolizer->options.own.perf_cache);
 	if (*search->path == '/') {
 		consider(search, wf_format("%s%s", root_of(search), search->path), sysroot);
 		consider(search, wf_format("%s%s.debug", root_of(search), search->path), sysroot);

@@ -40,6 +40,11 @@ void wf_symbolizer_free(struct wf_symbolizer *symbolizer)
 	free(symbolizer);
 }
 
+const struct wf_symbol_options *wf_symbolizer_options(const struct wf_symbolizer *symbolizer)
+{
+	return &symbolizer->options;
+}
+
 /* A tracepoint is inlined into the code that it traces. */
 static size_t tracing_frames(const struct wf_trace *trace, const struct wf_source_frame *frames,
 			     size_t count)

@@ -6,11 +6,18 @@
 
 #define WF_MAX_SYMBOL_FOLDERS 32
 
+/* Where this machine keeps what a perf.data file refers to. Any may be NULL. */
+struct wf_own_machine {
+	const char *perf_cache, *perf_maps; /* folders */
+	const char *kallsyms, *kernel_notes;
+};
+
 /* All zeros uses this machine's binaries and debug files, where their build ids match. */
 struct wf_symbol_options {
 	const char *sysroot, *vmlinux;
 	const char *folders[WF_MAX_SYMBOL_FOLDERS];
 	size_t folder_count;
+	struct wf_own_machine own;
 	bool lines; /* a frame's name ends with its file and line */
 	bool no_inlines;
 	bool debuginfod; /* asks the servers in $DEBUGINFOD_URLS for what is not here */
@@ -39,6 +46,10 @@ struct wf_symbolizer;
 struct wf_symbolizer *wf_symbolizer_new(struct wf_trace *trace,
 					const struct wf_symbol_options *options);
 void wf_symbolizer_free(struct wf_symbolizer *symbolizer);
+const struct wf_symbol_options *wf_symbolizer_options(const struct wf_symbolizer *symbolizer);
+/* modules.c: a descriptor of the program or library with this build id, or -1. */
+int wf_symbolizer_open_program(struct wf_symbolizer *symbolizer, const char *path,
+			       const char *build_id);
 /* What the innermost location of `stack` stands for. */
 struct wf_source_frames wf_symbolize(struct wf_symbolizer *symbolizer, wf_stack stack,
 				     enum wf_frame_side side);

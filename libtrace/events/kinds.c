@@ -78,4 +78,5 @@ const struct wf_event_kind wf_event_kinds[UINT8_MAX + 1] = {
 	[WF_EVENT_MEMORY_HIGH] = { "memory_high", .other_name = "cgroup", "within" },
 	[WF_EVENT_DOMAIN] = { "domain", .other = "id", "domain_name" },
 	[WF_EVENT_TSC] = { "tsc", .value = "cycles", { "at" } },
+	[WF_EVENT_SUMMED_WAIT] = { "summed_wait", .value = "ns" },
 };

@@ -28,9 +28,26 @@ static inline const struct wf_event_kind *wf_event_kind(uint8_t type)
 	return &wf_event_kinds[type];
 }
 
+/* On a record, while an input is read: --event names its tracepoint. No kind has this bit. */
+#define WF_FLAG_CHOSEN (1 << 6)
+
 static inline bool wf_event_has_stack(const struct wf_event *event)
 {
-	return wf_event_kind(event->type)->traits & WF_KIND_HAS_STACK;
+	return (wf_event_kind(event->type)->traits & WF_KIND_HAS_STACK) ||
+	       ((event->flags & WF_FLAG_CHOSEN) && wf_event_is_record(event));
+}
+
+/* A sample of the code that made this record. */
+static inline struct wf_event wf_sample_of(const struct wf_event *record)
+{
+	return (struct wf_event){ .type = WF_EVENT_SAMPLE,
+				  .time = record->time,
+				  .cpu = record->cpu,
+				  .tid = record->tid,
+				  .name = wf_event_kind(record->type)->own_name ? 0 : record->name,
+				  .stack = record->stack,
+				  .user_stack = record->user_stack,
+				  .context = record->context };
 }
 
 /* Whether ftrace leaves its `value` free. Only perf gives a switch one. */

@@ -24,7 +24,7 @@ struct wf_merge {
 	size_t count; /* of the events that have not been released */
 };
 
-/* A whole text may wait here, so an event keeps its `more` only if its kind has any. */
+/* Millions may wait here, so an event keeps its `more` only if its kind has any. */
 static inline size_t wf_merge_size(const struct wf_event *event)
 {
 	return wf_event_kind(event->type)->more[0] ? sizeof(*event)

@@ -53,6 +53,7 @@ struct record_format {
 	const struct wf_decoder *decoder;
 	struct field fields[WF_MAX_FIELDS];
 	uint32_t least_size;
+	bool is_chosen;
 	char *title;
 	wf_name title_name; /* interned on first use */
 };
@@ -99,6 +100,7 @@ struct wf_ftrace {
 	uint32_t long_size, data_offset, page_size;
 	WF_VEC(struct record_format) formats; /* by event id */
 	struct wf_task_states states;
+	const char *chosen; /* or NULL */
 
 	enum wf_tick_source tick_source;
 	uint64_t tick_function, tick_period;

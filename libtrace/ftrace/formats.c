@@ -62,6 +62,16 @@ size_t wf_ftrace_memory(const struct wf_ftrace *ftrace)
 	       ftrace->stacks.capacity * sizeof(*ftrace->stacks.items);
 }
 
+void wf_ftrace_choose(struct wf_ftrace *ftrace, const char *tracepoint)
+{
+	ftrace->chosen = tracepoint;
+}
+
+const char *wf_ftrace_title(const struct wf_ftrace *ftrace, uint64_t id)
+{
+	return id < ftrace->formats.count ? ftrace->formats.items[id].title : NULL;
+}
+
 size_t wf_ftrace_page_size(const struct wf_ftrace *ftrace)
 {
 	return ftrace->page_size;
@@ -266,6 +276,11 @@ struct wf_error *wf_ftrace_add_format(struct wf_ftrace *ftrace, const char *syst
 	*format = (struct record_format){ .least_size = COMMON_FIELDS_SIZE,
 					  .title = wf_strdup(name) };
 	identify(format, system, name);
+	if (ftrace->chosen) {
+		WF_SCOPED(wf_drop_memory) char *whole = wf_format("%s:%s", system, name);
+
+		format->is_chosen = whole && wf_is_same_tracepoint(whole, ftrace->chosen);
+	}
 	if (!format->title || (format->decoder && !locate_fields(ftrace, format, copy))) {
 		format->kind = RECORD_OTHER;
 		WF_TRY(wf_memory_check());

@@ -20,6 +20,9 @@ struct wf_ftrace *wf_ftrace_new(struct wf_trace *trace, const struct wf_kallsyms
 				bool big_endian);
 void wf_ftrace_free(struct wf_ftrace *ftrace);
 
+/* Records of this tracepoint get WF_FLAG_CHOSEN. Call it before the formats are added. */
+void wf_ftrace_choose(struct wf_ftrace *ftrace, const char *tracepoint);
+
 /* The texts of events/header_page and of an event's format file. */
 WF_MUST_CHECK struct wf_error *wf_ftrace_set_header(struct wf_ftrace *ftrace, const char *text,
 						    size_t size);
@@ -35,6 +38,12 @@ void wf_ftrace_set_tick(struct wf_ftrace *ftrace, enum wf_tick_source source, ui
 /* The type, tid and `other` of the event that a record would give. False if it would give none. */
 bool wf_ftrace_identify(struct wf_ftrace *ftrace, const void *record, size_t size,
 			struct wf_event *event);
+
+/* Decodes a record that has no stack after it, as perf gives them. False if it has no format. */
+bool wf_ftrace_decode_alone(struct wf_ftrace *ftrace, struct wf_cursor record,
+			    struct wf_event *event);
+/* The name of the tracepoint with this id, without its system; or NULL. */
+const char *wf_ftrace_title(const struct wf_ftrace *ftrace, uint64_t id);
 
 /* Call this when the trace's tables have been replaced. */
 void wf_ftrace_forget_ids(struct wf_ftrace *ftrace);

@@ -9,10 +9,6 @@
 #define PID_OFFSET 4
 #define COMMON_SIZE 8
 
-#define FLAG_HARDIRQ 0x08
-#define FLAG_SOFTIRQ 0x10
-#define FLAG_NMI 0x40
-
 #define TRAMPOLINE_MARK 0x7fffffff
 
 struct reading {
@@ -20,15 +16,6 @@ struct reading {
 	struct record_format *format;
 	const struct record *record;
 };
-
-static uint8_t context_of(uint8_t flags)
-{
-	if (flags & FLAG_NMI)
-		return WF_CONTEXT_NMI;
-	if (flags & FLAG_HARDIRQ)
-		return WF_CONTEXT_HARDIRQ;
-	return flags & FLAG_SOFTIRQ ? WF_CONTEXT_SOFTIRQ : WF_CONTEXT_TASK;
-}
 
 static inline uint64_t number(const struct reading *reading, int index)
 {
@@ -148,19 +135,26 @@ static void mark_if_tick(struct wf_ftrace_stream *stream, struct wf_event *entry
 	entry->flags |= WF_FLAG_TICK;
 }
 
+/* NULL if there is none, or if the record is too short for it. */
+static struct record_format *format_of(const struct wf_ftrace *ftrace, const struct record *record)
+{
+	size_t id = record->size < COMMON_SIZE ? SIZE_MAX
+					       : wf_load(record->data + TYPE_OFFSET,
+							 sizeof(uint16_t), ftrace->big_endian);
+
+	return id < ftrace->formats.count && record->size >= ftrace->formats.items[id].least_size
+		       ? &ftrace->formats.items[id]
+		       : NULL;
+}
+
 bool wf_ftrace_identify(struct wf_ftrace *ftrace, const void *data, size_t size,
 			struct wf_event *event)
 {
 	struct record record = { 0, data, size };
-	size_t id = size < COMMON_SIZE ? SIZE_MAX
-				       : wf_load(record.data + TYPE_OFFSET, sizeof(uint16_t),
-						 ftrace->big_endian);
+	struct reading reading = { ftrace, format_of(ftrace, &record), &record };
 
-	if (id >= ftrace->formats.count || size < ftrace->formats.items[id].least_size)
+	if (!reading.format)
 		return false;
-
-	struct reading reading = { ftrace, &ftrace->formats.items[id], &record };
-
 	event->type = reading.format->kind == RECORD_DECODED ? reading.format->decoder->type
 							     : WF_EVENT_OTHER;
 	event->tid =
@@ -229,7 +223,7 @@ static inline void read_header(const struct reading *reading, struct wf_event *e
 
 	event->tid =
 		(int32_t)wf_load(data + PID_OFFSET, sizeof(int32_t), reading->ftrace->big_endian);
-	event->context = context_of(data[FLAGS_OFFSET]);
+	event->context = wf_context_of_flags(data[FLAGS_OFFSET]);
 }
 
 /* Lets the page walk pass on the same event with the same stack without decoding either. */
@@ -279,6 +273,7 @@ static __attribute__((noinline)) void decode_event(struct wf_ftrace *ftrace,
 		event.other_name = title(&reading);
 	else
 		read_fields(&reading, &event);
+	event.flags |= format->is_chosen ? WF_FLAG_CHOSEN : 0;
 	/* What was decoded before the kernel's encoding of states showed itself may be wrong. */
 	if (encoding != ftrace->states.encoding)
 		memset(ftrace->recent, 0, sizeof(ftrace->recent));
@@ -292,6 +287,30 @@ static __attribute__((noinline)) void decode_event(struct wf_ftrace *ftrace,
 	slot->repeatable_size =
 		slot->size && wf_event_is_scheduling(&event) ? slot->size + WORD : 0;
 	memcpy(slot->bytes, record->data, slot->size);
+}
+
+static inline const struct wf_event *recall_or_decode(struct wf_ftrace *ftrace,
+						      struct record_format *format,
+						      const struct record *record)
+{
+	struct recent_record *slot = ftrace->last_record =
+		wf_recent_slot(ftrace, record->data, record->size);
+
+	if (slot->size != record->size || memcmp(slot->bytes, record->data, record->size) != 0)
+		decode_event(ftrace, format, record, slot);
+	return &slot->event;
+}
+
+bool wf_ftrace_decode_alone(struct wf_ftrace *ftrace, struct wf_cursor bytes,
+			    struct wf_event *event)
+{
+	struct record record = { 0, bytes.at, wf_cursor_left(&bytes) };
+	struct record_format *format = format_of(ftrace, &record);
+
+	if (!format || (format->kind != RECORD_DECODED && format->kind != RECORD_OTHER))
+		return false;
+	*event = *recall_or_decode(ftrace, format, &record);
+	return true;
 }
 
 struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
@@ -311,14 +330,9 @@ struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
 		return wf_fail(WF_ERR_DAMAGED, "a %s record is too short", format->title);
 	if (format->kind == RECORD_KERNEL_STACK || format->kind == RECORD_USER_STACK)
 		return decode_stack(stream, format, record);
-
-	struct recent_record *slot = ftrace->last_record =
-		wf_recent_slot(ftrace, record->data, record->size);
-
-	if (slot->size != record->size || memcmp(slot->bytes, record->data, record->size) != 0)
-		decode_event(ftrace, format, record, slot);
 	stream->unknown_records += format->kind == RECORD_UNKNOWN;
-	struct wf_event event = slot->event;
+
+	struct wf_event event = *recall_or_decode(ftrace, format, record);
 
 	event.time = record->time;
 	event.cpu = stream->cpu;

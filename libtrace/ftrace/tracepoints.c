@@ -187,6 +187,15 @@ const struct wf_decoder *wf_decoder_of(const char *system, const char *name)
 	return NULL;
 }
 
+bool wf_is_same_tracepoint(const char *one, const char *other)
+{
+	const char *colon = strchr(one, ':'), *others_colon = strchr(other, ':');
+
+	if (colon && others_colon)
+		return strcmp(one, other) == 0;
+	return strcmp(colon ? colon + 1 : one, others_colon ? others_colon + 1 : other) == 0;
+}
+
 void wf_decode(const struct wf_decoder *decoder, const struct wf_fields *fields,
 	       struct wf_event *event)
 {

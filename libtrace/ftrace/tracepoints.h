@@ -37,8 +37,22 @@ struct wf_decoder {
 	const char *printed;
 };
 
+/* From a record's common_flags. */
+static inline uint8_t wf_context_of_flags(uint8_t flags)
+{
+	const uint8_t hardirq = 0x08, softirq = 0x10, nmi = 0x40;
+
+	if (flags & nmi)
+		return WF_CONTEXT_NMI;
+	if (flags & hardirq)
+		return WF_CONTEXT_HARDIRQ;
+	return flags & softirq ? WF_CONTEXT_SOFTIRQ : WF_CONTEXT_TASK;
+}
+
 /* NULL for a tracepoint that means nothing to us. Text does not give the `system`; pass NULL. */
 const struct wf_decoder *wf_decoder_of(const char *system, const char *name);
+/* Either name may lack its "SYSTEM:". */
+bool wf_is_same_tracepoint(const char *one, const char *other);
 void wf_decode(const struct wf_decoder *decoder, const struct wf_fields *fields,
 	       struct wf_event *event);
 

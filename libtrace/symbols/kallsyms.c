@@ -242,7 +242,7 @@ static void read_base(struct wf_kallsyms *kallsyms, const char *line, struct mod
 		moves[module].earlier_base = base;
 }
 
-void wf_kallsyms_rebase(struct wf_kallsyms *kallsyms, const char *bases)
+void wf_kallsyms_rebase(struct wf_kallsyms *kallsyms, const char *anchor, const char *bases)
 {
 	size_t count = kallsyms->modules.blobs.count + 1, kept = 0;
 	WF_SCOPED(wf_drop_memory) struct module_move *moves = wf_alloc(count, sizeof(*moves));
@@ -254,7 +254,7 @@ void wf_kallsyms_rebase(struct wf_kallsyms *kallsyms, const char *bases)
 		if (symbol->module && !moves[symbol->module].present_base)
 			moves[symbol->module].present_base =
 				symbol->address / SMALLEST_PAGE * SMALLEST_PAGE;
-	moves->present_base = wf_kallsyms_find(kallsyms, "_text");
+	moves->present_base = wf_kallsyms_find(kallsyms, anchor);
 	for (const char *line = bases; *line; line += strspn(line, "\n")) {
 		read_base(kallsyms, line, moves, count);
 		line += strcspn(line, "\n");

@@ -10,6 +10,8 @@
 	"what they interrupted; record as root after 'sysctl kernel.kptr_restrict=1', or give "   \
 	"--kallsyms a copy of /proc/kallsyms from the same boot"
 
+#define WF_OTHER_BOOT_ERROR "the symbols of --kallsyms do not fit; they must be from the same boot"
+
 struct wf_symbol {
 	uint64_t address;
 	uint32_t name;	 /* offset into `text`; 0 for what only ends the function before it */
@@ -36,9 +38,10 @@ const char *wf_kallsyms_function(const struct wf_kallsyms *kallsyms, uint64_t ad
 				 const char **module);
 /*
  * Moves the symbols to where an earlier boot had them. `bases` is the text of tracefs's
- * last_boot_info. Symbols whose place it does not give are dropped.
+ * last_boot_info, whose address for the kernel is that of `anchor`. Symbols whose place it does not
+ * give are dropped.
  */
-void wf_kallsyms_rebase(struct wf_kallsyms *kallsyms, const char *bases);
+void wf_kallsyms_rebase(struct wf_kallsyms *kallsyms, const char *anchor, const char *bases);
 /* The address of a function, or 0. */
 uint64_t wf_kallsyms_find(const struct wf_kallsyms *kallsyms, const char *function);
 /* The same, but only if no other function of that module has the name. The kernel's is "". */

@@ -2,8 +2,6 @@
 #include "libtrace/resources/cgroup_path.h"
 #include "state.h"
 
-#define KTHREADD_TID 2
-
 struct thread *wf_thread_on_cpu(struct wf_timeline *timeline, struct cpu *cpu,
 				const struct wf_event *event)
 {
@@ -82,7 +80,7 @@ void wf_thread_fork(struct wf_timeline *timeline, struct thread *parent,
 	if (!child->public.cgroup && !(event->flags & WF_FLAG_OWN_CGROUP))
 		child->public.cgroup = parent->public.cgroup;
 	child->public.target |= parent->public.target;
-	child->public.kernel = parent->public.tid == KTHREADD_TID && parent->public.kernel;
+	child->public.kernel = parent->public.tid == WF_KTHREADD_TID && parent->public.kernel;
 	child->names_only_itself = !parent->public.kernel;
 	if (child->phase != PHASE_UNSEEN)
 		return;

@@ -302,7 +302,7 @@ void wf_spans_switch(struct wf_timeline *timeline, struct cpu *cpu, struct threa
 	} else {
 		if (previous->phase == PHASE_DEAD)
 			previous = wf_thread_get_alive(timeline, cpu, event->tid);
-		if (!previous->public.idle)
+		if (!previous->public.idle && event->name)
 			previous->public.name = event->name;
 		switch_out(timeline, previous, event);
 	}
@@ -312,7 +312,7 @@ void wf_spans_switch(struct wf_timeline *timeline, struct cpu *cpu, struct threa
 
 	struct thread *next = wf_thread_get_alive(timeline, cpu, event->other);
 
-	if (!next->public.idle)
+	if (!next->public.idle && event->other_name)
 		next->public.name = event->other_name;
 	if (has_quotas(timeline))
 		note_dispatch(timeline, cpu, next, idle_since);

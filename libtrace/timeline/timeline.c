@@ -208,6 +208,35 @@ static void handle_record(struct wf_timeline *timeline, struct cpu *cpu,
 	}
 }
 
+static void pass_on_summed_wait(struct wf_timeline *timeline, const struct wf_event *event)
+{
+	if (!timeline->observer.summed_wait || !event->tid)
+		return;
+
+	struct thread *thread = wf_thread_get(timeline, NULL, event->tid);
+	uint64_t start = timeline->summary.start;
+	uint64_t end = start + WF_MIN(event->value, UINT64_MAX - start);
+	struct wf_wait wait = { .start = start,
+				.woken = end,
+				.end = end,
+				.name = event->name ?: wf_thread_name(timeline, thread),
+				.stack = stack_parts(timeline, event->stack).code,
+				.user_stack = event->user_stack,
+				.state = 'S',
+				.complete = true };
+
+	timeline->summary.has_summed_waits = true;
+	timeline->observer.summed_wait(timeline->observer.context,
+				       &(struct wf_span){ .kind = WF_BLOCKED,
+							  .thread = &thread->public,
+							  .name = wait.name,
+							  .cpu = WF_NO_CPU,
+							  .start = start,
+							  .end = end,
+							  .wait = &wait,
+							  .target = thread->public.target });
+}
+
 static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
 			      const struct wf_event *event)
 {
@@ -250,6 +279,9 @@ static void handle_annotation(struct wf_timeline *timeline, struct cpu *cpu,
 		break;
 	case WF_EVENT_CGROUP:
 		wf_thread_move(timeline, event->tid, event->other_name);
+		break;
+	case WF_EVENT_SUMMED_WAIT:
+		pass_on_summed_wait(timeline, event);
 		break;
 	case WF_EVENT_STEAL:
 		summary->steal_ns += event->value;

@@ -6,7 +6,7 @@
 #define LAYERS_SEARCHED 4
 #define TIME_TO_COPY (20 * WF_MS)
 
-static bool is_shared_memory(const char *path)
+bool wf_path_is_shared_memory(const char *path)
 {
 	return wf_starts_with(path, "/memfd:") || wf_starts_with(path, "/dev/shm/") ||
 	       wf_starts_with(path, "/SYSV");
@@ -18,7 +18,7 @@ static bool holds_jit_code(struct wf_spaces *spaces, const struct wf_space *spac
 {
 	struct wf_mapped_file *file = mapping->file;
 
-	if (file->is_jit_memory || !is_shared_memory(file->path))
+	if (file->is_jit_memory || !wf_path_is_shared_memory(file->path))
 		return file->is_jit_memory;
 	wf_spaces_open(spaces, space, mapping);
 	/* It may be mapped thousands of times, so it is not looked for again. */

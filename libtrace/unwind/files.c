@@ -28,7 +28,8 @@ struct wf_mapped_file *wf_files_get(struct wf_mapped_files *files,
 				    const struct wf_file_identity *identity)
 {
 	WF_SCOPED(wf_drop_memory)
-	char *key = wf_format("%" PRIx64 " %" PRIx64 " %s", identity->device, identity->inode,
+	char *key = wf_format("%" PRIx64 " %" PRIx64 " %" PRIx64 " %s %s", identity->device,
+			      identity->inode, identity->generation, identity->build_id ?: "",
 			      identity->path);
 	struct wf_mapped_file **slot = key ? slot_for(files, key) : NULL;
 

@@ -9,6 +9,8 @@
 struct wf_file_identity {
 	const char *path;
 	uint64_t device, inode;
+	uint64_t generation;  /* of the inode; or 0 */
+	const char *build_id; /* or NULL; it must outlive the files */
 };
 
 struct wf_mapped_file {

@@ -38,7 +38,7 @@ static void describe_file_frame(const struct view *view, struct wf_mapping *mapp
 	struct wf_location location = {
 		.address = frame->key.offset & ~WALK_INTERRUPTED,
 		.module = wf_trace_name(trace, file->path),
-		.build_id = file->binary ? wf_trace_name(trace, wf_binary_id(file->binary)) : 0,
+		.build_id = wf_trace_name(trace, file->binary ? wf_binary_id(file->binary) : file->identity.build_id ?: ""),
 		.address_kind = WF_ADDRESS_OFFSET,
 	};
 

@@ -107,6 +107,7 @@ uint32_t wf_space_view(const struct wf_space *space, uint64_t time);
 struct wf_mapping *wf_space_mapping(const struct wf_space *space, uint32_t view, uint64_t address);
 
 /* disguises.c */
+bool wf_path_is_shared_memory(const char *path);
 /* Makes a new mapping anonymous if its file holds JIT code, or a file's if it is a copy of that. */
 void wf_mapping_unmask(struct wf_spaces *spaces, struct wf_space *space,
 		       struct wf_mapping *mapping);

@@ -18,5 +18,6 @@ const struct wf_view wf_view_offcpu = {
 	.activity = WF_ACTIVITY_BLOCKED,
 	.needs = WF_NEEDS_SWITCHES,
 	.reach = WF_REACH_WINDOW,
+	.takes_summed_waits = true,
 	.span = offcpu_span,
 };

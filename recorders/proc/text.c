@@ -1,7 +1,8 @@
 /* Parses what /proc says of a thread. */
+#include <wakeflame/kernel.h>
+
 #include "procfs.h"
 
-#define KTHREADD_PID 2
 #define PF_EXITING 0x4
 #define MAX_PROC_STACK 64
 
@@ -76,7 +77,7 @@ bool wf_parse_thread(const char *text, struct wf_proc_thread *thread)
 	thread->switches = strtoull(after(text, "\nvoluntary_ctxt_switches:\t"), NULL, 10) +
 			   strtoull(after(text, "\nnonvoluntary_ctxt_switches:\t"), NULL, 10);
 	/* kthreadd also starts the kernel's helper programs, which have memory of their own. */
-	thread->kernel = (!thread->parent || thread->parent == KTHREADD_PID) &&
+	thread->kernel = (!thread->parent || thread->parent == WF_KTHREADD_TID) &&
 			 thread->state != 'Z' && !strstr(text, "\nVmSize:");
 
 	/* To match events' names: at most 15 bytes, and without a kworker's current work. */

@@ -5,7 +5,7 @@ import re
 
 from support import ROOT, structure
 
-LIBRARY = """include base elf symbols events wft ftrace unwind perf readers debuginfo resources
+LIBRARY = """include base elf symbols events wft ftrace unwind perf debuginfo readers resources
     timeline profile paths chains machines sites analysis diagnosis views""".split()
 RECORDER = """proc tracefs common sources pipeline user perf arguments resources flight budget
     capture""".split()

@@ -107,13 +107,14 @@ bool output_is_seen_with_messages(const char *path);
 
 /* For a struct reading_settings, a struct wf_view_options and a struct wf_filter. */
 extern const struct cli_option input_options[], kallsyms_options[], symbol_options[];
-extern const struct cli_option argument_options[], no_options[];
+extern const struct cli_option frame_options[], argument_options[], no_options[];
 extern const struct cli_option filter_options[], frame_filter_options[];
 
 /* The groups of options that every command takes if it analyses events. */
 /* clang-format off */
 #define NAME_AND_FILTER_GROUPS(input, view, filter) \
 	{ "Names", symbol_options, input },         \
+	{ NULL, frame_options, input },             \
 	{ NULL, kallsyms_options, input },          \
 	{ NULL, argument_options, view },           \
 	{ "Filters", filter_options, filter },      \

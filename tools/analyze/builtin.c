@@ -1,8 +1,9 @@
 /* The plugins that the configuration selects. */
 #include "analyzer.h"
 
-extern const struct wf_input wf_input_wft, wf_input_tracedat, wf_input_pprof, wf_input_ftrace,
-	wf_input_perf, wf_input_folded;
+extern const struct wf_input wf_input_wft, wf_input_tracedat, wf_input_perfdata, wf_input_perfetto,
+	wf_input_pprof, wf_input_systrace, wf_input_ftrace, wf_input_perf, wf_input_bpftrace,
+	wf_input_go, wf_input_perfreport, wf_input_bcc, wf_input_folded;
 extern const struct wf_view wf_view_oncpu, wf_view_offcpu, wf_view_offwake, wf_view_chain,
 	wf_view_irq, wf_view_xen, wf_view_critical, wf_view_wakeup, wf_view_runq, wf_view_wall,
 	wf_view_why, wf_view_threads, wf_view_resources;
@@ -17,11 +18,24 @@ static const struct wf_input *const inputs[] = {
 #ifdef CONFIG_INPUT_TRACEDAT
 	&wf_input_tracedat,
 #endif
+#ifdef CONFIG_INPUT_PERFDATA
+	&wf_input_perfdata,
+#endif
+#ifdef CONFIG_INPUT_PERFETTO
+	&wf_input_perfetto,
+#endif
 #ifdef CONFIG_INPUT_PPROF
 	&wf_input_pprof,
 #endif
 #ifdef CONFIG_INPUT_FTRACE
+	&wf_input_systrace,
 	&wf_input_ftrace,
+#endif
+#ifdef CONFIG_INPUT_PRINTED
+	&wf_input_bpftrace,
+	&wf_input_go,
+	&wf_input_perfreport,
+	&wf_input_bcc,
 #endif
 #ifdef CONFIG_INPUT_PERF
 	&wf_input_perf,

@@ -89,6 +89,7 @@ int run_convert(int argc, char **argv)
 	struct reading_settings input = { 0 };
 	const struct cli_group groups[] = { { "Options", options, &output },
 					    { NULL, input_options, &input },
+					    { "Names", symbol_options, &input },
 					    { NULL, kallsyms_options, &input },
 					    { 0 } };
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
@@ -100,5 +101,6 @@ int run_convert(int argc, char **argv)
 		cli_usage_error(&command, "standard output is a terminal; redirect it");
 	refuse_to_overwrite_input(&command, output, files.items[0]);
 	refuse_to_overwrite_input(&command, output, input.kallsyms);
+	refuse_to_overwrite_input(&command, output, input.symbols.vmlinux);
 	return cli_finish(convert(files.items[0], output, &input));
 }

@@ -63,7 +63,8 @@ int run_render(int argc, char **argv)
 {
 	static const struct cli_command command = {
 		"wakeflame render", "FILE...",
-		"Draws ready profiles: folded stacks or pprof. Several are summed.",
+		"Draws ready profiles: folded stacks, pprof, or the stacks that bcc, bpftrace,\nGo "
+		"or perf report print. Several are summed.",
 		"out.folded -o graph.svg", false
 	};
 	static const struct cli_option options[] = {

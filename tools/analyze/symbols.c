@@ -61,6 +61,10 @@ const struct cli_option symbol_options[] = {
 	{ "vmlinux", 0, "FILE", "the kernel with its debug data", set_file, AT(symbols.vmlinux) },
 	{ "debuginfod", 0, NULL, "fetch missing debug files from $DEBUGINFOD_URLS", use_debuginfod,
 	  AT(symbols.debuginfod) },
+	{ 0 },
+};
+
+const struct cli_option frame_options[] = {
 	{ "lines", 0, NULL, "add file and line to each frame", cli_set_true, AT(symbols.lines) },
 	{ "no-inlines", 0, NULL, "leave inlined functions out", cli_set_true,
 	  AT(symbols.no_inlines) },

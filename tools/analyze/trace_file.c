@@ -3,8 +3,8 @@
 #include "analyzer.h"
 
 const struct cli_option input_options[] = {
-	{ "event", 0, "NAME", "which samples of perf's, or values of pprof's, to use", cli_set_text,
-	  offsetof(struct reading_settings, input.event) },
+	{ "event", 0, "NAME", "the event or tracepoint to use as samples, or a profile's values",
+	  cli_set_text, offsetof(struct reading_settings, input.event) },
 	{ 0 },
 };
 
@@ -75,9 +75,15 @@ struct wf_error *trace_file_open(struct trace_file *file, const char *path,
 struct wf_error *trace_file_run(struct trace_file *file, const struct wf_analysis *wanted)
 {
 	struct wf_analysis analysis = *wanted;
+	const char *home = getenv("HOME");
+	WF_SCOPED(wf_drop_memory) char *perf_cache = home ? wf_format("%s/.debug", home) : NULL;
 
 	analysis.input = file->settings.input;
 	analysis.symbols = file->settings.symbols;
+	analysis.symbols.own = (struct wf_own_machine){ .perf_cache = perf_cache,
+							.perf_maps = "/tmp",
+							.kallsyms = "/proc/kallsyms",
+							.kernel_notes = "/sys/kernel/notes" };
 	analysis.pair = file->host ? &file->host->pair : NULL;
 	analysis.progress.report = show_work;
 

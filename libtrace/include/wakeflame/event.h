@@ -81,6 +81,7 @@ enum wf_event_type {
 	WF_EVENT_LATE_PACKET = 81,
 	WF_EVENT_DOMAIN = 82,
 	WF_EVENT_TSC = 83,
+	WF_EVENT_SUMMED_WAIT = 84,
 };
 
 /* Which end of a connection a thread is at. */

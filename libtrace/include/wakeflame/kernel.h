@@ -4,6 +4,9 @@
 
 #include <wakeflame/trace.h>
 
+/* The parent of all kernel threads. */
+#define WF_KTHREADD_TID 2
+
 enum wf_role {
 	WF_ROLE_TRACING = 1 << 0, /* takes a stack or stores an event */
 	WF_ROLE_PROBE = 1 << 1,	  /* called by a tracepoint, so all that it calls is tracing */

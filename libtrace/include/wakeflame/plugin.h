@@ -7,6 +7,7 @@
 
 struct wf_input_options {
 	const char *event; /* which kind of sample or value, where there are several; or NULL */
+	struct wf_symbolizer *symbolizer; /* for the built-in inputs */
 };
 
 /* It reads either events or a ready profile, and the other function is NULL. */
@@ -51,9 +52,10 @@ struct wf_view {
 	enum wf_view_reach reach;
 	bool thread_last; /* the thread's name ends a line instead of starting it */
 	bool has_json;
-	bool has_own_groups;   /* --by can choose only between names and pools */
-	bool shows_idle_waits; /* kernel threads that sleep for want of work are not left out */
-	bool shows_steal;      /* its spans are cut where the hypervisor took the CPU */
+	bool has_own_groups;	 /* --by can choose only between names and pools */
+	bool shows_idle_waits;	 /* kernel threads that sleep for want of work are not left out */
+	bool takes_summed_waits; /* as blocked spans, from a trace that has no switches */
+	bool shows_steal;	 /* its spans are cut where the hypervisor took the CPU */
 
 	/* The host gives each call this much state, zeroed at first. Any call may be NULL. */
 	size_t state_size;

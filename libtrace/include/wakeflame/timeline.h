@@ -160,6 +160,8 @@ struct wf_observer {
 	void (*service)(void *context, const struct wf_service *service);
 	/* Gives a variable's name as its source has it. */
 	wf_name (*demangle)(struct wf_trace *trace, wf_name symbol);
+	/* Many waits of one thread at one stack. Only the span's length means anything. */
+	void (*summed_wait)(void *context, const struct wf_span *span);
 };
 
 struct wf_summary {
@@ -179,6 +181,7 @@ struct wf_summary {
 	bool has_scheduler;		/* switches were recorded, if there were any */
 	bool wakers_unsure; /* a waking had neither flags nor a stack to show an interrupt by */
 	bool started;
+	bool has_summed_waits;
 	bool has_cgroups; /* some thread's is known */
 };
 

@@ -146,13 +146,3 @@ bool word_as_id(const char *word, size_t length, int32_t *id)
 	*id = (int32_t)value;
 	return value <= INT32_MAX;
 }
-
-size_t without_offset(const char *symbol, size_t length)
-{
-	const char *plus = memrchr(symbol, '+', length);
-
-	return plus && plus > symbol && symbol + length - plus > 3 && plus[1] == '0' &&
-			       plus[2] == 'x'
-		       ? (size_t)(plus - symbol)
-		       : length;
-}

@@ -1,23 +1,35 @@
 /* The text of perf script. */
 #include <wakeflame/kernel.h>
 
+#include "libtrace/readers/perf/events.h"
 #include "perf_lines.h"
 
 /* Above the kernel's limit for thread ids. */
 #define FIRST_MADE_UP_TID (1 << 23)
+#define NAMELESS_EVENT "samples"
 
 struct parser {
-	struct collector collector;
+	struct perf_events events;
+	struct wf_trace *trace;
+	struct wf_bad_lines bad_lines;
+
 	struct wf_event event;
-	bool in_record, wanted;
+	enum {
+		NO_RECORD,
+		IGNORED,
+		SAMPLE,
+		TRACEPOINT,
+	} reading;
+	unsigned int uses;
+	uint64_t period;
+	int32_t pid;
+	uint64_t bare_line; /* the number of a header that is one only if frames follow; or 0 */
+
 	struct frames frames;
 	size_t kernel_frames, leading_inlined;
 	struct frame own_frame; /* from the header; the stack if no call chain follows */
 	struct wf_pool frame_lines;
 	WF_VEC(struct frame) known_frames; /* by id in `frame_lines` */
-	uint64_t latest;
-	char sampled[128]; /* the one kind of sample that counts */
-	uint64_t first_period;
 };
 
 static void add_frame(struct parser *parser, struct frame frame)
@@ -36,7 +48,7 @@ static bool take_frame(struct parser *parser, const char *text, size_t length)
 					  wf_pool_intern(&parser->frame_lines, text, length));
 
 	if (frame && !frame->location)
-		*frame = perf_parse_frame(parser->collector.trace, text);
+		*frame = perf_parse_frame(parser->trace, text);
 	if (frame && frame->location)
 		add_frame(parser, *frame);
 	return frame && frame->location;
@@ -45,7 +57,7 @@ static bool take_frame(struct parser *parser, const char *text, size_t length)
 /* With debug information, perf shows what was inlined into the tracepoint's own call. */
 static size_t inlined_tracing(const struct parser *parser)
 {
-	const struct wf_location_row *locations = parser->collector.trace->locations.items;
+	const struct wf_location_row *locations = parser->trace->locations.items;
 	size_t count = parser->event.type == WF_EVENT_SAMPLE
 			       ? 0
 			       : WF_MIN(parser->leading_inlined, parser->kernel_frames);
@@ -57,24 +69,32 @@ static size_t inlined_tracing(const struct parser *parser)
 
 static struct wf_error *end_record(struct parser *parser)
 {
-	bool keep = parser->in_record && parser->wanted;
+	struct wf_event *event = &parser->event;
+	bool is_sample = parser->reading == SAMPLE, is_tracepoint = parser->reading == TRACEPOINT;
 
-	parser->in_record = false;
-	if (!keep)
+	parser->reading = NO_RECORD;
+	if (!is_sample && !is_tracepoint)
 		return NULL;
-	if (!parser->frames.count && parser->own_frame.location &&
-	    parser->event.type == WF_EVENT_SAMPLE)
-		add_frame(parser, parser->own_frame);
-	if (parser->frames.count) {
-		size_t first = inlined_tracing(parser), user = parser->kernel_frames;
-
-		parser->event.stack = frames_to_stack(&parser->collector,
-						      parser->frames.items + first, user - first);
-		parser->event.user_stack =
-			frames_to_stack(&parser->collector, parser->frames.items + user,
-					parser->frames.count - user);
+	if (parser->bare_line && !parser->frames.count) {
+		note_stray_line(&parser->bad_lines, &parser->events.collector,
+				&(struct wf_line){ .text = "", .number = parser->bare_line });
+		return NULL;
 	}
-	return collector_event(&parser->collector, &parser->event);
+	if (parser->bare_line) {
+		parser->uses = perf_use_of_counter(&parser->events, NAMELESS_EVENT);
+		collector_describe(&parser->events.collector, event->tid, "", 0, parser->pid);
+	}
+	if (!parser->frames.count && parser->own_frame.location && is_sample)
+		add_frame(parser, parser->own_frame);
+
+	size_t first = inlined_tracing(parser), user = parser->kernel_frames;
+
+	event->stack = frames_to_stack(&parser->frames, parser->trace, first, user - first);
+	event->user_stack =
+		frames_to_stack(&parser->frames, parser->trace, user, parser->frames.count - user);
+	return is_sample
+		       ? perf_add_sample(&parser->events, event, parser->period, parser->uses)
+		       : perf_add_tracepoint(&parser->events, event, parser->period, parser->uses);
 }
 
 /* Without a call chain, the line ends in "ADDRESS FUNCTION (MODULE)". Cuts that off. */
@@ -92,7 +112,7 @@ static void cut_own_frame(struct parser *parser, char *fields, bool is_sample)
 		if (length < 8 || strspn(start, "0123456789abcdef") != length)
 			return;
 	}
-	parser->own_frame = perf_parse_frame(parser->collector.trace, start);
+	parser->own_frame = perf_parse_frame(parser->trace, start);
 	while (start > fields && start[-1] == ' ')
 		start--;
 	*start = '\0';
@@ -110,92 +130,73 @@ static const char *tracepoint_name(const char *event)
 	return colon + 1;
 }
 
-/* A CPU with two kinds of core has a counter for each: "cpu_core/cycles/", "cpu_atom/cycles/". */
-static const char *without_counter(const char *event)
+/* What 'perf script --show-switch-events' and the like add. */
+static struct wf_error *take_notice(struct parser *parser, const char *text)
 {
-	const char *slash = strchr(event, '/');
+	struct wf_event *event = &parser->event;
+	struct match match;
 
-	return slash && slash[1 + strcspn(slash + 1, "=,/:")] == '/' && slash[1] != '/' &&
-			       (wf_starts_with(event, "cpu_") || wf_starts_with(event, "cpu/") ||
-				wf_starts_with(event, "armv") || wf_starts_with(event, "apple_"))
-		       ? slash + 1
-		       : event;
-}
-
-static bool is_named(const char *event, const char *name)
-{
-	return wf_starts_with(event, name) && strchr(":/", event[strlen(name)]);
-}
-
-static bool is_chosen_sample(struct parser *parser, const char *event)
-{
-	/* The samples of 'perf record --off-cpu' are of waiting, so they are never the default. */
-	bool is_waiting = is_named(event, "offcpu-time");
-
-	if (!*parser->sampled && !is_waiting)
-		snprintf(parser->sampled, sizeof(parser->sampled), "%s", without_counter(event));
-	if (is_named(event, parser->sampled) || is_named(without_counter(event), parser->sampled))
-		return true;
-	if (is_waiting)
-		wf_notes_add(&parser->collector.trace->warnings,
-			     "its samples of 'offcpu-time' are left out; --event chooses them");
-	else
-		wf_notes_add(
-			&parser->collector.trace->warnings,
-			"it also has samples of '%s', which are left out; only '%s' is shown, and "
-			"--event chooses",
-			event, parser->sampled);
-	return false;
-}
-
-static bool parse_event(struct parser *parser, struct header *header)
-{
-	char *event = header->rest, *fields = event + strcspn(event, " \t");
-	struct match lost;
-
-	if (wf_starts_with(event, "PERF_RECORD_")) {
-		if (wf_starts_with(event, "PERF_RECORD_LOST"))
-			collector_gap(&parser->collector, header->event.cpu,
-				      match_first(event, "lost %d", &lost) ? lost.numbers[0] : 0);
-		return true;
+	if (wf_starts_with(text, "PERF_RECORD_LOST"))
+		collector_gap(&parser->events.collector, event->cpu,
+			      match_first(text, "lost %d", &match) ? match.numbers[0] : 0);
+	if (wf_starts_with(text, "PERF_RECORD_EXIT")) {
+		event->type = WF_EVENT_EXIT;
+		return perf_add_side_band(&parser->events, event);
 	}
-	if (fields > event && fields[-1] == ':') {
+	if (!wf_starts_with(text, "PERF_RECORD_SWITCH"))
+		return NULL;
+
+	const char *other = strstr(text, " pid/tid:");
+
+	event->detail = !strstr(text, " OUT")	   ? PERF_SWITCHED_IN
+			: strstr(text, " preempt") ? PERF_PREEMPTED
+						   : PERF_SWITCHED_OUT;
+	event->other = other && match_last(other, "/%d", &match)
+			       ? (int32_t)WF_MAX(match.numbers[0], 0)
+			       : PERF_NO_OTHER;
+	return perf_add_side_band(&parser->events, event);
+}
+
+/* The others name their own thread in their fields. */
+static bool has_tid_from_header(const struct wf_event *event)
+{
+	if (event->type == WF_EVENT_FORK)
+		return !event->name;
+	return event->type != WF_EVENT_SWITCH && event->type != WF_EVENT_EXEC &&
+	       event->type != WF_EVENT_EXIT;
+}
+
+/* False if the fields are malformed. */
+static bool parse_event(struct parser *parser, char *name, wf_name thread_name)
+{
+	struct wf_event *event = &parser->event;
+	char *fields = name + strcspn(name, " \t");
+
+	if (fields > name && fields[-1] == ':') {
 		fields[-1] = '\0';
 	} else {
-		fields = event;
-		event = "samples";
+		fields = name;
+		name = NAMELESS_EVENT;
 	}
 	fields = perf_skip_blanks(fields);
 
-	const char *tracepoint = tracepoint_name(event);
+	const char *tracepoint = tracepoint_name(name);
 
 	cut_own_frame(parser, fields, !tracepoint);
-	if (!tracepoint)
-		parser->event.type = WF_EVENT_SAMPLE;
-	else if (!parse_tracepoint(parser->collector.trace, tracepoint, fields, &parser->event))
+	if (!tracepoint) {
+		event->type = WF_EVENT_SAMPLE;
+		parser->uses = parser->bare_line ? 0 : perf_use_of_counter(&parser->events, name);
+	} else if (parse_tracepoint(parser->trace, tracepoint, fields, event)) {
+		parser->uses = perf_use_of_tracepoint(&parser->events, name,
+						      event->type == WF_EVENT_SAMPLE);
+	} else {
 		return false;
-	parser->wanted = parser->event.type != WF_EVENT_SAMPLE || is_chosen_sample(parser, event);
+	}
+	parser->reading = tracepoint ? TRACEPOINT : SAMPLE;
+	event->flags |= has_tid_from_header(event) ? PERF_OWN_TID : 0;
+	if (event->type == WF_EVENT_SAMPLE || (event->type == WF_EVENT_OTHER && parser->uses))
+		event->name = thread_name;
 	return true;
-}
-
-static void note_period(struct parser *parser, uint64_t period)
-{
-	parser->event.value = period;
-	if (!parser->first_period)
-		parser->first_period = period;
-	parser->collector.has_periods |= period && period != parser->first_period;
-}
-
-static void name_sample_unit(struct parser *parser)
-{
-	char *event = parser->sampled + (without_counter(parser->sampled) - parser->sampled);
-
-	event[strcspn(event, ":/")] = '\0';
-	if (parser->collector.has_periods)
-		wf_trace_set_fact(parser->collector.trace, "sample_unit",
-				  wf_ends_with(event, "-clock") || wf_ends_with(event, "-time")
-					  ? "ns"
-					  : event);
 }
 
 /* Without ids, all that can be said is that threads of different names differ. */
@@ -220,31 +221,32 @@ static struct wf_error *begin_record(struct parser *parser, struct header *heade
 	if (header->event.cpu >= WF_MAX_CPUS)
 		return wf_too_many_cpus();
 	if (!header->has_tid)
-		header->event.tid = made_up_tid(parser->collector.trace, header);
+		header->event.tid = made_up_tid(parser->trace, header);
 	parser->event = header->event;
-	parser->in_record = true;
-	parser->wanted = false;
+	parser->event.cpu = header->has_cpu ? header->event.cpu : WF_NO_CPU;
+	parser->reading = IGNORED;
+	parser->period = header->period;
+	parser->pid = header->pid;
+	parser->bare_line = header->is_bare ? line->number : 0;
 	parser->frames.count = parser->kernel_frames = parser->leading_inlined = 0;
 	parser->own_frame.location = 0;
-	if (!parse_event(parser, header))
-		wf_bad_line(&parser->collector.bad_lines, line);
-	if (!parser->wanted)
-		return NULL;
-	if (parser->event.type == WF_EVENT_SWITCH && !header->has_cpu)
+
+	wf_name name = wf_trace_name_bytes(parser->trace, header->name, name_length);
+
+	if (!header->is_bare)
+		collector_describe(&parser->events.collector, header->event.tid, header->name,
+				   name_length, header->pid);
+	if (wf_starts_with(header->rest, "PERF_RECORD_")) {
+		parser->event.name = name;
+		return take_notice(parser, header->rest);
+	}
+	if (!parse_event(parser, header->rest, name))
+		wf_bad_line(&parser->bad_lines, line);
+	else if (parser->event.type == WF_EVENT_SWITCH && !header->has_cpu)
 		return wf_fail(WF_ERR_NO_DATA,
 			       "its switches do not say on which CPU; run 'perf script -F +cpu'");
-	if (parser->event.type == WF_EVENT_SWITCH)
-		perf_ids_learn(&parser->collector.ids, header->event.tid, parser->event.tid);
-	if (parser->event.type == WF_EVENT_SAMPLE) {
-		parser->event.name =
-			wf_trace_name_bytes(parser->collector.trace, header->name, name_length);
-		note_period(parser, header->period);
-	}
-	/* Samples of all CPUs in one lane may well be out of order, which is no fault. */
-	if (!header->has_cpu)
-		parser->event.time = parser->latest = WF_MAX(parser->latest, parser->event.time);
-	header->event.time = parser->event.time;
-	collector_hint(&parser->collector, &header->event, header->name, name_length, header->pid);
+	else if (parser->event.type == WF_EVENT_SWITCH)
+		perf_ids_learn(&parser->events.ids, header->event.tid, parser->event.tid);
 	return NULL;
 }
 
@@ -266,30 +268,36 @@ static struct wf_error *take_line(void *context, struct wf_line *line)
 
 	if (!*text || (*line->text == '#' && (!line->text[1] || line->text[1] == ' ')))
 		return NULL;
-	if (*line->text == '\t' && parser->in_record) {
+
+	bool in_record = parser->reading != NO_RECORD;
+
+	if (*line->text == '\t' && in_record) {
 		if (!take_frame(parser, text, length))
-			wf_bad_line(&parser->collector.bad_lines, line);
+			wf_bad_line(&parser->bad_lines, line);
 		return check_depth(parser->frames.count);
 	}
-	if (perf_parse_header(line->text, &header)) {
-		WF_TRY(end_record(parser));
-		return begin_record(parser, &header, line);
+	if (!perf_parse_header(line->text, &header)) {
+		if (text > line->text && in_record && perf_is_source_line(text))
+			return NULL;
+		/* An editor or a terminal may have turned the tab into spaces, or dropped it. */
+		if (in_record && (text > line->text || starts_with_address(text)) &&
+		    take_frame(parser, text, length))
+			return check_depth(parser->frames.count);
+		if (wf_line_is_chatter(line->text) ||
+		    !perf_parse_bare_header(line->text, &header)) {
+			WF_TRY(end_record(parser));
+			note_stray_line(&parser->bad_lines, &parser->events.collector, line);
+			return NULL;
+		}
 	}
-	if (text > line->text && parser->in_record && perf_is_source_line(text))
-		return NULL;
-	/* An editor or a terminal may have turned the tab into spaces, or dropped it. */
-	if (parser->in_record && (text > line->text || starts_with_address(text)) &&
-	    take_frame(parser, text, length))
-		return check_depth(parser->frames.count);
 	WF_TRY(end_record(parser));
-	collector_bad_line(&parser->collector, line);
-	return NULL;
+	return begin_record(parser, &header, line);
 }
 
 static void free_parser(struct parser *parser)
 {
-	collector_free(&parser->collector);
-	wf_vec_free(&parser->frames);
+	perf_events_free(&parser->events);
+	frames_free(&parser->frames);
 	wf_vec_free(&parser->known_frames);
 	wf_pool_free(&parser->frame_lines);
 }
@@ -298,14 +306,13 @@ static struct wf_error *read_events(struct wf_source *source,
 				    const struct wf_input_options *options, struct wf_trace *trace,
 				    const struct wf_event_sink *sink)
 {
-	WF_SCOPED(free_parser) struct parser parser = { .collector.trace = trace };
+	WF_SCOPED(free_parser) struct parser parser = { .trace = trace };
 
-	if (options->event)
-		snprintf(parser.sampled, sizeof(parser.sampled), "%s", options->event);
+	perf_events_start(&parser.events, trace, options->event);
 	WF_TRY(wf_lines_read_trace(source, take_line, &parser, &trace->warnings));
 	WF_TRY(end_record(&parser));
-	name_sample_unit(&parser);
-	return collector_send(&parser.collector, sink);
+	wf_bad_lines_report(&parser.bad_lines, &trace->warnings);
+	return perf_events_send(&parser.events, sink);
 }
 
 static bool is_perf_line(char *text)
@@ -317,9 +324,21 @@ static bool is_perf_line(char *text)
 	       (header.has_time || (!wf_line_is_chatter(text) && !strchr(header.rest, ' ')));
 }
 
+static bool is_bare_header(char *text)
+{
+	return !wf_line_is_chatter(text) && perf_parse_bare_header(text, &(struct header){ 0 });
+}
+
+static bool is_frame_line(char *text)
+{
+	return (*text == '\t' || *text == ' ') && starts_with_address(perf_skip_blanks(text)) &&
+	       perf_module_bracket(text, text + strlen(text));
+}
+
 static bool recognises(struct wf_cursor head)
 {
-	return wf_lines_any(head, is_perf_line);
+	return wf_lines_any(head, is_perf_line) ||
+	       (wf_lines_any(head, is_frame_line) && wf_lines_any(head, is_bare_header));
 }
 
 const struct wf_input wf_input_perf = {

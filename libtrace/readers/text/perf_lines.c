@@ -94,13 +94,9 @@ static bool parse_timed_header(char *line, char *time, struct header *header)
 }
 
 /* Without a time between them, a period differs from a tid only in the width of its column. */
-static bool parse_untimed_header(char *line, char *event, struct header *header)
+static bool parse_before_event(char *line, char *event, struct header *header)
 {
 	size_t length, before_length;
-
-	if (!is_event_name(event))
-		return false;
-
 	char *number = word_before(line, event, &length);
 	char *before = word_before(line, number, &before_length);
 	bool is_period = before_length && consists_of(number, length, DIGITS) &&
@@ -111,6 +107,11 @@ static bool parse_untimed_header(char *line, char *event, struct header *header)
 	header->rest = event;
 	parse_thread(line, is_period ? number : event, header);
 	return header->has_tid || is_period;
+}
+
+static bool parse_untimed_header(char *line, char *event, struct header *header)
+{
+	return is_event_name(event) && parse_before_event(line, event, header);
 }
 
 bool perf_parse_header(char *line, struct header *header)
@@ -127,6 +128,12 @@ bool perf_parse_header(char *line, struct header *header)
 		}
 	}
 	return false;
+}
+
+bool perf_parse_bare_header(char *line, struct header *header)
+{
+	*header = (struct header){ .event.context = WF_CONTEXT_UNKNOWN, .is_bare = true };
+	return parse_before_event(line, line + strlen(line), header) && header->name_length;
 }
 
 /* "FILE:LINE" or "MODULE[ADDRESS]", perhaps with " (inlined)". */

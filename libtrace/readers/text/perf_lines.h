@@ -11,7 +11,7 @@ struct header {
 	size_t name_length;
 	int32_t pid;
 	struct wf_event event;
-	bool has_tid, has_cpu, has_time;
+	bool has_tid, has_cpu, has_time, is_bare;
 	uint64_t period; /* or 0 */
 	char *rest;	 /* from the event's name on */
 };
@@ -29,6 +29,8 @@ struct frame {
 
 char *perf_skip_blanks(char *text);
 bool perf_parse_header(char *line, struct header *header);
+/* One with neither a time nor an event. Much other text looks the same. */
+bool perf_parse_bare_header(char *line, struct header *header);
 /* Whether it is what 'perf script -F +srcline' prints under a frame. */
 bool perf_is_source_line(const char *text);
 /* The opening bracket that the text's last character closes, or NULL. */

@@ -289,6 +289,7 @@ struct wf_error *dat_read_layout(struct dat_file *file)
 		file->big_endian);
 	if (!file->ftrace)
 		return wf_out_of_memory();
+	wf_ftrace_choose(file->ftrace, file->chosen);
 	if (strcmp(version, "6") == 0)
 		return read_v6(file, head.at - first);
 	if (strcmp(version, "7") == 0)

@@ -24,50 +24,19 @@ static char *copy_text(struct wf_cursor text)
 
 struct wf_error *dat_parse_headers(struct dat_file *file, struct wf_cursor *in)
 {
-	wf_cursor_string(in);
-
-	struct wf_cursor page = sized(in, sizeof(uint64_t));
-
-	wf_cursor_string(in);
-	sized(in, sizeof(uint64_t));
-	if (!file || in->overrun)
-		return NULL;
-	return wf_ftrace_set_header(file->ftrace, (const char *)page.at, wf_cursor_left(&page));
-}
-
-static struct wf_error *parse_formats(struct dat_file *file, struct wf_cursor *in,
-				      const char *system)
-{
-	for (uint64_t count = wf_cursor_uint(in, sizeof(uint32_t)); count && !in->overrun;
-	     count--) {
-		struct wf_cursor text = sized(in, sizeof(uint64_t));
-
-		if (!file || in->overrun)
-			continue;
-
-		struct wf_error *error = wf_ftrace_add_format(
-			file->ftrace, system, (const char *)text.at, wf_cursor_left(&text));
-
-		if (error && error->code != WF_ERR_DAMAGED)
-			return error;
-		if (error)
-			wf_notes_add(&file->trace->warnings, "%s, so such events are not used",
-				     error->message);
-		wf_error_free(error);
-	}
-	return NULL;
+	return read_page_formats(file ? file->ftrace : NULL, in);
 }
 
 struct wf_error *dat_parse_ftrace_formats(struct dat_file *file, struct wf_cursor *in)
 {
-	return parse_formats(file, in, "ftrace");
+	return file ? read_system_formats(file->ftrace, &file->trace->warnings, in, "ftrace")
+		    : read_system_formats(NULL, NULL, in, "");
 }
 
 struct wf_error *dat_parse_event_formats(struct dat_file *file, struct wf_cursor *in)
 {
-	for (uint64_t count = wf_cursor_uint(in, sizeof(uint32_t)); count && !in->overrun; count--)
-		WF_TRY(parse_formats(file, in, wf_cursor_string(in)));
-	return NULL;
+	return file ? read_all_formats(file->ftrace, &file->trace->warnings, in)
+		    : read_all_formats(NULL, NULL, in);
 }
 
 struct wf_error *dat_parse_kallsyms(struct dat_file *file, struct wf_cursor *in)

@@ -2,7 +2,7 @@
 
 static bool recognises(struct wf_cursor head)
 {
-	return wf_cursor_starts_with(head, DAT_MAGIC);
+	return wf_cursor_starts_with(head, TRACING_MAGIC);
 }
 
 static void free_file(struct dat_file *file)
@@ -51,15 +51,18 @@ static void go_back_to_last_boot(struct dat_file *file)
 	file->extents.count = kept;
 	free(file->thread_names);
 	file->thread_names = NULL;
-	wf_kallsyms_rebase(&file->kallsyms, strchr(file->last_boot, ':') + 1);
+	wf_kallsyms_rebase(&file->kallsyms, "_text", strchr(file->last_boot, ':') + 1);
 }
 
 static struct wf_error *read_events(struct wf_source *source,
 				    const struct wf_input_options *options, struct wf_trace *trace,
 				    const struct wf_event_sink *sink)
 {
-	WF_SCOPED(free_file) struct dat_file file = { .source = source, .trace = trace };
+	WF_SCOPED(free_file)
+	struct dat_file file = { .source = source, .trace = trace, .chosen = options->event };
 
+	if (file.chosen)
+		wf_trace_set_fact(trace, "sampled_event", file.chosen);
 	WF_TRY(wf_source_seekable(source, &file.size));
 	WF_TRY(dat_read_layout(&file));
 	if (!wf_ftrace_page_size(file.ftrace))

@@ -4,10 +4,9 @@
 
 #include <zstd.h>
 
-#include "libtrace/ftrace/ftrace.h"
+#include "libtrace/readers/formats.h"
 #include <wakeflame/plugin.h>
 
-#define DAT_MAGIC "\x17\x08\x44tracing"
 #define DAT_MAGIC_SIZE 10
 #define DAT_MAX_SECTION (256U << 20)
 #define DAT_NAME_SIZE 64
@@ -70,6 +69,7 @@ struct dat_clock {
 struct dat_file {
 	struct wf_source *source;
 	struct wf_trace *trace;
+	const char *chosen; /* the tracepoint that --event names, or NULL */
 	uint64_t size;
 	bool big_endian;
 	uint32_t page_size;

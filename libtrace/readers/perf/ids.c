@@ -1,4 +1,4 @@
-#include "text.h"
+#include "events.h"
 
 void perf_ids_learn(struct perf_ids *ids, int32_t in_header, int32_t in_fields)
 {
@@ -15,15 +15,6 @@ void perf_ids_learn(struct perf_ids *ids, int32_t in_header, int32_t in_fields)
 	}
 }
 
-static bool has_tid_from_header(const struct wf_event *event)
-{
-	if (event->type == WF_EVENT_FORK)
-		return !event->name;
-	return event->type == WF_EVENT_THREAD ||
-	       (wf_event_is_record(event) && event->type != WF_EVENT_SWITCH &&
-		event->type != WF_EVENT_EXEC && event->type != WF_EVENT_EXIT);
-}
-
 static int32_t host_id(const struct perf_ids *ids, int32_t own)
 {
 	const struct id_pair *pair = wf_table_get(&ids->host_of_own, &own);
@@ -31,20 +22,28 @@ static int32_t host_id(const struct perf_ids *ids, int32_t own)
 	return pair ? pair->other : 0;
 }
 
-void perf_ids_translate(const struct perf_ids *ids, struct wf_event *event, int32_t running)
+bool perf_ids_translate(const struct perf_ids *ids, struct wf_event *event, int32_t running)
 {
-	if (!ids->host_of_own.count || !has_tid_from_header(event))
-		return;
+	bool describes = event->type == WF_EVENT_THREAD || event->type == WF_EVENT_TARGET;
+
+	if (!ids->host_of_own.count || !(describes || (event->flags & PERF_OWN_TID)))
+		return true;
 
 	int32_t tid = host_id(ids, event->tid);
 
-	if (event->type == WF_EVENT_THREAD) {
-		event->other = host_id(ids, event->other);
-	} else if (!tid && !wf_table_get(&ids->own_of_host, &running)) {
+	if (describes || (event->flags & PERF_SIDE_BAND)) {
+		bool is_known = tid || !event->tid;
+
+		event->other = event->other > 0 ? host_id(ids, event->other) : event->other;
+		event->tid = tid;
+		return is_known;
+	}
+	if (!tid && !wf_table_get(&ids->own_of_host, &running)) {
 		tid = running;
 		event->name = 0;
 	}
 	event->tid = tid;
+	return true;
 }
 
 void perf_ids_free(struct perf_ids *ids)
