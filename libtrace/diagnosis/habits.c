@@ -151,17 +151,21 @@ static bool is_unemployed(const struct wf_habits *habits, uint32_t thread, uint6
 		wf_end_of(sites_of(habits), thread, span.value) != WF_END_ASKS);
 }
 
-/* Without user stacks, all reads of pipes are at one spot, so then the groups must agree too. */
+/*
+ * Whether the waker waits at the same spot. One of another group must do so as a habit. Without
+ * user stacks even that proves nothing, since all reads of pipes are then at one spot.
+ */
 static bool are_equals(const struct wf_habits *habits, const struct wf_usage *usage,
 		       const struct wf_hop *hop)
 {
 	const struct wf_thread *thread = wf_traced_thread(habits->evidence, usage->key.thread);
+	const struct wf_usage *theirs =
+		wf_table_get(&sites_of(habits)->usages,
+			     (&(struct wf_usage_key){ hop->key.thread, usage->key.spot }));
 
-	return wf_table_get(&sites_of(habits)->usages,
-			    (&(struct wf_usage_key){ hop->key.thread, usage->key.spot })) &&
-	       (site_of(habits, usage)->program ||
-		wf_group_of(habits->evidence, thread, thread->name) ==
-			wf_group_of(habits->evidence, hop->thread, hop->thread->name));
+	return theirs && ((site_of(habits, usage)->program && goes_with(theirs->waits, usage)) ||
+			  wf_group_of(habits->evidence, thread, thread->name) ==
+				  wf_group_of(habits->evidence, hop->thread, hop->thread->name));
 }
 
 /* The first waker that was not itself waiting at that spot. */

@@ -226,6 +226,16 @@ def test_a_pipeline_is_told_from_the_stage_that_waits_for_the_disk():
     assert [f["group"] for f in held(scene.end(1000)) if f["share"] > 0.1] == ["store"]
 
 
+@pytest.mark.parametrize("starts_empty", [False, True])
+def test_a_stage_that_once_waited_in_the_same_function_is_still_a_producer(starts_empty):
+    scene, (source, slow, sink) = Scene(), [("source", 200), ("slow", 300), ("sink", 400)]
+    if starts_empty:
+        scene.wait(slow, 0, 1, "main;stage;read;pipe", source)
+    for at in range(0, 1000, 100):
+        scene.wait(sink, at + 2, at + 99, "main;stage;read;pipe", slow)
+    assert [f["group"] for f in held(scene.end(1000)) if f["share"] > 0.1] == []
+
+
 def test_threads_of_one_name_have_roles_by_their_outermost_functions():
     scene = Scene()
     scene.wait(("db", 200), 0, 90, "main;helper_main;checkpoints;usleep;nap")

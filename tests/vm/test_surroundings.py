@@ -104,8 +104,10 @@ def test_without_high_resolution_timers_the_vector_is_sampled(low_resolution):
 def test_a_cpu_with_neither_a_tick_nor_timers_is_named(low_resolution):
     step = low_resolution.step("timers/tickless")
     assert "CPUs 1 stop their tick and have no high-resolution timers" in step.err
-    running = folded("oncpu", step.trace)
-    assert running.of("splitter").total() > running.total() / 2
+    # Its few samples may all be from before it took its name.
+    running = folded("oncpu", step.trace).total()
+    assert running == pytest.approx(step.measured("major_ns") + step.measured("minor_ns"), rel=0.5)
+    assert running == folded("wall", step.trace).under("[running]").total()
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,12 @@
 copy_kallsyms
 ip link set lo up
 step doctor "$TOOL" doctor
-record all -- workload objects 20
-record only --only -- workload objects 8
+# Enough waits that the one which a long drain hides is well under a twentieth.
+record all -- workload objects 44
+record only --only -- workload objects 44
 record late -- sh -c "sleep 1.5; workload objects 12 unix"
-record budget --budget 5000 -- workload objects 8 flock,global,tcp,unix
-step no-perf workload without-perf sh -c "$RECORD -o no-perf.wft --user-stacks none -- workload objects 20 flock,futex,tcp,unix"
+record budget --budget 5000 -- workload objects 44 flock,global,tcp,unix
+step no-perf workload without-perf sh -c "$RECORD -o no-perf.wft --user-stacks none -- workload objects 66 flock,futex,tcp,unix"
 record flight --last 400ms -- workload objects 100 accepted
 record without --without descriptors,tcp,block,work,stalls,cgroups -- workload objects 2 flock,global,tcp
 

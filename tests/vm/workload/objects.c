@@ -422,13 +422,25 @@ void churn(long rounds)
 	wait_for_children();
 }
 
+static bool is_main_thread_asleep(void)
+{
+	char text[256] = "";
+	int fd = open("/proc/self/stat", O_RDONLY);
+
+	check(fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 && close(fd) == 0, "stat");
+	return strstr(text, ") S ");
+}
+
 static void *replace_under_reader(void *argument)
 {
 	struct session *session = argument;
 
 	for (long round = 0; round < session->rounds; round++) {
 		receive_from(session->held);
-		usleep(300);
+		/* A reader that came late would get the wrong socket, and wait for ever. */
+		do
+			usleep(300);
+		while (!is_main_thread_asleep());
 		/* Every other read is left alone, and should get its label. */
 		if (round % 2)
 			dup2(pairs[(round + 1) % CHURNED].waiter, 9);
