@@ -6,7 +6,7 @@ GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
 FUZZ_TARGETS ?= $(shell sed -n 's/^TARGETS +\?= "\(.*\)".*/\1/p' tests/support/fuzzing.py)
 FUZZ_SECONDS ?= 300
-BENCHES ?= analysis chain_scaling contention joining report recording resources load
+BENCHES ?= analysis chain_scaling contention joining inputs report recording resources load
 ARCHES ?= armhf s390x
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 RESOURCE_KERNELS ?= 6.1,6.12

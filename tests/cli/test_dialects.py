@@ -52,6 +52,13 @@ def test_perfs_samples_without_ids(header):
     assert samples(save(perf_samples(header))) == {"app;main;outer;inner": 3, "app;main": 1}
 
 
+@pytest.mark.parametrize("header", ["app  4100 ", "app  4100/4101 [001] ", "app  4100    1000000 "])
+def test_perfs_samples_with_neither_a_time_nor_an_event(header):
+    text = save(perf_samples(header) + "the end of 12\n")
+    assert samples(text) == {"app;main;outer;inner": 3, "app;main": 1}
+    assert info(text)["warnings"] == ["1 line was not understood and is left out: line 19"]
+
+
 @pytest.mark.parametrize(
     "frame",
     [

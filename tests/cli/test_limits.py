@@ -7,11 +7,12 @@ import pathlib
 import resource
 import struct
 import zipfile
+import zlib
 
 import pytest
 import zstandard
 
-from support import pprof, run, wft
+from support import perfdata, perfetto, pprof, run, wft
 from support.tracedat import IDLE, Trace
 
 MEMORY, CPU_SECONDS = 256 << 20, 20
@@ -50,6 +51,21 @@ def tracedat_with_cpus(cpus):
     return pathlib.Path(trace.save()).read_bytes()
 
 
+def perf_data_with_events(count):
+    file = perfdata.Recording()
+    for _ in range(count):
+        file.event("cycles")
+    file.sample(100, 1, 11)
+    return file.as_pipe()[:16] + b"".join(
+        [file.framed(64, 0, file.attributes(file.events[0]) + file.words([100]))] * count
+        + file.records
+    )
+
+
+def perfetto_with_cpus(cpus):
+    return perfetto.packets(perfetto.whole(cpus - 1, *perfetto.EVENTS))
+
+
 @pytest.mark.parametrize(
     "command, limit, build, message",
     [
@@ -66,6 +82,9 @@ def tracedat_with_cpus(cpus):
         ("info", 8192, lambda n: FTRACE.format(cpu=n - 1), "more than 8192 CPUs"),
         ("info", 8192, lambda n: PERF.format(cpu=n - 1), "more than 8192 CPUs"),
         ("info", 8192, tracedat_with_cpus, "more than 8192 CPUs"),
+        ("info", 8192, perfetto_with_cpus, "more than 8192 CPUs"),
+        ("info", 16384, perf_data_with_events, "more than 16384 kinds of event"),
+        ("render", 65536, lambda n: "@[\n" + "  f\n" * n + "]: 1\n", "more than 65536 frames"),
         ("render", 4 << 20, lambda n: "a 1\n" + "f" * (n - 3) + " 1\n", "longer than 4 MiB"),
     ],
 )
@@ -108,3 +127,38 @@ def test_a_chunk_that_claims_gigabytes_is_not_allocated():
     stored = wft.HEADER + struct.pack("<II", 3 << 30, (3 << 30) ^ 0xFFFFFFFF) + bytes(64)
     for data in stored, wft_with_chunks(65 << 20, 1):
         assert "larger than 64 MiB" in read(data, "info", 1).stderr
+
+
+def test_perfs_and_perfettos_own_compression_has_limits_too():
+    file = perfdata.Recording()
+    file.event("cycles")
+    packer = zstandard.ZstdCompressor().compressobj()
+    record = b"\x10\0\0\0\0\0\x08\0"
+    packed = packer.compress(record * (16 << 20)) + packer.flush()
+    file.records = [file.framed(81, 0, packed)] * 100
+    assert "20000 times" in read(file.as_file(), "info", 1).stderr
+    bomb = perfetto.packets({50: zlib.compress(bytes(80 << 20))})
+    assert "which is the limit" in read(bomb, "info", 1).stderr
+    assert "over 64 MiB" in read(b"\x0a" + wft.varint(1 << 30) + bytes(9), "info", 1).stderr
+
+
+def long_text(cpus, by_cpu):
+    """400,000 switches, which took 19 MB when all were held."""
+    switch = "x-1 [{:03}] {:.6f}: sched_switch: {}:{} [120] S ==> {}:{} [120]\n".format
+    times, turns = range(1, 400000 // cpus + 1), (("a", 100, "b", 200), ("b", 200, "a", 100))
+    order = [(at, cpu) for at in times for cpu in range(cpus)]
+    for at, cpu in sorted(order, key=lambda row: row[1]) if by_cpu else order:
+        left, tid, came, other = turns[at % 2]
+        yield switch(cpu, at / 1e6, left, tid + cpu, came, other + cpu)
+
+
+@pytest.mark.parametrize("by_cpu", [False, True])
+def test_a_long_text_is_put_in_order_in_little_memory(by_cpu):
+    pathlib.Path("input").write_text("".join(long_text(4, by_cpu)))
+
+    def small():
+        resource.setrlimit(resource.RLIMIT_DATA, (12 << 20, 12 << 20))
+
+    done = run("offcpu", "input", "-f", "folded", preexec_fn=small)
+    assert done.stdout == "a;[no stack] 200000\nb;[no stack] 199996\n"
+    assert "set TMPDIR" in run("offcpu", "input", status=1, env={"TMPDIR": "/nowhere"}).stderr

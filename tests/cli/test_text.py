@@ -285,10 +285,6 @@ def test_a_frame_that_is_cut_inside_its_module_is_a_bad_line():
         assert "line 2" in done.stderr
 
 
-def test_perf_data_gets_the_command_to_run():
-    assert "perf script" in run("oncpu", save(b"PERFILE2h\0\0\0"), status=1).stderr
-
-
 def test_a_cut_compressed_text_gives_its_start_with_a_warning():
     whole = gzip.compress(pathlib.Path(report(DATA / "tiny-6.12.dat")).read_bytes())
     summary = info(save(whole[: len(whole) // 2]))

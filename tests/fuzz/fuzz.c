@@ -56,6 +56,7 @@ static void analyse(const struct wf_input *input, struct wf_source *source, stru
 	};
 	struct wf_summary summary;
 
+	analysis.input.event = choice % 5 ? NULL : "sched_switch";
 	for (const struct wf_view *const *view = builtin_plugins.views; *view; view++) {
 		size_t i = analysis.job_count++;
 

@@ -10,16 +10,18 @@ import struct
 import subprocess
 import sys
 import tempfile
+import zlib
 
 import zstandard
 
-from support import BUILD, ROOT, elf_seeds, machines, pprof, run, wft
+from support import BUILD, ROOT, elf_seeds, machines, perfdata, perfetto, pprof, printed, run, wft
 from support.saving import zipped
 from support.tracedat import HARDIRQ, IDLE, SOFTIRQ, Trace
 
 FUZZ = ROOT / "tests/fuzz"
 TARGETS = "wft tracedat ftrace perf folded pprof elf names jitmap proc stack ring any".split()
 TARGETS += "debuginfo mangled kcore xentrace pair".split()
+TARGETS += "perfdata perfetto systrace bcc bpftrace go perfreport".split()
 A, B, C = ("a", 11), ("b b", 12), ("c", 13)
 PROGRAM = """
 static int step(int n)
@@ -147,6 +149,47 @@ def perf_records():
     yield record(9, 0, "QI28s3Q80sQ", 1, 28, tracepoint, 2, 1000, 80, stack, 80)
 
 
+def perf_data_seeds():
+    for machine in dict(), dict(big_endian=True, long_size=4):
+        file = perfdata.of_every_kind(**machine)
+        yield from (file.as_file(), file.as_pipe())
+    file.compress(83, 300)
+    yield file.as_file()
+    file, usual = perfdata.Recording(), perfdata.USUAL
+    copying = file.event("cs", usual | perfdata.REGISTERS | perfdata.STACK, mask=0x1C2)
+    calls = file.event("cs", usual | perfdata.BRANCHES, branches=1 << 11)
+    waits = file.event("offcpu-time", usual | perfdata.RAW)
+    file.name(11, "a", 0, is_exec=True)
+    for path, start in ("/opt/app", 0x1000), ("//anon", 0x2000), ("[vdso]", 0x3000):
+        file.map(11, path, start, 0x1000)
+    file.map(-1, "/lib/modules/a-b.ko", 0x9000)
+    file.sample(
+        waits, 1, 0, raw=file.pack("ii", 11, 11) + file.words([9, 2, 2**64 - 512, 0x1010])
+    )
+    stack = 2, 0, 0x8000, 0x8000, 0x2010, 16, 0x8010, 0x3010, 16
+    file.sample(copying, 2, 11, tail=file.words(stack))
+    file.sample(calls, 3, 11, [0x1010], tail=file.words([1, 0x1020, 0x1000, 0]))
+    yield file.as_file()
+    file.switch(4, 11, 1 << 13)
+    file.lose(5, 0, 3)
+    file.switch(6, 11, 0)
+    file.exit(7, 11)
+    yield file.as_pipe()
+
+
+def perfetto_seeds():
+    p = perfetto
+    about = p.kernel("4.9.1"), p.processes((11, 2, "/bin/a"), threads=[(12, 11)]), {35: {1: {3: 1}}}
+    yield p.packets(
+        *about, p.whole(0, *p.EVENTS), {42: 1, **p.compact(1, *p.EVENTS[:6], flags=[9])}
+    )
+    yield p.packets(*about, p.deflated(p.compact(0, *p.EVENTS)), p.zstd_packed(p.whole(1)))
+
+
+def printed_seeds(tool):
+    return [text.encode() for name, (text, _) in printed.EXAMPLES.items() if name.startswith(tool)]
+
+
 def make_seeds():
     def read(path):
         return pathlib.Path(path).read_bytes()
@@ -187,6 +230,18 @@ def make_seeds():
         tracedat=dats,
         ftrace=[ftrace, read(FUZZ / "resources.txt")],
         perf=[perf],
+        perfdata=list(perf_data_seeds()),
+        perfetto=list(perfetto_seeds()),
+        systrace=[
+            b'<html>\n<script class="trace-data">\n' + ftrace + b"</script>\n",
+            b'<html>\n<!-- BEGIN TRACE -->\nvar linuxPerfData = "\\\n'
+            + ftrace.replace(b"\n", b"\\n\\\n"),
+        ],
+        bcc=printed_seeds("bcc"),
+        bpftrace=printed_seeds("bpftrace"),
+        go=printed_seeds("go")
+        + [b"heap profile: 1: 8 [2: 9] @ heap/64\n1: 8 [2: 9] @ 0x1\n#\t0x1\n"],
+        perfreport=printed_seeds("perfreport"),
         folded=[lines, b"a;b 1.5 2\r\na;--;c_[w] 0 3\r\n"],
         pprof=[pprof.PROFILE, gzip.decompress(read("t.pprof"))],
         elf=list(binaries()),
@@ -229,6 +284,7 @@ def make_seeds():
             lzma.compress(perf),
             zstandard.compress(ftrace),
             bz2.compress(lines),
+            b"TRACE:\n" + zlib.compress(ftrace),
             zipped({"a": lines}),
             lines.decode().encode("utf-16"),
         ],

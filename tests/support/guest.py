@@ -72,6 +72,8 @@ MACHINES = {
     ),
     "slow-disk": Machine("linux-6.1", disk_options=",throttling.bps-total=2500000", unpacked=True),
     "few-operations": Machine("linux-6.1", disk_options=",throttling.iops-total=40", unpacked=True),
+    # Its tests compare two readers of one file, so they do not mind a busy host.
+    "two-cpus": Machine("linux-6.1", unpacked=True),
     # A nanosecond of this guest's time is one instruction.
     "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off", minutes=60),
     "steady": Machine("linux-6.1", unpacked=True, **STEADY),

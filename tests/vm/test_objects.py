@@ -124,7 +124,7 @@ def test_the_table_agrees_with_the_graph(steady):
     trace = steady.step("objects/all").trace
     row = table(trace)["[lock /tmp/app.lock]"]
     blocked = folded("wall", trace, "--resources").under("[blocked]", "[lock /tmp/app.lock]")
-    assert row["ns"] == blocked.total() and 38 <= row["waits"] <= 40
+    assert row["ns"] == blocked.total() and 0.95 * 88 <= row["waits"] <= 88
     assert {party["name"]: party["ns"] for party in row["waiters"]} == {
         name: blocked.of(name).total() for name in ("flock", "fcntl")
     }

@@ -27,6 +27,19 @@ bool data_has_own_release(const struct wf_trace *trace)
 	       is_fact(trace, "arch", own.machine);
 }
 
+/* Only a few are named, so a list needs just one more than that. */
+static void note_path(struct data_files *files, struct data_paths *list,
+		      const struct wf_mapped_file *file)
+{
+	wf_name name = wf_trace_name(files->trace, basename(file->path));
+
+	wf_vec_for_each(known, list)
+		if (*known == name)
+			return;
+	if (list->count <= FILES_NAMED)
+		wf_vec_push(list, name);
+}
+
 static void take_program(struct wf_mapped_file *file, int fd)
 {
 	if (fd >= 0)
@@ -97,7 +110,7 @@ static void find_without_build_id(struct data_files *files, struct wf_mapped_fil
 		return;
 	take_program(file, open_pointed_at(wf_symbolizer_options(files->symbolizer), file->path));
 	if (file->binary)
-		wf_vec_push(&files->unchecked, wf_trace_name(files->trace, file->path));
+		note_path(files, &files->unchecked, file);
 }
 
 static bool open_file(struct wf_code_provider *provider, struct wf_mapped_file *file,
@@ -116,7 +129,8 @@ static bool open_file(struct wf_code_provider *provider, struct wf_mapped_file *
 		try_own_vdso(files, file, sighting);
 	file->is_missing = !file->binary;
 	if (file->is_missing && *file->path == '/' && !wf_path_is_shared_memory(file->path))
-		wf_vec_push(&files->missing, wf_trace_name(files->trace, file->path));
+		note_path(files, file->identity.build_id ? &files->missing : &files->unidentified,
+			  file);
 	return true;
 }
 
@@ -183,41 +197,37 @@ void data_files_start(struct data_files *files, struct wf_source *source, struct
 	};
 }
 
-struct file_list {
-	char text[512];
-};
-
-static struct file_list list_files(const struct wf_trace *trace, const wf_name *paths, size_t count)
+static void warn_of(struct wf_trace *trace, const struct data_paths *list, const char *before,
+		    const char *after)
 {
-	struct file_list list = { "" };
+	char names[512] = "";
 
-	for (size_t i = 0, used = 0; i < WF_MIN(count, FILES_NAMED); i++, used = strlen(list.text))
-		snprintf(list.text + used, sizeof(list.text) - used, "%s%.64s%s", i ? ", " : "",
-			 basename(wf_trace_text(trace, paths[i])),
-			 i + 1 == FILES_NAMED && count > FILES_NAMED ? " and others" : "");
-	return list;
+	for (size_t i = 0; i < list->count; i++)
+		snprintf(names + strlen(names), sizeof(names) - strlen(names), "%s%.64s",
+			 i == FILES_NAMED ? " and "
+			 : i		  ? ", "
+					  : "",
+			 i == FILES_NAMED ? "others" : wf_trace_text(trace, list->items[i]));
+	if (list->count)
+		wf_notes_add(&trace->warnings, "%s%s%s", before, names, after);
 }
 
 void data_files_report(const struct data_files *files)
 {
-	struct wf_trace *trace = files->trace;
-
-	if (files->missing.count)
-		wf_notes_add(&trace->warnings,
-			     "frames in %s have no names, since the very files that were recorded "
-			     "were not found; give --sysroot or --symbols, or unpack the result of "
-			     "'perf archive' in ~/.debug",
-			     list_files(trace, files->missing.items, files->missing.count).text);
-	if (files->unchecked.count)
-		wf_notes_add(
-			&trace->warnings,
-			"it has no build id for %s, so the copies that --sysroot or --symbols "
-			"gave are used unchecked; 'perf record --buildid-mmap' records all ids",
-			list_files(trace, files->unchecked.items, files->unchecked.count).text);
+	warn_of(files->trace, &files->missing, "frames in ",
+		" have no names, since those builds were not found; give --sysroot or --symbols, "
+		"or "
+		"unpack the result of 'perf archive' in ~/.debug");
+	warn_of(files->trace, &files->unidentified, "frames in ",
+		" have no names, since nothing shows which builds those were; record with "
+		"--buildid-mmap, or vouch for the files with --sysroot or --symbols");
+	warn_of(files->trace, &files->unchecked, "it has no build id for ",
+		", so what --sysroot or --symbols gave is used unchecked");
 }
 
 void data_files_free(struct data_files *files)
 {
 	wf_vec_free(&files->missing);
+	wf_vec_free(&files->unidentified);
 	wf_vec_free(&files->unchecked);
 }

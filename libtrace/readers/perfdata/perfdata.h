@@ -100,12 +100,17 @@ struct data_kernel {
 	struct wf_pool stacks; /* lists of addresses; each blob's value is its stack */
 };
 
+struct data_paths {
+	wf_name *items;
+	size_t count, capacity;
+};
+
 struct data_files {
 	struct wf_code_provider provider;
 	struct wf_trace *trace;
 	struct wf_symbolizer *symbolizer; /* without one, no file is opened */
 	uint64_t written;		  /* when the recording was, in ns since 1970; or 0 */
-	WF_VEC(wf_name) missing, unchecked;
+	struct data_paths missing, unidentified, unchecked;
 };
 
 struct data_file {

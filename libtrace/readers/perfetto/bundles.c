@@ -158,6 +158,13 @@ struct wf_error *perfetto_take_bundle(struct perfetto *file, const Perfetto__Bun
 		collector_gap(&file->collector, (int32_t)bundle->cpu, 0);
 	for (struct wf_event event; next_event(file, &lists, &event);) {
 		find_first_thread(cpu, &event);
+		/* A compact switch does not name the thread that leaves, so its first name is kept.
+		 */
+		if (event.type == WF_EVENT_SWITCH) {
+			const char *name = wf_trace_text(file->trace, event.other_name);
+
+			collector_describe(&file->collector, event.other, name, strlen(name), 0);
+		}
 		if (event.type != WF_EVENT_OTHER)
 			WF_TRY(collector_event(&file->collector, &event));
 	}

@@ -31,7 +31,7 @@ static bool keeps(void *state, struct wf_line *line)
 	const char *text = line->text + strspn(line->text, " \t");
 
 	if (*place == IN_STRING)
-		return keeps_quoted(place, line);
+		return *text && keeps_quoted(place, line);
 	if (wf_starts_with(text, DATA_TAG) || wf_ends_with(text, DATA_VARIABLE)) {
 		*place = *text == '<' && !wf_ends_with(text, DATA_VARIABLE) ? AT_DATA : IN_STRING;
 		return false;

@@ -111,6 +111,9 @@ static struct wf_error *read_profile(struct wf_source *source,
 	WF_SCOPED(free_parser) struct parser parser = { .printed.profile = profile };
 
 	WF_TRY(printed_read(&parser.printed, source, take_line, &parser));
+	/* Only libbpf's offcputime prints waits without a banner. */
+	if (!*profile->unit && parser.printed.activity == WF_ACTIVITY_BLOCKED)
+		wf_profile_set_unit(profile, "us");
 	if (parser.printed.frames.count)
 		wf_notes_add(&profile->warnings, "it ends inside a stack, which is left out");
 	return NULL;

@@ -24,25 +24,33 @@ static size_t map_name_length(const char *text)
 	return text[length] == '[' ? length : 0;
 }
 
-/* Where the kernel is entered, and where its own threads start. */
-static bool is_kernels_root(const char *name)
+static bool starts_with_any(const char *name, const char *const *prefixes)
 {
-	static const char *const roots[] = { "entry_",
-					     "asm_",
-					     "ret_from_",
-					     "el0",
-					     "do_syscall_",
-					     "secondary_start",
-					     "common_startup",
-					     "system_call",
-					     "__primary_switched",
-					     "__secondary_switched",
-					     "0xffff" };
+	while (*prefixes && !wf_starts_with(name, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
 
-	for (size_t i = 0; i < WF_COUNT(roots); i++)
-		if (wf_starts_with(name, roots[i]))
-			return true;
-	return false;
+/* 1 for an outermost frame of the kernel's, -1 for one of a program's, and otherwise 0. */
+static int side_of_root(const char *name)
+{
+	static const char *const kernels[] = { "entry_",
+					       "asm_",
+					       "ret_from_",
+					       "el0",
+					       "do_syscall_",
+					       "system_call",
+					       "secondary_start",
+					       "common_startup",
+					       "__primary_switched",
+					       "__secondary_switched",
+					       "0xffff",
+					       NULL };
+	static const char *const programs[] = { "main+",	 "_start+", "__libc_",
+						"start_thread+", "clone",   "__clone",
+						"runtime.",	 "0x",	    NULL };
+
+	return starts_with_any(name, kernels) ? 1 : -starts_with_any(name, programs);
 }
 
 static void reverse(struct printed_frame *frames, size_t count)
@@ -61,8 +69,8 @@ static void put_kernel_first(struct parser *parser)
 	struct printed_frame *frames = parser->printed.frames.items;
 	size_t count = parser->printed.frames.count, second = parser->stack_starts[1];
 
-	if (parser->stacks != 2 || !is_kernels_root(frames[count - 1].name) ||
-	    is_kernels_root(frames[second - 1].name))
+	if (parser->stacks != 2 ||
+	    side_of_root(frames[count - 1].name) <= side_of_root(frames[second - 1].name))
 		return;
 	reverse(frames, second);
 	reverse(frames + second, count - second);
@@ -151,7 +159,7 @@ static struct wf_error *take_keys(struct parser *parser, char *text, const struc
 
 	if (printed_number(skip_blanks(end + strlen("]:")), &value))
 		error = end_entry(parser, value);
-	else if (parser->stacks)
+	else if (parser->chosen && is_chosen(parser))
 		wf_bad_line(&parser->printed.bad_lines, line);
 	drop_entry(parser);
 	return error;
@@ -161,7 +169,7 @@ static struct wf_error *take_keys(struct parser *parser, char *text, const struc
 static struct wf_error *take_frame(struct parser *parser, char *text)
 {
 	size_t address = strspn(text, "0123456789abcdef");
-	char *module = wf_ends_with(text, ")") ? strstr(text, " (/") : NULL;
+	char *module = wf_ends_with(text, ")") ? strstr(text, " (/") ?: strstr(text, " ([") : NULL;
 
 	if (!parser->in_stack && parser->stacks < MAX_STACKS)
 		parser->stack_starts[parser->stacks++] = parser->printed.frames.count;

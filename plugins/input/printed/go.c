@@ -125,7 +125,7 @@ static struct wf_error *take_comment(struct parser *parser, char *text)
 	char *name = skip_blanks(address + strcspn(address, " \t"));
 	const char *offset = strstr(name, "+0x");
 
-	if (!parser->in_stack || !wf_starts_with(address, "0x"))
+	if (!parser->in_stack || !wf_starts_with(address, "0x") || strcmp(address, "0x0") == 0)
 		return NULL;
 	if (!*name)
 		return printed_frame(&parser->printed, address, strlen(address), WF_FRAME_USER);

@@ -25,10 +25,10 @@ struct parser {
 	char *titles; /* the last comment */
 	struct column thread_column, samples_column, symbol_column;
 	char *thread, *symbol; /* of the latest row */
-	uint64_t unlisted;     /* its samples that no stack has had yet */
+	uint64_t row_samples, row_percentage, listed, listed_stacks;
 	WF_VEC(struct stack) stacks;
 	int64_t root_first; /* votes for that, less those against */
-	bool has_percentages;
+	bool has_stacks, has_calls, has_percentages, has_periods;
 };
 
 static char *cell(const char *line, struct column column)
@@ -94,10 +94,15 @@ static struct wf_error *keep(struct parser *parser, const char *frames, uint64_t
 /* perf leaves out the stacks below a threshold, which is 0.5% unless it is told otherwise. */
 static struct wf_error *end_row(struct parser *parser)
 {
-	uint64_t unlisted = parser->has_percentages ? 0 : parser->unlisted;
+	uint64_t whole = parser->has_percentages ? parser->row_percentage : parser->row_samples;
+	uint64_t listed = parser->listed,
+		 rounding = parser->has_percentages ? parser->listed_stacks : 0;
 
-	parser->unlisted = 0;
-	return unlisted ? keep(parser, "[smaller stacks]", unlisted) : NULL;
+	parser->has_periods |= !parser->has_percentages && whole && listed > whole;
+	parser->row_samples = parser->row_percentage = parser->listed = parser->listed_stacks = 0;
+	return whole > listed + rounding && !parser->has_periods
+		       ? keep(parser, "[smaller stacks]", whole - listed)
+		       : NULL;
 }
 
 static struct wf_error *take_row(struct parser *parser, const char *line)
@@ -109,7 +114,9 @@ static struct wf_error *take_row(struct parser *parser, const char *line)
 	free(parser->symbol);
 	parser->thread = cell(line, parser->thread_column);
 	parser->symbol = cell(line, parser->symbol_column);
-	parser->unlisted = samples ? strtoull(samples, NULL, 10) : 0;
+	parser->row_samples = samples ? strtoull(samples, NULL, 10) : 0;
+	line += strspn(line, " \t");
+	wf_scan_decimal(&line, PERCENT_SCALE, &parser->row_percentage);
 	return wf_memory_check();
 }
 
@@ -167,7 +174,10 @@ static struct wf_error *take_stack(struct parser *parser, const char *text)
 		   *last = strrchr(frames, ';');
 
 	parser->has_percentages |= is_percentage;
-	parser->unlisted -= WF_MIN(parser->unlisted, value);
+	parser->has_stacks = true;
+	parser->has_calls |= last != NULL;
+	parser->listed += value;
+	parser->listed_stacks++;
 	if (last)
 		parser->root_first +=
 			vote_for_root(parser, frames) - vote_for_root(parser, last + 1);
@@ -239,18 +249,15 @@ static struct wf_error *read_profile(struct wf_source *source,
 	WF_SCOPED(free_parser)
 	struct parser parser = { .printed = { .profile = profile, .knows_activity = true },
 				 .wanted = options->event };
-	bool has_calls = false;
 
 	WF_TRY(printed_read(&parser.printed, source, take_line, &parser));
 	if (parser.wanted && !parser.has_section)
 		return wf_fail(WF_ERR_NO_DATA, "it has no event '%s'", parser.wanted);
-	if (!parser.stacks.count || parser.printed.bad_lines.count > parser.stacks.count)
+	if (!parser.has_stacks)
 		return wf_fail(WF_ERR_UNSUPPORTED,
 			       "it is from perf report without '-g folded'; " BETTER_COMMAND);
 	WF_TRY(end_row(&parser));
-	wf_vec_for_each(stack, &parser.stacks)
-		has_calls |= strchr(stack->frames, ';') != NULL;
-	if (has_calls && !parser.root_first)
+	if (parser.has_calls && !parser.root_first)
 		return wf_fail(
 			WF_ERR_UNSUPPORTED,
 			"perf report can print a stack from either end, and nothing in this one "
@@ -258,6 +265,11 @@ static struct wf_error *read_profile(struct wf_source *source,
 	if (parser.has_percentages) {
 		profile->decimals = PERCENT_DECIMALS;
 		wf_profile_set_unit(profile, "percent");
+	} else if (parser.has_periods || !parser.samples_column.width) {
+		wf_profile_set_unit(profile, "events");
+		wf_notes_add(&profile->warnings,
+			     "perf leaves out the smallest stacks unless it is given a threshold "
+			     "of 0, and this report does not show how much that is");
 	}
 	wf_vec_for_each(stack, &parser.stacks)
 		WF_TRY(add_stack(&parser, stack));
