@@ -21,7 +21,8 @@ def record(name, options, command):
 
 
 def compare(what, data, target):
-    theirs = measure("perf", "script", "-i", data, runs=3)
+    # Otherwise perf runs addr2line, which takes minutes for a compiler.
+    theirs = measure("perf", "script", "--no-inline", "-i", data, runs=3)
     ours = measure(WAKEFLAME, "oncpu", data, "-f", "folded", runs=3)
     ratio = theirs.seconds / ours.seconds
     figure = f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB; {ratio:.1f} times perf script"
@@ -33,8 +34,9 @@ os.chdir(FOLDER)
 os.environ["HOME"] = str(FOLDER)
 python = [sys.executable, "-c", PYTHON, "30"]
 build = ["sh", "-c", f"rm -rf built; make -s -j2 -C {ROOT} O=$PWD/built $PWD/built/libwakeflame.a"]
+go = ["sh", "-c", "rm -rf go-cache; GOCACHE=$PWD/go-cache CGO_ENABLED=0 go build net/http go/types"]
 heading("perf.data to folded stacks")
-for name, command in ("Python", python), ("A build", build):
+for name, command in ("Go's compiler", go), ("Python", python), ("gcc", build):
     compare(f"{name}, -g", record("chains.data", "-g -F 15000", command), 5)
     compare(f"{name}, DWARF", record("dwarf.data", "--call-graph dwarf -F 3000", command), 10)
 

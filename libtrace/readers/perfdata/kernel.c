@@ -34,6 +34,7 @@ void data_note_kernel_mapping(struct data_file *file, const struct data_change *
 	for (char *dash = line; dash && (dash = strchr(dash, '-'));)
 		*dash = '_';
 	add_line(&kernel->modules, line);
+	kernel->module_count++;
 }
 
 /* Code that the kernel made while it ran, such as a BPF program. */
@@ -120,26 +121,55 @@ static bool is_running(const char *id, const struct wf_own_machine *own)
 	return strcmp(wf_build_id_in_notes(in).text, id) == 0;
 }
 
+static void try_running_kernel(struct data_file *file, const struct wf_own_machine *own)
+{
+	struct data_kernel *kernel = &file->kernel;
+	const char *id = wf_trace_text(file->trace, kernel->build_id);
+
+	if (!own->kallsyms || !(*id ? is_running(id, own) : data_has_own_release(file->trace)))
+		return;
+
+	struct wf_kallsyms copied = kernel->symbols;
+
+	kernel->symbols = (struct wf_kallsyms){ 0 };
+	load_if_none(file, wf_strdup(own->kallsyms));
+	/* With no build id, only a kernel that lies at the same place is the same one. */
+	if (kernel->symbols.symbols.count &&
+	    (*id || anchor_in(file, &kernel->symbols) == kernel->anchor_address)) {
+		wf_kallsyms_free(&copied);
+	} else {
+		wf_kallsyms_free(&kernel->symbols);
+		kernel->symbols = copied;
+	}
+}
+
+static bool has_all_modules(const struct data_kernel *kernel)
+{
+	size_t found = 0;
+
+	wf_vec_for_each(module, &kernel->symbols.modules.blobs) {
+		WF_SCOPED(wf_drop_memory) char *line_end = wf_format("\t%s\n", module->data);
+
+		found += line_end && kernel->modules.count &&
+			 memmem(kernel->modules.items, kernel->modules.count, line_end, strlen(line_end));
+	}
+	return kernel->symbols.symbols.count && found >= kernel->module_count;
+}
+
+/* perf's copy is quicker to read than the kernel's list, but may be older than a module. */
 static void search(struct data_file *file, const struct wf_symbol_options *options)
 {
 	struct data_kernel *kernel = &file->kernel;
-	const struct wf_own_machine *own = &options->own;
 	const char *id = wf_trace_text(file->trace, kernel->build_id);
 
-	if (own->kallsyms && (*id ? is_running(id, own) : data_has_own_release(file->trace))) {
-		load_if_none(file, wf_strdup(own->kallsyms));
-		/* With no build id, only a kernel that lies at the same place is the same one. */
-		if (!*id && anchor_in(file, &kernel->symbols) != kernel->anchor_address)
-			wf_kallsyms_free(&kernel->symbols);
-	}
 	for (size_t i = 0; *id && i <= options->folder_count; i++) {
-		const char *cache =
-			i < options->folder_count ? options->folders[i] : own->perf_cache;
+		const char *cache = i < options->folder_count ? options->folders[i] : options->own.perf_cache;
 
 		if (cache)
-			load_if_none(file,
-				     wf_format("%s/" KERNEL_MAPPING "/%s/kallsyms", cache, id));
+			load_if_none(file, wf_format("%s/" KERNEL_MAPPING "/%s/kallsyms", cache, id));
 	}
+	if (!has_all_modules(kernel))
+		try_running_kernel(file, &options->own);
 	if (options->vmlinux && !kernel->symbols.symbols.count)
 		load_vmlinux(file, options->vmlinux);
 }

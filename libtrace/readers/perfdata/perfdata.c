@@ -80,6 +80,7 @@ static struct wf_error *choose_events(struct data_file *file)
 		event->uses = event->type == PERF_TYPE_TRACEPOINT
 				      ? perf_use_of_tracepoint(&file->perf, name, false)
 				      : perf_use_of_counter(&file->perf, name);
+		data_find_architecture(file, event);
 		has_choice |= event->uses & PERF_USE_SAMPLES;
 	}
 	wf_vec_for_each(id, &file->ids)

@@ -47,6 +47,7 @@ struct data_event {
 	bool dates_all_records, asks_for_build_ids;
 	wf_name name;
 	bool has_samples;
+	const struct architecture *machine; /* or NULL */
 	unsigned int uses; /* enum perf_use */
 };
 
@@ -94,6 +95,7 @@ struct data_kernel {
 	wf_name build_id, anchor; /* the symbol whose address is known */
 	uint64_t anchor_address;
 	struct wf_buffer modules, other_symbols; /* as last_boot_info and kallsyms have them */
+	size_t module_count;
 	bool is_needed;
 	struct wf_kallsyms symbols;
 	struct wf_kernel_frames frames;
@@ -151,7 +153,10 @@ static inline uint32_t data_half_word(struct wf_cursor *in)
 /* The next `count` items of this many words. */
 static inline struct wf_cursor data_words(struct wf_cursor *in, uint64_t count, size_t words)
 {
-	return wf_cursor_slice(in, WF_MIN(count, UINT32_MAX) * words * sizeof(uint64_t));
+	const uint8_t *start = in->at;
+
+	wf_cursor_take(in, WF_MIN(count, UINT32_MAX) * words * sizeof(uint64_t));
+	return (struct wf_cursor){ start, in->at, in->big_endian, in->overrun };
 }
 
 /* Up to its first NUL, or to the cursor's end. */
@@ -220,6 +225,7 @@ void data_files_report(const struct data_files *files);
 void data_files_free(struct data_files *files);
 
 /* stacks.c */
+void data_find_architecture(const struct data_file *file, struct data_event *event);
 void data_add_stacks(struct data_file *file, const struct data_sample *sample,
 		     struct wf_event *event);
 

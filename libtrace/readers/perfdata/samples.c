@@ -155,7 +155,7 @@ bool data_parse_sample(struct data_file *file, const struct data_record *record,
 		return false;
 
 	const struct data_id *id = find_id(file, record->body, true);
-	struct wf_cursor in = record->body, none = wf_cursor_slice(&in, 0);
+	struct wf_cursor in = record->body, none = data_words(&in, 0, 0);
 
 	if (!id && file->events.count > 1)
 		return false;

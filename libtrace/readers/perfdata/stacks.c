@@ -2,7 +2,7 @@
 #include "perfdata.h"
 
 #define CONTEXT_OF_LATER_USER_STACK ((uint64_t)-640)
-#define USUAL_MAX_STACK 127
+#define USUAL_MAX_STACK 127U
 #define SMALLEST_BRANCH_MEMORY 16
 #define NO_REGISTER 63
 
@@ -32,15 +32,14 @@ struct chain {
 };
 
 /* A file that is cut short does not name its machine. */
-static const struct architecture *architecture_of(struct data_file *file, struct data_event *event)
+void data_find_architecture(const struct data_file *file, struct data_event *event)
 {
 	const char *name = wf_trace_fact(file->trace, "arch");
 
-	for (size_t i = 0; i < WF_COUNT(architectures); i++)
+	for (size_t i = 0; i < WF_COUNT(architectures) && !event->machine; i++)
 		if (name ? wf_starts_with(name, architectures[i].name)
-			 : event->user_registers == architectures[i].whole_mask)
-			return &architectures[i];
-	return NULL;
+			 : event->user_registers && event->user_registers == architectures[i].whole_mask)
+			event->machine = &architectures[i];
 }
 
 /* Markers in the chain say whose addresses follow. A guest's are of no use to us. */
@@ -132,7 +131,7 @@ static uint64_t user_register(const struct data_sample *sample, uint8_t number)
 
 static wf_stack stack_of_copy(struct data_file *file, const struct data_sample *sample)
 {
-	const struct architecture *machine = architecture_of(file, sample->origin.event);
+	const struct architecture *machine = sample->origin.event->machine;
 	bool is_32_bit = sample->user_abi == PERF_SAMPLE_REGS_ABI_32;
 	bool is_own_order = file->big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	uint64_t words[] = { machine ? user_register(sample, machine->ip) : 0, WALK_CUT };
@@ -166,7 +165,7 @@ static wf_stack stack_of_copy(struct data_file *file, const struct data_sample *
 static wf_stack stack_of_chain(struct data_file *file, const struct data_sample *sample,
 			       const struct chain *chain)
 {
-	const struct architecture *machine = architecture_of(file, sample->origin.event);
+	const struct architecture *machine = sample->origin.event->machine;
 	struct wf_raw_stack raw = { .pid = sample->origin.pid,
 				    .time = sample->origin.time,
 				    .chain = chain->user,
