@@ -43,6 +43,17 @@ static uint32_t frame_named(const struct wf_results *results, wf_name name)
 	return name < results->frame_by_name.count ? results->frame_by_name.items[name] : 0;
 }
 
+/* A function's name nearly always comes again as the same kind of frame. */
+static uint32_t latest_frame(const struct wf_results *results, struct wf_path_key key)
+{
+	uint32_t id = key.kind == WF_FRAME_KERNEL || key.kind == WF_FRAME_USER
+			      ? frame_named(results, key.name)
+			      : 0;
+	const struct wf_frame *frame = id ? wf_profile_frame_at(results->job->profile, id) : NULL;
+
+	return frame && frame->kind == key.kind && frame->activity == key.activity ? id : 0;
+}
+
 static void push_frames(struct wf_results *results, wf_path path)
 {
 	size_t first = results->line.count;
@@ -50,7 +61,7 @@ static void push_frames(struct wf_results *results, wf_path path)
 	for (uint32_t *frame; path && (frame = wf_vec_slot(&results->frame_by_path, path));) {
 		struct wf_path_key key = wf_paths_last(results->paths, path);
 
-		if (!*frame) {
+		if (!*frame && !(*frame = latest_frame(results, key))) {
 			wf_name name = key.kind == WF_FRAME_THREAD
 					       ? wf_results_pool(results, key.name)
 					       : key.name;

@@ -23,7 +23,7 @@ bool wf_index_grow(struct wf_index *index, size_t count)
 		slots[at] = index->slots[i];
 	}
 	free(index->slots);
-	*index = (struct wf_index){ slots, size };
+	*index = (struct wf_index){ slots, size, index->unlisted };
 	return true;
 }
 

@@ -34,9 +34,6 @@ struct module {
 };
 
 struct expansion {
-	struct expansion_key {
-		uint32_t location, side;
-	} key;
 	uint32_t first, count;
 };
 
@@ -44,7 +41,7 @@ struct wf_symbolizer {
 	struct wf_trace *trace;
 	struct wf_symbol_options options;
 	WF_TABLE(struct module) modules;
-	WF_TABLE(struct expansion) expansions;
+	WF_VEC(struct expansion) expansions; /* by location, and then by side */
 	struct frame_list frames;
 	struct debug_server *server; /* NULL until it is first asked */
 };

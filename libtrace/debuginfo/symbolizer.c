@@ -35,7 +35,7 @@ void wf_symbolizer_free(struct wf_symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	wf_modules_free(symbolizer);
-	wf_table_free(&symbolizer->expansions);
+	wf_vec_free(&symbolizer->expansions);
 	wf_vec_free(&symbolizer->frames);
 	free(symbolizer);
 }
@@ -82,7 +82,8 @@ static void split_inlined_methods(struct wf_trace *trace, struct frame_list *fra
 		    (struct wf_source_frame){ .name = wf_trace_name_bytes(trace, name, length) });
 }
 
-static void expand(struct wf_symbolizer *symbolizer, wf_stack stack, struct expansion *expansion)
+static void expand(struct wf_symbolizer *symbolizer, wf_stack stack, enum wf_frame_side side,
+		   struct expansion *expansion)
 {
 	struct wf_trace *trace = symbolizer->trace;
 	struct frame_list *frames = &symbolizer->frames;
@@ -91,9 +92,9 @@ static void expand(struct wf_symbolizer *symbolizer, wf_stack stack, struct expa
 
 	/* Only here is it known which of the addresses that --kallsyms named are return addresses.
 	 */
-	if (trace->kallsyms && expansion->key.side == WF_SIDE_KERNEL && location.address)
+	if (trace->kallsyms && side == WF_SIDE_KERNEL && location.address)
 		wf_kallsyms_name(trace->kallsyms, trace, &location, true);
-	wf_modules_look_up(symbolizer, location, expansion->key.side);
+	wf_modules_look_up(symbolizer, location, side);
 	if (frames->count == first && !wf_vec_push(frames, (struct wf_source_frame){ 0 }))
 		return;
 	if (!frames->items[frames->count - 1].name)
@@ -103,7 +104,7 @@ static void expand(struct wf_symbolizer *symbolizer, wf_stack stack, struct expa
 		split_inlined_methods(trace, frames);
 	if (symbolizer->options.no_inlines)
 		first = frames->count - 1;
-	else if (expansion->key.side != WF_SIDE_USER)
+	else if (side != WF_SIDE_USER)
 		first += tracing_frames(trace, frames->items + first, frames->count - first);
 	for (size_t i = first; i < frames->count; i++) {
 		struct wf_source_frame *frame = &frames->items[i];
@@ -125,12 +126,12 @@ static void expand(struct wf_symbolizer *symbolizer, wf_stack stack, struct expa
 struct wf_source_frames wf_symbolize(struct wf_symbolizer *symbolizer, wf_stack stack,
 				     enum wf_frame_side side)
 {
-	struct expansion_key key = { symbolizer->trace->stacks.items[stack - 1].key.location,
-				     side };
-	struct expansion *expansion = wf_table_put(&symbolizer->expansions, &key);
+	size_t location = symbolizer->trace->stacks.items[stack - 1].key.location;
+	struct expansion *expansion =
+		wf_vec_slot(&symbolizer->expansions, location * WF_SIDES + side);
 
 	if (expansion && !expansion->count)
-		expand(symbolizer, stack, expansion);
+		expand(symbolizer, stack, side, expansion);
 	if (!expansion || !expansion->count)
 		return (struct wf_source_frames){ 0 };
 	return (struct wf_source_frames){ symbolizer->frames.items + expansion->first,

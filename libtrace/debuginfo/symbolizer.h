@@ -40,6 +40,8 @@ enum wf_frame_side {
 	WF_SIDE_KERNEL_INTERRUPTED, /* the instruction that an interrupt stopped at */
 };
 
+#define WF_SIDES (WF_SIDE_KERNEL_INTERRUPTED + 1)
+
 struct wf_symbolizer;
 
 /* Files that are refused go into the trace's warnings. NULL without memory. */

@@ -16,7 +16,6 @@ struct wf_build_id {
 	char text[132];
 };
 
-#define WF_CACHED_BLOCKS 128
 #define WF_CACHED_BLOCK_SIZE 2048
 
 /* Saves most of the system calls for small reads. Binaries may share one. All zeros is empty. */
@@ -24,8 +23,9 @@ struct wf_block_cache {
 	struct wf_cached_block {
 		uint64_t offset;
 		uint32_t owner, size;
-	} blocks[WF_CACHED_BLOCKS];
-	uint8_t bytes[WF_CACHED_BLOCKS][WF_CACHED_BLOCK_SIZE];
+		uint8_t bytes[WF_CACHED_BLOCK_SIZE];
+	} * blocks;	   /* for its owner to free */
+	uint8_t doublings; /* of its usual size; set it before the first read */
 };
 
 struct wf_binary;

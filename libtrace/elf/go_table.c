@@ -2,6 +2,7 @@
 #include "elf_file.h"
 
 #define ENTRY_SIZE 8
+#define USUAL_SIZES_TABLE 64
 #define MAX_SIZES_TABLE 8192
 #define FLAG_WRITES_SP 2
 
@@ -65,23 +66,31 @@ bool wf_go_function(struct wf_binary *binary, uint64_t address, struct wf_functi
 }
 
 /* The table is pairs of varints: a zigzag change of the value, and how long that holds. */
-static int32_t frame_size(const struct wf_binary *binary, const struct go_function *found,
-			  uint64_t address)
+static int32_t size_within(const struct wf_binary *binary, const struct go_function *found,
+			   uint64_t address, size_t bytes)
 {
 	uint8_t room[MAX_SIZES_TABLE];
 	uint64_t table = field(binary, found, FIELD_FRAME_SIZES), pc = found->start;
 	struct wf_cursor pairs =
 		wf_elf_read(binary, binary->go_table.offset + binary->go.value_tables + table, room,
-			    table ? sizeof(room) : 0);
+			    table ? bytes : 0);
 	uint32_t size = UINT32_MAX;
 
 	for (uint32_t change; (change = (uint32_t)wf_cursor_varint(&pairs));) {
 		size += change >> 1 ^ (0 - (change & 1));
 		pc += wf_cursor_varint(&pairs) * binary->go.instruction_size;
-		if (address < pc)
+		if (address < pc && !pairs.overrun)
 			return size < INT32_MAX / 2 ? (int32_t)size : -1;
 	}
 	return -1;
+}
+
+static int32_t frame_size(const struct wf_binary *binary, const struct go_function *found,
+			  uint64_t address)
+{
+	int32_t size = size_within(binary, found, address, USUAL_SIZES_TABLE);
+
+	return size >= 0 ? size : size_within(binary, found, address, MAX_SIZES_TABLE);
 }
 
 /* Such a function moves to the thread's own stack, as for a call of the vDSO or of C code. */

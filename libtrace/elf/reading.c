@@ -6,13 +6,21 @@
 #include "elf_file.h"
 
 #define USUAL_NAME_SIZE 512
+#define USUAL_CACHED_BLOCKS 128
+
+static size_t block_count(const struct wf_block_cache *cache)
+{
+	return (size_t)USUAL_CACHED_BLOCKS << cache->doublings;
+}
 
 void wf_binary_use_cache(struct wf_binary *binary, struct wf_block_cache *cache, uint32_t owner)
 {
 	/* The pieces lie far apart, so reading ahead would only load the disk. */
 	if (!binary->cache && !binary->image)
 		posix_fadvise(binary->fd, 0, 0, POSIX_FADV_RANDOM);
-	binary->cache = cache;
+	if (!cache->blocks)
+		cache->blocks = wf_alloc(block_count(cache), sizeof(*cache->blocks));
+	binary->cache = cache->blocks ? cache : NULL;
 	binary->cache_owner = owner;
 }
 
@@ -21,17 +29,17 @@ static struct wf_cursor cached_bytes(const struct wf_binary *binary, uint64_t of
 {
 	uint64_t skipped = offset % WF_CACHED_BLOCK_SIZE, start = offset - skipped;
 	uint64_t key = start + binary->cache_owner;
-	size_t slot = wf_hash(&key, sizeof(key)) % WF_CACHED_BLOCKS;
+	size_t slot = wf_hash(&key, sizeof(key)) & (block_count(binary->cache) - 1);
 	struct wf_cached_block *block = &binary->cache->blocks[slot];
-	uint8_t *bytes = binary->cache->bytes[slot];
 
 	if (block->owner != binary->cache_owner || block->offset != start) {
-		ssize_t got = pread(binary->fd, bytes, WF_CACHED_BLOCK_SIZE, (off_t)start);
+		ssize_t got = pread(binary->fd, block->bytes, sizeof(block->bytes), (off_t)start);
 
-		*block = (struct wf_cached_block){ start, got > 0 ? binary->cache_owner : 0,
-						   (uint32_t)WF_MAX(got, 0) };
+		block->offset = start;
+		block->owner = got > 0 ? binary->cache_owner : 0;
+		block->size = (uint32_t)WF_MAX(got, 0);
 	}
-	return wf_cursor_over(bytes + skipped, block->size - WF_MIN(block->size, skipped));
+	return wf_cursor_over(block->bytes + skipped, block->size - WF_MIN(block->size, skipped));
 }
 
 static ssize_t read_file(const struct wf_binary *binary, uint64_t offset, uint8_t *room,

@@ -94,9 +94,9 @@ uint32_t wf_trace_location(struct wf_trace *trace, const struct wf_location *loc
 wf_stack wf_trace_call(struct wf_trace *trace, wf_stack caller, uint32_t location)
 {
 	struct wf_stack_key key = { caller, location };
-	struct wf_stack_row *row = location ? wf_table_put(&trace->stacks, &key) : NULL;
+	struct wf_stack_row *row = location ? wf_tree_put(&trace->stacks, caller, &key) : NULL;
 
-	if (row)
+	if (row && !row->depth)
 		row->depth = wf_stack_depth(trace, caller) + 1;
 	return wf_table_id(&trace->stacks, row);
 }

@@ -21,7 +21,7 @@ wf_path wf_paths_frame(struct wf_paths *paths, wf_path path, wf_name name, enum 
 		       enum wf_activity activity)
 {
 	struct wf_path_key key = { path, name, kind, activity };
-	struct wf_path_row *row = wf_table_put(&paths->rows, &key);
+	struct wf_path_row *row = wf_tree_put(&paths->rows, path, &key);
 
 	return wf_table_id(&paths->rows, row);
 }

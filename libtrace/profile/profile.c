@@ -177,7 +177,7 @@ bool wf_profile_keeps(struct wf_profile *profile, const uint32_t *frames, size_t
 static uint32_t grow(struct wf_profile *profile, uint32_t parent, uint32_t frame)
 {
 	struct wf_branch_key key = { parent, frame };
-	struct wf_branch *branch = frame ? wf_table_put(&profile->branches, &key) : NULL;
+	struct wf_branch *branch = frame ? wf_tree_put(&profile->branches, parent, &key) : NULL;
 
 	return wf_table_id(&profile->branches, branch);
 }

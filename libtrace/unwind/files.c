@@ -67,9 +67,9 @@ static size_t table_memory(const struct wf_mapped_file *file)
  */
 static void trim_tables(struct wf_mapped_files *files)
 {
-	uint64_t limit =
-		(uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / TABLES_SHARE_DIVISOR;
-
+	if (!files->table_limit)
+		files->table_limit = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) /
+				     TABLES_SHARE_DIVISOR;
 	for (;;) {
 		struct wf_mapped_file *oldest = NULL;
 		size_t memory = 0, largest = 0;
@@ -82,7 +82,7 @@ static void trim_tables(struct wf_mapped_files *files)
 			if (size && (!oldest || (*each)->last_read < oldest->last_read))
 				oldest = *each;
 		}
-		if (!oldest || memory - largest <= limit)
+		if (!oldest || memory - largest <= files->table_limit)
 			return;
 		wf_binary_drop_tables(oldest->binary);
 	}
@@ -146,4 +146,6 @@ void wf_files_free(struct wf_mapped_files *files)
 	wf_vec_free(&files->all);
 	wf_vec_free(&files->by_key);
 	wf_pool_free(&files->keys);
+	free(files->cache.blocks);
+	files->cache.blocks = NULL;
 }

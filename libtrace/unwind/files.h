@@ -33,6 +33,7 @@ struct wf_mapped_files {
 	WF_VEC(struct wf_mapped_file *) all;
 	uint32_t last_id, sweeps;
 	uint64_t reads, reads_at_trim;
+	uint64_t table_limit; /* in bytes, once it is needed */
 	struct wf_block_cache cache;
 	uint64_t round; /* a file is checked for changes once in each */
 };

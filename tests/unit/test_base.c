@@ -28,6 +28,25 @@ static void table_keeps_rows_and_ids_as_it_grows(void **state)
 	wf_table_free(&table);
 }
 
+static void a_tree_gives_the_ids_that_a_table_does(void **state)
+{
+	WF_TABLE(struct square) table = { 0 }, tree = { 0 };
+	uint32_t parent = 0;
+	unsigned int seed = 1;
+
+	for (int i = 0; i < 200000; i++) {
+		uint64_t key = (uint64_t)parent << 32 | (uint32_t)rand_r(&seed) % 3;
+		const struct square *row = wf_table_put(&table, &key);
+		const struct square *node = wf_tree_put(&tree, parent, &key);
+
+		assert_int_equal(wf_table_id(&tree, node), wf_table_id(&table, row));
+		parent = rand_r(&seed) % 12 ? wf_table_id(&tree, node) : 0;
+	}
+	assert_true(tree.index.size < table.index.size);
+	wf_table_free(&table);
+	wf_table_free(&tree);
+}
+
 static void pool_tells_apart_strings_that_share_a_prefix(void **state)
 {
 	struct wf_pool pool = { 0 };
@@ -153,6 +172,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(table_keeps_rows_and_ids_as_it_grows),
+		cmocka_unit_test(a_tree_gives_the_ids_that_a_table_does),
 		cmocka_unit_test(pool_tells_apart_strings_that_share_a_prefix),
 		cmocka_unit_test(a_failed_allocation_is_reported_once),
 		cmocka_unit_test(varints_round_trip_and_a_cut_one_overruns),

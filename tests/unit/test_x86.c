@@ -50,14 +50,14 @@ static void judge_function(struct wf_binary *binary, struct region function)
 
 static int judge_library(void **state)
 {
-	struct wf_block_cache *cache = wf_alloc(1, sizeof(*cache));
+	struct wf_block_cache cache = { 0 };
 	int fd = open(C_LIBRARY, O_RDONLY | O_CLOEXEC);
 	struct wf_binary *binary = NULL;
 	struct region function;
 
 	wf_error_free(wf_binary_open(fd, &binary));
 	if (binary)
-		wf_binary_use_cache(binary, cache, 1);
+		wf_binary_use_cache(binary, &cache, 1);
 	for (uint64_t at = 0; binary && at < binary->text.size; at++) {
 		if (!wf_elf_described_range(binary, binary->text.address + at, &function))
 			continue;
@@ -65,7 +65,7 @@ static int judge_library(void **state)
 		at += function.size - 1;
 	}
 	wf_binary_free(binary);
-	free(cache);
+	free(cache.blocks);
 	return 0;
 }
 

@@ -11,7 +11,8 @@ struct wf_slot {
 
 struct wf_index {
 	struct wf_slot *slots;
-	uint32_t size; /* zero or a power of two */
+	uint32_t size;	   /* zero or a power of two */
+	uint32_t unlisted; /* rows that wf_tree_put() finds without it */
 };
 
 /* Makes sure that the index can take one more entry than `count`. */
@@ -19,6 +20,7 @@ bool wf_index_grow(struct wf_index *index, size_t count);
 
 static inline bool wf_index_reserve(struct wf_index *index, size_t count)
 {
+	count -= index->unlisted;
 	return count < index->size / 2 || wf_index_grow(index, count);
 }
 
@@ -82,7 +84,7 @@ wf_table_lookup(void *any, const void *key, size_t key_size, size_t row_size, bo
 {
 	struct wf_any_table *table = any;
 
-	if (table->count) {
+	if (table->count > table->index.unlisted) {
 		uint32_t id =
 			wf_table_probe(table, key, wf_hash(key, key_size), key_size, row_size)->id;
 
@@ -102,6 +104,35 @@ wf_table_lookup(void *any, const void *key, size_t key_size, size_t row_size, bo
 
 /* The row with this key, added with its other members zero if it is new. NULL without memory. */
 #define wf_table_put(table, wanted) wf_table_access(table, wanted, true)
+
+static inline __attribute__((always_inline)) void *
+wf_tree_lookup(void *any, uint32_t parent, const void *key, size_t key_size, size_t row_size)
+{
+	struct wf_any_table *table = any;
+
+	if (parent == table->count) {
+		void *row = wf_vec_slot_raw(&table->items, &table->count, &table->capacity, parent,
+					    row_size);
+
+		table->index.unlisted += row != NULL;
+		return row ? memcpy(row, key, key_size) : NULL;
+	}
+
+	char *next = table->items + parent * row_size;
+
+	return memcmp(next, key, key_size) == 0
+		       ? next
+		       : wf_table_lookup(any, key, key_size, row_size, true);
+}
+
+/*
+ * The only way into a table that is a tree, where each key holds its parent's id, or 0. Most rows
+ * directly follow their parents, and those need no hashing.
+ */
+#define wf_tree_put(table, parent, wanted)                                    \
+	((__typeof__((table)->items))wf_tree_lookup(                          \
+		(void *)(table), parent, 1 ? (wanted) : &(table)->items->key, \
+		sizeof((table)->items->key), sizeof(*(table)->items)))
 
 /* A row's id counts from 1; a missing row's is 0. */
 #define wf_table_id(table, row) ((row) ? (uint32_t)((row) - (table)->items) + 1 : 0)

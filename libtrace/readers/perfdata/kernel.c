@@ -151,7 +151,8 @@ static bool has_all_modules(const struct data_kernel *kernel)
 		WF_SCOPED(wf_drop_memory) char *line_end = wf_format("\t%s\n", module->data);
 
 		found += line_end && kernel->modules.count &&
-			 memmem(kernel->modules.items, kernel->modules.count, line_end, strlen(line_end));
+			 memmem(kernel->modules.items, kernel->modules.count, line_end,
+				strlen(line_end));
 	}
 	return kernel->symbols.symbols.count && found >= kernel->module_count;
 }
@@ -163,10 +164,12 @@ static void search(struct data_file *file, const struct wf_symbol_options *optio
 	const char *id = wf_trace_text(file->trace, kernel->build_id);
 
 	for (size_t i = 0; *id && i <= options->folder_count; i++) {
-		const char *cache = i < options->folder_count ? options->folders[i] : options->own.perf_cache;
+		const char *cache =
+			i < options->folder_count ? options->folders[i] : options->own.perf_cache;
 
 		if (cache)
-			load_if_none(file, wf_format("%s/" KERNEL_MAPPING "/%s/kallsyms", cache, id));
+			load_if_none(file,
+				     wf_format("%s/" KERNEL_MAPPING "/%s/kallsyms", cache, id));
 	}
 	if (!has_all_modules(kernel))
 		try_running_kernel(file, &options->own);

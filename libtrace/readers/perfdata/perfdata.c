@@ -3,6 +3,8 @@
 
 /* On a record of lost samples: the user's own filter dropped them. */
 #define DROPPED_BY_FILTER (1 << 15)
+/* A workstation can spare 16 MiB for programs' tables, which a recorder cannot. */
+#define CACHE_DOUBLINGS 6
 
 static bool is_switch(const struct data_record *record)
 {
@@ -306,6 +308,7 @@ static struct wf_error *read_events(struct wf_source *source,
 	file->source = source;
 	file->trace = file->resolver.trace = trace;
 	file->first_time = UINT64_MAX;
+	file->resolver.spaces.files.cache.doublings = CACHE_DOUBLINGS;
 	file->resolver.spaces.provider = &file->files.provider;
 	data_files_start(&file->files, source, trace, options->symbolizer);
 	perf_events_start(&file->perf, trace, options->event);

@@ -48,7 +48,7 @@ struct data_event {
 	wf_name name;
 	bool has_samples;
 	const struct architecture *machine; /* or NULL */
-	unsigned int uses; /* enum perf_use */
+	unsigned int uses;		    /* enum perf_use */
 };
 
 /* One CPU's or thread's copy of an event. */

@@ -38,7 +38,8 @@ void data_find_architecture(const struct data_file *file, struct data_event *eve
 
 	for (size_t i = 0; i < WF_COUNT(architectures) && !event->machine; i++)
 		if (name ? wf_starts_with(name, architectures[i].name)
-			 : event->user_registers && event->user_registers == architectures[i].whole_mask)
+			 : event->user_registers &&
+				    event->user_registers == architectures[i].whole_mask)
 			event->machine = &architectures[i];
 }
 
