@@ -71,7 +71,7 @@ static void on_summed_wait(void *context, const struct wf_span *span)
 	if (pass->pools.is_wanted)
 		note_names(&pass->pools, span);
 	wf_vec_for_each(host, &pass->hosts)
-		if (wf_host_job(*host)->view->takes_summed_waits)
+		if (wf_host_job(*host)->view->takes_summed_waits && !wf_host_job(*host)->series)
 			wf_host_take_span(*host, span);
 }
 

@@ -233,7 +233,8 @@ def test_sums_of_waits_give_offcpu_alone(program, is_wrapped):
         assert samples(trace).total() == 1 and info(trace)["duration_ns"] <= 4
         assert "only the sums" in run("offcpu", trace, "--min-wait", "1s", status=1).stderr
         assert "no scheduler events" in run("chain", trace, status=1).stderr
-        run("report", trace, "-o", "report.html")
+        assert "'wakeflame offcpu' draws them" in run("report", trace, "-o", "r.html").stderr
+        assert "Off-CPU" not in pathlib.Path("r.html").read_text()
 
 
 @pytest.mark.parametrize("fields", [USUAL, USUAL & ~d.CPU])

@@ -176,6 +176,9 @@ static struct wf_error *gather(struct report *report)
 	struct html_page *page = &report->page;
 
 	wf_notes_add_all(&report->warnings, &report->file.trace.warnings, NULL);
+	if (report->file.summary.has_summed_waits)
+		wf_notes_add(&report->warnings, "the sums of 'perf record --off-cpu' have no place in "
+			     "time, so they are left out; 'wakeflame offcpu' draws them");
 	if (report->diagnosis.is_finished)
 		wf_diagnosis_sections(&report->diagnosis, &report->sections);
 	for (size_t i = 0; i < report->jobs.count; i++) {
