@@ -76,7 +76,10 @@ static void warn_of_culprits(const struct wf_trace *trace, struct wf_notes *warn
 			warnings,
 			"%.0f%% of the user stacks stop short in Go programs (%s), as they can "
 			"in assembly or in C code%s",
-			go.percent, go.list, by_ftrace ? "; record with --user-stacks perf" : "");
+			go.percent, go.list,
+			by_ftrace	 ? "; record with --user-stacks perf"
+			: by_perf_record ? ", or with '--call-graph dwarf' in place of -g"
+					 : "");
 }
 
 void wf_coverage_warn_of_short_stacks(const struct wf_coverage *coverage, struct wf_trace *trace,

@@ -130,13 +130,14 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 				       "so it holds just the target "
 				       "and the interrupts that landed on it");
 	if ((needs & WF_NEEDS_SWITCHES) && summary->switches && !summary->switch_stacks)
-		wf_notes_add(warnings, "the switches have no stacks; " RECORD_IT
-				       "'-e sched_switch -R stacktrace'");
+		wf_notes_add(warnings,
+			     "the switches have no stacks, so a wait for work may pass for a "
+			     "hold-up; " RECORD_IT "'-e sched_switch -R stacktrace'");
 	if ((needs & WF_NEEDS_WAKINGS) && summary->wakers_unsure)
 		wf_notes_add(warnings,
 			     "some wakings have neither flags nor a stack, so a waker may be just "
-			     "the thread that an interrupt landed on; use the trace.dat itself, or "
-			     "record with stacks");
+			     "the thread that an interrupt landed on; record with stacks, or use "
+			     "the trace.dat that a text came from");
 	if ((needs & WF_NEEDS_WAKINGS) && !summary->wakings &&
 	    !wf_trace_number(scope->trace, "sched"))
 		wf_notes_add(warnings, "%s; " RECORD_IT "'-e sched_waking -R stacktrace'",

@@ -118,3 +118,10 @@ def test_a_cut_or_damaged_trace_gives_its_whole_packets():
         assert (
             f"at byte {len(start)}: " in info("trace")["warnings"][0] and info("trace")["truncated"]
         )
+
+
+@pytest.mark.parametrize("count, is_drawn", [(1000, True), (1001, False)])
+def test_a_report_draws_all_markers_or_none(count, is_drawn):
+    markers = [p.event(9000 + i, A, 3, {2: "B|11|frame\n"}) for i in range(count - 1)]
+    run("report", save(whole(0, *EVENTS, *markers)), "-o", "r.html")
+    assert ("markers are too many" not in pathlib.Path("r.html").read_text()) == is_drawn

@@ -177,7 +177,8 @@ static struct wf_error *gather(struct report *report)
 
 	wf_notes_add_all(&report->warnings, &report->file.trace.warnings, NULL);
 	if (report->file.summary.has_summed_waits)
-		wf_notes_add(&report->warnings, "the sums of 'perf record --off-cpu' have no place in "
+		wf_notes_add(&report->warnings,
+			     "the sums of 'perf record --off-cpu' have no place in "
 			     "time, so they are left out; 'wakeflame offcpu' draws them");
 	if (report->diagnosis.is_finished)
 		wf_diagnosis_sections(&report->diagnosis, &report->sections);
@@ -212,8 +213,12 @@ static struct wf_error *gather(struct report *report)
 		wf_notes_add(&report->warnings,
 			     "the trace has no samples, so running time has no stacks");
 	wf_notes_add_filters(&report->remarks, &report->settings->filter);
-	if (report->markers > MAX_MARKERS)
-		wf_notes_add(&report->remarks, "Only the first %d markers are shown.", MAX_MARKERS);
+	if (report->markers > MAX_MARKERS) {
+		page->markers.count = 0;
+		wf_notes_add(&report->remarks,
+			     "Its %s markers are too many to draw; 'wakeflame dump' lists them.",
+			     wf_count_text(report->markers).text);
+	}
 	return wf_memory_check();
 }
 
