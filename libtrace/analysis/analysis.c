@@ -279,7 +279,8 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 
 	struct wf_common common = { analysis->filter, wf_timeline_summary(pass.timeline),
 				    &pass.paths,      &pass.store,
-				    &pass.pools,      analysis->progress };
+				    &pass.pools,      analysis->progress,
+				    pass.pair };
 
 	for (; pass.hosts.count < analysis->job_count; pass.hosts.count++)
 		if (!(pass.hosts.items[pass.hosts.count] =

@@ -10,6 +10,7 @@ struct wf_host {
 	struct wf_paths *paths;
 	struct wf_store *store;
 	struct wf_thread_pools *pools;
+	struct wf_pair *pair;
 	struct wf_scope scope;
 	struct wf_coverage coverage;
 	struct wf_results results;
@@ -31,6 +32,7 @@ struct wf_host *wf_host_new(const struct wf_job *job, const struct wf_common *co
 	host->paths = common->paths;
 	host->store = common->store;
 	host->pools = common->pools;
+	host->pair = common->pair;
 	host->pools->is_wanted |= job->options.grouping == WF_BY_POOL;
 	host->paths->has_labels |= job->options.shows_resources ||
 				   common->filter->frames.focus.text ||
@@ -179,6 +181,11 @@ const struct wf_thread_pools *wf_host_thread_pools(struct wf_host *host)
 wf_name wf_host_pool(const struct wf_host *host, wf_name name)
 {
 	return wf_results_pool(&host->results, name);
+}
+
+struct wf_pair *wf_host_pair(const struct wf_host *host)
+{
+	return host->pair;
 }
 
 const struct wf_job *wf_host_job(const struct wf_host *host)

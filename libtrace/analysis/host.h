@@ -14,6 +14,7 @@ struct wf_common {
 	struct wf_store *store;
 	struct wf_thread_pools *pools;
 	struct wf_progress_sink progress;
+	struct wf_pair *pair; /* or NULL */
 };
 
 /* Calls the view's `begin`. NULL without memory. */
@@ -36,6 +37,8 @@ WF_MUST_CHECK struct wf_error *wf_host_finish(struct wf_host *host, bool stopped
 struct wf_store *wf_host_store(struct wf_host *host, unsigned int parts);
 /* Call it in `begin`, to have the pools in `end` whatever the grouping is. */
 const struct wf_thread_pools *wf_host_thread_pools(struct wf_host *host);
+/* The join to the recording of the machine that ran this one; or NULL. */
+struct wf_pair *wf_host_pair(const struct wf_host *host);
 const struct wf_job *wf_host_job(const struct wf_host *host);
 /* Says how far `end` has come, in any unit. It is cheap enough to call for each wait. */
 void wf_host_progress(struct wf_host *host, uint64_t done, uint64_t total);

@@ -65,7 +65,14 @@ void wf_describe_scope(const struct wf_scope *scope, const struct wf_job *job, b
 			     wf_trace_fact(scope->trace, "sampled_event"));
 	if (job->label)
 		return;
-	wf_notes_add(remarks, "%s%s%s%s", wf_duration_text(summary->end - summary->start).text,
+
+	struct wf_window window = wf_scope_window(scope);
+	uint64_t from = WF_MAX(window.from, summary->start), to = WF_MIN(window.to, summary->end);
+	bool has_window = scope->filter->from.given || scope->filter->to.given;
+
+	wf_notes_add(remarks, "%s%s%s%s%s%s",
+		     has_window ? wf_duration_text(to - WF_MIN(from, to)).text : "",
+		     has_window ? " of " : "", wf_duration_text(summary->end - summary->start).text,
 		     stopped_early ? " read" : "", kernel ? " on Linux " : "",
 		     kernel ? kernel : "");
 	if (wf_trace_fact(scope->trace, "joined"))
@@ -79,14 +86,9 @@ void wf_describe_scope(const struct wf_scope *scope, const struct wf_job *job, b
 		else
 			wf_notes_add(remarks, "target: process %d", summary->target->pid);
 	}
-	if (scope->filter->from.given || scope->filter->to.given) {
-		struct wf_window window = wf_scope_window(scope);
-
-		wf_notes_add(
-			remarks, "from %s to %s",
-			wf_duration_text(WF_MAX(window.from, summary->start) - summary->start).text,
-			wf_duration_text(WF_MIN(window.to, summary->end) - summary->start).text);
-	}
+	if (has_window)
+		wf_notes_add(remarks, "from %s to %s", wf_duration_text(from - summary->start).text,
+			     wf_duration_text(to - summary->start).text);
 }
 
 void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_coverage *coverage,

@@ -84,7 +84,8 @@ void wf_results_add(struct wf_results *results, const struct wf_slice *slice, ui
 	if (results->job->series && timescale(results))
 		wf_series_add(results->job->series,
 			      (struct wf_cell_key){ wf_table_id(&results->totals, total),
-						    slice->tid, share, 0 },
+						    slice->tid, share, 0,
+						    wf_length_class(slice->wait_ns) },
 			      slice->start, slice->end, slice->weight);
 }
 

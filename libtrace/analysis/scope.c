@@ -89,9 +89,18 @@ static bool shows_wait(struct wf_scope *scope, const struct wf_thread *thread,
 }
 
 /* A new thread's time before its first run is no wait, but is judged like one. */
+static uint64_t length_of_wait(const struct wf_span *span)
+{
+	if (span->wait)
+		return span->wait->end - span->wait->start;
+	return span->kind == WF_RUNNABLE
+		       ? span->cut_before + span->end - span->start + span->cut_after
+		       : 0;
+}
+
 static bool shows_first_run(const struct wf_filter *filter, const struct wf_span *span)
 {
-	return shows_length(filter, span->cut_before + span->end - span->start + span->cut_after) &&
+	return shows_length(filter, length_of_wait(span)) &&
 	       (!filter->states || !*filter->states || strchr(filter->states, 'R'));
 }
 
@@ -187,7 +196,8 @@ enum wf_showing wf_scope_judge_span(struct wf_scope *scope, const struct wf_span
 				    .tid = span->thread->tid,
 				    .start = span->start,
 				    .end = span->end,
-				    .weight = span->end - span->start };
+				    .weight = span->end - span->start,
+				    .wait_ns = length_of_wait(span) };
 	if (!shows_thread(scope, span->thread, span->name, span->target) ||
 	    !is_in_window(scope, slice))
 		return WF_OUT_OF_SCOPE;

@@ -80,8 +80,8 @@ struct wf_words wf_finding_options(const struct wf_diagnosis *diagnosis,
 	return words;
 }
 
-struct wf_words wf_next_command(const struct wf_diagnosis *diagnosis,
-				const struct wf_finding *finding)
+static struct wf_words next_command(const struct wf_diagnosis *diagnosis,
+				    const struct wf_finding *finding)
 {
 	enum wf_cause_kind kind =
 		finding ? wf_cause_at(diagnosis, finding->key.cause)->kind : WF_CAUSE_RUNNING;
@@ -95,7 +95,7 @@ struct wf_words wf_next_command(const struct wf_diagnosis *diagnosis,
 
 	add_word(&words, "wakeflame");
 	add_word(&words, view);
-	add_word(&words, diagnosis->file);
+	add_word(&words, diagnosis->file ?: "FILE");
 	for (size_t i = 0; i < WF_COUNT(diagnosis->more_words) && diagnosis->more_words[i]; i++)
 		add_word(&words, diagnosis->more_words[i]);
 	if (finding && wf_finding_doubts(finding, WF_DOUBT_INFERRED))
@@ -108,6 +108,34 @@ struct wf_words wf_next_command(const struct wf_diagnosis *diagnosis,
 	add_word(&words, "-o");
 	add_word(&words, output);
 	return words;
+}
+
+static void write_for_shell(const char *word, FILE *out)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";
+	const char *quote = word[strspn(word, plain)] ? "'" : "";
+
+	fprintf(out, " %s", quote);
+	for (; *word; word++)
+		fprintf(out, *word == '\'' ? "'\\'%c" : "%c", *word);
+	fputs(quote, out);
+}
+
+char *wf_command_text(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding)
+{
+	WF_SCOPED(wf_words_free) struct wf_words words = next_command(diagnosis, finding);
+	WF_SCOPED(wf_drop_memory) char *text = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&text, &size);
+
+	wf_vec_for_each(word, &words)
+		if (out)
+			write_for_shell(*word, out);
+	if (out && fclose(out) == 0 && size)
+		return wf_strdup(text + 1);
+	wf_memory_failed();
+	return NULL;
 }
 
 void wf_words_free(struct wf_words *words)

@@ -13,9 +13,9 @@ struct wf_words {
 /* For any view. */
 struct wf_words wf_finding_options(const struct wf_diagnosis *diagnosis,
 				   const struct wf_finding *finding);
-/* The view that shows most of it, and its options. `finding` is NULL if nothing held work up. */
-struct wf_words wf_next_command(const struct wf_diagnosis *diagnosis,
-				const struct wf_finding *finding);
+/* The command that shows most of it, for a shell; the caller frees it. `finding` is NULL if nothing
+ * held work up. */
+char *wf_command_text(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding);
 void wf_words_free(struct wf_words *words);
 
 /* A sentence on how to record what the largest such finding lacks; or NULL. */

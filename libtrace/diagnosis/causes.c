@@ -1,6 +1,7 @@
 /* The steps from the evidence to the findings, in order. */
 #include "causes.h"
 #include "corrections.h"
+#include "exhibits.h"
 #include "folding.h"
 #include "judge.h"
 #include "libtrace/sites/errands.h"
@@ -97,6 +98,9 @@ static struct wf_error *judge_revised(struct wf_evidence *evidence)
 	list_longest(&judge);
 	wf_find_cpu_users(evidence);
 	warn(&judge, followed_all_errands);
+	wf_diagnosis_finish(evidence->diagnosis);
+	if (evidence->diagnosis->lanes)
+		wf_exhibit(&judge);
 	return NULL;
 }
 

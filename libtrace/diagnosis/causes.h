@@ -5,7 +5,7 @@
 #include "evidence.h"
 #include "libtrace/chains/critical_path.h"
 
-/* causes.c: the findings, and the longest waits. Chains take the detours. */
+/* causes.c: the findings and the longest waits, which finish it. Chains take the detours. */
 WF_MUST_CHECK struct wf_error *wf_find_causes(struct wf_evidence *evidence,
 					      struct wf_detours *detours);
 

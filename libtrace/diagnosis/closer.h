@@ -7,11 +7,6 @@
 
 #include "evidence.h"
 
-struct wf_excerpt {
-	uint32_t thread;
-	uint64_t from, to;
-};
-
 /* Waits that are spread evenly over a finding's time. All zeros is none. */
 struct wf_excerpts {
 	WF_VEC(struct wf_excerpt) list;

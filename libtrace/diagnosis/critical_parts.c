@@ -24,6 +24,8 @@ static void take_leg(void *context, const struct wf_leg *leg)
 	};
 	struct wf_path_part *part = wf_table_put(&evidence->diagnosis->critical_path, &key);
 
+	if (evidence->diagnosis->lanes)
+		wf_lanes_add_leg(&evidence->lanes, leg);
 	if (part)
 		part->ns += leg->to - leg->from;
 	evidence->diagnosis->critical_ns += leg->to - leg->from;

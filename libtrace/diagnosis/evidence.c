@@ -85,6 +85,11 @@ bool wf_is_recorders(const struct wf_evidence *evidence, const struct wf_thread 
 			0);
 }
 
+static wf_name group_of_lane(void *context, const struct wf_thread *thread)
+{
+	return wf_group_of(context, thread, thread->name);
+}
+
 void wf_evidence_finish(struct wf_evidence *evidence)
 {
 	const struct wf_summary *summary = wf_host_summary(evidence->host);
@@ -95,9 +100,12 @@ void wf_evidence_finish(struct wf_evidence *evidence)
 		evidence->to = WF_MAX(evidence->to, member->to);
 	}
 	evidence->recorder = (int32_t)wf_trace_number(diagnosis->trace, "recorder_pid");
+	evidence->lanes = (struct wf_lanes){ evidence->store, summary->start, evidence->from,
+					     evidence->to,    group_of_lane,  .context = evidence };
 	diagnosis->window_ns = evidence->to - evidence->from;
 	diagnosis->first_thread = summary->target ? summary->target->name : 0;
 	diagnosis->has_target = summary->target;
+	diagnosis->picks_threads = wf_host_picks_threads(evidence->host);
 	diagnosis->is_target_only = summary->target_only;
 	diagnosis->lost_events = summary->gaps;
 	diagnosis->steal_ns = summary->steal_ns;
@@ -107,6 +115,7 @@ void wf_evidence_finish(struct wf_evidence *evidence)
 void wf_evidence_free(struct wf_evidence *evidence)
 {
 	wf_sites_free(&evidence->sites);
+	wf_lanes_free(&evidence->lanes);
 	wf_vec_free(&evidence->threads);
 	wf_table_free(&evidence->members);
 	wf_shown_free(&evidence->waits);

@@ -5,6 +5,7 @@
 #include "findings.h"
 #include "libtrace/analysis/host.h"
 #include "libtrace/chains/shown.h"
+#include "libtrace/lanes/lanes.h"
 #include "libtrace/sites/sites.h"
 
 /* How a span is shown. It fits into a tag of a struct wf_shown. */
@@ -41,6 +42,7 @@ struct wf_theft {
 	} key;
 	const struct wf_thread *thread;
 	uint64_t ns;
+	struct wf_excerpt longest;
 	bool is_estimated, outside_target;
 };
 
@@ -75,6 +77,7 @@ struct wf_evidence {
 	int32_t recorder; /* its process, or 0 */
 	WF_TABLE(struct wf_theft) thefts;
 	WF_TABLE(struct wf_interruption) interruptions;
+	struct wf_lanes lanes; /* if they are wanted */
 };
 
 /* After the store has got it. Returns whether it is shown, and if so fills in `slice`. */

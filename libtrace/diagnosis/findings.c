@@ -6,6 +6,7 @@
 #define SHORTEST_LONE_STALL (100 * WF_MS)
 #define LARGEST_RARE_SHARE 0.3
 #define WAITS_FOR_A_RARE_ONE 10
+#define ECHO_DIVISOR 10
 
 void wf_diagnosis_free(struct wf_diagnosis *diagnosis)
 {
@@ -85,6 +86,41 @@ bool wf_finding_matters(const struct wf_diagnosis *diagnosis, const struct wf_fi
 	       (finding->is_rare || of_window >= 2 * NOTABLE_SHARE ||
 		(of_window >= NOTABLE_PART_OF_WINDOW &&
 		 wf_finding_share(diagnosis, finding) >= NOTABLE_SHARE));
+}
+
+/* Bystanders of a larger finding are now and then caught by its cause too. */
+static bool is_echo(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding)
+{
+	for (const struct wf_finding *larger = diagnosis->findings.items;
+	     finding->is_rare && larger < finding; larger++)
+		if (larger->key.cause == finding->key.cause &&
+		    larger->ns / ECHO_DIVISOR > finding->ns &&
+		    (larger->key.group != finding->key.group))
+			return true;
+	return false;
+}
+
+/* A rare stall gets a row however many larger findings there are. */
+struct wf_leading wf_leading_findings(const struct wf_diagnosis *diagnosis)
+{
+	struct wf_leading leading = { 0 };
+
+	wf_vec_for_each(finding, &diagnosis->findings)
+		if (leading.count < WF_COUNT(leading.items) &&
+		    wf_finding_matters(diagnosis, finding) && !is_echo(diagnosis, finding) &&
+		    (leading.count < WF_HELD_ROWS || finding->is_rare))
+			leading.items[leading.count++] = finding;
+	return leading;
+}
+
+size_t wf_count_longest(const struct wf_diagnosis *diagnosis)
+{
+	size_t count = 0;
+
+	while (count < WF_LONGEST_WAITS &&
+	       diagnosis->longest[count].length > diagnosis->longest[0].length / 100)
+		count++;
+	return wf_leading_findings(diagnosis).count ? count : 0;
 }
 
 static bool is_rare(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding)

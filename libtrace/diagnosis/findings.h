@@ -12,6 +12,8 @@
 #define WF_LONGEST_WAITS 16
 #define WF_MOST_NAMES_IN_A_CAUSE 12
 #define WF_CPU_USERS 3
+#define WF_HELD_ROWS 5
+#define WF_RARE_ROWS 2
 
 /* Where a chain ends: what its last thread was doing. That is the waiter, if there is no other. */
 enum wf_cause_kind {
@@ -104,6 +106,12 @@ enum wf_doubt {
 	WF_DOUBTS,
 };
 
+/* A stretch of one thread's time. */
+struct wf_excerpt {
+	uint32_t thread;
+	uint64_t from, to;
+};
+
 /* The time that the threads of one group lost to one cause. */
 struct wf_finding {
 	struct wf_finding_key {
@@ -122,7 +130,8 @@ struct wf_finding {
 	bool has_one_site;	    /* all of its time is in the function of `route.own` */
 	bool is_rare, never_ends, estimated, outside_target;
 	uint64_t last_wait, last_wait_ns;
-	struct wf_lengths waits; /* what each gave to it */
+	struct wf_lengths waits;   /* what each gave to it */
+	struct wf_excerpt example; /* a typical wait, if lanes are wanted */
 };
 
 struct wf_long_wait {
@@ -131,6 +140,7 @@ struct wf_long_wait {
 	int32_t tid;
 	bool outside_target;
 	struct wf_story story;
+	uint32_t thread;
 };
 
 struct wf_cpu_user {
@@ -175,11 +185,14 @@ struct wf_group_totals {
 	bool is_pool, is_kernel;
 };
 
-/* Leave it zero, but for the first three members if they are wanted. */
+/* Leave it zero, but for the first four members if they are wanted. */
 struct wf_diagnosis {
 	const char *file;		 /* for the command that is suggested next */
 	const struct wf_diagnosis *base; /* an earlier one to compare with */
 	const char *more_words[6];	 /* for that command, such as --host FILE */
+	/* Gets the timeline's data. The job's series then gets each leading finding's graph, with
+	 * its place among those, from 1, as the tid. */
+	FILE *lanes;
 
 	const struct wf_trace *trace;
 	uint64_t window_ns;
@@ -187,7 +200,7 @@ struct wf_diagnosis {
 	wf_name first_thread;
 	uint64_t steal_ns, cpu_ns;	       /* of all CPUs in the whole trace */
 	WF_VEC(struct wf_group_totals) groups; /* by name */
-	bool has_target, is_target_only, lost_events;
+	bool has_target, picks_threads, is_target_only, lost_events;
 
 	struct wf_pool name_lists;
 	WF_TABLE(struct wf_cause_row) causes;
@@ -225,6 +238,17 @@ static inline bool wf_finding_doubts(const struct wf_finding *finding, enum wf_d
 
 /* Whether it is a held one that is worth a user's attention. */
 bool wf_finding_matters(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding);
+
+/* The held findings that get a row. */
+struct wf_leading {
+	struct wf_finding *items[WF_HELD_ROWS + WF_RARE_ROWS];
+	size_t count;
+};
+
+/* These two are for a finished diagnosis. */
+struct wf_leading wf_leading_findings(const struct wf_diagnosis *diagnosis);
+/* How many of the longest waits are worth listing. */
+size_t wf_count_longest(const struct wf_diagnosis *diagnosis);
 
 struct wf_names {
 	const char *bytes; /* not aligned */

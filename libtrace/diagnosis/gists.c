@@ -245,6 +245,15 @@ static bool divide_exactly(struct wf_gists *gists, struct wf_link link, uint64_t
 	return true;
 }
 
+uint32_t wf_gist_of_instant(struct wf_gists *gists, uint32_t state, uint64_t time)
+{
+	struct wf_link link = gists->links.by_state[state];
+
+	return link.hop ? wf_follower_summarize(&gists->follower, link, time,
+						&(struct wf_summarizer){ prepend, gists })
+			: intern(gists, (struct wf_gist){ 0 });
+}
+
 void wf_gists_divide(struct wf_gists *gists, uint32_t state, uint64_t from, uint64_t to)
 {
 	struct wf_link link = gists->links.by_state[state];
@@ -258,10 +267,7 @@ void wf_gists_divide(struct wf_gists *gists, uint32_t state, uint64_t from, uint
 	gists->shares.count = 0;
 	wf_instants_cover(&gists->instants, wf_follower_spacing(&gists->follower), from, to);
 	wf_vec_for_each(instant, &gists->instants)
-		add_share(gists,
-			  wf_follower_summarize(&gists->follower, link, instant->time,
-						&(struct wf_summarizer){ prepend, gists }),
-			  instant->ns);
+		add_share(gists, wf_gist_of_instant(gists, state, instant->time), instant->ns);
 }
 
 void wf_gists_free(struct wf_gists *gists)

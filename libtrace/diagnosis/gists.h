@@ -83,6 +83,8 @@ struct wf_gists {
 void wf_gists_start(struct wf_gists *gists);
 /* Exactly while the effort allows, and otherwise from instants. */
 void wf_gists_divide(struct wf_gists *gists, uint32_t state, uint64_t from, uint64_t to);
+/* The gist of one moment of a wait in that state; 0 without memory. */
+uint32_t wf_gist_of_instant(struct wf_gists *gists, uint32_t state, uint64_t time);
 void wf_gists_free(struct wf_gists *gists);
 
 static inline const struct wf_gist *wf_gist_at(const struct wf_gists *gists, uint32_t id)

@@ -117,6 +117,16 @@ static void give(struct wf_judge *judge, struct wait *wait, struct wf_finding_ke
 			excerpts,
 			(struct wf_excerpt){ wait->span.thread, wait->span.from, wait->span.to },
 			part->ns);
+	if (judge->evidence->diagnosis->lanes && key.class != WF_FINDING_IDLE &&
+	    wf_vec_slot(&judge->specimens, finding->id))
+		wf_specimens_add(
+			&judge->specimens.items[finding->id],
+			(struct wf_specimen){ { wait->span.thread, wait->span.from, wait->span.to },
+					      wait->span.whole.start,
+					      wait->length,
+					      part->ns,
+					      .doing = wait->doing },
+			judge->specimens.count);
 	if (part->ns > wait->largest_part) {
 		wait->largest_part = part->ns;
 		wait->main_variant =
@@ -133,7 +143,7 @@ static void rank(struct wf_judge *judge, const struct wait *wait)
 	struct wf_ranked_wait candidate = {
 		{ wait->span.whole.start - wf_host_summary(judge->evidence->host)->start,
 		  wait->length, wait->as.name, wait->group, wait->thread->tid,
-		  .outside_target = wait->as.outside_target },
+		  .outside_target = wait->as.outside_target, .thread = wait->span.thread },
 		{ wait->span.thread, wait->span.from, wait->span.to },
 		wait->main_variant
 	};
@@ -423,8 +433,34 @@ void wf_judge_waits(struct wf_judge *judge)
 	}
 }
 
+bool wf_judge_instant(struct wf_judge *judge, const struct wf_finding *finding,
+		      const struct wf_specimen *wait, uint64_t time)
+{
+	struct wf_store *store = judge->evidence->store;
+	const struct wf_cause *wanted = wf_cause_at(judge->evidence->diagnosis, finding->key.cause);
+	uint32_t state = wf_store_span_at(store, wait->shown.thread, time).value;
+	uint32_t gist = wf_store_state(store, state)->kind == WF_BLOCKED
+				? wf_gist_of_instant(&judge->gists, state, time)
+				: 0;
+
+	if (!gist || wanted->kind == WF_CAUSE_DEADLOCK)
+		return gist;
+
+	struct wf_cause cause = cause_of(
+		judge,
+		&(struct wait){ .thread = store->histories.items[wait->shown.thread].thread,
+				.group = finding->key.group,
+				.doing = wait->doing },
+		wf_gist_at(&judge->gists, gist));
+
+	return memcmp(&cause, wanted, sizeof(cause)) == 0;
+}
+
 void wf_judge_free(struct wf_judge *judge)
 {
+	wf_vec_for_each(specimens, &judge->specimens)
+		wf_vec_free(specimens);
+	wf_vec_free(&judge->specimens);
 	wf_table_free(&judge->tails.spreads);
 	wf_gists_free(&judge->gists);
 	wf_table_free(&judge->variants.table);

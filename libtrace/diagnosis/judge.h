@@ -4,6 +4,7 @@
 
 #include "closer.h"
 #include "holders.h"
+#include "specimens.h"
 #include "stances.h"
 #include "stories.h"
 #include "tails.h"
@@ -34,7 +35,8 @@ struct wf_judge {
 	struct wf_gists gists;
 
 	struct wf_variants variants;
-	WF_VEC(struct wf_excerpts) excerpts; /* by the finding's id */
+	WF_VEC(struct wf_excerpts) excerpts;   /* by the finding's id */
+	WF_VEC(struct wf_specimens) specimens; /* likewise, if lanes are wanted */
 	struct wf_ranked_wait longest[WF_LONGEST_WAITS];
 	bool left_out_names, estimated, met_scheduler;
 
@@ -47,6 +49,9 @@ struct wf_judge {
 
 /* Once the store is revised, and the gists are started. */
 void wf_judge_waits(struct wf_judge *judge);
+/* Whether that moment of a blocked wait went to the finding. */
+bool wf_judge_instant(struct wf_judge *judge, const struct wf_finding *finding,
+		      const struct wf_specimen *wait, uint64_t time);
 void wf_judge_free(struct wf_judge *judge);
 
 #endif

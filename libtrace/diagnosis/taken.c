@@ -21,6 +21,8 @@ void wf_take_stolen_span(struct wf_evidence *evidence, const struct wf_span *spa
 		return;
 	theft->thread = span->thread;
 	theft->ns += slice.weight;
+	if (slice.weight > theft->longest.to - theft->longest.from)
+		theft->longest = (struct wf_excerpt){ span->thread->id, slice.start, slice.end };
 	theft->is_estimated |= span->steal == WF_STEAL_ESTIMATED;
 	theft->outside_target |= wf_is_outside_target(evidence, span);
 }
@@ -59,10 +61,13 @@ static void find_thefts(struct wf_evidence *evidence)
 						 .is_own_steal = true },
 			theft->ns, 0);
 
-		if (finding) {
-			finding->estimated |= theft->is_estimated;
-			finding->outside_target |= theft->outside_target;
-		}
+		if (!finding)
+			continue;
+		finding->estimated |= theft->is_estimated;
+		finding->outside_target |= theft->outside_target;
+		if (theft->longest.to - theft->longest.from >
+		    finding->example.to - finding->example.from)
+			finding->example = theft->longest;
 	}
 }
 

@@ -8,9 +8,6 @@
 #include "writers.h"
 
 #define CRITICAL_ROWS 6
-#define HELD_ROWS 5
-#define RARE_ROWS 2
-#define ECHO_DIVISOR 10
 #define IDLE_ROWS 3
 #define TRACING_ROWS 2
 #define LONGEST_ROWS 3
@@ -81,7 +78,8 @@ static void write_overview(const struct wf_diagnosis *diagnosis, FILE *out)
 		write_times(first, out);
 	}
 	if (wf_times_sum(all) != wf_times_sum(first)) {
-		fputs("  all threads shown", out);
+		fputs(diagnosis->picks_threads ? "  the threads that match" : "  all threads shown",
+		      out);
 		write_times(all, out);
 	}
 	if (steal_percent >= NOTABLE_STEAL_PERCENT)
@@ -187,33 +185,16 @@ static void write_rest(uint64_t ns, FILE *out)
 			wf_duration_text(ns).text);
 }
 
-/* Bystanders of a larger finding are now and then caught by its cause too. */
-static bool is_echo(const struct wf_diagnosis *diagnosis, const struct wf_finding *finding)
-{
-	for (const struct wf_finding *larger = diagnosis->findings.items;
-	     finding->is_rare && larger < finding; larger++)
-		if (larger->key.cause == finding->key.cause &&
-		    larger->ns / ECHO_DIVISOR > finding->ns &&
-		    (larger->key.group != finding->key.group))
-			return true;
-	return false;
-}
-
-/* A rare stall gets a row however many larger findings there are. */
 static void write_held(const struct wf_diagnosis *diagnosis, FILE *out)
 {
 	uint64_t left = sum_class(diagnosis, WF_FINDING_HELD);
-	size_t rows = 0, rare_rows = 0;
+	struct wf_leading leading = wf_leading_findings(diagnosis);
 
-	wf_vec_for_each(finding, &diagnosis->findings) {
-		if (rare_rows == RARE_ROWS || !wf_finding_matters(diagnosis, finding) ||
-		    is_echo(diagnosis, finding) || (rows++ >= HELD_ROWS && !finding->is_rare))
-			continue;
-		rare_rows += rows > HELD_ROWS;
-		write_finding(diagnosis, finding, out);
-		left -= finding->ns;
+	for (size_t i = 0; i < leading.count; i++) {
+		write_finding(diagnosis, leading.items[i], out);
+		left -= leading.items[i]->ns;
 	}
-	if (rows)
+	if (leading.count)
 		write_rest(left, out);
 	else
 		fprintf(out, "  Nothing held work up for long: all such waits came to %s.\n",
@@ -256,10 +237,7 @@ static void write_idle(const struct wf_diagnosis *diagnosis, FILE *out)
 
 static void write_longest(const struct wf_diagnosis *diagnosis, FILE *out)
 {
-	for (size_t i = 0; i < LONGEST_ROWS &&
-			   diagnosis->longest[i].length > diagnosis->longest[0].length / 100 &&
-			   first_that_matters(diagnosis);
-	     i++) {
+	for (size_t i = 0; i < WF_MIN(wf_count_longest(diagnosis), LONGEST_ROWS); i++) {
 		const struct wf_long_wait *wait = &diagnosis->longest[i];
 		uint64_t from = wait->start, to = from + wait->length;
 
@@ -306,18 +284,6 @@ static void write_changes(const struct wf_diagnosis *diagnosis, FILE *out)
 	}
 }
 
-static void write_for_shell(const char *word, FILE *out)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";
-	const char *quote = word[strspn(word, plain)] ? "'" : "";
-
-	fprintf(out, " %s", quote);
-	for (; *word; word++)
-		fprintf(out, *word == '\'' ? "'\\'%c" : "%c", *word);
-	fputs(quote, out);
-}
-
 static void write_next(const struct wf_diagnosis *diagnosis, FILE *out)
 {
 	const char *advice = wf_recording_advice(diagnosis);
@@ -327,13 +293,10 @@ static void write_next(const struct wf_diagnosis *diagnosis, FILE *out)
 	if (!diagnosis->file)
 		return;
 
-	WF_SCOPED(wf_words_free)
-	struct wf_words words = wf_next_command(diagnosis, first_that_matters(diagnosis));
+	WF_SCOPED(wf_drop_memory)
+	char *command = wf_command_text(diagnosis, first_that_matters(diagnosis));
 
-	fputc(' ', out);
-	wf_vec_for_each(word, &words)
-		write_for_shell(*word, out);
-	fputc('\n', out);
+	fprintf(out, "  %s\n", command ?: "");
 }
 
 void wf_diagnosis_sections(const struct wf_diagnosis *diagnosis, struct wf_sections *sections)
@@ -360,7 +323,9 @@ void wf_diagnosis_sections(const struct wf_diagnosis *diagnosis, struct wf_secti
 		if (kinds[i].write == write_critical_path && first && first->never_ends)
 			continue;
 
-		struct wf_section section = { kinds[i].heading, NULL };
+		struct wf_section section = { kinds[i].heading, NULL,
+					      kinds[i].write == write_changes,
+					      kinds[i].write == write_critical_path };
 		size_t size = 0;
 		FILE *out = open_memstream(&section.lines, &size);
 

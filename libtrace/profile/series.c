@@ -7,6 +7,15 @@
 /* Past this many cells in one series, time gets coarser instead. */
 #define MANY_CELLS 400000
 
+uint32_t wf_length_class(uint64_t wait_ns)
+{
+	uint32_t class = wait_ns != 0;
+
+	for (uint64_t edge = 10 * WF_US; wait_ns >= edge && class < WF_SERIES_LENGTHS - 1; class ++)
+		edge = class % 2 ? edge * 3 : edge / 3 * 10;
+	return class;
+}
+
 void wf_timescale_reach(struct wf_timescale *scale, uint64_t origin, uint64_t time)
 {
 	if (!scale->width) {

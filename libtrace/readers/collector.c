@@ -119,7 +119,7 @@ static void settle_state(struct collector *collector, struct wf_event *event)
 
 struct wf_error *collector_event(struct collector *collector, struct wf_event *event)
 {
-	struct collected_cpu *cpu;
+	struct collected_cpu *cpu = NULL;
 
 	WF_TRY(note_record(collector, event, &cpu));
 	if (event->type == WF_EVENT_SWITCH) {
@@ -139,7 +139,7 @@ struct wf_error *collector_event(struct collector *collector, struct wf_event *e
 
 struct wf_error *collector_stack(struct collector *collector, const struct wf_event *record)
 {
-	struct collected_cpu *cpu;
+	struct collected_cpu *cpu = NULL;
 
 	WF_TRY(note_record(collector, record, &cpu));
 	return wf_pairing_stack(&cpu->pairing, record,

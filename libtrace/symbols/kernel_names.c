@@ -176,19 +176,61 @@ static const char *base_name(const char *function, size_t *length)
 	return function;
 }
 
+static bool matches(const char *pattern, const char *name, size_t length)
+{
+	if (*pattern != *name)
+		return false;
+
+	size_t fixed = strcspn(pattern, "*");
+
+	return (pattern[fixed] ? length >= fixed : length == fixed) &&
+	       memcmp(name, pattern, fixed) == 0;
+}
+
 static const struct rule *find_rule(const char *name, size_t length)
 {
-	for (const struct rule *rule = rules; rule < rules + WF_COUNT(rules); rule++) {
-		if (rule->pattern[0] != name[0])
-			continue;
-
-		size_t fixed = strcspn(rule->pattern, "*");
-
-		if ((rule->pattern[fixed] ? length >= fixed : length == fixed) &&
-		    memcmp(name, rule->pattern, fixed) == 0)
+	for (const struct rule *rule = rules; rule < rules + WF_COUNT(rules); rule++)
+		if (matches(rule->pattern, name, length))
 			return rule;
-	}
 	return NULL;
+}
+
+bool wf_kernel_is_boilerplate(const char *function)
+{
+	static const char *const patterns[] = {
+		"entry_SYS*",
+		"do_syscall_*",
+		"x64_sys_call",
+		"do_fast_syscall_32",
+		"__do_fast_syscall_32",
+		"el0t_64_sync*",
+		"el0_svc*",
+		"do_el0_svc",
+		"invoke_syscall",
+		"ret_from_fork*",
+		"syscall_exit_to_user_mode*",
+		"exit_to_user_mode_*",
+		"irqentry_exit*",
+		"__schedule",
+		"schedule",
+		"schedule_timeout*",
+		"schedule_hrtimeout*",
+		"schedule_preempt_disabled",
+		"preempt_schedule*",
+		"try_to_wake_up",
+		"default_wake_function",
+		"autoremove_wake_function",
+		"wake_up_process",
+		"wake_up_q",
+		"__wake_up*",
+	};
+	size_t length;
+	const char *name = base_name(function, &length);
+
+	for (size_t i = 0; i < WF_COUNT(patterns); i++)
+		if (matches(patterns[i], name, length))
+			return true;
+	return false;
 }
 
 uint32_t wf_kernel_roles(const char *function)

@@ -20,8 +20,8 @@
 struct chain_view {
 	struct wf_store *store;
 	const struct wf_thread_pools *pools;
-	struct wf_shown shown;		  /* the tags are groups */
-	WF_VEC(struct wf_slice) examples; /* by group */
+	struct wf_shown shown;		  /* a tag is a group, and for a series a class of length */
+	WF_VEC(struct wf_slice) examples; /* by tag */
 	struct wf_chain_graph graph;
 	struct wf_chain_shares shares;
 	struct wf_follower follower;
@@ -60,10 +60,12 @@ static void chain_span(struct wf_host *host, void *state, const struct wf_span *
 	bool is_shown = wf_host_shows_span(host, span, &slice);
 
 	if (is_shown && hop && hop->key.thread) {
-		uint32_t group = wf_host_group(host, &slice);
+		uint32_t tag = wf_host_group(host, &slice);
 
-		wf_shown_add(&view->shown, span->thread->id, slice.start, slice.end, group);
-		if ((example = wf_vec_slot(&view->examples, group)) && !example->thread)
+		if (wf_host_job(host)->series)
+			tag = tag * WF_SERIES_LENGTHS + wf_length_class(slice.wait_ns);
+		wf_shown_add(&view->shown, span->thread->id, slice.start, slice.end, tag);
+		if ((example = wf_vec_slot(&view->examples, tag)) && !example->thread)
 			*example = slice;
 		return;
 	}

@@ -67,7 +67,8 @@ static void critical_span(struct wf_host *host, void *state, const struct wf_spa
 
 	if (elapsed)
 		*elapsed += shown.slice.weight;
-	/* The whole width stays the elapsed time. */
+	/* The whole width stays the elapsed time, so a report's reader cannot choose by length. */
+	shown.slice.wait_ns = 0;
 	shown.is_filtered_out = showing != WF_SHOWN;
 	shown.slice.path = showing == WF_SHOWN
 				   ? wf_store_line_start(view->store, span)

@@ -49,9 +49,7 @@ static struct wf_error *why_end(struct wf_host *host, void *state)
 	wf_evidence_finish(evidence);
 	wf_find_what_was_taken(evidence);
 	wf_find_critical_parts(evidence, &why->detours);
-	WF_TRY(wf_find_causes(evidence, &why->detours));
-	wf_diagnosis_finish(evidence->diagnosis);
-	return NULL;
+	return wf_find_causes(evidence, &why->detours);
 }
 
 static void why_write(struct wf_host *host, void *state, FILE *out)

@@ -1,4 +1,4 @@
-#include <wakeflame/plugin.h>
+#include "heading.h"
 
 #define NARROWEST_COLUMN 8
 
@@ -20,26 +20,6 @@ static int by_weight(const void *left, const void *right)
 	if (change(a->cumulative) != change(b->cumulative))
 		return WF_COMPARE(change(b->cumulative), change(a->cumulative));
 	return strcmp(a->name, b->name);
-}
-
-static void write_heading(const struct wf_profile *profile, const struct wf_output_options *options,
-			  FILE *out)
-{
-	const uint64_t *totals = profile->nodes.items[0].total;
-
-	wf_write_text(out, options->title ? options->title : profile->title);
-	fprintf(out, ": %s %s", wf_profile_value_text(profile, totals[WF_VALUE], true).text,
-		profile->unit);
-	if (profile->compared)
-		fprintf(out, ", was %s",
-			wf_profile_value_text(profile, totals[WF_BASE], true).text);
-	fputc('\n', out);
-	if (options->subtitle) {
-		wf_write_text(out, options->subtitle);
-		fputc('\n', out);
-	}
-	wf_notes_write(&profile->remarks, "", out);
-	wf_notes_write(&profile->warnings, "Warning: ", out);
 }
 
 /* A value and its percentage; or in a comparison, the base, the value and the change. */

@@ -6,7 +6,7 @@ import re
 from support import ROOT, structure
 
 LIBRARY = """include base elf symbols events wft ftrace unwind perf debuginfo readers resources
-    timeline profile paths chains machines sites analysis diagnosis views""".split()
+    timeline profile paths chains machines lanes sites analysis diagnosis views""".split()
 RECORDER = """proc tracefs common sources pipeline user perf arguments resources flight budget
     capture""".split()
 # The static recorder must stay small, so it takes nothing that only analysis needs.

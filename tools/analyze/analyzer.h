@@ -6,6 +6,7 @@
 #include "libtrace/analysis/joined_host.h"
 #include "libtrace/analysis/registry.h"
 #include "libtrace/base/outfile.h"
+#include "libtrace/diagnosis/findings.h"
 #include "libtrace/symbols/kallsyms.h"
 
 #include "tools/cli/commands.h"
@@ -156,19 +157,26 @@ void sources_check(const struct cli_command *command, struct sources *sources, c
 WF_MUST_CHECK struct wf_error *sources_sum(const struct sources *sources, source_reader read,
 					   void *context, struct wf_profile *profile);
 
-/* view_warnings.c: all zeros is none. The texts must outlive it. */
-struct view_warnings {
-	struct view_warning {
-		const char *view, *text;
-		bool varies; /* another view has other figures */
-	} * items;
-	size_t count, capacity;
+/* reading.c: a trace, and its diagnosis if the view is why. */
+struct reading {
+	struct trace_file file;
+	struct wf_profile notes;
+	struct wf_diagnosis diagnosis;
 };
 
-/* Takes those of `own` that are not in `common`. */
-void view_warnings_add(struct view_warnings *all, const char *view, const struct wf_notes *own,
-		       const struct wf_notes *common);
-/* Adds them to `notes`, and frees them. */
-void view_warnings_finish(struct view_warnings *all, struct wf_notes *notes);
+static inline bool is_diagnosis(const struct wf_view *view)
+{
+	return strcmp(view->name, "why") == 0;
+}
+
+/* `job` needs only its view, options and text. */
+WF_MUST_CHECK struct wf_error *reading_analyse(struct reading *reading, struct wf_job job,
+					       const struct wf_filter *filter);
+/* Opens and analyses a trace to compare with, and prints its warnings. */
+WF_MUST_CHECK struct wf_error *reading_of_base(struct reading *base, const char *path,
+					       const struct reading_settings *input,
+					       const struct wf_job *job,
+					       const struct wf_filter *filter);
+void reading_free(struct reading *reading);
 
 #endif

@@ -7,8 +7,8 @@ extern const struct wf_input wf_input_wft, wf_input_tracedat, wf_input_perfdata,
 extern const struct wf_view wf_view_oncpu, wf_view_offcpu, wf_view_offwake, wf_view_chain,
 	wf_view_irq, wf_view_xen, wf_view_critical, wf_view_wakeup, wf_view_runq, wf_view_wall,
 	wf_view_why, wf_view_threads, wf_view_resources;
-extern const struct wf_output wf_output_top, wf_output_folded, wf_output_svg, wf_output_dot,
-	wf_output_callgraph, wf_output_pprof, wf_output_html;
+extern const struct wf_output wf_output_top, wf_output_tree, wf_output_folded, wf_output_svg,
+	wf_output_dot, wf_output_callgraph, wf_output_pprof, wf_output_html;
 
 /* The first that recognises a file reads it, so the least choosy come last. */
 static const struct wf_input *const inputs[] = {
@@ -92,6 +92,9 @@ static const struct wf_view *const views[] = {
 static const struct wf_output *const outputs[] = {
 #ifdef CONFIG_OUTPUT_TOP
 	&wf_output_top,
+#endif
+#ifdef CONFIG_OUTPUT_TREE
+	&wf_output_tree,
 #endif
 #ifdef CONFIG_OUTPUT_FOLDED
 	&wf_output_folded,

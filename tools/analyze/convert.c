@@ -4,6 +4,7 @@
 #include <wakeflame/wft.h>
 
 #include "analyzer.h"
+#include "libtrace/views/perfetto/export.h"
 
 #define CHUNK_EVENTS 65536
 
@@ -74,11 +75,35 @@ static struct wf_error *convert(const char *from, const char *to,
 	return NULL;
 }
 
+static struct wf_error *convert_for_perfetto(const char *from, const char *to,
+					     const struct reading_settings *input)
+{
+#ifdef CONFIG_INPUT_PERFETTO
+	WF_SCOPED(end_conversion) struct conversion conversion = { 0 };
+	WF_SCOPED(wf_profile_free) struct wf_profile notes = { 0 };
+	struct wf_job job = { &wf_view_perfetto, .options.unit = WF_UNIT_NS, .profile = &notes };
+
+	WF_TRY(trace_file_open(&conversion.file, from, input));
+	WF_TRY(output_open(&conversion.out, to, WF_OUTFILE_PRIVATE));
+	job.data = conversion.out.stream;
+	WF_TRY(trace_file_analyse(&conversion.file, &(struct wf_filter){ .all_threads = true },
+				  &job, 1));
+	WF_TRY(wf_outfile_commit(&conversion.out));
+	cli_warn_all(&conversion.file.trace.warnings);
+	cli_say("Wrote %s for Perfetto's viewer.", conversion.out.name);
+	return NULL;
+#else
+	return wf_fail(WF_ERR_UNSUPPORTED, "this build cannot write Perfetto's format");
+#endif
+}
+
 int run_convert(int argc, char **argv)
 {
 	static const struct cli_command command = {
 		"wakeflame convert", "-o OUT.wft FILE",
-		"Stores the events of any trace as a .wft file.", "-o trace.wft trace.dat", false
+		"Stores the events of any trace as a .wft file, or as OUT.pftrace for\nPerfetto's "
+		"viewer.",
+		"-o trace.wft trace.dat", false
 	};
 	static const struct cli_option options[] = {
 		{ "output", 'o', "FILE", "the file to write, or - for standard output",
@@ -102,5 +127,10 @@ int run_convert(int argc, char **argv)
 	refuse_to_overwrite_input(&command, output, files.items[0]);
 	refuse_to_overwrite_input(&command, output, input.kallsyms);
 	refuse_to_overwrite_input(&command, output, input.symbols.vmlinux);
-	return cli_finish(convert(files.items[0], output, &input));
+
+	bool is_for_perfetto =
+		wf_ends_with(output, ".pftrace") || wf_ends_with(output, ".perfetto-trace");
+
+	return cli_finish(
+		(is_for_perfetto ? convert_for_perfetto : convert)(files.items[0], output, &input));
 }

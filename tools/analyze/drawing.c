@@ -1,16 +1,20 @@
 /* The options and steps that turn a finished profile into a file. */
+#include <sys/ioctl.h>
+
 #include <wakeflame/text.h>
 
 #include "analyzer.h"
 
 #define NARROWEST_GRAPH 200
 #define WIDEST_GRAPH 100000
+#define USUAL_ROWS 40
+#define ROWS_NOT_GIVEN UINT32_MAX
 
 const struct drawing_settings default_drawing = {
 	.path = "-",
 	.options = { .width = 1200,
 		     .min_width = 0.1,
-		     .rows = 40,
+		     .rows = ROWS_NOT_GIVEN,
 		     .nodes = 80,
 		     .node_percent = 0.5,
 		     .edge_percent = 0.1 },
@@ -38,7 +42,7 @@ static struct wf_error *set_count(void *target, const char *value)
 {
 	uint64_t number;
 
-	WF_TRY(wf_parse_number(value, 0, UINT32_MAX, &number));
+	WF_TRY(wf_parse_number(value, 0, UINT32_MAX - 1, &number));
 	*(unsigned int *)target = (unsigned int)number;
 	return NULL;
 }
@@ -68,7 +72,8 @@ static struct wf_error *set_min_width(void *target, const char *value)
 const struct cli_option drawing_options[] = {
 	{ "output", 'o', "FILE", "where to write (default: standard output)", cli_set_text,
 	  AT(path) },
-	{ "format", 'f', "FORMAT", "see 'wakeflame plugins' (default: by extension, else top)",
+	{ "format", 'f', "FORMAT",
+	  "see 'wakeflame plugins' (default: by extension, else top; on a terminal, tree)",
 	  cli_set_text, AT(format) },
 	{ "title", 0, "TEXT", "replace the title", cli_set_text, AT(options.title) },
 	{ "subtitle", 0, "TEXT", "add a line under the title", cli_set_text, AT(options.subtitle) },
@@ -78,7 +83,8 @@ const struct cli_option drawing_options[] = {
 	{ "inverted", 0, NULL, "draw the root at the top", cli_set_true, AT(options.inverted) },
 	{ "reverse", 0, NULL, "merge stacks from their innermost frame", cli_set_true,
 	  AT(reverse) },
-	{ "rows", 0, "N", "of the top table; 0 for all (default 40)", set_count, AT(options.rows) },
+	{ "rows", 0, "N", "of a table or tree; 0 for all (default 40, or a tree's screen)",
+	  set_count, AT(options.rows) },
 	{ "nodes", 0, "N", "of a call graph; 0 for all (default 80)", set_count,
 	  AT(options.nodes) },
 	{ "node-percent", 0, "N", "leave out smaller boxes (default 0.5)", set_fraction,
@@ -88,9 +94,27 @@ const struct cli_option drawing_options[] = {
 	{ 0 },
 };
 
+static void fit_to_terminal(struct drawing_settings *settings)
+{
+	struct winsize size = { 0 };
+	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	settings->options.has_colour =
+		!(no_colour && *no_colour) && strcmp(terminal ?: "", "dumb") != 0;
+	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+	settings->options.columns = size.ws_col;
+	/* The next prompt takes one. */
+	if (settings->options.rows == ROWS_NOT_GIVEN && size.ws_row > 1 &&
+	    strcmp(settings->output->name, "tree") == 0)
+		settings->options.rows = size.ws_row - 1U;
+}
+
 void drawing_resolve(const struct cli_command *command, struct drawing_settings *settings)
 {
-	const char *format = settings->format ? settings->format : "top";
+	bool is_terminal = strcmp(settings->path, "-") == 0 && isatty(STDOUT_FILENO);
+	const char *format = settings->format
+				     ?: is_terminal && wf_find_output(&all_plugins, "tree") ? "tree"
+											    : "top";
 
 	if (!settings->format)
 		settings->output = wf_find_output_for(&all_plugins, settings->path);
@@ -105,6 +129,10 @@ void drawing_resolve(const struct cli_command *command, struct drawing_settings 
 			"table; "
 			"choose another with -f",
 			settings->path);
+	if (is_terminal)
+		fit_to_terminal(settings);
+	if (settings->options.rows == ROWS_NOT_GIVEN)
+		settings->options.rows = USUAL_ROWS;
 }
 
 struct wf_error *drawing_write(const struct drawing_settings *settings, struct wf_profile *profile,
@@ -126,8 +154,9 @@ struct wf_error *drawing_write(const struct drawing_settings *settings, struct w
 			     had_lines && divisor > 1
 				     ? "it rounds to zero; choose a smaller --unit"
 				     : "no such time is in the trace, or the filters leave none");
-	/* The top table has them under its title. */
-	if (strcmp(settings->output->name, "top") != 0 ||
+	/* The table and the tree have them under their titles. */
+	if ((strcmp(settings->output->name, "top") != 0 &&
+	     strcmp(settings->output->name, "tree") != 0) ||
 	    !output_is_seen_with_messages(settings->path))
 		cli_warn_all(&profile->warnings);
 	WF_TRY(output_open(&out, settings->path, WF_OUTFILE_PUBLIC));

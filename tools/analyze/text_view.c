@@ -75,52 +75,6 @@ static const struct cli_option json_options[] = {
 	{ 0 },
 };
 
-/* A trace, and its diagnosis if the view is why. */
-struct reading {
-	struct trace_file file;
-	struct wf_profile notes;
-	struct wf_diagnosis diagnosis;
-};
-
-static bool is_diagnosis(const struct wf_view *view)
-{
-	return strcmp(view->name, "why") == 0;
-}
-
-static void free_reading(struct reading *reading)
-{
-#ifdef CONFIG_VIEW_WHY
-	wf_diagnosis_free(&reading->diagnosis);
-#endif
-	wf_profile_free(&reading->notes);
-	trace_file_close(&reading->file);
-}
-
-static struct wf_error *analyse(const struct wf_view *view, const struct text_settings *settings,
-				struct reading *reading, FILE *text)
-{
-	struct wf_job job = { .view = view,
-			      .options = settings->options,
-			      .profile = &reading->notes,
-			      .text = text,
-			      .data = is_diagnosis(view) ? &reading->diagnosis : NULL };
-
-	reading->notes.filter = &settings->filter.frames;
-	return trace_file_analyse(&reading->file, &settings->filter, &job, 1);
-}
-
-static struct wf_error *read_base(const struct wf_view *view, const struct text_settings *settings,
-				  struct reading *base)
-{
-	WF_SCOPED(wf_notes_free) struct wf_notes warnings = { 0 };
-
-	WF_TRY(trace_file_open(&base->file, settings->base, &settings->input));
-	WF_TRY(analyse(view, settings, base, NULL));
-	wf_notes_add_all(&warnings, &base->notes.warnings, base->file.name);
-	cli_warn_all(&warnings);
-	return NULL;
-}
-
 static int status_by_growth(const struct text_settings *settings,
 			    const struct wf_diagnosis *diagnosis)
 {
@@ -144,7 +98,9 @@ static struct wf_error *write_text(const struct wf_view *view, const struct text
 
 	WF_TRY(trace_file_open(&reading->file, path, &settings->input));
 	WF_TRY(output_open(&out, settings->output, WF_OUTFILE_PUBLIC));
-	WF_TRY(analyse(view, settings, reading, out.stream));
+	WF_TRY(reading_analyse(reading,
+			       (struct wf_job){ view, settings->options, .text = out.stream },
+			       &settings->filter));
 	/* The text starts with the warnings, so a terminal need not get them twice. */
 	if (settings->options.json || out.path)
 		cli_warn_all(&reading->notes.warnings);
@@ -168,7 +124,7 @@ static void repeat_host_options(const struct reading_settings *settings, const c
 static int show(const struct wf_view *view, const struct text_settings *settings, const char *path,
 		const struct reading *base)
 {
-	WF_SCOPED(free_reading)
+	WF_SCOPED(reading_free)
 	struct reading reading = { .diagnosis = { strcmp(path, "-") != 0 ? path : "FILE",
 						  .base = settings->base ? &base->diagnosis
 									 : NULL } };
@@ -278,7 +234,7 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 	struct cli_operands files = cli_parse(&command, groups, own, argv);
 	struct cli_operands words = { argv + own + (own < argc), WF_MAX(argc - own - 1, 0) };
 	bool records = words.count || settings.recording.pid || settings.recording.duration;
-	WF_SCOPED(free_reading) struct reading base = { 0 };
+	WF_SCOPED(reading_free) struct reading base = { 0 };
 	struct wf_error *error = wf_filter_check(&settings.filter);
 
 	cli_expect_operands(&command, files, records ? 0 : 1);
@@ -289,7 +245,9 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 		cli_usage_error(&command, "--fail-above needs --base");
 	if (!error && settings.base) {
 		refuse_to_overwrite_input(&command, settings.output, settings.base);
-		error = read_base(view, &settings, &base);
+		error = reading_of_base(&base, settings.base, &settings.input,
+					&(struct wf_job){ view, .options = settings.options },
+					&settings.filter);
 	}
 
 	int status = error     ? cli_finish(error)

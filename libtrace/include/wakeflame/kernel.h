@@ -43,6 +43,9 @@ uint32_t wf_kernel_roles(const char *function);
  */
 wf_name wf_kernel_stub_name(struct wf_trace *trace, wf_name stub, bool *shared);
 
+/* Whether it only leads into the kernel or the scheduler, and so is in nearly every stack. */
+bool wf_kernel_is_boilerplate(const char *function);
+
 /* The tick's hrtimer callbacks, ended by NULL. A kernel uses the first of them that it has. */
 extern const char *const wf_kernel_tick_functions[];
 

@@ -80,6 +80,8 @@ struct wf_output_options {
 	unsigned int rows;	      /* of a table; 0 for all */
 	unsigned int nodes;	      /* of a call graph; 0 for all */
 	double node_percent, edge_percent; /* smaller ones are left out of a call graph */
+	unsigned int columns;		   /* of a terminal; 0 if it is none */
+	bool has_colour;
 };
 
 struct wf_output {

@@ -18,6 +18,7 @@ struct wf_cell {
 		 */
 		uint32_t share;
 		uint32_t bucket;
+		uint32_t length; /* the class of its wait's; see wf_length_class() */
 	} key;
 	uint64_t value;
 };
@@ -29,6 +30,11 @@ struct wf_series {
 	uint32_t shares;
 	WF_TABLE(struct wf_cell) cells;
 };
+
+#define WF_SERIES_LENGTHS 17
+
+/* 0 for time that is no wait; 1 below 10 us; and one more from each of 10 us, 30 us, 100 us... */
+uint32_t wf_length_class(uint64_t wait_ns);
 
 /* Makes the scale reach `time`. Buckets only ever merge, so their edges were edges before. */
 void wf_timescale_reach(struct wf_timescale *scale, uint64_t origin, uint64_t time);

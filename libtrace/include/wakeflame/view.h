@@ -74,7 +74,8 @@ struct wf_slice {
 	int32_t cpu;
 	int32_t tid; /* that --tid would choose it by, or 0 */
 	uint64_t start, end;
-	uint64_t weight; /* nanoseconds, or samples */
+	uint64_t weight;  /* nanoseconds, or samples */
+	uint64_t wait_ns; /* that --min-wait would choose it by, or 0 */
 };
 
 /*

@@ -18,7 +18,12 @@ static uint64_t value_of(struct wf_trace *trace, const ProtobufCMessage *message
 		return 0;
 	if (field->type == PROTOBUF_C_TYPE_STRING) {
 		const char *text = *(const char *const *)member ?: "";
+		int prefix = 0;
 
+		/* atrace's instants are plain markers. */
+		if (message->descriptor == &perfetto__print__descriptor)
+			sscanf(text, "I|%*[0-9]|%n", &prefix); /* NOLINT: nothing is converted */
+		text += prefix;
 		return wf_trace_name_bytes(trace, text, strlen(text) - wf_ends_with(text, "\n"));
 	}
 	if (field->type == PROTOBUF_C_TYPE_INT64 || field->type == PROTOBUF_C_TYPE_UINT64)

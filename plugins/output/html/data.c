@@ -5,6 +5,7 @@
 #include "html.h"
 #include "plugins/output/colour.h"
 
+#define QUICK_LEVEL 3	 /* of zlib; its usual one is several times slower on columns of digits */
 #define BASE64_LINE 3072 /* bytes of input for each line of output */
 
 static void write_base64(const uint8_t *bytes, size_t size, FILE *out)
@@ -63,8 +64,7 @@ static int by_key(const void *left, const void *right)
 		return WF_COMPARE(a->branch, b->branch);
 	if (a->tid != b->tid)
 		return WF_COMPARE(a->tid, b->tid);
-	return a->share != b->share ? WF_COMPARE(a->share, b->share)
-				    : WF_COMPARE(a->bucket, b->bucket);
+	return WF_COMPARE(a->share, b->share) ?: WF_COMPARE(a->length, b->length) ?: WF_COMPARE(a->bucket, b->bucket);
 }
 
 /*
@@ -73,7 +73,8 @@ static int by_key(const void *left, const void *right)
  */
 static void write_cells(struct wf_series *series, FILE *out)
 {
-	static const char *const columns[] = { "node", "tid", "share", "bucket", "value" };
+	static const char *const columns[] = { "node",	      "tid",	"share",
+					       "lengthClass", "bucket", "value" };
 
 	wf_series_rescale(series);
 	wf_vec_sort(&series->cells, by_key);
@@ -83,7 +84,7 @@ static void write_cells(struct wf_series *series, FILE *out)
 		fprintf(out, "\"%s\":[", columns[column]);
 		wf_vec_for_each(cell, &series->cells) {
 			int64_t fields[] = { cell->key.branch, cell->key.tid, cell->key.share,
-					     cell->key.bucket };
+					     cell->key.length, cell->key.bucket };
 
 			fputs(cell == series->cells.items ? "" : ",", out);
 			if (column == WF_COUNT(fields)) {
@@ -108,6 +109,20 @@ static void write_values(const struct wf_profile *profile, FILE *out)
 	}
 }
 
+struct wf_error *html_write_packed(const char *class, const char *json, FILE *out)
+{
+	uLongf size = compressBound(strlen(json));
+	WF_SCOPED(wf_drop_memory) uint8_t *packed = wf_alloc(size, 1);
+
+	if (!packed ||
+	    compress2(packed, &size, (const uint8_t *)json, strlen(json), QUICK_LEVEL) != Z_OK)
+		return wf_out_of_memory();
+	fprintf(out, "<script type=\"application/octet-stream\" class=\"%s\">", class);
+	write_base64(packed, size, out);
+	fputs("</script>\n", out);
+	return wf_memory_check();
+}
+
 struct wf_error *html_write_graph(const struct html_graph *graph, FILE *out)
 {
 	WF_SCOPED(wf_drop_memory) char *text = NULL;
@@ -127,15 +142,6 @@ struct wf_error *html_write_graph(const struct html_graph *graph, FILE *out)
 	wf_write_json(json, graph->profile->unit);
 	fputc('}', json);
 
-	bool failed = ferror(json) | fclose(json);
-	uLongf packed_size = compressBound(size);
-	WF_SCOPED(wf_drop_memory) uint8_t *packed = wf_alloc(packed_size, 1);
-
-	if (failed || !packed ||
-	    compress(packed, &packed_size, (const uint8_t *)text, size) != Z_OK)
-		return wf_out_of_memory();
-	fputs("<script type=\"application/octet-stream\" class=\"graph\">", out);
-	write_base64(packed, packed_size, out);
-	fputs("</script>\n", out);
-	return wf_memory_check();
+	return ferror(json) | fclose(json) ? wf_out_of_memory()
+					   : html_write_packed("graph", text, out);
 }

@@ -1,13 +1,13 @@
 /* The flame graph: drawing, zoom, search and the keyboard's mark. */
 /* global index, state, setState, byId, make, valueText, percentText, fitCanvas, themeColour,
-   compileSearch, pathOf */
+   compileSearch, pathOf, legendOf */
 /* exported flame */
 "use strict";
 
 const flame = (() => {
   const ROW = 18, NARROWEST = 0.3, CHARACTER = 7.25, INSET = 4, CRUMBS = 5, MATCH = "#7a12c9";
   const canvas = byId("flame"), scroller = byId("scroller");
-  let tree = null, zoom = 0, mark = 0, boxes = [], rows = 1, matches = [], matching = [];
+  let tree = null, zoom = 0, mark = 0, boxes = [], rows = 1, matches = [], matching = [], searched = "";
 
   const frameOf = (node) => tree.frames[tree.frame[node]];
   const labelOf = (node) => frameOf(node).label || frameOf(node).name;
@@ -45,9 +45,12 @@ const flame = (() => {
       const y = ROW * (flipped ? tree.depth[node] : rows - 1 - tree.depth[node]) - scrolled;
       if (y < -ROW || y > height) continue;
       const matched = matching[tree.frame[node]], room = Math.floor((width - 2 * INSET) / CHARACTER);
-      context.globalAlpha = faded ? 0.6 : 1;
       context.fillStyle = matched ? MATCH : tree.compared ? changeColour(node) : frameOf(node).colour;
       context.fillRect(x, y, width > 3 ? width - 1 : width, ROW - 1);
+      if (faded && !matched) {
+        context.fillStyle = "#fff8";
+        context.fillRect(x, y, width - 1, ROW - 1);
+      }
       if (room >= 3) {
         const letters = Array.from(labelOf(node));
         const text = letters.length > room ? `${letters.slice(0, room - 1).join("")}…` : labelOf(node);
@@ -61,11 +64,14 @@ const flame = (() => {
     }
   }
 
+  const isInZoom = (node) => !zoom || pathOf(tree, node).includes(zoom);
+
   function describe(node) {
     const value = tree.total[node], base = tree.totalBase[node], details = byId("details");
     let text = `${labelOf(node)}: ${valueText(value, tree.unit)}, ${percentText(value, tree.total[0])}`;
+    if (zoom && node !== zoom && isInZoom(node)) text += ` (${percentText(value, tree.total[zoom])} of the zoomed frame)`;
     if (tree.compared) text += `; was ${valueText(base, tree.unit)}`;
-    details.textContent = tree.extent[0] ? text : "Nothing here is in this thread and range.";
+    details.textContent = tree.extent[0] ? text : "Nothing here is in the part that is chosen.";
     details.dataset.value = value;
   }
 
@@ -79,21 +85,41 @@ const flame = (() => {
 
   /* A match inside a match counts once. */
   function search() {
-    const { pattern, error } = compileSearch(state.search);
-    const covered = new Uint8Array(tree.parent.length);
-    let sum = 0;
-    matching = tree.frames.map(({ name }, id) => id > 0 && pattern && pattern.test(name));
+    const present = [...new Set(tree.frame)].filter(Boolean).map((id) => tree.frames[id].label || tree.frames[id].name);
+    const { pattern, error } = compileSearch(state.search, state.search ? present : []);
+    const covered = new Uint8Array(tree.parent.length), inZoom = new Uint8Array(covered.length);
+    let sum = 0, zoomedSum = 0;
+    matching = tree.frames.map(({ name, label }, id) => id > 0 && pattern && (pattern.test(name) || (label && pattern.test(label))));
     matches = [];
     for (let node = 1; pattern && node < covered.length; node++) {
       covered[node] = covered[tree.parent[node]];
+      inZoom[node] = node === zoom || inZoom[tree.parent[node]];
+      if (node === zoom && covered[node]) zoomedSum = tree.total[zoom];
       if (covered[node] || !matching[tree.frame[node]]) continue;
       covered[node] = 1;
       sum += tree.total[node];
+      zoomedSum += inZoom[node] ? tree.total[node] : 0;
       matches.push(node);
     }
     matches.sort((a, b) => tree.extent[b] - tree.extent[a]);
-    byId("matched").textContent = error || (pattern ? `Matched: ${percentText(sum, tree.total[0])}` : "");
+    const ofZoom = zoom ? ` (${percentText(zoomedSum, tree.total[zoom])} of the zoomed frame)` : "";
+    byId("matched").textContent = error || (pattern ? `Matched: ${percentText(sum, tree.total[0])}${ofZoom}` : "");
     byId("next").disabled = byId("previous").disabled = !matches.length;
+  }
+
+  function scrollToWidestMatch() {
+    const widest = boxes.filter(({ node, faded }) => !faded && matching[tree.frame[node]]).sort((a, b) => b.width - a.width)[0];
+    if (!widest) return;
+    const top = topOf(tree.depth[widest.node]);
+    if (top < scroller.scrollTop || top + ROW > scroller.scrollTop + scroller.clientHeight) scroller.scrollTop = top - scroller.clientHeight / 2;
+    showRow(top);
+    paint();
+  }
+
+  /* The page may end above the graph's own edge. */
+  function showRow(top) {
+    const below = scroller.getBoundingClientRect().top + top - scroller.scrollTop + 2 * ROW - window.innerHeight;
+    if (below > 0) window.scrollBy(0, below);
   }
 
   function zoomTo(node) {
@@ -105,9 +131,9 @@ const flame = (() => {
     if (!matches.length) return;
     const at = matches.indexOf(mark);
     const node = matches[(at < 0 ? Math.min(step, 0) + matches.length : at + step + matches.length) % matches.length];
-    if (boxes.some((box) => box.node === node && box.width > 3)) return setMark(node);
-    mark = node;
-    zoomTo(node);
+    if (!boxes.some((box) => box.node === node && box.width > 3)) return zoomTo((mark = node));
+    setMark(node);
+    showRow(topOf(tree.depth[node]));
   }
 
   function showCrumbs() {
@@ -126,8 +152,7 @@ const flame = (() => {
       : { running: "#f49542", blocked: "#96a8f4", runnable: "#a4d469", waker: "#71d7d0",
         interrupt: "#f276d0", "← woken by": "#b4b4b4", unknown: "#ded8cc" };
     byId("legend").replaceChildren(
-      ...Object.entries({ ...entries, match: MATCH }).map(([name, colour]) =>
-        make("span", {}, make("i", { style: `background: ${colour}` }), name)),
+      ...legendOf({ ...entries, match: MATCH }),
       "Click zooms; right-click marks. Keys: arrows, Enter, Esc, /, N, H, C, I, K, [ and ].");
   }
 
@@ -148,6 +173,8 @@ const flame = (() => {
     const top = topOf(Math.max(tree.depth[zoom] - 2, 0));
     scroller.scrollTop = rootOnTop() ? top : top + ROW - scroller.clientHeight;
     setMark(mark);
+    if (state.search && (state.search !== searched || isNew)) scrollToWidestMatch();
+    searched = state.search;
   }
 
   function boxAt(event) {

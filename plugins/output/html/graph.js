@@ -1,6 +1,6 @@
 /* Unpacks a view's data, and sums it for the chosen thread and range. */
-/* global index, state */
-/* exported loadGraph, selection, sumGraph */
+/* global index, state, unpack, Kind */
+/* exported loadGraph, selection, sumGraph, focusGraph */
 "use strict";
 
 const loadedGraphs = new Map();
@@ -10,11 +10,7 @@ function undoDifferences(column) {
 }
 
 async function unpackGraph(position) {
-  const packed = atob(document.querySelectorAll("script.graph")[position].textContent);
-  const bytes = new Uint8Array(packed.length);
-  for (let i = 0; i < packed.length; i++) bytes[i] = packed.charCodeAt(i);
-  const stream = new Blob([bytes]).stream().pipeThrough(new window.DecompressionStream("deflate"));
-  const graph = await new Response(stream).json();
+  const graph = await unpack(document.querySelectorAll("script.graph")[position]);
   const count = graph.nodes.length / 2 + 1;
 
   graph.parent = new Uint32Array(count);
@@ -24,7 +20,7 @@ async function unpackGraph(position) {
     graph.frame[node] = graph.nodes[2 * node - 1];
   }
   graph.frames = graph.frames.map(([name, kind, colour]) => ({ name, kind, colour }));
-  if (graph.value) [graph.node, graph.tid, graph.share, graph.bucket].forEach(undoDifferences);
+  if (graph.value) [graph.node, graph.tid, graph.share, graph.lengthClass, graph.bucket].forEach(undoDifferences);
   return graph;
 }
 
@@ -35,14 +31,16 @@ function loadGraph(name) {
   return loadedGraphs.get(name);
 }
 
-/* The chosen buckets are from `first` up to, but without, `last`. */
+/* The chosen buckets are from `first` up to, but without, `last`; the classes of length likewise. */
 function selection() {
   const time = index.time;
   const buckets = time ? Math.floor((time.end - time.origin) / time.width) + 1 : 1;
   const [from, to] = state.range.split("-").map((text) => parseInt(text, 10));
   const narrowed = from >= 0 && from < Math.min(to, buckets);
+  const [shortest, longest] = state.lengths.split("-").map((text) => parseInt(text, 10));
   return {
     buckets, narrowed,
+    lengths: shortest < longest ? [shortest, longest] : null,
     first: narrowed ? from : 0,
     last: narrowed ? Math.min(to, buckets) : buckets,
     tid: parseInt(state.tid, 10) || 0,
@@ -50,11 +48,12 @@ function selection() {
 }
 
 /* Each node's own value. Running time is shared among the samples that are chosen too. */
-function sumGraph(graph, { first, last, tid }) {
+function sumGraph(graph, { first, last, tid, lengths }) {
   if (!graph.value) return graph.self;
   const self = new Float64Array(graph.parent.length), shares = new Map(), deferred = [];
   for (let i = 0; i < graph.value.length; i++) {
     if (graph.bucket[i] < first || graph.bucket[i] >= last || (tid && graph.tid[i] !== tid)) continue;
+    if (lengths && graph.lengthClass[i] && (graph.lengthClass[i] < lengths[0] || graph.lengthClass[i] >= lengths[1])) continue;
     if (graph.share[i]) {
       shares.set(graph.share[i], (shares.get(graph.share[i]) || 0) + graph.value[i]);
       deferred.push(i);
@@ -69,4 +68,17 @@ function sumGraph(graph, { first, last, tid }) {
   }
   self[0] = 0;
   return self;
+}
+
+/* Keeps the lines that start with `waiter`, have `frame`, and end in a hop to `waker`. Any may be "". */
+function focusGraph(graph, self, { waiter, frame, waker }) {
+  if (!waiter && !frame && !waker) return self;
+  const STARTS = 1, HAS_FRAME = 2, HAS_HOP = 4, found = new Uint8Array(self.length);
+  found[0] = (waiter ? 0 : STARTS) | (frame ? 0 : HAS_FRAME) | (waker ? 0 : HAS_HOP);
+  return self.map((value, node) => {
+    const { name, kind } = graph.frames[graph.frame[node]], parent = graph.parent[node];
+    found[node] = found[parent] | (!parent && name === waiter ? STARTS : 0) |
+      (name === frame ? HAS_FRAME : 0) | (kind === Kind.hop ? HAS_HOP : 0);
+    return found[node] === STARTS + HAS_FRAME + HAS_HOP && (!waker || name === waker) ? value : 0;
+  });
 }

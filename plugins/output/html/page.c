@@ -13,50 +13,12 @@ WF_EMBED_TEXT(html_flame, "plugins/output/html/flame.js");
 WF_EMBED_TEXT(html_strip, "plugins/output/html/strip.js");
 WF_EMBED_TEXT(html_tables, "plugins/output/html/tables.js");
 WF_EMBED_TEXT(html_waits, "plugins/output/html/waits.js");
+WF_EMBED_TEXT(html_lengths, "plugins/output/html/lengths.js");
+WF_EMBED_TEXT(html_lanes, "plugins/output/html/lanes.js");
+WF_EMBED_TEXT(html_painter, "plugins/output/html/painter.js");
+WF_EMBED_TEXT(html_wait, "plugins/output/html/wait.js");
+WF_EMBED_TEXT(html_timeline, "plugins/output/html/timeline.js");
 WF_EMBED_TEXT(html_main, "plugins/output/html/main.js");
-
-static void write_element(FILE *out, const char *opening, const char *text, const char *closing)
-{
-	fputs(opening, out);
-	wf_write_xml(out, text);
-	fputs(closing, out);
-}
-
-static void write_diagnosis(const struct html_page *page, FILE *out)
-{
-	fputs("<details id=\"diagnosis\" open><summary>Diagnosis</summary><div><div>", out);
-	wf_vec_for_each(section, &page->diagnosis) {
-		WF_SCOPED(wf_drop_memory) char *lines = wf_strdup(section->lines);
-
-		write_element(out, "<pre><b>", section->heading, "</b>\n");
-		for (char *rest = lines, *line; (line = strsep(&rest, "\n")) && *line;)
-			write_element(out, "", line, "\n");
-		fputs("</pre>", out);
-	}
-	fputs("</div></div></details>\n", out);
-}
-
-/* It is plain HTML, so it also reads where scripts do not run, as in a ticket's preview. */
-static void write_header(const struct html_page *page, FILE *out)
-{
-	write_element(out, "<header><h1>", page->title, "</h1>\n");
-	fputs("<button id=\"theme\" type=\"button\">Light or dark</button>\n<dl id=\"facts\">",
-	      out);
-	wf_vec_for_each(fact, &page->facts) {
-		write_element(out, "<div><dt>", fact->key, "</dt>");
-		write_element(out, "<dd>", fact->value, "</dd></div>");
-	}
-	fputs("</dl>\n", out);
-	if (page->subtitle)
-		write_element(out, "<p class=\"remark\">", page->subtitle, "</p>\n");
-	wf_vec_for_each(remark, page->remarks)
-		write_element(out, "<p class=\"remark\">", *remark, "</p>\n");
-	wf_vec_for_each(warning, page->warnings)
-		write_element(out, "<p class=\"warning\">Warning: ", *warning, "</p>\n");
-	if (page->diagnosis.count)
-		write_diagnosis(page, out);
-	fputs("</header>\n", out);
-}
 
 static struct json_object *list_graphs(const struct html_page *page)
 {
@@ -91,6 +53,38 @@ static struct json_object *list_markers(const struct html_page *page)
 	return list;
 }
 
+static struct json_object *list_gaps(const struct html_page *page)
+{
+	struct json_object *list = json_object_new_array();
+
+	wf_vec_for_each(gap, &page->gaps) {
+		struct json_object *row = json_object_new_array();
+
+		wf_json_append(row, json_object_new_uint64(gap->start - page->trace_start));
+		wf_json_append(row, json_object_new_uint64(gap->end - page->trace_start));
+		wf_json_append(row, json_object_new_int(gap->cpu));
+		wf_json_append(list, row);
+	}
+	return list;
+}
+
+static struct json_object *list_findings(const struct html_page *page)
+{
+	struct json_object *list = json_object_new_array();
+
+	wf_vec_for_each(finding, &page->findings) {
+		struct json_object *row = json_object_new_object();
+
+		wf_json_set_text(row, "command", finding->command);
+		wf_json_set(row, "isFromInstants",
+			    json_object_new_boolean(finding->is_from_instants));
+		wf_json_set(row, "keyNames",
+			    wf_json_texts(finding->key_names.items, finding->key_names.count));
+		wf_json_append(list, row);
+	}
+	return list;
+}
+
 static struct json_object *describe_time(const struct html_page *page)
 {
 	struct json_object *time = json_object_new_object();
@@ -120,6 +114,10 @@ static void write_index(const struct html_page *page, FILE *out)
 	wf_json_set(index, "rootOnTop", json_object_new_boolean(page->root_on_top));
 	wf_json_set(index, "graphs", list_graphs(page));
 	wf_json_set(index, "markers", list_markers(page));
+	wf_json_set(index, "gaps", list_gaps(page));
+	wf_json_set(index, "findings", list_findings(page));
+	if (page->resources_json)
+		wf_json_set(index, "resources", verbatim(page->resources_json));
 	if (page->scale)
 		wf_json_set(index, "time", describe_time(page));
 	if (page->threads_json)
@@ -131,8 +129,10 @@ static void write_index(const struct html_page *page, FILE *out)
 
 struct wf_error *html_write_page(const struct html_page *page, FILE *out)
 {
-	const char *const scripts[] = { html_common, html_graph,  html_tree,  html_flame,
-					html_strip,  html_tables, html_waits, html_main };
+	const char *const scripts[] = { html_common, html_graph,   html_tree,  html_flame,
+					html_strip,  html_tables,  html_waits, html_lengths,
+					html_lanes,  html_painter, html_wait,  html_timeline,
+					html_main };
 
 	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -140,13 +140,16 @@ struct wf_error *html_write_page(const struct html_page *page, FILE *out)
 	      "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
 	      "<link rel=\"icon\" href=\"data:,\">\n",
 	      out);
-	write_element(out, "<title>", page->title, "</title>\n");
-	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", html_style);
-	write_header(page, out);
+	fputs("<title>", out);
+	wf_write_xml(out, page->title);
+	fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n", html_style);
+	html_write_header(page, out);
 	fputs(html_body, out);
 	write_index(page, out);
 	wf_vec_for_each(graph, &page->graphs)
 		WF_TRY(html_write_graph(graph, out));
+	if (page->lanes_json)
+		WF_TRY(html_write_packed("lanes", page->lanes_json, out));
 	for (size_t i = 0; i < WF_COUNT(scripts); i++)
 		fprintf(out, "<script>\n%s</script>\n", scripts[i]);
 	fputs("</body>\n</html>\n", out);

@@ -1,17 +1,17 @@
 /* CPU use and waiting over time, and the choice of a range. */
-/* global index, state, setState, byId, durationText, fitCanvas, themeColour, selection */
+/* global index, state, setState, byId, durationText, fitCanvas, themeColour, selection, secondsText,
+   tickStep, STATE_COLOURS */
 /* exported strip */
 "use strict";
 
 const strip = (() => {
-  const COLOURS = { running: "#f49542", runnable: "#8fcb5a", unknown: "#c9c2b4", blocked: "#7f93ee" };
+  const COLOURS = STATE_COLOURS;
   const AXIS = 15, TICKS = 8;
   const canvas = byId("strip"), time = index.time;
   let levels = {}, lanes = [], dragged = null, anchor = null;
 
   const edge = (bucket) => Math.min(time.origin + bucket * time.width, time.end);
   const xOf = (ns) => ((ns - time.origin) / (time.end - time.origin || 1)) * canvas.clientWidth;
-  const seconds = (ns) => `${+(ns / 1e9).toFixed(9)} s`;
 
   function bucketAt(event) {
     const part = (event.clientX - canvas.getBoundingClientRect().left) / canvas.clientWidth;
@@ -62,13 +62,14 @@ const strip = (() => {
   }
 
   function paintAxis(context, height) {
-    const rough = (time.end - time.origin) / TICKS || 1, power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * [1, 2, 5, 10].find((factor) => power * factor >= rough);
+    const step = tickStep(time.end - time.origin, TICKS);
     context.fillStyle = themeColour("--soft");
     for (let at = Math.ceil(time.origin / step) * step; at < time.end; at += step) {
       context.fillRect(xOf(at), height, 1, AXIS);
-      context.fillText(seconds(at), xOf(at) + 4, height + 12);
+      context.fillText(secondsText(at), xOf(at) + 4, height + 12);
     }
+    context.fillStyle = themeColour("--warning");
+    for (const [start, end] of index.gaps) context.fillRect(xOf(start), height - 3, Math.max(xOf(end) - xOf(start), 1), 3);
     let free = 0;
     for (const [at, text] of index.markers) {
       context.fillStyle = themeColour("--warning");
@@ -93,7 +94,7 @@ const strip = (() => {
     paintAxis(context, height);
     const step = `in steps of ${+(time.width / 1e6).toFixed(6)} ms`;
     byId("range-text").textContent = narrowed
-      ? `From ${seconds(edge(first))} to ${seconds(edge(last))}, ${step}`
+      ? `From ${secondsText(edge(first))} to ${secondsText(edge(last))}, ${step}`
       : `All ${durationText(time.end - time.origin)}. Drag to choose a range, ${step}.`;
     byId("clear-range").hidden = !narrowed;
   }
@@ -101,8 +102,9 @@ const strip = (() => {
   function describe(bucket) {
     const marks = index.markers.filter(([at]) => at >= edge(bucket) && at <= edge(bucket + 1));
     byId("strip-text").textContent = [
-      `At ${seconds(edge(bucket))}`,
+      `At ${secondsText(edge(bucket))}`,
       ...Object.keys(COLOURS).filter((name) => levels[name]).map((name) => `${levels[name][bucket].toFixed(2)} ${name}`),
+      ...(index.gaps.some(([start, end]) => start < edge(bucket + 1) && end > edge(bucket)) ? ["events were lost"] : []),
       ...marks.map(([, text]) => `marker ${text}`),
     ].join(" · ");
   }
@@ -127,7 +129,7 @@ const strip = (() => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key], { first, last, buckets, narrowed } = selection();
     if (!step) return;
     const from = event.shiftKey ? first : first + step, to = narrowed ? last + step : 1;
-    if (!narrowed) setState({ range: "0-1" }, true);
+    if (!narrowed) setState({ range: "0-1" });
     else if (from >= 0 && from < to && to <= buckets) setState({ range: `${from}-${to}` }, true);
     event.preventDefault();
   };
@@ -135,7 +137,6 @@ const strip = (() => {
 
   return {
     show(graph, isWall) {
-      byId("time").hidden = false;
       if (graph) measure(graph, isWall);
       paint();
     },

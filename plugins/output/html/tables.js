@@ -1,12 +1,13 @@
-/* The tables of threads and of functions. */
+/* The tables of threads, resources and functions. */
 /* global index, state, setState, byId, make, durationText, valueText, percentText, compileSearch, Kind */
-/* exported sheet, showThreads, showFunctions */
+/* exported sheet, replaceKeepingScroll, showThreads, showResources, showFunctions */
 "use strict";
 
 const MOST_ROWS = 2000;
 
 /*
- * A column has a title, `of` for a row's value, and `text` to write a number. The order is kept in
+ * A column has a title, `of` for a row's value, `text` to write a number, and `aside` for
+ * earlier names. The order is kept in
  * the state under `key`: the column's number, with a minus for falling.
  */
 function sheet({ key, columns, rows, order, choose, isChosen }) {
@@ -20,31 +21,57 @@ function sheet({ key, columns, rows, order, choose, isChosen }) {
     if (column === by) cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
     return cell;
   };
-  const cell = (row, column) => {
+  const cell = (row, place, column) => {
     const value = column.of(row), text = column.text ? column.text(value) : value;
-    const element = make("td", { className: column.text ? "" : "text" }, column.link ? make("button", {}, text) : text);
+    const element = make("td", { className: column.text ? "" : "text" }, column.link ? make("button", { id: `${key}-row-${place}` }, text) : text);
     element.dataset.value = value;
+    if (column.aside && column.aside(row)) element.append(make("span", { className: "aside" }, ` earlier ${column.aside(row)}`));
     return element;
   };
-  const line = (row) => make("tr", {
+  const line = (row, place) => make("tr", {
     className: `${choose ? "clickable" : ""} ${isChosen && isChosen(row) ? "chosen" : ""}`,
     onclick: () => choose && choose(row),
-  }, ...columns.map((column) => cell(row, column)));
+  }, ...columns.map((column) => cell(row, place, column)));
   const more = rows.length > MOST_ROWS ? `${rows.length - MOST_ROWS} more rows; sort or filter to see them.` : "";
-  return make("div", { className: "sheet" },
+  return make("div", { id: `${key}-sheet`, className: "sheet" },
     make("table", {}, make("thead", {}, make("tr", {}, ...columns.map(heading))),
       make("tbody", {}, ...sorted.slice(0, MOST_ROWS).map(line))),
     make("p", { className: "aside", hidden: !more }, more));
 }
 
-function showThreads() {
+/* Choosing a row builds its table anew. */
+function replaceKeepingScroll(parent, ...children) {
+  const places = Array.from(parent.querySelectorAll(".sheet"), ({ id, scrollTop, scrollLeft }) => ({ id, scrollTop, scrollLeft }));
+  parent.replaceChildren(...children);
+  for (const { id, ...place } of places) if (byId(id)) Object.assign(byId(id), place);
+}
+
+function showResources() {
+  const { resources, unlabelled_ns: unlabelled } = index.resources;
+  const names = (title, key) => ({ title, of: (row) => row[key].map(({ name }) => name).join(", ") || "–" });
+  replaceKeepingScroll(byId("resources-panel"), sheet({
+    key: "resources", order: "-1", rows: resources,
+    choose: (row) => setState({ tab: "offwake", view: "", frame: row.resource, waiter: "", waker: "", zoom: "" }),
+    columns: [
+      { title: "Resource", of: (row) => row.resource, link: true },
+      { title: "Waited", of: (row) => row.ns, text: durationText },
+      { title: "Waits", of: (row) => row.waits, text: (count) => count.toLocaleString("en") },
+      { title: "Longest", of: (row) => row.max_ns, text: durationText },
+      names("Main waiters", "waiters"), names("Main wakers", "wakers"),
+    ],
+  }), make("p", { className: "aside" }, `${durationText(unlabelled)} of waiting has no known resource.`));
+}
+
+/* The diagnosis calls a thread by its name at the time, so its earlier ones are listed too. */
+function showThreads(lanes) {
+  const earlier = new Map((lanes ? lanes.lanes : []).map((lane) => [`${lane.tid} ${lane.name}`, lane.earlier.join(", ")]));
   const time = (title, key) => ({ title, of: (row) => row[key], text: (ns) => (ns ? durationText(ns) : "–") });
   const isChosen = (row) => String(row.tid) === state.tid;
-  byId("threads-panel").replaceChildren(sheet({
+  replaceKeepingScroll(byId("threads-panel"), sheet({
     key: "threads", order: "-3", rows: index.table.threads, isChosen,
     choose: (row) => setState({ tid: isChosen(row) ? "" : row.tid, zoom: "" }),
     columns: [
-      { title: "Thread", of: (row) => row.name, link: true },
+      { title: "Thread", of: (row) => row.name, link: true, aside: (row) => earlier.get(`${row.tid} ${row.name}`) },
       { title: "tid", of: (row) => row.tid, text: String },
       { title: "pid", of: (row) => row.pid, text: String },
       time("Running", "running_ns"), time("Runnable", "runnable_ns"), time("Blocked", "blocked_ns"),
@@ -94,14 +121,14 @@ function sumFunctions(tree, chosen) {
 }
 
 function showFunctions(tree) {
-  const sums = sumFunctions(tree, state.fn), { pattern } = compileSearch(state.search);
+  const sums = sumFunctions(tree, state.fn), { pattern } = compileSearch(state.search, [...sums.all.keys()]);
   const amount = (title, key) => ({ title, of: (row) => row[key], text: (value) => valueText(value, tree.unit) });
   const part = (key) => ({ title: "%", of: (row) => row[key], text: (value) => percentText(value, tree.total[0]) });
   const name = (title) => ({ title, of: (row) => row.name, link: true });
   const total = [amount("Cumulative", "total"), part("total"), ...(tree.compared ? [amount("Was", "was")] : [])];
   const choose = (row) => setState({ fn: row.name });
   const relatives = (key, title) => sheet({ key, order: "-1", choose, rows: [...sums[key].values()], columns: [name(title), ...total] });
-  byId("functions").replaceChildren(sheet({
+  replaceKeepingScroll(byId("functions"), sheet({
     key: "functions", order: "-1", choose, isChosen: (row) => row.name === state.fn,
     rows: [...sums.all.values()].filter((row) => !pattern || pattern.test(row.name)).sort((a, b) => b.total - a.total),
     columns: [name("Function"), amount("Flat", "own"), part("own"), ...total],

@@ -80,11 +80,13 @@ function allFrames({ frames }) {
   ];
 }
 
-function shapeTree(graph, self, { hidden, foldKernel, foldUser, invert }) {
+function shapeTree(graph, self, { hidden, foldKernel, foldUser, invert, keyNames }) {
   const tree = new Tree(graph.allFrames || (graph.allFrames = allFrames(graph)));
   const count = graph.parent.length, own = graph.frames.length, base = graph.base || [];
+  /* A system call's function has a prefix for its architecture. */
+  const isKey = (name) => keyNames.some((key) => name === key || (key.startsWith("sys_") && name.endsWith(key) && !/^__(do|se)_/.test(name)));
   const dropped = graph.frames.map(({ name, kind }) =>
-    hidden.has(name) || (foldKernel && kind === Kind.kernel) || (foldUser && kind === Kind.user));
+    hidden.has(name) || (((foldKernel && kind === Kind.kernel) || (foldUser && kind === Kind.user)) && !isKey(name)));
   const used = new Uint8Array(count), placed = new Uint32Array(count), openHop = new Uint32Array(count);
   for (let node = count - 1; node > 0; node--) {
     if (used[node] || self[node] || base[node]) used[node] = used[graph.parent[node]] = 1;
@@ -95,7 +97,8 @@ function shapeTree(graph, self, { hidden, foldKernel, foldUser, invert }) {
   const placeHop = (last) => {
     const hop = openHop[last], waker = graph.frame[last], between = [];
     for (let node = graph.parent[last]; node > hop; node = graph.parent[node]) between.push(node);
-    const shown = between.filter((node) => !dropped[graph.frame[node]]).reverse();
+    const isFolded = (node) => dropped[graph.frame[node]] || (foldKernel && foldUser && graph.frames[graph.frame[node]].kind <= Kind.user);
+    const shown = between.filter((node) => !isFolded(node)).reverse();
     let at = placed[graph.parent[hop]];
     if (last === hop) return extend(at, last);
     if (foldKernel && !shown.length) return dropped[waker] ? at : tree.child(at, 2 * own + waker);

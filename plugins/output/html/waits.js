@@ -1,11 +1,11 @@
 /* Who waits for whom, read off the off-wake view. */
-/* global byId, durationText, percentText, sheet, Kind */
+/* global byId, durationText, percentText, sheet, replaceKeepingScroll, setState, Kind */
 /* exported showWaits */
 "use strict";
 
 const showWaits = (() => {
   const MOST_EDGES = 16, SMALLEST_PART = 0.002, LONGEST_NAME = 22;
-  const BOX = { width: 160, height: 26 }, COLUMN = 280, LINE = 52, MARGIN = 34;
+  const BOX = { width: 160, height: 26 }, AMOUNT = { width: 58, height: 18 }, COLUMN = 300, LINE = 52, MARGIN = 34;
 
   function findEdges(graph, self) {
     const root = [0], woken = [false], edges = new Map();
@@ -62,6 +62,17 @@ const showWaits = (() => {
     return element;
   }
 
+  const open = (waiter, waker) => setState({ tab: "offwake", view: "", waiter, waker, frame: "", zoom: "" });
+
+  function link(title, waiter, waker, ...children) {
+    return Object.assign(shape("a", { href: "#" }, shape("title", {}, title), ...children), {
+      onclick: (event) => {
+        event.preventDefault();
+        open(waiter, waker);
+      },
+    });
+  }
+
   /* The corners of a cubic curve. */
   function route(from, to) {
     const { width, height } = BOX;
@@ -81,17 +92,23 @@ const showWaits = (() => {
       const points = route(boxes.get(edge.from), boxes.get(edge.to));
       const along = (t) => [0, 1].map((axis) =>
         points.reduce((sum, point, i) => sum + [1, 3, 3, 1][i] * t ** i * (1 - t) ** (3 - i) * point[axis], 0));
-      const isFree = ([x, y]) => used.every((other) => Math.abs(other[0] - x) > 48 || Math.abs(other[1] - y) > 19);
-      const level = points[3][1] === points[0][1];
-      const [x, y] = (level ? [0.5, 0.7] : [0.5, 0.62, 0.38, 0.72, 0.28]).map(along).find(isFree) || along(0.5);
-      used.push([x, y]);
-      curves.push(shape("path", { d: `M${points[0]} C${points.slice(1).join(" ")}`, "marker-end": "url(#arrow)",
-        "stroke-width": 1 + (6 * edge.ns) / edges[0].ns }));
-      amounts.push(shape("text", { class: "amount", x, y: y + 4 }, durationText(edge.ns)));
+      const isClear = ([x, y]) => all.every((box) => x < box.x - AMOUNT.width / 2 || x > box.x + BOX.width + AMOUNT.width / 2 ||
+        y < box.y - AMOUNT.height / 2 || y > box.y + BOX.height + AMOUNT.height / 2);
+      const isFree = ([x, y]) => used.every((other) => Math.abs(other[0] - x) > AMOUNT.width || Math.abs(other[1] - y) > AMOUNT.height);
+      const spots = [0.5, 0.6, 0.4, 0.7, 0.3, 0.2, 0.8, 0.1].map(along);
+      /* An amount that has no room is left to its arrow's tooltip, and to the table. */
+      const spot = [...spots, ...spots.map(([x, y]) => [x, y - 9])].find((point) => isFree(point) && isClear(point));
+      const title = `${edge.from} waited ${durationText(edge.ns)} for ${edge.to}`;
+      curves.push(link(title, edge.from, edge.to, shape("path", { d: `M${points[0]} C${points.slice(1).join(" ")}`,
+        "marker-end": "url(#arrow)", "stroke-width": 2 + (5 * edge.ns) / edges[0].ns })));
+      if (!spot) continue;
+      used.push(spot);
+      amounts.push(link(title, edge.from, edge.to, shape("text", { class: "amount", x: spot[0], y: spot[1] + 4 }, durationText(edge.ns))));
     }
     const labels = all.map(({ name, kind, x, y }) => {
       const letters = Array.from(name);
-      return shape("g", {}, shape("title", {}, name),
+      const waits = edges.some((edge) => edge.from === name);
+      return link(name, waits ? name : "", waits ? "" : name,
         shape("rect", { x, y, ...BOX, rx: 5, fill: kind === Kind.interrupt ? "#f68ad9" : "#aebdfb" }),
         shape("text", { class: "name", x: x + BOX.width / 2, y: y + 17 },
           letters.length > LONGEST_NAME ? `${letters.slice(0, LONGEST_NAME - 1).join("")}…` : name));
@@ -105,10 +122,10 @@ const showWaits = (() => {
   return (graph, self) => {
     const edges = findEdges(graph, self), total = self.reduce((sum, value) => sum + value, 0);
     byId("wait-graph").replaceChildren(draw(edges.slice(0, MOST_EDGES).filter(({ ns }) => ns >= SMALLEST_PART * edges[0].ns)));
-    byId("wait-table").replaceChildren(sheet({
-      key: "waits", order: "-2", rows: edges,
+    replaceKeepingScroll(byId("wait-table"), sheet({
+      key: "waits", order: "-2", rows: edges, choose: (edge) => open(edge.from, edge.to),
       columns: [
-        { title: "Thread", of: (edge) => edge.from },
+        { title: "Thread", of: (edge) => edge.from, link: true },
         { title: "Waited for", of: (edge) => edge.to },
         { title: "Time", of: (edge) => edge.ns, text: durationText },
         { title: "Of all waiting", of: (edge) => edge.ns, text: (ns) => percentText(ns, total) },

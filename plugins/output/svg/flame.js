@@ -8,6 +8,7 @@
   const { layout, unit, decimals, compared, frames } = data;
   const nodes = unpack(data.nodes);
   const state = { zoom: 0, pattern: "", ignoreCase: false };
+  let mark = -1;
 
   // Nodes come depth first as frame, depth and own value, and in a comparison also base and colour.
   function unpack(numbers) {
@@ -84,8 +85,25 @@
     if (!growth) return;
     svg.setAttribute("height", height);
     svg.setAttribute("viewBox", `0 0 ${layout.width} ${height}`);
-    for (const id of ["details", "matched"]) byId(id).setAttribute("y", height - layout.margin);
     if (!layout.inverted) window.scrollBy(0, growth);
+    placeBands();
+  }
+
+  // A tall graph would have its heading and its details at its far ends.
+  function placeBands() {
+    const { top, height } = svg.getBoundingClientRect();
+    const scale = Number(svg.getAttribute("height")) / height;
+    const bottom = Math.min(window.innerHeight - top, height) * scale;
+    const fits = layout.top < window.innerHeight / 2;
+    byId("heading").setAttribute("transform", `translate(0 ${fits ? Math.max(-top, 0) * scale : 0})`);
+    byId("footer").setAttribute("transform", `translate(0 ${bottom - layout.footer})`);
+  }
+
+  function scrollToFrame(group) {
+    const { top, bottom } = group.getBoundingClientRect();
+    const below = bottom + layout.footer - window.innerHeight;
+    window.scrollBy(0, top < layout.top ? top - layout.top : Math.max(below, 0));
+    placeBands();
   }
 
   function drawBox(box, rows, matches) {
@@ -96,6 +114,7 @@
     const { fill } = node;
     const group = element("g", { "data-node": box.index });
     group.classList.toggle("ancestor", Boolean(box.ancestor));
+    group.classList.toggle("marked", box.index === mark);
     group.classList.toggle("match", Boolean(matches && matches[node.frame]));
     group.append(
       element("title", {}, describe(node)),
@@ -118,11 +137,14 @@
 
   function search() {
     if (!state.pattern) return { text: "" };
-    let expression;
+    // Text that a name holds, or that looks like a label, means itself.
+    const flags = state.ignoreCase ? "i" : "";
+    let expression = new RegExp(state.pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
     try {
-      expression = new RegExp(state.pattern, state.ignoreCase ? "i" : "");
+      const isText = /^\[[^\]]*\]$/.test(state.pattern) || frames.some(([name]) => expression.test(name));
+      if (!isText) expression = new RegExp(state.pattern, flags);
     } catch (error) {
-      return { text: error.message };
+      return { text: `Invalid regular expression: ${error.message.replace(/^.*: /, "")}` };
     }
     const matches = frames.map(([name], frame) => frame > 0 && expression.test(name));
     let text = `Matched: ${percent(matchedValue(matches, 0), nodes[0].value)}`;
@@ -170,7 +192,26 @@
 
   function askForPattern() {
     const pattern = window.prompt("Search frames by regular expression:", state.pattern);
-    if (pattern !== null) update({ pattern });
+    if (pattern === null) return;
+    update({ pattern });
+    const width = (group) => group.getBoundingClientRect().width;
+    const widest = Array.from(svg.querySelectorAll(".match:not(.ancestor)")).sort((a, b) => width(b) - width(a))[0];
+    if (widest) scrollToFrame(widest);
+  }
+
+  function moveMark(key) {
+    const boxes = visibleBoxes();
+    const row = boxes.filter(({ index }) => mark >= 0 && nodes[index].depth === nodes[mark].depth);
+    const at = row.findIndex(({ index }) => index === mark);
+    const inward = boxes.filter(({ index }) => nodes[index].parent === mark).sort((a, b) => b.width - a.width)[0];
+    const outward = boxes.find(({ index }) => at >= 0 && index === nodes[mark].parent);
+    const [up, down] = layout.inverted ? [outward, inward] : [inward, outward];
+    const target = at < 0 ? { index: state.zoom } : { ArrowLeft: row[at - 1], ArrowRight: row[at + 1], ArrowUp: up, ArrowDown: down }[key];
+    if (!target || !boxes.length) return;
+    mark = target.index;
+    draw();
+    byId("details").textContent = describe(nodes[mark]);
+    scrollToFrame(svg.querySelector(".marked"));
   }
 
   function nodeUnder(event) {
@@ -185,7 +226,9 @@
 
   function onKey(event) {
     const key = event.ctrlKey || event.metaKey ? `Ctrl-${event.key.toLowerCase()}` : event.key;
-    if (key === "Ctrl-f" || key === "F3") askForPattern();
+    if (key === "Ctrl-f" || key === "F3" || key === "/") askForPattern();
+    else if (key.startsWith("Arrow") && !event.altKey) moveMark(key);
+    else if (key === "Enter" && mark >= 0) update({ zoom: mark });
     else if (key === "Ctrl-i") update({ ignoreCase: !state.ignoreCase });
     else if (key === "Escape") update({ zoom: 0, pattern: "" });
     else return;
@@ -200,5 +243,11 @@
   svg.addEventListener("mouseover", showDetails);
   window.addEventListener("keydown", onKey);
   for (const id of ["search", "ignore-case"]) byId(id).classList.remove("hidden");
+  window.addEventListener("scroll", placeBands);
+  window.addEventListener("resize", placeBands);
   restore();
+  window.addEventListener("load", () => {
+    if (!layout.inverted) window.scrollTo(0, svg.getBoundingClientRect().height);
+    placeBands();
+  });
 })();

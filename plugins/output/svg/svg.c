@@ -267,20 +267,34 @@ static void write_data(const struct drawing *drawing)
 	fputs("]}</metadata>\n", out);
 }
 
-static void write_controls(const struct drawing *drawing, unsigned int height)
+/* The script keeps both bands in the window, so they come after the frames. */
+static void write_bands(const struct drawing *drawing, unsigned int height)
 {
-	unsigned int right = drawing->options->width - MARGIN;
+	const struct wf_output_options *options = drawing->options;
+	unsigned int right = options->width - MARGIN;
+	FILE *out = drawing->out;
 
-	fprintf(drawing->out,
+	fprintf(out,
+		"<g id=\"heading\"><rect width=\"100%%\" height=\"%u\" fill=\"#fafafc\"/>\n"
+		"<text id=\"title\" x=\"50%%\" y=\"%d\">",
+		drawing->top - 1, TITLE_BASELINE);
+	wf_write_xml(out, options->title ? options->title : drawing->profile->title);
+	fputs("</text>\n", out);
+	write_notes(drawing, out);
+	fprintf(out,
 		"<text id=\"reset\" class=\"button hidden\" x=\"%d\" y=\"%d\">Reset Zoom</text>\n"
 		"<text id=\"search\" class=\"button right hidden\" x=\"%u\" "
 		"y=\"%d\">Search</text>\n"
 		"<text id=\"ignore-case\" class=\"button right hidden\" x=\"%u\" y=\"%d\">"
-		"<title>Ignore case (Ctrl-I)</title>ic</text>\n"
-		"<text id=\"details\" x=\"%d\" y=\"%u\"/>\n"
-		"<text id=\"matched\" class=\"right\" x=\"%u\" y=\"%u\"/>\n",
-		MARGIN, TITLE_BASELINE, right - 3 * MARGIN, TITLE_BASELINE, right, TITLE_BASELINE,
-		MARGIN, height - MARGIN, right, height - MARGIN);
+		"<title>Ignore case (Ctrl-I)</title>ic</text></g>\n",
+		MARGIN, TITLE_BASELINE, right - 3 * MARGIN, TITLE_BASELINE, right, TITLE_BASELINE);
+	fprintf(out,
+		"<g id=\"footer\" transform=\"translate(0 %u)\">"
+		"<rect width=\"100%%\" height=\"%d\" fill=\"#fafafc\"/>\n"
+		"<text id=\"details\" x=\"%d\" y=\"%d\"/>\n"
+		"<text id=\"matched\" class=\"right\" x=\"%u\" y=\"%d\"/></g>\n",
+		height - FOOTER_HEIGHT, FOOTER_HEIGHT, MARGIN, FOOTER_HEIGHT - MARGIN, right,
+		FOOTER_HEIGHT - MARGIN);
 }
 
 static struct wf_error *write_svg(const struct wf_profile *profile,
@@ -313,14 +327,10 @@ static struct wf_error *write_svg(const struct wf_profile *profile,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" "
 		"viewBox=\"0 0 %u %u\">\n<style>\n%s</style>\n"
-		"<rect id=\"background\" width=\"100%%\" height=\"100%%\" fill=\"#fafafc\"/>\n"
-		"<text id=\"title\" x=\"50%%\" y=\"%d\">",
-		options->width, height, options->width, height, svg_style, TITLE_BASELINE);
-	wf_write_xml(out, options->title ? options->title : profile->title);
-	fputs("</text>\n", out);
-	write_notes(&drawing, out);
-	write_controls(&drawing, height);
+		"<rect id=\"background\" width=\"100%%\" height=\"100%%\" fill=\"#fafafc\"/>\n",
+		options->width, height, options->width, height, svg_style);
 	write_frames(&drawing);
+	write_bands(&drawing, height);
 	write_data(&drawing);
 	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", svg_script);
 	return wf_memory_check();

@@ -1,16 +1,12 @@
 /* Every view of one trace on one page. */
-#include "analyzer.h"
-#include "libtrace/diagnosis/writers.h"
-#include "plugins/output/html/html.h"
-
-#define MAX_MARKERS 1000
+#include "report.h"
 
 /* The views that read best come first; any others follow in their own order. */
 static const char *const leading_views[] = { "chain",  "critical", "offwake",
 					     "offcpu", "oncpu",	   "wall" };
 
 struct report_settings {
-	const char *output, *title;
+	const char *output, *title, *base;
 	struct wf_view_options options;
 	struct reading_settings input;
 	struct wf_filter filter;
@@ -19,7 +15,8 @@ struct report_settings {
 struct result {
 	struct wf_profile profile;
 	struct wf_series series;
-	char *text;
+	FILE *stream;
+	char *text; /* a table's JSON, or the lanes' */
 	size_t text_size;
 };
 
@@ -32,26 +29,26 @@ struct report {
 	struct wf_notes remarks, warnings;
 	struct view_warnings view_warnings;
 	struct wf_diagnosis diagnosis;
-	struct wf_sections sections;
+	struct reading base;
 	struct html_page page;
-	uint64_t markers;
+	struct moments moments;
+	struct wf_pool texts;
 };
 
 static void free_report(struct report *report)
 {
 	for (size_t i = 0; report->results && i < report->jobs.count; i++) {
-		wf_drop_stream(&report->jobs.items[i].text);
+		wf_drop_stream(&report->results[i].stream);
 		wf_profile_free(&report->results[i].profile);
 		wf_series_free(&report->results[i].series);
 		free(report->results[i].text);
 	}
-	wf_vec_for_each(fact, &report->page.facts)
-		free(fact->value);
-	wf_vec_free(&report->page.facts);
+	report_free_facts(&report->page);
+	report_free_diagnosis(&report->page);
+	moments_free(&report->moments);
 	wf_vec_free(&report->page.graphs);
-	wf_vec_free(&report->page.markers);
-	wf_vec_free(&report->page.diagnosis);
-	wf_sections_free(&report->sections);
+	wf_pool_free(&report->texts);
+	reading_free(&report->base);
 	wf_diagnosis_free(&report->diagnosis);
 	wf_notes_free(&report->remarks);
 	wf_notes_free(&report->warnings);
@@ -61,11 +58,14 @@ static void free_report(struct report *report)
 	trace_file_close(&report->file);
 }
 
+static bool is_table(const struct wf_view *view)
+{
+	return strcmp(view->name, "threads") == 0 || strcmp(view->name, "resources") == 0;
+}
+
 static void add_job(struct report *report, const struct wf_view *view)
 {
-	bool is_diagnosis = view && strcmp(view->name, "why") == 0;
-
-	if (!view || (view->write_text && !is_diagnosis && strcmp(view->name, "threads") != 0))
+	if (!view || (view->write_text && !is_diagnosis(view) && !is_table(view)))
 		return;
 	wf_vec_for_each(job, &report->jobs)
 		if (job->view == view)
@@ -75,17 +75,35 @@ static void add_job(struct report *report, const struct wf_view *view)
 
 	options.unit = view->unit == WF_UNIT_SAMPLES ? view->unit : WF_UNIT_NS;
 	options.weighs_samples = true;
-	options.shows_resources = !view->write_text;
-	if (view->write_text && !is_diagnosis)
+	options.shows_resources = !is_table(view);
+	if (strcmp(view->name, "threads") == 0)
 		options.grouping = view->grouping;
-	options.json = view->has_json && !is_diagnosis;
+	options.json = is_table(view);
 	if (view->write_text)
 		options.depth = WF_MAX_CHAIN_DEPTH;
 	wf_vec_push(&report->jobs,
 		    (struct wf_job){ .view = view,
 				     .optional = true,
 				     .options = options,
-				     .data = is_diagnosis ? &report->diagnosis : NULL });
+				     .data = is_diagnosis(view) ? &report->diagnosis : NULL });
+}
+
+static struct wf_error *prepare_diagnosis(struct report *report, const struct wf_job *job,
+					  struct result *result)
+{
+	const struct report_settings *settings = report->settings;
+
+	result->profile.title = "Finding";
+	report->diagnosis.lanes = result->stream;
+	if (settings->input.host.recording) {
+		report->diagnosis.more_words[0] = "--host";
+		report->diagnosis.more_words[1] = "HOST";
+	}
+	if (!settings->base)
+		return NULL;
+	report->diagnosis.base = &report->base.diagnosis;
+	return reading_of_base(&report->base, settings->base, &settings->input, job,
+			       &settings->filter);
 }
 
 static struct wf_error *prepare_jobs(struct report *report)
@@ -104,121 +122,69 @@ static struct wf_error *prepare_jobs(struct report *report)
 		result->series.scale = &report->scale;
 		wf_profile_set_unit(&result->profile, wf_unit_name(job->options.unit));
 		job->profile = &result->profile;
-		if (!job->view->write_text)
+		if (!is_table(job->view))
 			job->series = &result->series;
-		else if (!job->data &&
-			 !(job->text = open_memstream(&result->text, &result->text_size)))
+		if (job->view->write_text &&
+		    !(result->stream = open_memstream(&result->text, &result->text_size)))
 			return wf_out_of_memory();
+		if (is_diagnosis(job->view))
+			WF_TRY(prepare_diagnosis(report, job, result));
+		else
+			job->text = result->stream;
 	}
 	return wf_memory_check();
 }
 
-static struct wf_error *note_marker(void *context, const struct wf_event *event)
+/* Returns whether it has anything to show. */
+static bool show_result(struct report *report, const struct wf_view *view, struct result *result)
 {
-	struct report *report = context;
+	struct html_page *page = &report->page;
 
-	if (event->type == WF_EVENT_MARKER && report->markers++ < MAX_MARKERS)
-		wf_vec_push(&report->page.markers,
-			    (struct html_marker){ event->time, wf_trace_text(&report->file.trace,
-									     event->other_name) });
-	return NULL;
-}
-
-static void add_fact(struct report *report, char *key, const char *value)
-{
-	struct wf_fact fact = { key, value ? wf_strdup(value) : NULL };
-
-	if (fact.value && !wf_vec_push(&report->page.facts, fact))
-		free(fact.value);
-}
-
-static void describe_machine(struct report *report)
-{
-	const struct wf_trace *trace = &report->file.trace;
-	const struct wf_summary *summary = &report->file.summary;
-	uint64_t duration = summary->end - summary->start;
-	WF_SCOPED(wf_drop_memory)
-	char *command = wf_trace_command(trace, report->settings->options.shows_arguments);
-	char steal[96];
-
-	snprintf(steal, sizeof(steal), "%s (%.1f%% of the CPUs' time)",
-		 wf_duration_text(summary->steal_ns).text,
-		 wf_percent(summary->steal_ns, duration * summary->cpus));
-	add_fact(report, "Host", wf_trace_fact(trace, "host"));
-	add_fact(report, "Kernel", wf_trace_fact(trace, "kernel"));
-	add_fact(report, "Hypervisor", wf_trace_fact(trace, "hypervisor"));
-	add_fact(report, "Guest", wf_trace_fact(trace, "xen_guest"));
-	add_fact(report, "Joined to its host", wf_trace_fact(trace, "joined"));
-	add_fact(report, "CPUs", wf_count_text(summary->cpus).text);
-	add_fact(report, "Duration", wf_duration_text(duration).text);
-	add_fact(report, "Steal",
-		 summary->steal_ns		    ? steal
-		 : wf_trace_fact(trace, "recorder") ? "none seen"
-						    : "not recorded");
-	add_fact(report, "Lost events",
-		 summary->lost_events ? wf_count_text(summary->lost_events).text
-		 : summary->gaps      ? "some"
-				      : "none");
-	add_fact(report, "Recorded", wf_trace_fact(trace, "recorded"));
-	add_fact(report, "Command", command);
-	add_fact(report, "Dump", wf_trace_fact(trace, "dump"));
-}
-
-static void show_diagnosis(struct report *report)
-{
-	wf_vec_for_each(section, &report->sections)
-		wf_vec_push(&report->page.diagnosis,
-			    (struct html_section){ section->heading, section->lines });
+	if (is_diagnosis(view) && report->diagnosis.is_finished)
+		report_show_diagnosis(page, &report->diagnosis, &report->texts);
+	if (result->text_size)
+		*(is_diagnosis(view)		       ? &page->lanes_json
+		  : strcmp(view->name, "threads") == 0 ? &page->threads_json
+						       : &page->resources_json) = result->text;
+	if (result->profile.branches.count)
+		wf_vec_push(&page->graphs,
+			    (struct html_graph){ is_diagnosis(view) ? "finding" : view->name,
+						 view->summary, &result->profile,
+						 &result->series });
+	return result->text_size || result->profile.branches.count;
 }
 
 static struct wf_error *gather(struct report *report)
 {
-	struct html_page *page = &report->page;
+	const struct wf_summary *summary = &report->file.summary;
 
 	wf_notes_add_all(&report->warnings, &report->file.trace.warnings, NULL);
-	if (report->file.summary.has_summed_waits)
+	if (summary->has_summed_waits)
 		wf_notes_add(&report->warnings,
 			     "the sums of 'perf record --off-cpu' have no place in "
 			     "time, so they are left out; 'wakeflame offcpu' draws them");
-	if (report->diagnosis.is_finished)
-		wf_diagnosis_sections(&report->diagnosis, &report->sections);
 	for (size_t i = 0; i < report->jobs.count; i++) {
-		const struct wf_job *job = &report->jobs.items[i];
+		const struct wf_view *view = report->jobs.items[i].view;
 		struct result *result = &report->results[i];
 
-		if (job->text && (fflush(job->text) != 0 || ferror(job->text)))
+		if (result->stream && (fflush(result->stream) != 0 || ferror(result->stream)))
 			return wf_out_of_memory();
-		if (result->text_size)
-			page->threads_json = result->text;
-		else if (job->data && report->sections.count)
-			show_diagnosis(report);
-		else if (result->profile.branches.count)
-			wf_vec_push(&page->graphs,
-				    (struct html_graph){ job->view->name, job->view->summary,
-							 &result->profile, &result->series });
-		else
-			continue;
-		view_warnings_add(&report->view_warnings, job->view->name,
-				  &result->profile.warnings, &report->warnings);
+		if (show_result(report, view, result))
+			view_warnings_add(&report->view_warnings, view->name,
+					  &result->profile.warnings, &report->warnings);
 	}
 	view_warnings_finish(&report->view_warnings, &report->warnings);
-	if (!page->graphs.count)
+	if (!report->page.graphs.count)
 		return wf_fail(WF_ERR_NO_DATA,
 			       "%s: no view has anything to show; 'wakeflame offcpu' says why",
 			       report->file.name);
-	if (!report->file.summary.has_scheduler)
+	if (!summary->has_scheduler)
 		wf_notes_add(&report->warnings,
 			     "the trace has no scheduler events, so it shows no waits");
-	else if (!report->file.summary.samples)
+	else if (!summary->samples)
 		wf_notes_add(&report->warnings,
 			     "the trace has no samples, so running time has no stacks");
-	wf_notes_add_filters(&report->remarks, &report->settings->filter);
-	if (report->markers > MAX_MARKERS) {
-		page->markers.count = 0;
-		wf_notes_add(&report->remarks,
-			     "Its %s markers are too many to draw; 'wakeflame dump' lists them.",
-			     wf_count_text(report->markers).text);
-	}
+	moments_finish(&report->moments, summary->end, &report->remarks);
 	return wf_memory_check();
 }
 
@@ -226,21 +192,21 @@ static struct wf_error *write_report(const struct report_settings *settings, con
 {
 	WF_SCOPED(free_report) struct report report = { .settings = settings };
 	WF_SCOPED(output_drop) struct wf_outfile out = { 0 };
+	WF_SCOPED(wf_drop_memory) char *filters = wf_filter_text(&settings->filter);
 	struct html_page *page = &report.page;
 
+	report.moments = (struct moments){ page, .trace = &report.file.trace };
 	WF_TRY(wf_filter_check(&settings->filter));
 	WF_TRY(trace_file_open(&report.file, path, &settings->input));
 	WF_TRY(prepare_jobs(&report));
 	WF_TRY(trace_file_run(&report.file,
-			      &(struct wf_analysis){
-				      .filter = &settings->filter,
-				      .jobs = report.jobs.items,
-				      .job_count = report.jobs.count,
-				      .events = &(struct wf_event_sink){ note_marker, &report } }));
-	describe_machine(&report);
-	WF_TRY(gather(&report));
-	cli_warn_all(&report.warnings);
+			      &(struct wf_analysis){ .filter = &settings->filter,
+						     .jobs = report.jobs.items,
+						     .job_count = report.jobs.count,
+						     .events = &(struct wf_event_sink){
+							     moments_take, &report.moments } }));
 	page->title = settings->title ? settings->title : basename(report.file.name);
+	page->filters = filters;
 	page->remarks = &report.remarks;
 	page->warnings = &report.warnings;
 	page->scale = &report.scale;
@@ -248,6 +214,9 @@ static struct wf_error *write_report(const struct report_settings *settings, con
 	page->root_on_top = true;
 	page->trace_start = report.file.summary.start;
 	page->end = report.scale.end;
+	report_describe_machine(page, &report.file, settings->options.shows_arguments);
+	WF_TRY(gather(&report));
+	cli_warn_all(&report.warnings);
 	WF_TRY(output_open(&out, settings->output, WF_OUTFILE_PUBLIC));
 	output_show_progress(&out);
 	WF_TRY(html_write_page(page, out.stream));
@@ -267,6 +236,8 @@ int run_report(int argc, char **argv)
 		  cli_set_text, offsetof(struct report_settings, output) },
 		{ "title", 0, "TEXT", "replace the title", cli_set_text,
 		  offsetof(struct report_settings, title) },
+		{ "base", 0, "FILE", "lead with the findings that changed since this trace",
+		  cli_set_text, offsetof(struct report_settings, base) },
 		{ "by", 0, "GROUP", "pool (default) or name", set_pool_or_name,
 		  offsetof(struct report_settings, options.grouping) },
 		{ 0 },
@@ -287,7 +258,8 @@ int run_report(int argc, char **argv)
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
 
 	cli_expect_operands(&command, files, 1);
-	host_options_check(&command, &settings.input, files.count);
+	host_options_check(&command, &settings.input, settings.base ? 0 : files.count);
+	refuse_to_overwrite_input(&command, settings.output, settings.base);
 	refuse_to_overwrite(&command, settings.output, files, &settings.input);
 
 	int status = cli_finish(write_report(&settings, files.items[0]));

@@ -1,5 +1,5 @@
 /* Several views give the same warning, each with its own figures. A report says it once. */
-#include "analyzer.h"
+#include "report.h"
 
 #define FIGURE "0123456789.,"
 
