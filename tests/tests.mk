@@ -6,6 +6,7 @@ GO := GOCACHE=$(abspath $(O))/tests/go-cache CGO_ENABLED=0 go
 TESTS ?= tests
 FUZZ_TARGETS ?= $(shell sed -n 's/^TARGETS +\?= "\(.*\)".*/\1/p' tests/support/fuzzing.py)
 FUZZ_SECONDS ?= 300
+GECKODRIVER ?= geckodriver
 BENCHES ?= analysis chain_scaling contention joining inputs report recording resources load
 ARCHES ?= armhf s390x
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
@@ -19,7 +20,7 @@ c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
 	$(addprefix tools/packaging/,build-deb install-man completion.bash)
 
-.PHONY: test-programs unit-programs workload check check-critical check-field check-resources check-runtimes check-stacks \
+.PHONY: test-programs unit-programs workload check check-critical check-firefox check-field check-resources check-runtimes check-stacks \
 	check-matrix check-pairs check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
@@ -92,6 +93,9 @@ check-field: all static workload
 
 check-resources: test-programs
 	@$(PYTEST) -s tests/vm/check_resources.py --kernels $(RESOURCE_KERNELS)
+
+check-firefox: all
+	@GECKODRIVER=$$(command -v $(GECKODRIVER) || echo $(GECKODRIVER)) $(PYTEST) tests/browser
 
 check-runtimes: all
 	@$(PYTEST) -s tests/runtimes/check_runtimes.py

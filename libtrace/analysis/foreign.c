@@ -65,6 +65,14 @@ static bool is_mangled_atrace(struct wf_cursor head)
 	return holds(head, "TRACE:\r\nx\x9c") || holds(head, "TRACE:\r\r\nx\x9c");
 }
 
+/* Their scripts and names may have lines that look like a trace's. */
+static bool is_drawing(struct wf_cursor head)
+{
+	return (wf_cursor_starts_with(head, "<?xml") && holds(head, "\n<svg ")) ||
+	       (wf_cursor_starts_with(head, "<!DOCTYPE html>") &&
+		holds(head, "<link rel=\"icon\" href=\"data:,\">"));
+}
+
 #define USE_TRACE_CMD "record the scheduler with 'wakeflame record' or trace-cmd instead"
 
 static const struct foreign_kind {
@@ -75,6 +83,7 @@ static const struct foreign_kind {
 } kinds[] = {
 	{ NULL, is_format_file, false,
 	  "it is one of tracefs's format files, which describe events but hold none" },
+	{ NULL, is_drawing, false, "it is a finished graph or report; open it in a browser" },
 	{ NULL, is_tar, false, "it is a tar archive; unpack it first" },
 	{ "PERFFILE", NULL, true,
 	  "it is a perf.data file from before Linux 3.4; run 'perf script -i FILE > perf.txt' and "

@@ -1,4 +1,5 @@
 #include "exhibits.h"
+#include "wording.h"
 
 #define INSTANTS 1000
 /* Where a finding has just a part of its waits, more instants are tried, to find as many. */
@@ -34,13 +35,24 @@ static wf_path add_holder(struct wf_paths *paths, wf_path path, wf_name holder)
 	return wf_paths_frame(paths, path, holder, WF_FRAME_THREAD, WF_ACTIVITY_RUNNING);
 }
 
+/* A label such as a futex's address would only keep equal lines apart. */
+static wf_path doing_of(const struct wf_store *store, const struct step *step)
+{
+	const struct wf_state *state = wf_store_state(store, step->span.value);
+
+	return state->kind == WF_BLOCKED && state->stacks && !state->stall &&
+			       !wf_label_has_name(store->paths->trace, state->resource)
+		       ? state->stacks
+		       : state->doing;
+}
+
 static wf_path add_doing(struct wf_store *store, wf_path path, const struct step *step,
 			 uint64_t time)
 {
 	const struct wf_state *state = wf_store_state(store, step->span.value);
 	const struct wf_timed_sample *sample = NULL;
 
-	path = wf_paths_join(store->paths, path, state->doing);
+	path = wf_paths_join(store->paths, path, doing_of(store, step));
 	if (state->doing == store->runqueue)
 		return add_holder(store->paths, path,
 				  wf_store_holder(store, state->cpu, time, time + 1).name);
@@ -72,8 +84,7 @@ static size_t follow(const struct drawing *drawing, struct step *steps, uint64_t
 			step.span = wf_store_span_at(store, step.thread, time);
 		}
 		if (count == 1 || step.group != last->group ||
-		    wf_store_state(store, step.span.value)->doing !=
-			    wf_store_state(store, last->span.value)->doing)
+		    doing_of(store, &step) != doing_of(store, last))
 			steps[count++] = step;
 	}
 	return count;

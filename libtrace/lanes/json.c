@@ -98,6 +98,12 @@ static void describe_thread(struct writing *writing, size_t id)
 	fputs("],", writing->out);
 }
 
+static void describe_other(struct writing *writing, size_t id, enum wf_lane_role role, wf_name name)
+{
+	write_name(writing, "name", name);
+	fprintf(writing->out, "\"role\":%d,\"id\":%zu,\"earlier\":[],", role, id);
+}
+
 static void write_lane(struct writing *writing, size_t id)
 {
 	const struct wf_lanes *lanes = writing->lanes;
@@ -112,12 +118,13 @@ static void write_lane(struct writing *writing, size_t id)
 		return;
 	fputs(writing->has_lane ? ",{" : "{", out);
 	writing->has_lane = true;
-	if (id < lanes->threads.count) {
+	if (id >= lanes->threads.count)
+		describe_other(writing, id, WF_LANE_HOST,
+			       lanes->of_host.items[id - lanes->threads.count].name);
+	else if (lanes->threads.items[id].role == WF_LANE_STAND_IN)
+		describe_other(writing, id, WF_LANE_STAND_IN, lanes->threads.items[id].name);
+	else
 		describe_thread(writing, id);
-	} else {
-		write_name(writing, "name", lanes->of_host.items[id - lanes->threads.count].name);
-		fprintf(out, "\"role\":%d,\"id\":%zu,\"earlier\":[],", WF_LANE_HOST, id);
-	}
 	fputs("\"lengths\":[", out);
 	wf_vec_for_each(piece, pieces)
 		fprintf(out, "%s%" PRIu64, piece == pieces->items ? "" : ",", piece->length);

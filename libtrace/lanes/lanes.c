@@ -1,5 +1,10 @@
 #include "lanes.h"
 
+static enum wf_lane_role role_of_waker(const struct wf_thread *thread)
+{
+	return !thread ? WF_LANE_STAND_IN : thread->disk ? WF_LANE_DISK : WF_LANE_WAKER;
+}
+
 static void reach_wakers(struct wf_lanes *lanes, uint32_t first)
 {
 	struct wf_store *store = lanes->store;
@@ -18,10 +23,10 @@ static void reach_wakers(struct wf_lanes *lanes, uint32_t first)
 										    hop->key.thread)
 								      : NULL;
 
-			if (lane && !lane->role && wf_vec_push(&pending, hop->key.thread))
-				lane->role = store->histories.items[hop->key.thread].thread->disk
-						     ? WF_LANE_DISK
-						     : WF_LANE_WAKER;
+			if (!lane || lane->role || !wf_vec_push(&pending, hop->key.thread))
+				continue;
+			lane->role = role_of_waker(store->histories.items[hop->key.thread].thread);
+			lane->name = hop->name;
 		}
 	}
 	wf_vec_free(&pending);

@@ -15,10 +15,13 @@ enum wf_lane_role {
 	WF_LANE_WAKER, /* only on a chosen thread's chains */
 	WF_LANE_DISK,
 	WF_LANE_HOST,
+	WF_LANE_STAND_IN, /* for an event loop's wait for another machine; followed, but not drawn
+			   */
 };
 
 struct wf_lane {
 	enum wf_lane_role role;
+	wf_name name;	       /* of a stand-in's loop */
 	WF_VEC(bool) is_exact; /* by the index of a span */
 };
 

@@ -1,5 +1,6 @@
 """The report in a browser, checked against the command line's figures."""
 
+import itertools
 import json
 import pathlib
 import re
@@ -8,19 +9,11 @@ import pytest
 
 from support import DATA, Lines, folded, large, run
 from support.names import SHOWN, sleeping
-from support.page import Page
 
 Keys = pytest.importorskip("selenium.webdriver", reason="python3-selenium is not installed").Keys
 
 TRACE = DATA / "xen-domu-6.1.dat"
 VIEWS = "chain offwake offcpu oncpu wall wakeup runq irq xen".split()
-
-
-@pytest.fixture
-def show(driver):
-    yield lambda *command: Page(driver, *command)
-    assert driver.get_log("browser") == []
-    assert driver.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
 def lines_of(view, *options, trace=TRACE):
@@ -74,7 +67,7 @@ def test_a_loss_is_said_in_plain_words(show):
 
 def test_each_view_with_data_has_a_tab_with_its_figures(show):
     page = show("report", TRACE)
-    assert len(page.driver.find_elements("css selector", "#tabs button")) == len(VIEWS) + 3
+    assert len(page.driver.find_elements("css selector", "#tabs button")) == len(VIEWS) + 6
     for view in VIEWS:
         assert_shows(page, view, lines_of(view))
 
@@ -253,6 +246,7 @@ def test_names_stay_text(show, command):
     for tab in page.driver.find_elements("css selector", "#tabs button"):
         page.click("#" + tab.get_attribute("id"))
         assert not page.driver.find_elements("css selector", "img, x")
+    page.click("#tab-functions")
     assert set(SHOWN.values()) <= {row[0] for row in page.rows("#functions")}
     assert page.text("h1") == "</title><img src=x>"
 
@@ -281,3 +275,110 @@ def test_a_difference_shows_what_has_vanished(show):
     page.point_at("gone").perform()
     assert page.text("#details") == "gone: 0 samples, 0.00%; was 30 samples"
     assert page.widest("gone")["width"] == pytest.approx(0.3 * page.widest("all")["width"])
+
+
+def test_a_chosen_length_equals_min_wait_and_max_wait(show):
+    page, chosen = show("report", TRACE), ("--min-wait", "3ms", "--max-wait", "29999999ns")
+    page.click("#length-7")
+    page.actions().key_down(Keys.SHIFT).click(page.element("#length-8")).key_up(
+        Keys.SHIFT
+    ).perform()
+    page.settle()
+    assert page.text("#clear-lengths") == "Waits of 3 ms to 30 ms ×"
+    for view in "chain", "offwake", "offcpu", "wakeup", "runq":
+        lines = lines_of(view, *chosen)
+        assert_shows(page, view, lines)
+        bars = (page.element(f"#length-{n}").get_attribute("data-value") for n in (7, 8))
+        assert sum(map(int, bars)) == lines.total() > 0
+    assert_shows(page, "wall", lines_of("wall", *chosen, "--ignore", r"^\[filtered out\]$"))
+    assert_shows(page, "oncpu", lines_of("oncpu"))
+
+
+def test_a_resource_leads_to_its_stacks(show):
+    page = show("report", TRACE)
+    listed = json.loads(run("resources", "--json", TRACE).stdout)["resources"]
+    page.click("#tab-resources")
+    shown = {row[0]: int(row[1]) for row in page.rows("#resources-panel")}
+    assert shown == {row["resource"]: row["ns"] for row in listed}
+    page.click_row("#resources-panel", "[pipe]")
+    assert page.total() == lines_of("offwake").under("[pipe]").total()
+    page.click("#clear-focus")
+    assert page.total() == lines_of("offwake").total()
+
+
+def test_back_undoes_a_search_and_a_zoom_one_at_a_time(show):
+    page = show("report", TRACE)
+
+    def back():
+        page.driver.back()
+        page.settle()
+        return page.text("#crumbs"), page.element("#search").get_attribute("value")
+
+    page.press("/", *"pipe")
+    page.zoom("tar")
+    page.press("/", Keys.END, *"_w")
+    assert "of the zoomed frame" in page.text("#matched")
+    assert [back(), back(), back()] == [("all › tar", "pipe"), ("all", "pipe"), ("all", "")]
+
+
+@pytest.mark.parametrize(
+    "text, frames",
+    [("[runqueue]", "[runqueue]"), ("← worker", "worker"), ("[absent]", "-"), ("[gG]zip", "gzip")],
+)
+def test_a_name_as_it_is_drawn_means_itself(show, text, frames):
+    page, lines = show("report", TRACE), lines_of("chain")
+    page.press("/", text)
+    matched = lines.where(lambda line: frames in line[text.startswith("←") :])
+    assert page.text("#matched") == f"Matched: {100 * matched.total() / lines.total():.2f}%"
+
+
+def test_a_search_scrolls_to_its_match_and_leaves_ctrl_f_alone(show, small_window):
+    page = show("report", TRACE, "--comm", "^client$")
+    page.press("/", "[irq timer0]")
+    assert page.is_on_screen(max(page.boxes("[irq timer0]"), key=lambda box: box["width"]))
+    event = (
+        "new KeyboardEvent('keydown', {key: 'f', ctrlKey: true, cancelable: true, bubbles: true})"
+    )
+    assert page.driver.execute_script(f"return document.body.dispatchEvent({event})")
+
+
+def test_a_filtered_report_says_so(show):
+    page = show("report", TRACE, "--comm", "^tar$", "--from", "1s", "--to", "3s")
+    assert "--comm '^tar$' --from 1s --to 3s" in page.text("#filters")
+    assert "2.00 s shown, of 8.24 s" in page.text("#facts")
+    assert "all threads" not in page.element("#diagnosis").get_attribute("textContent")
+
+
+@pytest.mark.parametrize("trace", [TRACE, DATA / "field/hot-row.wft", DATA / "x86-6.12.dat"])
+def test_no_amount_of_who_waits_covers_another_and_each_opens_its_stacks(show, trace):
+    page = show("report", trace)
+    page.click("#tab-waits")
+    boxes = [text.rect for text in page.all("#wait-graph .amount, #wait-graph rect")]
+    for a, b in itertools.combinations(boxes, 2):
+        sides = ("x", "width"), ("y", "height")
+        assert any(a[at] + a[size] <= b[at] or b[at] + b[size] <= a[at] for at, size in sides)
+    amount = page.text("#wait-graph .amount")
+    page.click("#wait-graph .amount")
+    assert page.text("#details") == f"all: {amount}, 100.00%"
+
+
+def test_choosing_a_row_keeps_the_scroll_and_the_focus(show, small_window):
+    page = show("report", TRACE)
+    page.click("#tab-functions")
+    page.click("#functions-row-60")
+    assert page.element("#functions-sheet").get_property("scrollTop") > 500
+    assert page.driver.switch_to.active_element.get_attribute("id") == "functions-row-60"
+
+
+def test_a_thread_is_listed_with_its_earlier_names(show):
+    page = show("report", TRACE)
+    page.click("#tab-threads")
+    assert re.search(r"^tar earlier .*sh\b", page.text("#threads-panel"), re.M)
+
+
+def test_a_zoomed_frames_ancestors_stay_light_in_the_dark(show):
+    page = show("report", TRACE)
+    page.click("#theme")
+    page.zoom("tar")
+    *colour, alpha = page.pixel("#flame", 300, 8)
+    assert alpha == 255 and min(colour) > 200

@@ -5,7 +5,7 @@ import pathlib
 
 import pytest
 
-from support import DATA, Lines, folded, large, run
+from support import DATA, Lines, browser, folded, large, run
 from support.tracedat import IDLE, Trace
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="python3-selenium is not installed")
@@ -57,7 +57,7 @@ class Graph:
 @pytest.fixture
 def show(driver):
     yield lambda *arguments: Graph(driver, *arguments)
-    assert driver.get_log("browser") == []
+    assert browser.errors(driver) == []
 
 
 def test_hover_shows_the_value_and_percent(show):
@@ -190,3 +190,25 @@ def test_a_large_profile_still_zooms_and_searches(show, lines, name):
     )
     graph.lowest(name).click()
     assert max(box["width"] for box in graph.boxes(name)) == 1180
+
+
+def test_a_tall_graph_opens_at_its_root_and_the_keyboard_zooms(show, small_window):
+    graph = show("chain", TRACE)
+    ActionChains(graph.driver).send_keys(Keys.UP, Keys.UP, Keys.ENTER).perform()
+    name = graph.element("details").text.split()[0]
+    assert max(box["width"] for box in graph.boxes(name)) == 1180 and name != "all"
+    graph = show("chain", TRACE, "--title", "Again")
+    assert (
+        graph.driver.execute_script("return document.documentElement.height.baseVal.value") > 1000
+    )
+    for element in graph.lowest("all"), graph.element("title"), graph.element("details"):
+        top = graph.driver.execute_script(
+            "return arguments[0].getBoundingClientRect().top", element
+        )
+        assert 0 <= top < 720
+
+
+def test_a_label_is_no_class_of_characters(show):
+    graph, lines = show("chain", TRACE), folded("chain", TRACE, unit="us")
+    percent = 100 * lines.under("[runqueue]").total() / lines.total()
+    assert graph.search("[runqueue]") == f"Matched: {percent:.2f}%"

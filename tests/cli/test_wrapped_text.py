@@ -94,9 +94,11 @@ def test_a_page_may_be_packed_or_cut():
     assert summary["truncated"] and summary["switches"] == 1
 
 
-def test_our_own_page_is_no_systrace():
+@pytest.mark.parametrize("command", ["report -o r.html", "offcpu -o g.html", "offcpu -o g.svg"])
+def test_our_own_drawings_are_no_traces(command):
     for _ in range(2):
-        run("offcpu", save(SYSTRACE), "-o", "graph.html")
+        run(*command.split(), save(SYSTRACE))
+    assert "in a browser" in run("offcpu", command.split()[-1], status=1).stderr
 
 
 @pytest.mark.parametrize(

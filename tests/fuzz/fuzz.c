@@ -57,6 +57,8 @@ static void analyse(const struct wf_input *input, struct wf_source *source, stru
 	struct wf_summary summary;
 
 	analysis.input.event = choice % 5 ? NULL : "sched_switch";
+	WF_SCOPED(wf_diagnosis_free) struct wf_diagnosis diagnosis = { .lanes = nowhere };
+
 	for (const struct wf_view *const *view = builtin_plugins.views; *view; view++) {
 		size_t i = analysis.job_count++;
 
@@ -72,6 +74,8 @@ static void analyse(const struct wf_input *input, struct wf_source *source, stru
 					   .text = nowhere,
 					   .series = choice % 7 ? NULL : &series[i],
 					   .optional = true };
+		if (jobs[i].series && strcmp((*view)->name, "why") == 0)
+			jobs[i].data = &diagnosis;
 	}
 
 	struct wf_error *error = wf_analyse(input, source, &analysis, &trace, &summary);

@@ -1,11 +1,33 @@
-"""Headless Chromium."""
+"""Headless Chromium; or Firefox, if $GECKODRIVER names its driver."""
 
 import os
 
 from support import need
 
+GECKODRIVER = os.environ.get("GECKODRIVER")
+
+
+def start_firefox():
+    from selenium import webdriver
+    from selenium.webdriver.firefox.service import Service
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = need("firefox-esr")
+    for flag in "--headless", "--width=1300", "--height=1800":
+        options.add_argument(flag)
+    service = Service(GECKODRIVER, log_path=os.devnull)
+    return webdriver.Firefox(service=service, options=options)
+
+
+def errors(driver):
+    """Those since the last call. Firefox's driver has no log."""
+    return [] if GECKODRIVER else driver.get_log("browser")
+
 
 def start():
+    if GECKODRIVER:
+        return start_firefox()
+
     from selenium import webdriver
     from selenium.webdriver.chrome.service import Service
 

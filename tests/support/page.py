@@ -33,6 +33,9 @@ class Page:
     def element(self, selector):
         return self.driver.find_element("css selector", selector)
 
+    def all(self, selector):
+        return self.driver.find_elements("css selector", selector)
+
     def text(self, selector):
         return self.element(selector).text
 
@@ -53,14 +56,28 @@ class Page:
         """Of those nearest the root."""
         return max(self.boxes(label), key=lambda box: (-box["depth"], box["width"]))
 
+    def is_on_screen(self, box):
+        top, bottom = self.driver.execute_script(
+            "const { top, bottom } = byId('flame').getBoundingClientRect();"
+            "return [top, Math.min(bottom, innerHeight)];"
+        )
+        return max(top, 0) <= top + box["y"] <= bottom - 10
+
+    def pixel(self, selector, x, y):
+        script = f"return [...arguments[0].getContext('2d').getImageData({x}, {y}, 1, 1).data]"
+        return self.driver.execute_script(script, self.element(selector))
+
     def total(self):
         return self.widest("all")["value"]
 
     def pointer(self, selector, x, y):
         """Actions that start by moving to a place in an element."""
         left, top = self.driver.execute_script(
+            "if (arguments[0].getBoundingClientRect().top + arguments[1] > innerHeight)"
+            "  arguments[0].scrollIntoView();"
             "const box = arguments[0].getBoundingClientRect(); return [box.left, box.top];",
             self.element(selector),
+            y,
         )
         actions = self.actions()
         actions.w3c_actions.pointer_action.move_to_location(int(left + x), int(top + y))

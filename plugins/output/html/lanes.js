@@ -3,7 +3,7 @@
 /* exported loadLanes, Role, Doing, DOINGS, pieceAt, waitAround, followWait, framesOf, wakerOf, labelsOf, sharesOf */
 "use strict";
 
-const Role = { chosen: 1, waker: 2, disk: 3, host: 4 };
+const Role = { chosen: 1, waker: 2, disk: 3, host: 4, standIn: 5 };
 const DOINGS = ["running", "runnable", "blocked", "unknown", "steal"];
 const Doing = Object.fromEntries(DOINGS.map((name, number) => [name, number]));
 let loadedLanes;
@@ -27,6 +27,7 @@ async function unpackLanes(element) {
     Object.assign(lane, { lengths: null, name: name(lane.name), group: name(lane.group || 0), earlier: lane.earlier.map(name) });
   }
   data.byId = new Map(data.lanes.map((lane) => [lane.id, lane]));
+  data.lanes = data.lanes.filter(({ role }) => role !== Role.standIn);
   return data;
 }
 
@@ -80,8 +81,9 @@ function followWait(data, wait) {
   const stretches = [], arrows = [], ends = new Map(), pending = [{ ...wait, route: [] }];
   let effort = MOST_PIECES;
   const addEnd = (route, code, ns, note = "") => {
-    const names = route.filter((name, i) => name !== route[i - 1]), key = `${names.join("\n")}\n${code}\n${note}`;
-    if (!ends.has(key)) ends.set(key, { route: names, state: code > 0 ? data.states[code] : null, note, ns: 0 });
+    const names = route.filter((name, i) => name !== route[i - 1]), state = data.states[code];
+    const key = [...names, state ? `${state.path} ${state.hop}` : note].join("\n");
+    if (!ends.has(key)) ends.set(key, { route: names, state, note, ns: 0 });
     ends.get(key).ns += ns;
   };
   for (const { lane, from, to, route } of pending) {

@@ -169,7 +169,8 @@ const paintLanes = (() => {
     context.font = "11px system-ui, sans-serif";
     if (width <= LANE.names) return;
     paintStates(context, scene, width - LANE.names, height);
-    if (wait || scene.legs) spotlight(context, [...(wait ? scene.chain.stretches : []), ...(scene.legs || [])], frame);
+    const ofHost = wait ? scene.data.lanes.filter(({ role }) => role === Role.host).map((lane) => ({ ...wait, lane })) : [];
+    if (wait || scene.legs) spotlight(context, [...(wait ? scene.chain.stretches : []), ...ofHost, ...(scene.legs || [])], frame);
     context.fillStyle = LANE.critical;
     for (const leg of (scene.legs || []).filter(({ from, to }) => from < scene.to && to > scene.from)) {
       const [x, y, wide, high] = boxOf(leg);

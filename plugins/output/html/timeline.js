@@ -35,7 +35,7 @@ const timeline = (() => {
     const matches = (lane) => !pattern || [titleOf(lane), lane.name, lane.group, ...lane.earlier].some((name) => pattern.test(name));
     scene.rows = scene.wait && state.alone
       ? [...new Set([...scene.chain.stretches.map(({ lane }) => lane), ...lanes.filter(({ role }) => role === Role.host)])]
-        .map((lane) => ({ lane, title: titleOf(lane), indent: 0 }))
+        .filter(({ role }) => role !== Role.standIn).map((lane) => ({ lane, title: titleOf(lane), indent: 0 }))
       : groupedRows(lanes.filter(matches));
     scene.rowOf = new Map(scene.rows.map(({ lane }, row) => [lane, row]));
     const height = LANE.axis + scene.rows.length * LANE.height + 4;
@@ -74,6 +74,7 @@ const timeline = (() => {
   const viewOf = ({ from, to }) => [from - MARGIN * (to - from), (1 + 2 * MARGIN) * (to - from)];
 
   function scrollToLane(lane) {
+    if (!lane) return;
     const top = scene.rowOf.get(lane) * LANE.height, room = scroller.clientHeight - LANE.axis - LANE.height;
     if (top < scroller.scrollTop || top > scroller.scrollTop + room) scroller.scrollTop = top - room / 2;
   }

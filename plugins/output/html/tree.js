@@ -84,7 +84,7 @@ function shapeTree(graph, self, { hidden, foldKernel, foldUser, invert, keyNames
   const tree = new Tree(graph.allFrames || (graph.allFrames = allFrames(graph)));
   const count = graph.parent.length, own = graph.frames.length, base = graph.base || [];
   /* A system call's function has a prefix for its architecture. */
-  const isKey = (name) => keyNames.some((key) => name === key || (key.startsWith("sys_") && name.endsWith(key) && !/^__(do|se)_/.test(name)));
+  const isKey = (name) => keyNames.some((key) => name === key || (key.startsWith("sys_") && /^__(?!do_|se_)\w+?_sys_/.test(name) && name.endsWith(key.slice(3))));
   const dropped = graph.frames.map(({ name, kind }) =>
     hidden.has(name) || (((foldKernel && kind === Kind.kernel) || (foldUser && kind === Kind.user)) && !isKey(name)));
   const used = new Uint8Array(count), placed = new Uint32Array(count), openHop = new Uint32Array(count);
