@@ -31,8 +31,9 @@ static void thin_out(struct wf_specimens *specimens, size_t points)
 
 void wf_specimens_add(struct wf_specimens *specimens, struct wf_specimen part, size_t findings)
 {
-	struct wf_specimen *last =
-		specimens->count ? &specimens->items[specimens->count - 1] : NULL;
+	struct wf_specimen *last = specimens->items && specimens->count
+					   ? &specimens->items[specimens->count - 1]
+					   : NULL;
 	size_t most = WF_MIN(WF_MAX(SHARED_BY_ALL / findings, FEWEST), MOST);
 
 	part.weight = part.ns;
@@ -41,7 +42,7 @@ void wf_specimens_add(struct wf_specimens *specimens, struct wf_specimen part, s
 		*last = part;
 		return;
 	}
-	if (specimens->count >= most)
+	if (last && specimens->count >= most)
 		thin_out(specimens, most / 2);
 	wf_vec_push(specimens, part);
 }

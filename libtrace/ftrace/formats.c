@@ -180,6 +180,11 @@ static bool skip_run(const char **at, const char *bytes)
 	return length;
 }
 
+static bool skip_word(const char **at)
+{
+	return !strspn(*at, DIGITS) && skip_run(at, WORD_BYTES);
+}
+
 static bool skip_number(const char **at, const char *label)
 {
 	return skip_text(at, label) && skip_run(at, DIGITS) && skip_text(at, ";");
@@ -192,12 +197,18 @@ static bool is_field_line(const char *at)
 
 	if (!skip_text(&at, "\tfield:") || strstr(at, "__attribute__"))
 		return false;
+
+	bool is_dynamic = wf_starts_with(at, "__data_loc ") || wf_starts_with(at, "__rel_loc ");
+
 	do {
-		if (strspn(at, DIGITS) || !skip_run(&at, WORD_BYTES))
+		if (!skip_word(&at))
 			return false;
 		words++;
-	} while (skip_text(&at, "[] ") || skip_text(&at, " * ") || skip_text(&at, " "));
-	if (skip_text(&at, "[")) {
+	} while (skip_text(&at, " * ") || skip_text(&at, " "));
+	if (is_dynamic && skip_text(&at, "[] ")) {
+		if (!skip_word(&at))
+			return false;
+	} else if (skip_text(&at, "[")) {
 		skip_run(&at, WORD_BYTES);
 		if (!skip_text(&at, "]"))
 			return false;

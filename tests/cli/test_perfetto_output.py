@@ -94,13 +94,17 @@ def test_the_samples_and_the_waits_keep_their_stacks():
 def test_read_back_it_has_the_same_waits_wakers_and_interrupts(name):
     def waits(trace):
         sums = Lines()
-        for line, ns in folded("offwake", trace, "--complete", "--all", unit="ns").items():
+        for line, ns in folded(
+            "offwake", trace, "--complete", "--all", "--state", "all", unit="ns"
+        ).items():
             thread, *_, waker = line.split(";")
-            sums[thread, "an interrupt" if waker.startswith("[") else waker] += ns
+            waker = "nobody" if ";--;" not in line else "an interrupt" if waker[0] == "[" else waker
+            sums[thread, waker] += ns
         return sums
 
     trace, back = DATA / name, convert(DATA / name)
-    assert waits(back) == waits(trace) and info(back)["switches"] == info(trace)["switches"]
+    assert dict(waits(back)) == dict(waits(trace))
+    assert info(back)["switches"] == info(trace)["switches"]
     assert folded("irq", back, unit="ns").total() == folded("irq", trace, unit="ns").total()
 
 

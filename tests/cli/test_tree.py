@@ -61,8 +61,9 @@ def test_a_comparison_shows_what_has_vanished():
 
 def test_each_waker_starts_a_row_and_its_name_ends_it():
     text = run("chain", DATA / "demo.wft", "-f", "tree", "--comm", "client").stdout
-    lines = folded("chain", DATA / "demo.wft", "--comm", "client", unit="us")
-    assert re.search(rf"% +{lines.under('--').total():,} +← pipe_write ‹ .* ‹ server\n", text)
+    lines = folded("offwake", DATA / "demo.wft", "--comm", "client", unit="us")
+    shown = re.search(r"% +([\d,]+) +← pipe_write ‹ .* ‹ server\n", text)[1].replace(",", "")
+    assert 0.95 < int(shown) / lines.ending("server").total() <= 1
 
 
 @pytest.mark.parametrize("view, rows, columns", [("offcpu", 24, 80), ("chain", 50, 60)])

@@ -64,7 +64,10 @@ class Page:
         return max(top, 0) <= top + box["y"] <= bottom - 10
 
     def pixel(self, selector, x, y):
-        script = f"return [...arguments[0].getContext('2d').getImageData({x}, {y}, 1, 1).data]"
+        """From a copy, since Chromium warns of a canvas that is read often."""
+        script = f"""const copy = new OffscreenCanvas(1, 1).getContext("2d");
+            copy.drawImage(arguments[0], {-x}, {-y});
+            return [...copy.getImageData(0, 0, 1, 1).data];"""
         return self.driver.execute_script(script, self.element(selector))
 
     def total(self):

@@ -66,7 +66,7 @@ static struct wf_error *split_record(struct stream *stream, struct wf_cursor *in
 static struct wf_error *take_unpacked(struct stream *stream)
 {
 	struct wf_cursor in = wf_cursor_over(stream->unpacked.items, stream->unpacked.count);
-	struct data_record record;
+	struct data_record record = { 0 };
 
 	in.big_endian = stream->file->big_endian;
 	for (;;) {
@@ -165,7 +165,7 @@ struct wf_error *data_read_records(struct data_file *file,
 				 .ahead = wf_cursor_over(NULL, 0) };
 
 	while (stream.offset < file->data_end) {
-		struct data_record record;
+		struct data_record record = { 0 };
 
 		WF_TRY(next_record(&stream, &record));
 		if (record.type == DATA_TRACING || record.type == DATA_HARDWARE_TRACE)

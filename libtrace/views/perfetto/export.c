@@ -116,7 +116,8 @@ static void describe_thread(struct export *export, const struct wf_event *event)
 			 WITH(pid, known.pid));
 	Perfetto__Processes__Process *process =
 		&MESSAGE(Processes__Process, processes__process, WITH(pid, known.pid),
-			 .n_command = 1, .command = &name);
+			 .has_parent = !!(event->flags & WF_FLAG_KERNEL_THREAD),
+			 .parent = WF_KTHREADD_TID, .n_command = 1, .command = &name);
 
 	if (name && known.pid)
 		append_message(

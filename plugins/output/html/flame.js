@@ -7,7 +7,7 @@
 const flame = (() => {
   const ROW = 18, NARROWEST = 0.3, CHARACTER = 7.25, INSET = 4, CRUMBS = 5, MATCH = "#7a12c9";
   const canvas = byId("flame"), scroller = byId("scroller");
-  let tree = null, zoom = 0, mark = 0, boxes = [], rows = 1, matches = [], matching = [], searched = "";
+  let tree = null, zoom = 0, mark = 0, boxes = [], rows = 1, matches = [], matching = [], searched = "", wasRootOnTop;
 
   const frameOf = (node) => tree.frames[tree.frame[node]];
   const labelOf = (node) => frameOf(node).label || frameOf(node).name;
@@ -171,8 +171,13 @@ const flame = (() => {
     showLegend();
     placeBoxes();
     const top = topOf(Math.max(tree.depth[zoom] - 2, 0));
-    scroller.scrollTop = rootOnTop() ? top : top + ROW - scroller.clientHeight;
-    setMark(mark);
+    if (isNew || zoom !== before || rootOnTop() !== wasRootOnTop || !scroller.scrollTop) {
+      scroller.scrollTop = rootOnTop() ? top : top + ROW - scroller.clientHeight;
+      setMark(mark);
+    }
+    wasRootOnTop = rootOnTop();
+    describe(mark);
+    paint();
     if (state.search && (state.search !== searched || isNew)) scrollToWidestMatch();
     searched = state.search;
   }

@@ -8,7 +8,8 @@ static void follow_gap(struct moments *moments, const struct wf_event *event)
 {
 	struct html_page *page = moments->page;
 	size_t *place = wf_vec_slot(&moments->last_gap, (size_t)event->cpu + 1);
-	struct html_gap *last = place && *place ? &page->gaps.items[*place - 1] : NULL;
+	struct html_gap *last =
+		place && *place && page->gaps.items ? &page->gaps.items[*place - 1] : NULL;
 	bool is_open = last && last->end == STILL_OPEN;
 
 	if (event->type == WF_EVENT_GAP_END && is_open)
