@@ -211,9 +211,9 @@ def test_who_waits_for_whom(show):
     assert {
         (as_folded(row[0]), as_folded(row[1])): int(row[2]) for row in page.rows("#wait-table")
     } == edges
-    assert {"client", "server", "worker", "[irq timer0]"} <= set(
-        page.text("#wait-graph").split("\n")
-    )
+    assert {"client", "server", "worker", "[irq timer0]"} <= {
+        name.text for name in page.all("#wait-graph .name")
+    }
 
 
 def test_the_address_keeps_the_state_and_the_theme(show):
@@ -335,7 +335,7 @@ def test_a_name_as_it_is_drawn_means_itself(show, text, frames):
 def test_a_search_scrolls_to_its_match_and_leaves_ctrl_f_alone(show, small_window):
     page = show("report", TRACE, "--comm", "^client$")
     page.press("/", "[irq timer0]")
-    assert page.is_on_screen(max(page.boxes("[irq timer0]"), key=lambda box: box["width"]))
+    assert page.is_on_screen(max(page.boxes("← [irq timer0]"), key=lambda box: box["width"]))
     event = (
         "new KeyboardEvent('keydown', {key: 'f', ctrlKey: true, cancelable: true, bubbles: true})"
     )

@@ -16,7 +16,7 @@ NAMES_WIDTH, AXIS_HEIGHT, LANE_HEIGHT = 200, 34, 20
 
 
 def scene(page, expression):
-    return page.driver.execute_script(f"const scene = timeline.scene; return {expression}")
+    return page.evaluate(f"((scene) => {expression})(timeline.scene)")
 
 
 def place_of(page, title, time):

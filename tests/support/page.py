@@ -1,5 +1,6 @@
 """Drives the HTML viewer."""
 
+import json
 import pathlib
 import re
 
@@ -11,6 +12,13 @@ const done = arguments[0];
   if (document.body.dataset.shown === location.hash) done();
   else setTimeout(check, 5);
 })();
+"""
+EVALUATE = """
+const script = document.createElement("script");
+script.text = `document.currentScript.dataset.value = JSON.stringify(${arguments[0]})`;
+document.head.append(script);
+script.remove();
+return script.dataset.value;
 """
 READ_ROWS = """
 return Array.from(document.querySelectorAll(arguments[0] + " tbody tr"),
@@ -29,6 +37,10 @@ class Page:
 
     def settle(self):
         self.driver.execute_async_script(WAIT_UNTIL_SHOWN)
+
+    def evaluate(self, expression):
+        """In the page's own scope, which Firefox's driver does not share."""
+        return json.loads(self.driver.execute_script(EVALUATE, expression))
 
     def element(self, selector):
         return self.driver.find_element("css selector", selector)
@@ -49,7 +61,7 @@ class Page:
             self.settle()
 
     def boxes(self, label=None):
-        boxes = self.driver.execute_script("return flame.visible()")
+        boxes = self.evaluate("flame.visible()")
         return [box for box in boxes if label in (None, box["label"])]
 
     def widest(self, label):
@@ -58,7 +70,7 @@ class Page:
 
     def is_on_screen(self, box):
         top, bottom = self.driver.execute_script(
-            "const { top, bottom } = byId('flame').getBoundingClientRect();"
+            "const { top, bottom } = document.getElementById('flame').getBoundingClientRect();"
             "return [top, Math.min(bottom, innerHeight)];"
         )
         return max(top, 0) <= top + box["y"] <= bottom - 10
