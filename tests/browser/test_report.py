@@ -353,7 +353,7 @@ def test_a_filtered_report_says_so(show):
 def test_no_amount_of_who_waits_covers_another_and_each_opens_its_stacks(show, trace):
     page = show("report", trace)
     page.click("#tab-waits")
-    boxes = [text.rect for text in page.all("#wait-graph .amount, #wait-graph rect")]
+    boxes = [text.rect for text in page.all("#wait-graph .amount, #wait-graph rect:not(.plate)")]
     for a, b in itertools.combinations(boxes, 2):
         sides = ("x", "width"), ("y", "height")
         assert any(a[at] + a[size] <= b[at] or b[at] + b[size] <= a[at] for at, size in sides)

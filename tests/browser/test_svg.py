@@ -194,18 +194,13 @@ def test_a_large_profile_still_zooms_and_searches(show, lines, name):
 
 def test_a_tall_graph_opens_at_its_root_and_the_keyboard_zooms(show, small_window):
     graph = show("chain", TRACE)
+    assert graph.driver.execute_script("return scrollY") > 500
+    for element in graph.lowest("all"), graph.element("title"), graph.element("details"):
+        place = graph.driver.execute_script("return arguments[0].getBoundingClientRect()", element)
+        assert 0 <= place["top"] < 720
     ActionChains(graph.driver).send_keys(Keys.UP, Keys.UP, Keys.ENTER).perform()
     name = graph.element("details").text.split()[0]
     assert max(box["width"] for box in graph.boxes(name)) == 1180 and name != "all"
-    graph = show("chain", TRACE, "--title", "Again")
-    assert (
-        graph.driver.execute_script("return document.documentElement.height.baseVal.value") > 1000
-    )
-    for element in graph.lowest("all"), graph.element("title"), graph.element("details"):
-        top = graph.driver.execute_script(
-            "return arguments[0].getBoundingClientRect().top", element
-        )
-        assert 0 <= top < 720
 
 
 def test_a_label_is_no_class_of_characters(show):

@@ -5,7 +5,7 @@
 
 const showWaits = (() => {
   const MOST_EDGES = 16, SMALLEST_PART = 0.002, LONGEST_NAME = 22;
-  const BOX = { width: 160, height: 26 }, AMOUNT = { width: 58, height: 18 }, COLUMN = 300, LINE = 52, MARGIN = 34;
+  const BOX = { width: 160, height: 26 }, AMOUNT = { width: 50, height: 18 }, COLUMN = 300, LINE = 52, MARGIN = 34;
 
   function findEdges(graph, self) {
     const root = [0], woken = [false], edges = new Map();
@@ -103,7 +103,9 @@ const showWaits = (() => {
         "marker-end": "url(#arrow)", "stroke-width": 2 + (5 * edge.ns) / edges[0].ns })));
       if (!spot) continue;
       used.push(spot);
-      amounts.push(link(title, edge.from, edge.to, shape("text", { class: "amount", x: spot[0], y: spot[1] + 4 }, durationText(edge.ns))));
+      amounts.push(link(title, edge.from, edge.to,
+        shape("rect", { class: "plate", x: spot[0] - AMOUNT.width / 2 + 1, y: spot[1] - 7, width: AMOUNT.width - 2, height: 14, rx: 7 }),
+        shape("text", { class: "amount", x: spot[0], y: spot[1] + 4 }, durationText(edge.ns))));
     }
     const labels = all.map(({ name, kind, x, y }) => {
       const letters = Array.from(name);

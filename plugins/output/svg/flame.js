@@ -240,7 +240,7 @@
   onClick("reset", () => update({ zoom: 0 }));
   onClick("search", () => (state.pattern ? update({ pattern: "" }) : askForPattern()));
   onClick("ignore-case", () => update({ ignoreCase: !state.ignoreCase }));
-  svg.addEventListener("mouseover", showDetails);
+  svg.addEventListener("mousemove", showDetails);
   window.addEventListener("keydown", onKey);
   for (const id of ["search", "ignore-case"]) byId(id).classList.remove("hidden");
   window.addEventListener("scroll", placeBands);
