@@ -253,6 +253,32 @@ static struct wf_error *read_all(struct pass *pass, const struct wf_input *input
 	return pass->stopped_early ? NULL : wf_lookahead_finish(&pass->lookahead);
 }
 
+/* A thread may match in one view and not in another, which has only those that it met. */
+static struct wf_error *finish_views(struct pass *pass)
+{
+	struct wf_error *mismatch = NULL;
+	bool any_matched = false;
+
+	wf_vec_for_each(host, &pass->hosts) {
+		struct wf_error *error = wf_host_finish(*host, pass->stopped_early);
+		bool is_optional = wf_host_job(*host)->optional;
+
+		if (!error)
+			any_matched = true;
+		else if (is_optional && error->code == WF_ERR_NO_MATCH)
+			mismatch = wf_error_first(mismatch, error);
+		else if (is_optional &&
+			 (error->code == WF_ERR_NO_DATA || error->code == WF_ERR_USAGE))
+			wf_error_free(error);
+		else
+			return wf_error_first(error, mismatch);
+	}
+	if (!any_matched)
+		return mismatch;
+	wf_error_free(mismatch);
+	return NULL;
+}
+
 struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *source,
 			    const struct wf_analysis *analysis, struct wf_trace *trace,
 			    struct wf_summary *summary)
@@ -297,13 +323,5 @@ struct wf_error *wf_analyse(const struct wf_input *input, struct wf_source *sour
 	WF_TRY(wf_memory_check());
 	*summary = *wf_timeline_summary(pass.timeline);
 	summary->target = NULL;
-	for (size_t i = 0; i < analysis->job_count; i++) {
-		struct wf_error *error = wf_host_finish(pass.hosts.items[i], pass.stopped_early);
-
-		if (error && !(jobs[i].optional &&
-			       (error->code == WF_ERR_NO_DATA || error->code == WF_ERR_USAGE)))
-			return error;
-		wf_error_free(error);
-	}
-	return NULL;
+	return finish_views(&pass);
 }

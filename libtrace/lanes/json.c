@@ -11,6 +11,7 @@ enum state_flag {
 	CONTINUES_WAIT = 1 << 0,
 	IS_INFERRED = 1 << 1,
 	IS_ESTIMATED = 1 << 2,
+	TIMED_OUT = 1 << 3,
 };
 
 /* Gives new ids, from 1, to just the things that are used. */
@@ -150,7 +151,8 @@ static void write_states(struct writing *writing)
 			(state->flags & (WF_STATE_GOES_ON | WF_STATE_AFTER_BLOCK) ? CONTINUES_WAIT
 										  : 0) |
 				(hop->key.is_inferred ? IS_INFERRED : 0) |
-				(state->flags & WF_STATE_ESTIMATED ? IS_ESTIMATED : 0));
+				(state->flags & WF_STATE_ESTIMATED ? IS_ESTIMATED : 0) |
+				(state->flags & WF_STATE_TRIES_AGAIN ? TIMED_OUT : 0));
 	}
 	fputs("],", writing->out);
 }

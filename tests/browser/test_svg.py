@@ -195,7 +195,7 @@ def test_a_large_profile_still_zooms_and_searches(show, lines, name):
 def test_a_tall_graph_opens_at_its_root_and_the_keyboard_zooms(show, small_window):
     graph = show("chain", TRACE)
     assert graph.driver.execute_script("return scrollY") > 500
-    for element in graph.lowest("all"), graph.element("title"), graph.element("details"):
+    for element in graph.lowest("all"), graph.element("title"), graph.element("footer"):
         place = graph.driver.execute_script("return arguments[0].getBoundingClientRect()", element)
         assert 0 <= place["top"] < 720
     ActionChains(graph.driver).send_keys(Keys.UP, Keys.UP, Keys.ENTER).perform()

@@ -76,3 +76,11 @@ def test_every_link_of_a_real_programs_report_is_a_stretch_of_its_lane(trace):
     for lane, start, end in page.links():
         edges = {edge for piece in page.pieces(lane) for edge in piece[:2]}
         assert start < end and {start, end} <= edges
+
+
+def test_a_thread_that_one_view_never_met_still_has_a_report():
+    trace = DATA / "field/hot-row.wft"
+    assert "no thread matches" in run("xen", trace, "--comm", "^pgbench$", status=1).stderr
+    page = Lanes(trace, "--comm", "^pgbench$")
+    assert page.links() and "in critical: several threads match" in page.page
+    assert "no thread matches" in run("report", trace, "--comm", "^absent$", status=1).stderr

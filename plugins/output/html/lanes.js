@@ -12,7 +12,7 @@ async function unpackLanes(element) {
   const data = await unpack(element), name = (id) => data.names[id];
   data.states = data.states.map((row) => row && {
     doing: row[0], path: row[1], hop: row[2], waker: row[3],
-    continuesWait: row[4] & 1, isInferred: row[4] & 2, isEstimated: row[4] & 4,
+    continuesWait: row[4] & 1, isInferred: row[4] & 2, isEstimated: row[4] & 4, timedOut: row[4] & 8,
   });
   for (const lane of data.lanes) {
     /* Piece i lasts from edges[i] to edges[i + 1]. */
@@ -93,7 +93,8 @@ function followWait(data, wait) {
       const code = lane.codes[i], end = Math.min(lane.edges[i + 1], to), state = code > 0 && data.states[code];
       const isWoken = state && state.hop && state.doing === Doing.blocked && lane.role !== Role.disk;
       const waker = isWoken && data.byId.get(state.waker);
-      if (isWoken && end === lane.edges[i + 1]) arrows.push({ from: waker, to: lane, time: end, state });
+      const next = data.states[lane.codes[i + 1]], goesOn = state.timedOut || (next && next.doing === Doing.blocked);
+      if (isWoken && !goesOn && end === lane.edges[i + 1]) arrows.push({ from: waker, to: lane, time: end, state });
       if (waker && route.length < MOST_HOPS) pending.push({ lane: waker, from: at, to: end, route: [...route, waker.name] });
       else addEnd(route, Math.max(code, 0), end - at, code < 0 ? "short states, which are summarised" : code ? "" : "not in the trace");
       at = end;

@@ -10,7 +10,7 @@ function describeState(data, lane, state) {
   if (state.doing !== Doing.blocked) return names.length > 1 || names[0].startsWith("[throttled") ? names.filter((name) => name !== "--").join(" ") : DOINGS[state.doing];
   const place = frames.reverse().find(({ kind }) => kind === Kind.user) || frames.find(({ name }) => /sys_/.test(name));
   return ["blocked", place ? `in ${place.name}` : "", ...labelsOf(data, state).map((label) => `on ${label}`),
-    waker ? `until ${waker.name} ${state.isInferred ? "was done (inferred)" : "woke it"}` : ""].filter(Boolean).join(" ");
+    waker ? `for ${waker.name}${state.isInferred ? " (inferred)" : ""}` : ""].filter(Boolean).join(" ");
 }
 
 const showWait = (() => {
@@ -23,7 +23,7 @@ const showWait = (() => {
     return [
       state.isEstimated ? make("p", { className: "aside" }, "A budget skipped a stack, so this is that of a like wait.") : "",
       stack(framesOf(data, state.path).reverse()),
-      ...(waker ? [make("h2", {}, `${state.isInferred ? "Inferred to be for" : "Ended by"} ${waker.name}`), stack(framesOf(data, state.hop))] : []),
+      ...(waker ? [make("h2", {}, "The waker's stack"), stack(framesOf(data, state.hop))] : []),
     ];
   }
 

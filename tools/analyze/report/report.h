@@ -32,6 +32,7 @@ void report_free_diagnosis(struct html_page *page);
 struct view_warnings {
 	struct view_warning {
 		const char *view, *text;
+		bool is_shared;
 		bool varies; /* another view has other figures */
 	} * items;
 	size_t count, capacity;

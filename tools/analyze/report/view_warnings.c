@@ -28,6 +28,7 @@ static void add_one(struct view_warnings *all, struct view_warning added)
 		if (first_figure(added.text) > first_figure(known->text))
 			*known = added;
 		known->varies = added.varies;
+		known->is_shared = true;
 		return;
 	}
 	wf_vec_push(all, added);
@@ -42,7 +43,7 @@ void view_warnings_add(struct view_warnings *all, const char *view, const struct
 		wf_vec_for_each(known, common)
 			is_common |= strcmp(*known, *text) == 0;
 		if (!is_common)
-			add_one(all, (struct view_warning){ view, *text, false });
+			add_one(all, (struct view_warning){ view, .text = *text });
 	}
 }
 
@@ -52,8 +53,10 @@ void view_warnings_finish(struct view_warnings *all, struct wf_notes *notes)
 		if (warning->varies)
 			wf_notes_add(notes, "in %s, the most of any view: %s", warning->view,
 				     warning->text);
-		else
+		else if (warning->is_shared)
 			wf_notes_add(notes, "%s", warning->text);
+		else
+			wf_notes_add(notes, "in %s: %s", warning->view, warning->text);
 	}
 	wf_vec_free(all);
 }
