@@ -31,9 +31,8 @@ static void thin_out(struct wf_specimens *specimens, size_t points)
 
 void wf_specimens_add(struct wf_specimens *specimens, struct wf_specimen part, size_t findings)
 {
-	struct wf_specimen *last = specimens->items && specimens->count
-					   ? &specimens->items[specimens->count - 1]
-					   : NULL;
+	struct wf_specimen *last =
+		specimens->count ? &specimens->items[specimens->count - 1] : NULL;
 	size_t most = WF_MIN(WF_MAX(SHARED_BY_ALL / findings, FEWEST), MOST);
 
 	part.weight = part.ns;
@@ -42,9 +41,10 @@ void wf_specimens_add(struct wf_specimens *specimens, struct wf_specimen part, s
 		*last = part;
 		return;
 	}
-	if (last && specimens->count >= most)
+	if (specimens->count >= most)
 		thin_out(specimens, most / 2);
-	wf_vec_push(specimens, part);
+	if ((last = wf_vec_slot(specimens, specimens->count)))
+		*last = part;
 }
 
 static bool is_mainly_of_finding(const struct wf_specimen *specimen)

@@ -255,7 +255,7 @@ def test_reading_stops_once_the_rest_can_change_nothing(long_recording, command,
     assert folded(view, stoppable, *options) == folded(view, whole, *options) != {}
     assert (
         least
-        <= float(re.search(r"^(\S+) s read", run(view, stoppable, *options).stdout, re.M)[1])
+        <= float(re.search(r" of (\S+) s read", run(view, stoppable, *options).stdout, re.M)[1])
         < most
     )
 

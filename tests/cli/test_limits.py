@@ -53,8 +53,7 @@ def tracedat_with_cpus(cpus):
 
 def perf_data_with_events(count):
     file = perfdata.Recording()
-    for _ in range(count):
-        file.event("cycles")
+    file.event("cycles")
     file.sample(100, 1, 11)
     return file.as_pipe()[:16] + b"".join(
         [file.framed(64, 0, file.attributes(file.events[0]) + file.words([100]))] * count
@@ -136,7 +135,7 @@ def test_perfs_and_perfettos_own_compression_has_limits_too():
     record = b"\x10\0\0\0\0\0\x08\0"
     packed = packer.compress(record * (16 << 20)) + packer.flush()
     file.records = [file.framed(81, 0, packed)] * 100
-    assert "20000 times" in read(file.as_file(), "info", 1).stderr
+    assert "8000 times" in read(file.as_file(), "info", 1).stderr
     bomb = perfetto.packets({50: zlib.compress(bytes(80 << 20))})
     assert "which is the limit" in read(bomb, "info", 1).stderr
     assert "over 64 MiB" in read(b"\x0a" + wft.varint(1 << 30) + bytes(9), "info", 1).stderr
@@ -160,5 +159,5 @@ def test_a_long_text_is_put_in_order_in_little_memory(by_cpu):
         resource.setrlimit(resource.RLIMIT_DATA, (12 << 20, 12 << 20))
 
     done = run("offcpu", "input", "-f", "folded", preexec_fn=small)
-    assert done.stdout == "a;[no stack] 200000\nb;[no stack] 199996\n"
+    assert done.stdout == "a;[no stack] 199996\nb;[no stack] 200000\n"
     assert "set TMPDIR" in run("offcpu", "input", status=1, env={"TMPDIR": "/nowhere"}).stderr

@@ -52,7 +52,7 @@ def on_a_terminal(*arguments):
     "arguments, last_step",
     [
         (["why"], "working out why"),
-        (["chain"], "sorting the lines"),
+        (["chain", "-f", "top"], "sorting the lines"),
         (["chain", "-o", "chain.svg"], "writing chain.svg"),
         (["report", "-o", "report.html"], "writing report.html"),
     ],

@@ -7,7 +7,7 @@
 #define HEADER_SIZE 8
 #define WINDOW_SIZE (256U << 10)
 /* A copy of a stack is mostly padding, so these records shrink far more than other data. */
-#define MAX_EXPANSION 20000
+#define MAX_EXPANSION 8000
 
 struct stream {
 	struct data_file *file;

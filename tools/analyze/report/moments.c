@@ -8,8 +8,7 @@ static void follow_gap(struct moments *moments, const struct wf_event *event)
 {
 	struct html_page *page = moments->page;
 	size_t *place = wf_vec_slot(&moments->last_gap, (size_t)event->cpu + 1);
-	struct html_gap *last =
-		place && *place && page->gaps.items ? &page->gaps.items[*place - 1] : NULL;
+	struct html_gap *last = place && *place ? &page->gaps.items[*place - 1] : NULL;
 	bool is_open = last && last->end == STILL_OPEN;
 
 	if (event->type == WF_EVENT_GAP_END && is_open)
@@ -19,8 +18,8 @@ static void follow_gap(struct moments *moments, const struct wf_event *event)
 	if (last && page->gaps.count >= MOST_GAPS) {
 		moments->joins_gaps = true;
 		last->end = STILL_OPEN;
-	} else if (wf_vec_push(&page->gaps,
-			       (struct html_gap){ event->time, STILL_OPEN, event->cpu })) {
+	} else if ((last = wf_vec_slot(&page->gaps, page->gaps.count))) {
+		*last = (struct html_gap){ event->time, STILL_OPEN, event->cpu };
 		*place = page->gaps.count;
 	}
 }
