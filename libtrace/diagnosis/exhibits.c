@@ -219,6 +219,7 @@ void wf_exhibit(struct wf_judge *judge)
 
 	wf_vec_for_each(member, &evidence->members)
 		wf_lanes_choose(lanes, member->key.thread);
+	wf_lanes_add_wakers(lanes);
 	for (size_t i = 0; i < leading.count; i++)
 		exhibit_finding(judge, leading.items[i], (int32_t)i + 1);
 	for (size_t i = 0, count = wf_count_longest(diagnosis); i < count; i++) {

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "lanes.h"
-#include "pieces.h"
 
 #define MOST_LEGS 50000
 #define MOST_EARLIER_NAMES 4
@@ -26,6 +25,7 @@ struct writing {
 	struct wf_thinning thinning;
 	struct wf_pieces pieces;
 	struct numbering states, paths, names;
+	uint32_t private_wait; /* the state for another thread's wait that held no chosen one up */
 	bool has_lane;
 };
 
@@ -54,8 +54,8 @@ static struct wf_lane_source source_of(const struct wf_lanes *lanes, size_t id)
 		const struct wf_lane *lane = &lanes->threads.items[id];
 
 		source.states = &lanes->store->histories.items[id].states;
-		source.is_exact = lane->is_exact.items;
-		source.exact_count = lane->is_exact.count;
+		source.marks = lane->marks.items;
+		source.mark_count = lane->marks.count;
 		source.may_rest = lane->role == WF_LANE_DISK;
 	}
 	return source;
@@ -65,9 +65,13 @@ static struct wf_lane_source source_of(const struct wf_lanes *lanes, size_t id)
 static int64_t code_of(struct writing *writing, const struct wf_piece *piece)
 {
 	int64_t shares = 0;
+	bool is_private = !(piece->marks & WF_SPAN_IS_SHOWN) &&
+			  wf_store_state(writing->lanes->store, piece->state)->kind == WF_BLOCKED;
 
 	if (!piece->is_summary)
-		return piece->is_empty ? 0 : number(&writing->states, piece->state);
+		return piece->is_empty ? 0
+				       : number(&writing->states,
+						is_private ? writing->private_wait : piece->state);
 	for (size_t kind = WF_PIECE_KINDS; kind-- > 0;)
 		shares = shares << 4 | piece->fifteenths[kind];
 	return -1 - shares;
@@ -203,7 +207,10 @@ void wf_lanes_write(struct wf_lanes *lanes, FILE *out)
 {
 	WF_SCOPED(free_writing) struct writing writing = { lanes, .out = out };
 	size_t count = lanes->threads.count + lanes->of_host.count;
+	wf_path note = wf_paths_note(lanes->store->paths, 0, "[on no chain]", WF_ACTIVITY_BLOCKED);
 
+	writing.private_wait =
+		wf_store_intern_state(lanes->store, &(struct wf_state){ note, .kind = WF_BLOCKED });
 	for (size_t id = 0; id < count; id++) {
 		struct wf_lane_source source = source_of(lanes, id);
 

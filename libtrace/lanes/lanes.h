@@ -8,6 +8,7 @@
 
 #include "libtrace/chains/critical_path.h"
 #include "libtrace/machines/pair.h"
+#include "pieces.h"
 
 enum wf_lane_role {
 	WF_LANE_UNUSED,
@@ -21,8 +22,9 @@ enum wf_lane_role {
 
 struct wf_lane {
 	enum wf_lane_role role;
-	wf_name name;	       /* of a stand-in's loop */
-	WF_VEC(bool) is_exact; /* by the index of a span */
+	wf_name name;		/* of a stand-in's loop */
+	WF_VEC(uint8_t) marks;	/* by the index of a span: bits of enum wf_span_mark */
+	WF_VEC(uint32_t) skips; /* likewise: up to where all of each span has been followed; or 0 */
 };
 
 /* A CPU or a disk of the host's, on the guest's clock. */
@@ -44,8 +46,9 @@ struct wf_lanes {
 };
 
 /* lanes.c */
-/* Those whom it waited for come with it. */
 void wf_lanes_choose(struct wf_lanes *lanes, uint32_t thread);
+/* Once all are chosen: adds those whom they waited for, with stacks for only that time. */
+void wf_lanes_add_wakers(struct wf_lanes *lanes);
 /* Keeps a thread's spans of that time exact, and then its wakers', until `effort` spans are. */
 void wf_lanes_keep(struct wf_lanes *lanes, struct wf_leg wait, int effort);
 void wf_lanes_add_leg(struct wf_lanes *lanes, const struct wf_leg *leg);

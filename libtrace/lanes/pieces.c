@@ -27,9 +27,11 @@ static struct wf_piece next_piece(const struct wf_lane_source *source, struct wf
 
 	bool is_unborn = wf_store_state(source->store, span->value)->kind == WF_UNBORN;
 
-	return (struct wf_piece){ WF_MIN(span->end, source->to) - start, span->value,
-				  .is_empty = is_unborn || (!span->value &&
-							    (source->may_rest || !span->index)) };
+	return (struct wf_piece){
+		WF_MIN(span->end, source->to) - start, span->value,
+		.is_empty = is_unborn || (!span->value && (source->may_rest || !span->index)),
+		.marks = span->index < source->mark_count ? source->marks[span->index] : 0
+	};
 }
 
 static uint64_t end_of(const struct wf_lane_source *source)
@@ -94,7 +96,7 @@ void wf_cut_pieces(const struct wf_thinning *thinning, const struct wf_lane_sour
 		bool is_long = piece.length >= thinning->shortest_exact;
 
 		/* A long wait keeps its time in the run queue too. */
-		if (is_long || (span.index < source->exact_count && source->is_exact[span.index]) ||
+		if (is_long || (piece.marks & WF_SPAN_IS_EXACT) ||
 		    (follows_long_one && (state->flags & WF_STATE_AFTER_BLOCK))) {
 			end_summary(&summary, pieces);
 			wf_vec_push(pieces, piece);

@@ -11,13 +11,18 @@
 /* Four for each power of two. */
 #define WF_SPAN_CLASSES (64 * 4)
 
+enum wf_span_mark {
+	WF_SPAN_IS_SHOWN = 1 << 0, /* with its stack and resource: it is chosen, or on a chain */
+	WF_SPAN_IS_EXACT = 1 << 1,
+};
+
 /* One lane's spans. */
 struct wf_lane_source {
 	struct wf_store *store;
 	struct wf_track *states;
 	uint64_t from, to;
-	const bool *is_exact; /* by the index of a span */
-	size_t exact_count;
+	const uint8_t *marks; /* by the index of a span */
+	size_t mark_count;
 	bool may_rest; /* time without a state is idle, not unknown */
 };
 
@@ -32,6 +37,7 @@ struct wf_piece {
 	uint64_t length;
 	uint32_t state; /* the store's */
 	bool is_empty, is_summary;
+	uint8_t marks;
 	uint8_t fifteenths[WF_PIECE_KINDS]; /* of a summary */
 };
 

@@ -6,6 +6,7 @@ import pytest
 
 from support import DATA, pair, run
 from support.lanes import Lanes
+from support.tracedat import IDLE, Trace
 
 
 def threads_of(*arguments):
@@ -84,3 +85,19 @@ def test_a_thread_that_one_view_never_met_still_has_a_report():
     page = Lanes(trace, "--comm", "^pgbench$")
     assert page.links() and "in critical: several threads match" in page.page
     assert "no thread matches" in run("report", trace, "--comm", "^absent$", status=1).stderr
+
+
+def test_another_threads_stacks_show_only_while_it_holds_a_chosen_one_up():
+    t, a, b, c = Trace(), ("a", 11), ("b", 12), ("c", 13)
+    t.switch(0, 0, IDLE, "R", a)
+    t.switch(100, 1, b, "S", c, "main;private_errand")
+    t.waking(200, 1, c, b, "main;private_waking")
+    t.switch(300, 1, c, "S", b, "main;private_rest")
+    t.switch(400, 0, a, "S", IDLE, "main;ask")
+    t.switch(500, 1, b, "S", IDLE, "main;shared_nap")
+    t.switch(600, 1, IDLE, "R", b)
+    t.waking(700, 1, b, a, "main;reply")
+    t.switch(800, 0, IDLE, "R", a)
+    page = Lanes(t.save(), "--comm", "^a$")
+    assert [page.name(lane) for lane in page.lanes if lane["role"] == 2] == ["b"]
+    assert "shared_nap" in page.data["names"] and "private" not in " ".join(page.data["names"])

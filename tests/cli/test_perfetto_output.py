@@ -110,3 +110,11 @@ def test_read_back_it_has_the_same_waits_wakers_and_interrupts(name):
 
 def test_a_loss_stays_a_loss():
     assert "lost" in run("offcpu", convert(DATA / "lossy-6.1.dat")).stdout
+
+
+def test_it_names_the_kernel_by_which_perfetto_reads_the_states():
+    trace = DATA / "demo.wft"
+    back = convert(trace)
+    assert info(back)["kernel"] == info(trace)["kernel"]
+    idle = "offcpu", "--all", "--complete", "--state", "I"
+    assert folded(idle[0], back, *idle[1:]).total() == folded(idle[0], trace, *idle[1:]).total() > 0

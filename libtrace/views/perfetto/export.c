@@ -35,6 +35,7 @@ struct export
 	WF_TABLE(struct known_thread) threads;
 	struct sample_sequence sequences[SEQUENCES];
 	struct wf_buffer packets, scratch;
+	bool has_started;
 };
 
 static void flush_packets(struct export *export, size_t least)
@@ -55,12 +56,19 @@ static void export_begin(struct wf_host *host, void *state)
 	for (uint32_t i = 0; i < SEQUENCES; i++)
 		export->sequences[i] =
 			(struct sample_sequence){ FIRST_SAMPLES_SEQUENCE + i, .name = names[i] };
-	/* No other kind of file starts like this. */
+}
+
+static void describe_machine(struct export *export)
+{
+	WF_SCOPED(wf_drop_memory)
+	char *release = wf_text_clean(wf_trace_fact(export->paths->trace, "kernel") ?: "");
+	Perfetto__System__Names names = MESSAGE(System__Names, system__names, .system = "Linux",
+						.release = release && *release ? release : NULL);
+
+	export->has_started = true;
 	append_message(&export->packets, PACKET_FIELD,
 		       &MESSAGE(Packet, packet, WITH(sequence, 1),
-				.system = &MESSAGE(System, system,
-						   .names = &MESSAGE(System__Names, system__names,
-								     .system = "Linux")))
+				.system = &MESSAGE(System, system, .names = &names))
 				.base);
 }
 
@@ -175,6 +183,8 @@ static void export_event(struct wf_host *host, void *state, const struct wf_even
 {
 	struct export *export = state;
 
+	if (!export->has_started)
+		describe_machine(export);
 	if (event->type == WF_EVENT_THREAD)
 		describe_thread(export, event);
 	else if (event->type == WF_EVENT_GAP_START)

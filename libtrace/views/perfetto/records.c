@@ -9,12 +9,15 @@
 /* A trace has no priorities, and Perfetto would show a missing one as real-time. */
 #define USUAL_PRIORITY 120
 
-/* As kernels since 4.14 number them. */
-static int64_t state_bits(char letter)
+/* Perfetto reads the last two by the kernel's release. Before 4.14, or with none, they differ. */
+static int64_t state_bits(const struct wf_trace *trace, char letter)
 {
 	static const char letters[] = "SDTtXZPI";
 	const char *found = letter ? strchr(letters, letter) : NULL;
 
+	if ((letter == 'P' || letter == 'I') &&
+	    strverscmp(wf_trace_fact(trace, "kernel") ?: "0", "4.14") < 0)
+		found = letters;
 	return found ? 1 << (found - letters) : 0;
 }
 
@@ -78,7 +81,7 @@ void append_record(struct wf_buffer *bundle, const struct wf_trace *trace,
 	case WF_EVENT_SWITCH:
 		APPEND(sched_switch, Switch, switch, .prev_comm = name, WITH(prev_pid, event->tid),
 		       WITH(prev_prio, USUAL_PRIORITY),
-		       WITH(prev_state, state_bits((char)event->detail)), .next_comm = other,
+		       WITH(prev_state, state_bits(trace, (char)event->detail)), .next_comm = other,
 		       WITH(next_pid, event->other), WITH(next_prio, USUAL_PRIORITY));
 		break;
 	case WF_EVENT_WAKING:
