@@ -91,8 +91,9 @@ def test_why_never_writes_over_what_it_has_recorded(steady):
 
 def test_processes_that_outlive_the_command_are_named(steady):
     step = steady.step("hazards/orphans")
+    # On its way from sh to sleep, busybox executes /proc/self/exe.
     for text in step.err, run("offcpu", step.trace).stderr:
-        assert re.search(r"1 of its processes still ran: (sleep|sh) \(\d+\)", text)
+        assert re.search(r"1 of its processes still ran: (sh|exe|sleep) \(\d+\)", text)
     assert "1 of its processes still runs: sleep" in steady.step("hazards/timed-orphans").err
 
 

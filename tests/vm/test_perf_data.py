@@ -163,7 +163,7 @@ def test_switch_records_give_the_waits(files, name):
     theirs = folded("offcpu", as_text(data), "--state", "S", "--complete").of("worker")
     assert waits.total() == theirs.total()
     if name == "switches":
-        assert waits.under("main", "chain", "do_nanosleep").total() > 10 * 19e6
+        assert waits.under("main", "clock_nanosleep", "do_nanosleep").total() > 10 * 19e6
 
 
 def test_losses_are_perfs_own(files):

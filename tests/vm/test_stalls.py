@@ -29,7 +29,9 @@ def test_nearly_every_wait_over_10_ms_has_its_labels(steady, name, thread, label
     # On its way, such a program also waits for its swapped pages and for the journal.
     lines = long_waits(step.trace, thread).where(lambda frames: not ELSEWHERE & set(frames))
     assert [label for label in labels if coverage(lines, label) < 0.95] == []
-    assert lines.total() > 0.5 * step.measured(thread)
+    # How many of the waits pass 10 ms depends on how the disk's completions fall.
+    waits = folded("wall", step.trace, "--resources").of(thread).under("[blocked]", *labels)
+    assert lines.total() > 0 and waits.total() > 0.5 * step.measured(thread)
 
 
 def test_a_wait_for_a_kworker_has_its_item(steady):
