@@ -4,6 +4,8 @@
 #define INSTANTS 1000
 /* Where a finding has just a part of its waits, more instants are tried, to find as many. */
 #define MOST_TRIES_FOR_AN_INSTANT 32
+/* Under heavy contention each instant has a long chain to follow. */
+#define MOST_TRIES_IN_A_STORM 2
 #define LONGEST_CHAIN 256
 #define FIRST_HOPS 8
 #define LAST_HOPS 4
@@ -115,7 +117,9 @@ static void look_at_wait(struct drawing *drawing, const struct wf_specimen *wait
 	struct wf_host *host = drawing->judge->evidence->host;
 	uint64_t length = wait->shown.to - wait->shown.from;
 	uint64_t tries = (wf_scale(INSTANTS, wait->weight, total) + 1) *
-			 WF_MIN((length - 1) / wait->ns + 1, MOST_TRIES_FOR_AN_INSTANT);
+			 WF_MIN((length - 1) / wait->ns + 1, drawing->judge->estimated
+								     ? MOST_TRIES_IN_A_STORM
+								     : MOST_TRIES_FOR_AN_INSTANT);
 	size_t first = drawing->lines.count;
 	/* Or every wait would be looked at in its middle. */
 	uint64_t phase = wf_hash(&wait->start, sizeof(wait->start)) % (length / tries + 1);

@@ -1,7 +1,7 @@
 #include "pieces.h"
 
 #define MOST_SPANS_IF_ALL 400000
-#define MOST_LONG_SPANS 100000
+#define MOST_LONG_SPANS 60000
 #define MOST_WHOLE_SUMMARIES 60000
 #define WHOLE 15
 
