@@ -1,4 +1,4 @@
-"""ftrace's text under its other options and inside Android's files, and the files that we refuse."""
+"""Other forms of ftrace's text, and the formats that are refused by name."""
 
 import gzip
 import pathlib
@@ -43,7 +43,10 @@ def element(data):
 
 def page(*elements):
     viewer = "viewer.draw('a-1 [000] 1.5: x');\n" * 4000
-    head = f"<!DOCTYPE html>\n<html>\n<title>Android System Trace</title>\n<script>\n{viewer}</script>\n"
+    head = (
+        f"<!DOCTYPE html>\n<html>\n<title>Android System Trace"
+        f"</title>\n<script>\n{viewer}</script>\n"
+    )
     return head + "".join(elements) + "<!-- END TRACE -->\n</body>\n</html>\n"
 
 
