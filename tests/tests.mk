@@ -7,7 +7,7 @@ TESTS ?= tests
 FUZZ_TARGETS ?= $(shell sed -n 's/^TARGETS +\?= "\(.*\)".*/\1/p' tests/support/fuzzing.py)
 FUZZ_SECONDS ?= 300
 GECKODRIVER ?= geckodriver
-BENCHES ?= analysis chain_scaling contention joining inputs report recording resources load
+BENCHES ?= analysis chain_scaling contention joining inputs report recording resources load servers
 ARCHES ?= armhf s390x
 KERNELS ?= 6.1,6.12,rt,dom0,arm64,tiny
 RESOURCE_KERNELS ?= 6.1,6.12
@@ -69,7 +69,7 @@ $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 		$(shell $(PKG_CONFIG) --libs cmocka)
 
 $(O)/tests/test_unwind: $(call objects,$(unwinder))
-$(addprefix $(O)/tests/test_,allowance arguments flight budget hidden_call join pace spaces): $(call objects,$(filter recorders/%,$(recorder-y)))
+$(addprefix $(O)/tests/test_,allowance arguments flight budget hidden_call join pace spaces): $(call objects,$(filter-out tools/%,$(recorder-y)))
 $(O)/obj/tests/unit/test_unwind.o: private COMPILE += -O1 -fno-omit-frame-pointer
 
 .SECONDARY: $(patsubst $(O)/tests/%,$(O)/obj/tests/unit/%.o,$(unit-tests))
@@ -115,8 +115,9 @@ $(O)/tests/generate: $(O)/obj/tests/bench/generate.o $(O)/libwakeflame.a
 
 bench: all static workload $(O)/tests/workload-dynamic $(O)/tests/generate
 	@for name in $(BENCHES); do \
-		WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B tests/bench/$$name.py || exit; \
-	done
+		WAKEFLAME_BUILD=$(abspath $(O)) PYTHONPATH=tests $(PYTHON) -B tests/bench/$$name.py || \
+			failed="$$failed $$name"; \
+	done; test -z "$$failed" || { echo "Failed, or missed a target:$$failed"; exit 1; }
 
 SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 

@@ -10,7 +10,7 @@ struct wf_stack_weight {
 
 /* All zeros is empty. */
 struct wf_coverage {
-	uint64_t unknown_ns, waited_ns, estimated_ns, inferred_ns, estimated_steal_ns;
+	uint64_t unknown_ns, waited_ns, estimated_ns, inferred_ns, short_ns, estimated_steal_ns;
 	bool may_show_estimated_steal;		    /* of a waker's */
 	WF_VEC(struct wf_stack_weight) user_stacks; /* by stack */
 };
@@ -29,6 +29,7 @@ static inline void wf_coverage_add_wait(struct wf_coverage *coverage, const stru
 {
 	coverage->waited_ns += ns;
 	coverage->estimated_ns += wait->estimated ? ns : 0;
+	coverage->short_ns += wait->is_short ? ns : 0;
 	coverage->inferred_ns += wait->callers_inferred ? ns : 0;
 	wf_coverage_add_stack(coverage, wait->user_stack, false, ns);
 }

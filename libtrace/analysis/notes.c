@@ -63,11 +63,17 @@ void wf_describe_scope(const struct wf_scope *scope, const struct wf_job *job, b
 	if (scope->view->sample && wf_trace_fact(scope->trace, "sampled_event"))
 		wf_notes_add(remarks, "samples of %s",
 			     wf_trace_fact(scope->trace, "sampled_event"));
-	if (job->label)
-		return;
 
 	struct wf_window window = wf_scope_window(scope);
 	uint64_t from = WF_MAX(window.from, summary->start), to = WF_MIN(window.to, summary->end);
+	uint64_t epoch = wf_trace_number(scope->trace, "epoch_ns");
+
+	if (job->column == WF_VALUE)
+		wf_provenance_add(&job->profile->provenance, epoch ? epoch + from : 0,
+				  to - WF_MIN(from, to), wf_trace_fact(scope->trace, "host"));
+	if (job->label)
+		return;
+
 	bool has_window = scope->filter->from.given || scope->filter->to.given;
 
 	wf_notes_add(remarks, "%s%s%s%s%s%s",
@@ -111,6 +117,13 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 	else if (summary->estimated_ns && (needs & WF_NEEDS_WAKINGS))
 		wf_notes_add(warnings, "--budget skipped stacks of other threads, so further along "
 				       "a chain some may be estimated");
+	if (coverage->short_ns)
+		wf_notes_add(warnings,
+			     "%.3g%% of the waiting shown (%s) has no stacks, since 'record --min-wait' "
+			     "kept only those of waits from %s on; the times and the wakers are exact",
+			     wf_percent(coverage->short_ns, coverage->waited_ns),
+			     wf_duration_text(coverage->short_ns).text,
+			     wf_duration_text(wf_trace_number(scope->trace, "min_wait_ns")).text);
 	if (coverage->inferred_ns)
 		wf_notes_add(warnings,
 			     "for %s%.3g%% of the waiting shown, the outer user frames are "
@@ -131,7 +144,7 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 		wf_notes_add(warnings, "this was recorded with --only, or by perf for one command, "
 				       "so it holds just the target "
 				       "and the interrupts that landed on it");
-	if ((needs & WF_NEEDS_SWITCHES) && summary->switches && !summary->switch_stacks)
+	if ((needs & WF_NEEDS_SWITCHES) && summary->switches && !summary->switch_stacks && !coverage->short_ns)
 		wf_notes_add(warnings,
 			     "the switches have no stacks, so a wait for work may pass for a "
 			     "hold-up; " RECORD_IT "'-e sched_switch -R stacktrace'");

@@ -41,6 +41,22 @@ static uint32_t same_name(struct wf_profile *sum, const struct wf_profile *part,
 				WF_ACTIVITY_RUNNING);
 }
 
+void wf_provenance_add(struct wf_provenance *sum, uint64_t start, uint64_t duration,
+		       const char *host)
+{
+	WF_SCOPED(wf_drop_memory) char *clean = wf_text_clean(host ?: "");
+	bool fits = clean && strlen(clean) < sizeof(sum->host);
+
+	if (!fits || (sum->is_given && strcmp(sum->host, clean) != 0))
+		*sum->host = '\0';
+	else
+		memcpy(sum->host, clean, strlen(clean) + 1);
+	if (start && (!sum->start || start < sum->start))
+		sum->start = start;
+	sum->duration += duration;
+	sum->is_given = true;
+}
+
 struct wf_error *wf_profile_merge(struct wf_profile *sum, struct wf_profile *part,
 				  enum wf_column column, const char *label)
 {
@@ -58,6 +74,9 @@ struct wf_error *wf_profile_merge(struct wf_profile *sum, struct wf_profile *par
 	add_decimals(part, sum->decimals);
 	sum->overflowed |= part->overflowed;
 	copy_lines(sum, part, column);
+	if (column == WF_VALUE)
+		wf_provenance_add(&sum->provenance, part->provenance.start,
+				  part->provenance.duration, part->provenance.host);
 	wf_vec_for_each(call, &part->inlined_calls)
 		wf_profile_mark_inlined(sum, same_name(sum, part, call->key.caller),
 					same_name(sum, part, call->key.callee));

@@ -90,17 +90,22 @@ static wf_name label_of_call(struct wf_resources *resources, const struct wf_thr
 	return label_of_object(resources, object, traits);
 }
 
+enum wf_connection_end wf_object_end(const struct wf_endpoints *endpoints,
+				     const struct wf_object *object)
+{
+	if (object->kind == WF_RESOURCE_TCP || object->kind == WF_RESOURCE_UDP)
+		return wf_endpoints_end(endpoints, object->kind, (uint32_t)object->number);
+	return object->kind == WF_RESOURCE_UNIX && object->number <= WF_END_ASKS ? object->number
+										 : WF_END_UNKNOWN;
+}
+
 static enum wf_connection_end connection_end(const struct wf_resources *resources,
 					     const struct wf_object *object,
 					     const struct wf_wait *wait)
 {
 	if (!wait->resource || wait->waker.resource_kind == WF_RESOURCE_TCP)
 		return wait->waker.connection_end;
-	if (object->kind == WF_RESOURCE_TCP || object->kind == WF_RESOURCE_UDP)
-		return wf_endpoints_end(&resources->endpoints, object->kind,
-					(uint32_t)object->number);
-	return object->kind == WF_RESOURCE_UNIX && object->number <= WF_END_ASKS ? object->number
-										 : WF_END_UNKNOWN;
+	return wf_object_end(&resources->endpoints, object);
 }
 
 /* With --only a request's end is seldom seen. The waker's stack still shows that it was one. */

@@ -94,4 +94,8 @@ void wf_resources_label(struct wf_resources *resources, const struct wf_thread *
 			const struct wf_object *object, struct wf_conduct *conduct,
 			struct wf_wait *wait);
 
+/* Which end of its connection a socket is. */
+enum wf_connection_end wf_object_end(const struct wf_endpoints *endpoints,
+				     const struct wf_object *object);
+
 #endif

@@ -97,6 +97,12 @@ bool wf_timeline_has_open_gap(const struct wf_timeline *timeline)
 	return timeline->open_gaps;
 }
 
+/* `public` is the first member of a struct thread. */
+const struct wf_object *wf_thread_object(const struct wf_thread *thread)
+{
+	return &((const struct thread *)thread)->object;
+}
+
 void wf_timeline_visit_open_waits(const struct wf_timeline *timeline,
 				  void (*visit)(void *context, const struct wf_open_wait *wait),
 				  void *context)
@@ -108,7 +114,8 @@ void wf_timeline_visit_open_waits(const struct wf_timeline *timeline,
 				(thread->phase != PHASE_WAITING || thread->wait.before_trace)))
 			continue;
 
-		struct wf_open_wait wait = { &thread->public, thread->since, thread->since };
+		struct wf_open_wait wait = { &thread->public, thread->since, thread->since,
+					     thread->phase == PHASE_WAITING ? &thread->wait : NULL };
 
 		if (thread->phase == PHASE_WAITING && thread->wait.state != 'R')
 			wait.woken = thread->woken ? thread->wait.woken : UINT64_MAX;

@@ -27,7 +27,11 @@ struct wf_open_wait {
 	const struct wf_thread *thread;
 	uint64_t start;
 	uint64_t woken; /* UINT64_MAX while it is blocked */
+	const struct wf_wait *wait; /* for its state and stacks; NULL for a new thread */
 };
+
+/* What the call of the thread's present or latest wait is on, as far as that is known. */
+const struct wf_object *wf_thread_object(const struct wf_thread *thread);
 
 void wf_timeline_visit_open_waits(const struct wf_timeline *timeline,
 				  void (*visit)(void *context, const struct wf_open_wait *wait),

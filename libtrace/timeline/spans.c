@@ -32,7 +32,8 @@ static void end_wait(struct wf_timeline *timeline, struct thread *thread, int32_
 	if (timeline->resources)
 		wf_resources_label(timeline->resources, &thread->public, &thread->object,
 				   &thread->conduct, wait);
-	if (timeline->has_budget && !wait->before_trace) {
+	wait->is_short = wait->stack_skipped && wait->end - wait->start < timeline->min_wait;
+	if (timeline->has_budget && !wait->before_trace && !wait->is_short) {
 		wf_estimates_complete(&thread->examples, wait);
 		timeline->summary.estimated_ns += wait->estimated ? wait->end - wait->start : 0;
 	}

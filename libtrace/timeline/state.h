@@ -86,6 +86,7 @@ struct wf_timeline {
 	uint32_t execs, last_id;
 	bool is_live; /* see live.h */
 	bool has_budget, has_periods;
+	uint64_t min_wait; /* the recorder dropped the stacks of shorter waits */
 	WF_VEC(struct cpu) cpus;
 	WF_VEC(struct thread *) threads;
 	WF_TABLE(struct tid_row) by_tid;

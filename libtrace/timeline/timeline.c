@@ -307,6 +307,7 @@ void wf_timeline_event(struct wf_timeline *timeline, const struct wf_event *even
 			timeline->target_cgroup =
 				wf_strdup(wf_trace_fact(timeline->trace, "target_cgroup"));
 		timeline->has_periods = wf_trace_fact(timeline->trace, "sample_unit");
+		timeline->min_wait = wf_trace_number(timeline->trace, "min_wait_ns");
 		timeline->has_budget =
 			!timeline->is_live && wf_trace_number(timeline->trace, "budget");
 	}
@@ -374,10 +375,10 @@ void wf_timeline_finish(struct wf_timeline *timeline)
 	summary->inversions += wf_trace_number(timeline->trace, "clamped");
 
 	warn_of_loss(warnings, summary);
-	if (wf_trace_number(timeline->trace, "lost_user_stacks"))
+	if (wf_trace_lost_user_stacks(timeline->trace))
 		wf_notes_add(
 			warnings, WF_LOST_USER_STACKS_WARNING,
-			wf_count_text(wf_trace_number(timeline->trace, "lost_user_stacks")).text);
+			wf_count_text(wf_trace_lost_user_stacks(timeline->trace)).text);
 	if (summary->inversions)
 		wf_notes_add(warnings,
 			     "%s event%s out of order, as happens when the CPUs' clocks differ",

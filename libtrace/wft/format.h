@@ -18,6 +18,7 @@
 #define WFT_FACTS "FACT"
 #define WFT_EVENTS "EVTS"
 #define WFT_RESET "RSET"
+#define WFT_PART "part"
 #define WFT_LATE_NAMES "late"
 #define WFT_END "DONE"
 

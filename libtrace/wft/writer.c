@@ -3,6 +3,7 @@
 #include "run.h"
 
 #include "definitions.h"
+#include "parts.h"
 
 #define COMPRESSION_LEVEL 3
 /* Bounds the compressor's memory. A chunk repeats itself over short distances only. */
@@ -359,6 +360,22 @@ struct wf_error *wf_writer_finish(struct wf_writer *writer)
 	wf_error_free(error);
 	begin_chunk(writer, WFT_END);
 	return end_chunk(writer, 0);
+}
+
+struct wf_error *wf_writer_start_again(struct wf_writer *writer)
+{
+	writer->chunks = writer->watermark = writer->written_facts.count = 0;
+	writer->stats.bytes += WFT_HEADER_SIZE;
+	wft_definitions_clear(&writer->definitions);
+	return wf_write_header(writer->out);
+}
+
+struct wf_error *wf_writer_mark_part(struct wf_writer *writer, struct wf_part part)
+{
+	begin_chunk(writer, WFT_PART);
+	wf_buffer_add_varint(&writer->content, part.recording);
+	wf_buffer_add_varint(&writer->content, part.number);
+	return end_chunk(writer, END_CHUNK_ROOM);
 }
 
 struct wf_error *wf_writer_end_copy(struct wf_writer *writer, const struct wf_trace *more,

@@ -5,7 +5,7 @@ static struct wf_error *read_events(struct wf_source *source,
 				    const struct wf_input_options *options, struct wf_trace *trace,
 				    const struct wf_event_sink *sink)
 {
-	return wf_wft_read(source, trace, sink);
+	return wf_wft_read_parts(source, options->later_parts, trace, sink);
 }
 
 const struct wf_input wf_input_wft = {

@@ -15,7 +15,7 @@ struct location {
 	struct location_key {
 		uint32_t outer, frame;
 	} key;
-	bool used; /* by a sample */
+	uint32_t number; /* in the file, once a sample has used it. Parca wants none left out. */
 };
 
 struct mapping {
@@ -42,6 +42,7 @@ struct encoder {
 	WF_VEC(Pprof__Line *) line_pointers;
 	struct wf_pool strings;
 	WF_TABLE(struct location) locations;
+	WF_VEC(uint32_t) used_locations; /* by their numbers */
 	WF_TABLE(struct mapping) mappings;
 	struct place *places;
 };
@@ -109,6 +110,9 @@ static void write_type(struct encoder *encoder, const char *prefix)
 	snprintf(text, sizeof(text), "%s/%" PRIu64, unit, wf_profile_scale(profile));
 	type.unit = string_index(encoder, profile->decimals ? text : unit);
 	emit(encoder, (Pprof__Profile){ .n_sample_types = 1, .sample_types = types });
+	/* Pyroscope and Parca tell kinds of profile apart by this too. */
+	if (!*prefix)
+		emit(encoder, (Pprof__Profile){ .period_type = &type, .period = 1 });
 }
 
 static void place_node(struct encoder *encoder, uint32_t index)
@@ -132,30 +136,47 @@ static void place_node(struct encoder *encoder, uint32_t index)
 	};
 }
 
+static uint32_t location_number(struct encoder *encoder, uint32_t id)
+{
+	struct location *location = &encoder->locations.items[id - 1];
+
+	if (!location->number && wf_vec_push(&encoder->used_locations, id))
+		location->number = (uint32_t)encoder->used_locations.count;
+	return location->number;
+}
+
+static void add_label(struct encoder *encoder, Pprof__Sample *sample, const char *key,
+		      const char *value)
+{
+	Pprof__Label *label = sample->labels[sample->n_labels++];
+
+	label->key = string_index(encoder, key);
+	label->value = string_index(encoder, value);
+}
+
 static void write_sample(struct encoder *encoder, uint32_t index)
 {
 	const struct wf_profile *profile = encoder->profile;
 	const struct wf_node *node = &profile->nodes.items[index];
 	uint32_t thread = encoder->places[index].thread;
 	int64_t values[] = { (int64_t)node->self[WF_BASE], (int64_t)node->self[WF_VALUE] };
-	Pprof__Label label = PPROF__LABEL__INIT, *labels[] = { &label };
+	Pprof__Label room[] = { PPROF__LABEL__INIT, PPROF__LABEL__INIT };
+	Pprof__Label *labels[] = { &room[0], &room[1] };
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	encoder->location_ids.count = 0;
-	for (; index && encoder->places[index].location; index = encoder->places[index].caller) {
-		encoder->locations.items[encoder->places[index].location - 1].used = true;
-		wf_vec_push(&encoder->location_ids, encoder->places[index].location);
-	}
+	for (; index && encoder->places[index].location; index = encoder->places[index].caller)
+		wf_vec_push(&encoder->location_ids,
+			    location_number(encoder, encoder->places[index].location));
 	sample.n_location_ids = encoder->location_ids.count;
 	sample.location_ids = encoder->location_ids.items;
 	sample.n_values = profile->compared ? 2 : 1;
 	sample.values = profile->compared ? values : values + 1;
-	if (thread) {
-		label.key = string_index(encoder, "thread");
-		label.value = string_index(encoder, wf_profile_name(profile, thread));
-		sample.n_labels = 1;
-		sample.labels = labels;
-	}
+	sample.labels = labels;
+	if (thread)
+		add_label(encoder, &sample, "thread", wf_profile_name(profile, thread));
+	if (*profile->provenance.host)
+		add_label(encoder, &sample, "host", profile->provenance.host);
 	encoder->sample.count = 0;
 	pack(&encoder->sample, &sample.base);
 
@@ -169,7 +190,7 @@ static void write_location(struct encoder *encoder, uint32_t id)
 	Pprof__Location location = PPROF__LOCATION__INIT, *locations[] = { &location };
 	const struct wf_origin *origin = NULL;
 
-	location.id = id;
+	location.id = encoder->locations.items[id - 1].number;
 	encoder->lines.count = encoder->line_pointers.count = 0;
 	for (; id; id = encoder->locations.items[id - 1].key.outer) {
 		Pprof__Line line = PPROF__LINE__INIT;
@@ -221,9 +242,8 @@ static void write_function(struct encoder *encoder, uint32_t frame)
 
 static void write_tables(struct encoder *encoder)
 {
-	for (uint32_t id = 1; id <= encoder->locations.count; id++)
-		if (encoder->locations.items[id - 1].used)
-			write_location(encoder, id);
+	wf_vec_for_each(id, &encoder->used_locations)
+		write_location(encoder, *id);
 	for (uint32_t id = 1; id <= encoder->mappings.count; id++)
 		write_mapping(encoder, id);
 	for (uint32_t frame = 1; frame <= encoder->profile->frames.count; frame++)
@@ -264,6 +284,7 @@ static void free_encoder(struct encoder *encoder)
 	wf_vec_free(&encoder->line_pointers);
 	wf_pool_free(&encoder->strings);
 	wf_table_free(&encoder->locations);
+	wf_vec_free(&encoder->used_locations);
 	wf_table_free(&encoder->mappings);
 	free(encoder->places);
 }
@@ -288,6 +309,8 @@ static struct wf_error *write_pprof(const struct wf_profile *profile,
 	if (profile->compared)
 		write_type(&encoder, "base_");
 	write_type(&encoder, "");
+	emit(&encoder, (Pprof__Profile){ .time_ns = (int64_t)profile->provenance.start,
+					 .duration_ns = (int64_t)profile->provenance.duration });
 	for (uint32_t i = 1; i < profile->nodes.count; i++) {
 		place_node(&encoder, i);
 		if (profile->nodes.items[i].self[WF_VALUE] || profile->nodes.items[i].self[WF_BASE])

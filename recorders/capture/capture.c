@@ -160,6 +160,8 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 	WF_TRY(wf_tracer_allocate_buffers(&capture->tracer));
 	if (options->budget)
 		wf_trace_set_number(&capture->trace, "budget", options->budget);
+	if (options->min_wait)
+		wf_trace_set_number(&capture->trace, "min_wait_ns", options->min_wait);
 	WF_TRY(wf_user_choice_arm(&capture->user));
 	if (options->budget)
 		WF_TRY(open_budget(capture));
@@ -179,12 +181,15 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 	return wf_resource_stages_open(&capture->resources, &capture->user);
 }
 
-static struct wf_error *open_final_stage(struct wf_capture *capture, struct wf_byte_sink out)
+static struct wf_error *open_final_stage(struct wf_capture *capture, struct wf_files out)
 {
 	const struct wf_capture_options *options = &capture->options;
 
+	if (options->rotation)
+		return wf_rotation_open(&capture->trace, &capture->clock, options->rotation, out,
+					&capture->final);
 	if (!options->flight.span)
-		return wf_store_open(&capture->trace, &capture->clock, out, options->max_size,
+		return wf_store_open(&capture->trace, &capture->clock, out.bytes, options->max_size,
 				     &capture->final);
 
 	struct wf_error *error = wf_flight_open(&capture->trace, &capture->clock, &options->flight,
@@ -208,6 +213,7 @@ static struct wf_error *open_pipeline(struct wf_capture *capture)
 					   .thinning = capture->resources.thinning,
 					   .descriptors = capture->resources.descriptors,
 					   .cgroups = capture->resources.cgroups,
+					   .min_wait = capture->options.min_wait,
 					   .final = capture->final };
 
 	if (capture->options.only)
@@ -247,7 +253,7 @@ static struct wf_error *take_snapshot(struct wf_capture *capture)
 	return wf_snapshot_take(&snapshot);
 }
 
-struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sink out)
+struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_files out)
 {
 	/* The header may have to wait for a reader, and the recording must not start meanwhile. */
 	WF_TRY(open_final_stage(capture, out));
@@ -255,6 +261,7 @@ struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_byte_sin
 	wf_resource_stages_start(&capture->resources);
 	wf_recorders_start(&capture->recorders);
 	capture->clock.start = wf_clock_now(&capture->clock);
+	wf_machine_set_date(&capture->trace, capture->clock.start, capture->clock.start);
 	if (capture->flight)
 		wf_flight_begin(capture->flight);
 	wf_pipeline_begin(capture->pipeline);

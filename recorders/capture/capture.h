@@ -4,6 +4,7 @@
 
 #include "recorders/common/checkup.h"
 #include "recorders/flight/flight.h"
+#include "recorders/flight/rotation.h"
 #include "recorders/proc/command.h"
 
 struct wf_capture_status {
@@ -26,7 +27,7 @@ WF_MUST_CHECK struct wf_error *wf_capture_open(const struct wf_capture_options *
 /* Starts tracing and writes the file's first chunk. The command is still held. A flight recorder
  * does not use `out`. */
 WF_MUST_CHECK struct wf_error *wf_capture_start(struct wf_capture *capture,
-						struct wf_byte_sink out);
+						struct wf_files out);
 /* Lets the command run. */
 WF_MUST_CHECK struct wf_error *wf_capture_release_command(struct wf_capture *capture);
 /* Notes, in the recording, any processes of the command that have outlived it. */

@@ -2,7 +2,7 @@
 #ifndef WF_COMMON_OPTIONS_H
 #define WF_COMMON_OPTIONS_H
 
-#include <wakeflame/base.h>
+#include <wakeflame/filter.h>
 
 enum wf_stack_method {
 	WF_STACKS_AUTO,
@@ -29,6 +29,7 @@ enum wf_wait_kind {
 	WF_WAIT_EITHER,
 	WF_WAIT_BLOCKED,
 	WF_WAIT_RUNNABLE,
+	WF_WAIT_ANY, /* as WF_WAIT_EITHER, but even if the thread is idle */
 };
 
 /* All zeros is no flight recorder, and any other member that is 0 has its default. */
@@ -36,6 +37,7 @@ struct wf_flight_options {
 	uint64_t span, memory;
 	uint64_t wait; /* that causes a dump */
 	enum wf_wait_kind wait_kind;
+	struct wf_pattern threads; /* whose waits count, by name */
 	const char *marker; /* what a marker must start with to cause one */
 	uint64_t most_dumps;
 };
@@ -51,6 +53,8 @@ struct wf_capture_options {
 	enum wf_stack_method stacks;
 	enum wf_tick_method tick;
 	struct wf_flight_options flight;
+	uint64_t rotation; /* the span of each file; or 0 for a single one */
+	uint64_t min_wait; /* a shorter wait keeps no stacks; or 0 */
 	uint64_t budget; /* stack walks a second; or 0 */
 	enum wf_user_method user_stacks;
 	uint64_t stack_copy; /* bytes of each user stack that perf copies for unwinding */

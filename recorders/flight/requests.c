@@ -32,31 +32,54 @@ void wf_requests_force(struct wf_dump_requests *requests, uint64_t due, const ch
 	request(requests, due, reason);
 }
 
-/* The part of the wait that --dump-on-wait counts, as it stood at `time`. */
-static uint64_t length_at(const struct wf_dump_requests *requests, const struct wf_open_wait *wait,
-			  uint64_t time)
+/* That part of the wait, as it stood at `time`. */
+static uint64_t length_at(enum wf_wait_kind kind, const struct wf_open_wait *wait, uint64_t time)
 {
-	enum wf_wait_kind kind = requests->options->wait_kind;
 	uint64_t from = kind == WF_WAIT_RUNNABLE ? wait->woken : wait->start;
 	uint64_t to = kind == WF_WAIT_BLOCKED ? WF_MIN(wait->woken, time) : time;
 
 	return to - WF_MIN(from, to);
 }
 
-static void request_for_wait(struct wf_dump_requests *requests, const struct wf_open_wait *wait,
-			     uint64_t now, bool ended)
+static bool is_watched(const struct wf_dump_requests *requests, const struct wf_thread *thread)
 {
-	static const char *const verbs[] = { "waited", "was blocked for", "waited for a CPU for" };
+	const struct wf_pattern *names = &requests->options->threads;
+
+	if (requests->has_target && !thread->target)
+		return false;
+	return names->text ? wf_pattern_matches(names, wf_trace_text(requests->trace, thread->name))
+			   : requests->has_target || !thread->kernel;
+}
+
+/* Finds which part of the wait counts, if that has reached `limit` by `time`. */
+static bool counts(struct wf_dump_requests *requests, const struct wf_open_wait *wait,
+		   uint64_t time, uint64_t limit, enum wf_wait_kind *kind)
+{
+	*kind = requests->options->wait_kind;
+	if (length_at(*kind, wait, time) < limit || !is_watched(requests, wait->thread))
+		return false;
+	if (*kind == WF_WAIT_ANY || *kind == WF_WAIT_RUNNABLE || wait->woken == wait->start ||
+	    wf_is_holdup(&requests->holdups, requests->trace, wait->thread, wait->wait))
+		return true;
+	if (*kind == WF_WAIT_BLOCKED)
+		return false;
+	/* Once an idle thread has been woken, it has work to do. */
+	*kind = WF_WAIT_RUNNABLE;
+	return length_at(*kind, wait, time) >= limit;
+}
+
+static void request_for_wait(struct wf_dump_requests *requests, const struct wf_open_wait *wait,
+			     enum wf_wait_kind kind, uint64_t now, bool ended)
+{
+	static const char *const verbs[] = { "waited", "was blocked for", "waited for a CPU for",
+					     "waited" };
 	const struct wf_flight_options *options = requests->options;
 	const struct wf_thread *thread = wait->thread;
 	char reason[sizeof(requests->reason)];
 
-	if (requests->has_target ? !thread->target : thread->kernel)
-		return;
 	snprintf(reason, sizeof(reason), "%s (%d) %s %s%s",
-		 wf_trace_text(requests->trace, thread->name), thread->tid,
-		 verbs[options->wait_kind], wf_duration_text(length_at(requests, wait, now)).text,
-		 ended ? "" : " so far");
+		 wf_trace_text(requests->trace, thread->name), thread->tid, verbs[kind],
+		 wf_duration_text(length_at(kind, wait, now)).text, ended ? "" : " so far");
 	/* Putting it off loses nothing, since the dump will still reach back this far. */
 	request_automatically(
 		requests,
@@ -72,10 +95,11 @@ void wf_requests_note_span(void *context, const struct wf_span *span)
 	bool ends_wait = whole ? whole->complete && span->end == whole->end
 			       : span->kind == WF_RUNNABLE && span->cpu != WF_NO_CPU;
 	struct wf_open_wait wait = { span->thread, whole ? whole->start : span->start,
-				     whole ? whole->woken : span->start };
+				     whole ? whole->woken : span->start, whole };
+	enum wf_wait_kind kind;
 
-	if (ends_wait && length_at(requests, &wait, span->end) >= requests->options->wait)
-		request_for_wait(requests, &wait, span->end, true);
+	if (ends_wait && counts(requests, &wait, span->end, requests->options->wait, &kind))
+		request_for_wait(requests, &wait, kind, span->end, true);
 }
 
 struct check {
@@ -88,10 +112,13 @@ static void check_wait(void *context, const struct wf_open_wait *wait)
 {
 	const struct check *check = context;
 	struct wf_dump_requests *requests = check->requests;
+	enum wf_wait_kind kind = requests->options->wait_kind;
+	bool is_old_news = wait->woken == UINT64_MAX &&
+			   length_at(kind, wait, requests->last_check) >= check->limit;
 
-	if (length_at(requests, wait, check->now) >= check->limit &&
-	    length_at(requests, wait, requests->last_check) < check->limit)
-		request_for_wait(requests, wait, check->now, false);
+	if (!is_old_news && counts(requests, wait, check->now, check->limit, &kind) &&
+	    length_at(kind, wait, requests->last_check) < check->limit)
+		request_for_wait(requests, wait, kind, check->now, false);
 }
 
 void wf_requests_check_open_waits(struct wf_dump_requests *requests,
@@ -105,7 +132,7 @@ void wf_requests_check_open_waits(struct wf_dump_requests *requests,
 	requests->last_check = now;
 }
 
-void wf_requests_note_marker(struct wf_dump_requests *requests, const struct wf_event *marker)
+static void note_marker(struct wf_dump_requests *requests, const struct wf_event *marker)
 {
 	const char *text = wf_trace_text(requests->trace, marker->other_name);
 	char reason[sizeof(requests->reason)];
@@ -113,6 +140,18 @@ void wf_requests_note_marker(struct wf_dump_requests *requests, const struct wf_
 	snprintf(reason, sizeof(reason), "the marker '%.100s'", text);
 	if (!requests->options->marker || wf_starts_with(text, requests->options->marker))
 		request_automatically(requests, marker->time + 1, reason);
+}
+
+void wf_requests_note_event(void *context, const struct wf_event *event)
+{
+	struct wf_dump_requests *requests = context;
+
+	if (event->type == WF_EVENT_MARKER)
+		note_marker(requests, event);
+	else if (event->type == WF_EVENT_TARGET)
+		requests->has_target = true;
+	else if (requests->options->wait)
+		wf_holdups_note(&requests->holdups, event);
 }
 
 void wf_requests_clear(struct wf_dump_requests *requests, uint64_t now)

@@ -2,6 +2,7 @@
 #include "decode.h"
 #include "interference.h"
 #include "name.h"
+#include "short_waits.h"
 
 #define MAX_PENDING_EVENTS 65536
 #define MAX_TABLE_MEMORY (4 << 20)
@@ -10,7 +11,7 @@ struct wf_pipeline {
 	struct wf_pipeline_setup setup;
 	struct wf_drain *drain;
 	struct wf_decode *decode;
-	struct wf_stage *join, *name; /* or NULL */
+	struct wf_stage *join, *name, *short_waits; /* or NULL */
 	struct wf_stage *first;	      /* of the stages after decoding */
 	struct wf_interference *interference;
 	uint64_t horizon; /* the last stage has been given every event before this */
@@ -41,6 +42,7 @@ static void link_stages(struct wf_pipeline *pipeline)
 					    pipeline->setup.cgroups,
 					    pipeline->setup.restriction,
 					    pipeline->name,
+					    pipeline->short_waits,
 					    &pipeline->setup.final->stage };
 	struct wf_stage **link = &pipeline->first;
 
@@ -68,6 +70,8 @@ static bool make_stages(struct wf_pipeline *pipeline)
 	if (setup->target->only && setup->target->kernel_ids &&
 	    !(pipeline->name = wf_name_stage_new(setup->trace)))
 		return false;
+	if (setup->min_wait && !(pipeline->short_waits = wf_short_waits_new(setup->trace, setup->clock, setup->min_wait)))
+		return false;
 	link_stages(pipeline);
 	return pipeline->decode && pipeline->drain && pipeline->interference;
 }
@@ -93,6 +97,7 @@ void wf_pipeline_free(struct wf_pipeline *pipeline)
 	wf_decode_free(pipeline->decode);
 	wf_join_free(pipeline->join);
 	wf_name_stage_free(pipeline->name);
+	wf_short_waits_free(pipeline->short_waits);
 	wf_interference_free(pipeline->interference);
 	free(pipeline);
 }
@@ -120,9 +125,10 @@ void wf_pipeline_end_snapshot(struct wf_pipeline *pipeline)
 void wf_pipeline_annotate(struct wf_pipeline *pipeline, struct wf_event event)
 {
 	const struct wf_pipeline_setup *setup = &pipeline->setup;
-
 	/* These two learn from what others have read of /proc. */
-	wf_stage_annotate(setup->descriptors ?: setup->cgroups ?: &setup->final->stage, setup->clock, event);
+	struct wf_stage *learner = setup->descriptors ?: setup->cgroups;
+
+	wf_stage_annotate(learner ?: pipeline->short_waits ?: &setup->final->stage, setup->clock, event);
 }
 
 /* Starts the trace's names and stacks afresh, with just those that a stage still holds. */
@@ -181,7 +187,7 @@ static struct wf_error *advance(void *context, uint64_t now, bool caught_up)
 	for (struct wf_stage *stage = pipeline->first; stage; stage = stage->next)
 		if (stage->advance)
 			WF_TRY(stage->advance(stage, &progress));
-	pipeline->horizon = progress.horizon;
+	pipeline->horizon = WF_MAX(progress.horizon, pipeline->setup.clock->start);
 	return NULL;
 }
 

@@ -2,7 +2,7 @@
  * Moves events from the ring buffers to the last stage, in bounded memory:
  *
  *   drain -> decode -> [join] -> [user stacks] -> [arguments] -> [resources] -> [restriction]
- *         -> [name] -> store or keep
+ *         -> [name] -> [short waits] -> store, keep or rotate
  */
 #ifndef WF_PIPELINE_PIPELINE_H
 #define WF_PIPELINE_PIPELINE_H
@@ -25,6 +25,7 @@ struct wf_pipeline_setup {
 	struct wf_stage *arguments;	/* or NULL */
 	struct wf_stage *thinning, *descriptors, *cgroups; /* each may be NULL */
 	struct wf_stage *restriction;			   /* or NULL */
+	uint64_t min_wait; /* or 0 */
 	struct wf_final_stage *final;
 };
 

@@ -166,8 +166,6 @@ bool wf_machine_is_dom0(void)
 void wf_machine_describe(struct wf_trace *trace)
 {
 	struct utsname system;
-	struct tm calendar;
-	time_t now = time(NULL);
 	char text[32];
 
 	if (uname(&system) == 0) {
@@ -184,7 +182,25 @@ void wf_machine_describe(struct wf_trace *trace)
 					       "timer's handler seems to take all the time");
 	wf_trace_set_fact(trace, "hypervisor", wf_machine_hypervisor());
 	wf_trace_set_number(trace, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
-	if (gmtime_r(&now, &calendar) && strftime(text, sizeof(text), "%FT%TZ", &calendar))
+}
+
+uint64_t wf_real_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (uint64_t)now.tv_sec * WF_SECOND + now.tv_nsec;
+}
+
+void wf_machine_set_date(struct wf_trace *trace, uint64_t now, uint64_t start)
+{
+	uint64_t epoch = wf_real_time() - now;
+	time_t seconds = (time_t)((epoch + start) / WF_SECOND);
+	struct tm calendar;
+	char text[32];
+
+	wf_trace_set_number(trace, "epoch_ns", epoch);
+	if (gmtime_r(&seconds, &calendar) && strftime(text, sizeof(text), "%FT%TZ", &calendar))
 		wf_trace_set_fact(trace, "recorded", text);
 }
 

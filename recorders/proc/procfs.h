@@ -92,6 +92,10 @@ uint64_t wf_machine_system_call_time(void);
 const char *wf_machine_hypervisor(void);
 bool wf_machine_is_dom0(void);
 void wf_machine_describe(struct wf_trace *trace);
+/* Nanoseconds since 1970. */
+uint64_t wf_real_time(void);
+/* Ties the trace's clock, which reads `now`, to the calendar, and gives the date of `start`. */
+void wf_machine_set_date(struct wf_trace *trace, uint64_t now, uint64_t start);
 /* Raises one of this process's soft limits to the hard one. */
 void wf_raise_limit(int resource);
 

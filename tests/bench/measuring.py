@@ -1,6 +1,8 @@
 """What the benchmarks share: timing a command, and a table of figures beside their targets."""
 
+import atexit
 import collections
+import os
 import resource
 import subprocess
 import tempfile
@@ -10,6 +12,15 @@ from support import BUILD
 
 FOLDER = BUILD / "bench"
 Cost = collections.namedtuple("Cost", "seconds megabytes cpu_seconds")
+MISSED = []
+
+
+@atexit.register
+def fail_if_missed():
+    """A benchmark goes on after a miss, so that it still gives its other figures."""
+    if MISSED:
+        print(f"\nTargets missed: {len(MISSED)}", flush=True)
+        os._exit(1)
 
 
 def cpu_time_of_children():
@@ -47,5 +58,7 @@ def heading(text):
 
 
 def row(what, figure, target="", met=None):
+    if met is not None and not met:
+        MISSED.append(what)
     verdict = "" if met is None else "met" if met else "MISSED"
     print(f"  {what:<40} {figure:<44} {target:<24} {verdict}".rstrip(), flush=True)

@@ -10,7 +10,8 @@ LIBRARY = """include base elf symbols events wft ftrace unwind perf debuginfo re
 RECORDER = """proc tracefs common sources pipeline user perf arguments resources flight budget
     capture""".split()
 # The static recorder must stay small, so it takes nothing that only analysis needs.
-FOR_RECORDERS = "include base elf symbols events wft ftrace unwind perf resources timeline".split()
+FOR_RECORDERS = """include base elf symbols events wft ftrace unwind perf resources timeline
+    sites""".split()
 STAGES = "drain decode join name store".split()
 
 

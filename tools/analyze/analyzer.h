@@ -62,6 +62,21 @@ WF_MUST_CHECK struct wf_error *trace_file_load_profile(struct trace_file *file,
 						       struct wf_profile *profile);
 void trace_file_close(struct trace_file *file);
 
+/* parts.c: files, by the traces that they make up. All zeros is none. */
+struct traces {
+	WF_VEC(const char *) paths; /* each trace's in order, and then NULL */
+	int count;
+};
+
+/* With `joins_parts`, the consecutive parts of a rotating recording are one trace. */
+WF_MUST_CHECK struct wf_error *traces_find(struct traces *traces, char *const *files, int count,
+					   bool joins_parts);
+const char *const *traces_next(const char *const *trace);
+void traces_free(struct traces *traces);
+/* Gives the first file, and notes the others in `settings`. Exits unless they are one trace. */
+const char *one_trace(const struct cli_command *command, struct cli_operands files,
+		      struct reading_settings *settings);
+
 /* host_options.c */
 extern const struct cli_option host_options[];
 /* Exits on wrong usage. `guests` is how many traces the command has been given. */
@@ -143,6 +158,7 @@ struct sources {
 
 struct source {
 	const char *path;
+	const char *const *later_parts; /* ended by NULL */
 	const char *label; /* NULL if it is the only one */
 	enum wf_column column;
 };

@@ -118,13 +118,14 @@ int run_convert(int argc, char **argv)
 					    { NULL, kallsyms_options, &input },
 					    { 0 } };
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
+	const char *path = one_trace(&command, files, &input);
 
-	cli_expect_operands(&command, files, 1);
 	if (!output)
 		cli_usage_error(&command, "name the file to write with -o");
 	if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
 		cli_usage_error(&command, "standard output is a terminal; redirect it");
-	refuse_to_overwrite_input(&command, output, files.items[0]);
+	for (int i = 0; i < files.count; i++)
+		refuse_to_overwrite_input(&command, output, files.items[i]);
 	refuse_to_overwrite_input(&command, output, input.kallsyms);
 	refuse_to_overwrite_input(&command, output, input.symbols.vmlinux);
 
@@ -132,5 +133,5 @@ int run_convert(int argc, char **argv)
 		wf_ends_with(output, ".pftrace") || wf_ends_with(output, ".perfetto-trace");
 
 	return cli_finish(
-		(is_for_perfetto ? convert_for_perfetto : convert)(files.items[0], output, &input));
+		(is_for_perfetto ? convert_for_perfetto : convert)(path, output, &input));
 }

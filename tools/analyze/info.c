@@ -39,7 +39,7 @@ static void print_json(const struct trace_file *file)
 		{ "samples", summary->samples },
 		{ "interrupts", summary->handlers },
 		{ "lost_events", summary->lost_events },
-		{ "lost_user_stacks", wf_trace_number(&file->trace, "lost_user_stacks") },
+		{ "lost_user_stacks", wf_trace_lost_user_stacks(&file->trace) },
 		{ "gaps", summary->gaps },
 		{ "inversions", summary->inversions },
 		{ "cpus", summary->cpus },
@@ -50,6 +50,7 @@ static void print_json(const struct trace_file *file)
 		{ "start_ns", summary->start },
 		{ "duration_ns", summary->end - summary->start },
 		{ "steal_ns", summary->steal_ns },
+		{ "min_wait_ns", wf_trace_number(&file->trace, "min_wait_ns") },
 		{ "tick_ns", wf_trace_number(&file->trace, "tick_ns") },
 	};
 	const struct wf_notes *warnings = &file->trace.warnings;
@@ -141,8 +142,8 @@ int run_info(int argc, char **argv)
 					    { NULL, host_options, &settings },
 					    { 0 } };
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
+	const char *path = one_trace(&command, files, &settings);
 
-	cli_expect_operands(&command, files, 1);
 	host_options_check(&command, &settings, files.count);
-	return cli_finish(describe(files.items[0], &settings, json));
+	return cli_finish(describe(path, &settings, json));
 }

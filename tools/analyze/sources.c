@@ -35,20 +35,23 @@ void sources_check(const struct cli_command *command, struct sources *sources, c
 struct wf_error *sources_sum(const struct sources *sources, source_reader read, void *context,
 			     struct wf_profile *profile)
 {
-	int count = sources->files.count + sources->base_count, unmatched = 0;
+	WF_SCOPED(traces_free) struct traces traces = { 0 };
 
-	for (int i = 0; i < count; i++) {
-		bool is_base = i >= sources->files.count;
-		struct source source = { .path = is_base ? sources->bases[i - sources->files.count]
-							 : sources->files.items[i],
-					 .column = is_base ? WF_BASE : WF_VALUE };
+	WF_TRY(traces_find(&traces, sources->files.items, sources->files.count, !sources->apart));
 
-		source.label = count > 1 ? source.path : NULL;
+	int values = traces.count, unmatched = 0;
 
+	WF_TRY(traces_find(&traces, sources->bases, sources->base_count, true));
+
+	const char *const *paths = traces.paths.items;
+
+	for (int i = 0; i < traces.count; i++, paths = traces_next(paths)) {
+		struct source source = { *paths, paths + 1, traces.count > 1 ? *paths : NULL,
+					 i < values ? WF_VALUE : WF_BASE };
 		struct wf_error *error = read(context, &source, profile);
 
 		/* A thread may well be in only some of the files. */
-		if (error && (error->code != WF_ERR_NO_MATCH || ++unmatched == count))
+		if (error && (error->code != WF_ERR_NO_MATCH || ++unmatched == traces.count))
 			return error;
 		if (error)
 			wf_notes_add(&profile->warnings, "%s", error->message);

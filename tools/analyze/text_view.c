@@ -205,7 +205,7 @@ static void check_recording(const struct cli_command *command, const struct text
 int run_text_view(const struct wf_view *view, int argc, char **argv)
 {
 	char name[64], summary[256];
-	const struct cli_command command = { name, "FILE | -- COMMAND...", summary, "trace.wft",
+	const struct cli_command command = { name, "FILE... | -- COMMAND...", summary, "trace.wft",
 					     false };
 	struct text_settings settings = { .output = "-",
 					  .options = { .unit = view->unit,
@@ -236,8 +236,10 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 	bool records = words.count || settings.recording.pid || settings.recording.duration;
 	WF_SCOPED(reading_free) struct reading base = { 0 };
 	struct wf_error *error = wf_filter_check(&settings.filter);
+	const char *path = records ? NULL : one_trace(&command, files, &settings.input);
 
-	cli_expect_operands(&command, files, records ? 0 : 1);
+	if (records)
+		cli_expect_operands(&command, files, 0);
 	refuse_to_overwrite(&command, settings.output, files, &settings.input);
 	check_recording(&command, &settings, words.count, records);
 	host_options_check(&command, &settings.input, settings.base ? 0 : files.count);
@@ -252,7 +254,7 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 
 	int status = error     ? cli_finish(error)
 		     : records ? record_first(view, &settings, words, &base)
-			       : show(view, &settings, files.items[0], &base);
+			       : show(view, &settings, path, &base);
 
 	wf_filter_free(&settings.filter);
 	return status;

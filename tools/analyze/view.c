@@ -87,6 +87,7 @@ static struct wf_error *add_trace(void *context, const struct source *source,
 			      .root = run->settings->sources.apart ? source->path : NULL };
 
 	WF_TRY(trace_file_open(&file, source->path, &run->settings->input));
+	file.settings.input.later_parts = source->later_parts;
 	return trace_file_analyse(&file, &run->settings->filter, &job, 1);
 }
 

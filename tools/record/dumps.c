@@ -9,10 +9,9 @@
 static char *next_path(struct recording *recording)
 {
 	const char *path = strcmp(recording->path, "-") == 0 ? "trace.wft" : recording->path;
-	int stem = (int)(strlen(path) - (wf_ends_with(path, ".wft") ? strlen(".wft") : 0));
 
 	for (struct stat status;;) {
-		char *numbered = wf_format("%.*s-%u.wft", stem, path, ++recording->dumps);
+		char *numbered = wf_format("%.*s-%u.wft", stem_length(path), path, ++recording->dumps);
 
 		if (!numbered || lstat(numbered, &status) < 0)
 			return numbered;

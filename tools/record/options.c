@@ -66,9 +66,29 @@ static struct wf_error *set_memory(void *target, const char *value)
 	return parse_size_from(SMALLEST_MEMORY, target, value);
 }
 
-static struct wf_error *set_most_dumps(void *target, const char *value)
+static struct wf_error *set_count(void *target, const char *value)
 {
 	return wf_parse_number(value, 1, UINT32_MAX, target);
+}
+
+static struct wf_error *set_rotation(void *target, const char *value)
+{
+	WF_TRY(cli_set_span(target, value));
+	return *(uint64_t *)target < WF_SECOND ? wf_fail(WF_ERR_USAGE, "it must be at least 1s")
+					       : NULL;
+}
+
+static struct wf_error *set_min_wait(void *target, const char *value)
+{
+	WF_TRY(cli_set_span(target, value));
+	/* Events are held in memory for this long. */
+	return *(uint64_t *)target > WF_SECOND ? wf_fail(WF_ERR_USAGE, "it must be at most 1s")
+					       : NULL;
+}
+
+static struct wf_error *set_pattern(void *target, const char *value)
+{
+	return wf_pattern_set(target, value);
 }
 
 static struct wf_error *set_wait(void *target, const char *value)
@@ -78,7 +98,7 @@ static struct wf_error *set_wait(void *target, const char *value)
 	char kind[16];
 
 	snprintf(kind, sizeof(kind), "%.*s", colon ? (int)(colon - value) : 0, value);
-	WF_TRY(cli_choose(colon ? kind : "either", "either|blocked|runnable",
+	WF_TRY(cli_choose(colon ? kind : "either", "either|blocked|runnable|any",
 			  (int *)&options->wait_kind));
 	return cli_set_span(&options->wait, colon ? colon + 1 : value);
 }
@@ -100,10 +120,16 @@ const struct cli_option record_options[] = {
 	  AT(command.asks_for_maps) },
 	{ "max-size", 0, "SIZE", "stop before the file passes this size", set_max_size,
 	  AT(options.max_size) },
+	{ "rotate", 0, "TIME", "write a whole, numbered file for each span of this length",
+	  set_rotation, AT(options.rotation) },
+	{ "keep", 0, "N", "with --rotate, delete all but the newest N files", set_count,
+	  AT(parts.keep) },
 	{ "buffer-size", 'b', "SIZE", "of each CPU's ring buffer (default: by the memory)",
 	  set_buffer_size, AT(options.buffer_size) },
 	{ "budget", 0, "RATE", "past this many stacks a second, only sample the busiest threads'",
 	  set_budget, AT(options.budget) },
+	{ "min-wait", 0, "TIME", "keep the stacks of only the waits that are this long",
+	  set_min_wait, AT(options.min_wait) },
 	{ "user-stacks", 0, "METHOD", "auto, none, ftrace (8 frames) or perf", set_user_stacks,
 	  AT(options.user_stacks) },
 	{ "stack-copy", 0, "SIZE", "of the user stack at every switch and waking (default 1K)",
@@ -124,11 +150,13 @@ const struct cli_option flight_options[] = {
 	{ "memory", 0, "SIZE", "to keep it in (default: 1/64 of the memory, 1M to 64M)", set_memory,
 	  AT(options.flight.memory) },
 	{ "dump-on-wait", 0, "[KIND:]TIME",
-	  "also when the target waits this long; blocked, runnable or either", set_wait,
+	  "also when work is held up this long; blocked, runnable, either, or any wait", set_wait,
 	  AT(options.flight) },
+	{ "dump-on-comm", 0, "REGEX", "only the waits of threads with such a name cause a dump",
+	  set_pattern, AT(options.flight.threads) },
 	{ "dump-on-mark", 0, "TEXT", "only markers that start with this cause a dump", cli_set_text,
 	  AT(options.flight.marker) },
-	{ "max-dumps", 0, "N", "that markers and waits may cause (default 100)", set_most_dumps,
+	{ "max-dumps", 0, "N", "that markers and waits may cause (default 100)", set_count,
 	  AT(options.flight.most_dumps) },
 	{ 0 },
 };
@@ -160,9 +188,18 @@ void record_options_check(const struct cli_command *usage, const struct recordin
 		cli_usage_error(usage, "the options of the flight recorder need --last");
 	if (flight->span && options->max_size)
 		cli_usage_error(usage, "with --last, --memory limits the size");
-	if (flight->wait && !has_target && flight->wait_kind != WF_WAIT_RUNNABLE)
-		cli_usage_error(usage, "some thread is always blocked, so --dump-on-wait needs a "
-				       "command, -p or runnable:TIME");
+	if (flight->threads.text && !flight->wait)
+		cli_usage_error(usage, "--dump-on-comm needs --dump-on-wait");
+	if (flight->wait_kind == WF_WAIT_ANY && !has_target && !flight->threads.text)
+		cli_usage_error(usage, "some thread is always asleep, so any:TIME needs a command, "
+				       "-p or --dump-on-comm");
+	if (recording->parts.keep && !options->rotation)
+		cli_usage_error(usage, "--keep needs --rotate");
+	if (options->rotation && (flight->span || options->max_size))
+		cli_usage_error(usage, "--rotate goes with neither --last nor --max-size; --keep "
+				       "limits its files");
+	if (options->rotation && strcmp(recording->path, "-") == 0)
+		cli_usage_error(usage, "--rotate writes several files, so -o must give their name");
 	if (options->budget && options->stacks == WF_STACKS_TRIGGER)
 		cli_usage_error(usage, "--budget does not work with --stacks trigger");
 }

@@ -18,7 +18,9 @@ static struct wf_error *start(struct recording *recording)
 	size_t leftovers;
 
 	WF_TRY(wf_capture_check(&recording->options));
-	WF_TRY(wf_outfile_open(&recording->out, recording->path, WF_OUTFILE_PRIVATE));
+	WF_TRY(recording->options.rotation
+		       ? parts_open(recording)
+		       : wf_outfile_open(&recording->out, recording->path, WF_OUTFILE_PRIVATE));
 	/* A flight recorder opens the file only to learn that it can write dumps there. */
 	if (recording->options.flight.span)
 		wf_outfile_drop(&recording->out);
@@ -31,7 +33,7 @@ static struct wf_error *start(struct recording *recording)
 	setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS);
 	if (recording->duration)
 		recording->deadline = wf_monotonic_time() + recording->duration;
-	WF_TRY(wf_capture_start(recording->capture, recording_sink(recording)));
+	WF_TRY(wf_capture_start(recording->capture, (struct wf_files){ recording_sink(recording), parts_start_next }));
 	/* The time counts from when tracing came on. */
 	if (recording->duration && !wf_capture_status(recording->capture).stopped)
 		recording->deadline = wf_monotonic_time() + recording->duration -
@@ -79,6 +81,36 @@ static struct wf_error *keep_draining(struct recording *recording)
 	return NULL;
 }
 
+static void say_what_was_written(const struct recording *recording,
+				 const struct wf_capture_status *status)
+{
+	const char *file = strcmp(recording->path, "-") == 0 ? "FILE" : recording->path;
+	const char *quote = strpbrk(file, " \"$&()*;<>?[]`|") ? "'" : "";
+	WF_SCOPED(wf_drop_memory)
+	char *files = recording->options.rotation ? parts_pattern(recording, quote)
+						  : wf_format("%s%s%s", quote, file, quote);
+	char figures[192], untraced[64] = "";
+
+	if (status->untraced)
+		snprintf(untraced, sizeof(untraced), " and %s not traced",
+			 wf_duration_text(status->untraced).text);
+	snprintf(figures, sizeof(figures), "%s events in %s, %s lost%s",
+		 wf_count_text(status->events).text, wf_duration_text(status->elapsed).text,
+		 wf_count_text(status->lost).text, untraced);
+	if (recording->options.flight.span)
+		cli_say("Recorded %s.", figures);
+	else if (recording->options.rotation)
+		cli_say("Recorded %s; wrote %s in %s file%s.", figures,
+			wf_size_text(status->bytes).text,
+			wf_count_text(recording->parts.finished).text,
+			recording->parts.finished == 1 ? "" : "s");
+	else
+		cli_say("Recorded %s; wrote %s to %s.", figures, wf_size_text(status->bytes).text,
+			recording->out.name);
+	if (files)
+		cli_say("Try next: wakeflame chain %s -o chain.svg", files);
+}
+
 static void summarise(const struct recording *recording)
 {
 	struct wf_capture_status status = wf_capture_status(recording->capture);
@@ -108,25 +140,7 @@ static void summarise(const struct recording *recording)
 	if (status.full)
 		cli_say("Stopped at --max-size.");
 
-	char lost[128];
-
-	if (status.untraced)
-		snprintf(lost, sizeof(lost), "%s lost and %s not traced",
-			 wf_count_text(status.lost).text, wf_duration_text(status.untraced).text);
-	else
-		snprintf(lost, sizeof(lost), "%s lost", wf_count_text(status.lost).text);
-	if (recording->options.flight.span)
-		cli_say("Recorded %s events in %s, %s.", wf_count_text(status.events).text,
-			wf_duration_text(status.elapsed).text, lost);
-	else
-		cli_say("Recorded %s events in %s, %s; wrote %s to %s.",
-			wf_count_text(status.events).text, wf_duration_text(status.elapsed).text,
-			lost, wf_size_text(status.bytes).text, recording->out.name);
-
-	const char *file = strcmp(recording->path, "-") == 0 ? "FILE" : recording->path;
-	const char *quote = strpbrk(file, " \"$&()*;<>?[]`|") ? "'" : "";
-
-	cli_say("Try next: wakeflame chain %s%s%s -o chain.svg", quote, file, quote);
+	say_what_was_written(recording, &status);
 }
 
 /* Java writes its map as it exits, so a command that has been told to end gets time for that. */
@@ -162,6 +176,7 @@ static struct wf_error *record(struct recording *recording)
 	wait_for_maps(recording);
 	WF_TRY(wf_capture_finish(recording->capture));
 	WF_TRY(recording->options.flight.span ? recording_dump(recording, recording->path)
+	       : recording->options.rotation ? parts_finish(recording)
 					      : wf_outfile_commit(&recording->out));
 	summarise(recording);
 	return recording->dump_failed ? wf_fail(WF_ERR_OS, "not every dump could be written")
@@ -229,6 +244,8 @@ static int run(struct recording *recording, char **command)
 		error = record(recording);
 	error = wf_error_first(error, wf_capture_close(recording->capture));
 	wf_outfile_drop(&recording->out);
+	free(recording->parts.path);
+	wf_pattern_free(&recording->options.flight.threads);
 	/* The reader of a stream need not wait for the command. */
 	if (streams)
 		dup2(STDERR_FILENO, STDOUT_FILENO);

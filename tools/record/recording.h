@@ -20,7 +20,19 @@ struct recording {
 	bool view_follows; /* and gives the recording's warnings */
 	bool started, dump_failed, terminated_command, named_survivors;
 	unsigned int dumps;
+	struct parts {
+		uint64_t keep;	/* how many whole ones; 0 for all */
+		uint64_t first; /* the number in its name */
+		uint64_t finished;
+		char *path; /* of the one being written */
+	} parts;
 };
+
+/* Of "trace" in "trace.wft". */
+static inline int stem_length(const char *path)
+{
+	return (int)(strlen(path) - (wf_ends_with(path, ".wft") ? strlen(".wft") : 0));
+}
 
 /* options.c */
 extern const struct cli_option record_options[], flight_options[];
@@ -32,6 +44,13 @@ void record_options_check(const struct cli_command *usage, const struct recordin
 WF_MUST_CHECK struct wf_error *recording_dump(struct recording *recording, const char *path);
 /* A failure is reported and remembered, and ends nothing. */
 void recording_dump_if_due(struct recording *recording);
+
+/* parts.c: with --rotate, these open and commit `out`. */
+WF_MUST_CHECK struct wf_error *parts_open(struct recording *recording);
+WF_MUST_CHECK struct wf_error *parts_finish(struct recording *recording);
+WF_MUST_CHECK struct wf_error *parts_start_next(void *recording);
+/* For a shell, such as trace-*.wft. The caller frees it. */
+char *parts_pattern(const struct recording *recording, const char *quote);
 
 /* signals.c */
 void signals_catch(void);

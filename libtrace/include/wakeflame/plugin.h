@@ -7,7 +7,9 @@
 
 struct wf_input_options {
 	const char *event; /* which kind of sample or value, where there are several; or NULL */
-	struct wf_symbolizer *symbolizer; /* for the built-in inputs */
+	/* For the built-in inputs. */
+	struct wf_symbolizer *symbolizer;
+	const char *const *later_parts; /* as for wf_wft_read_parts() */
 };
 
 /* It reads either events or a ready profile, and the other function is NULL. */

@@ -85,6 +85,17 @@ struct wf_call_row {
 	} key;
 };
 
+/* When and where a profile's values were recorded. All zeros is not known. */
+struct wf_provenance {
+	uint64_t start; /* the earliest, in nanoseconds since 1970 */
+	uint64_t duration; /* the sum */
+	char host[256];	   /* clean text; empty unless all are from this one */
+	bool is_given;
+};
+
+void wf_provenance_add(struct wf_provenance *sum, uint64_t start, uint64_t duration,
+		       const char *host);
+
 /* All zeros is an empty profile. */
 struct wf_profile {
 	const char *title;
@@ -103,6 +114,7 @@ struct wf_profile {
 	WF_TABLE(struct wf_branch) branches; /* until it is finished */
 	WF_TABLE(struct wf_call_row) inlined_calls;
 	WF_VEC(struct wf_node) nodes; /* once it is finished */
+	struct wf_provenance provenance;
 };
 
 /* Says which filters are in use, if any are. */

@@ -69,6 +69,7 @@ struct wf_wait {
 	uint8_t connection_end; /* an enum wf_connection_end */
 	/* Labels, or 0: what the call was on (a file), and what held it up (a disk). */
 	wf_name resource, stall;
+	bool is_short; /* it has no stacks, since `record --min-wait` asked for longer ones */
 };
 
 enum wf_span_kind {

@@ -134,6 +134,13 @@ void wf_trace_set_number(struct wf_trace *trace, const char *key, uint64_t value
 const char *wf_trace_fact(const struct wf_trace *trace, const char *key);
 uint64_t wf_trace_number(const struct wf_trace *trace, const char *key);
 
+static inline uint64_t wf_trace_lost_user_stacks(const struct wf_trace *trace)
+{
+	uint64_t lost = wf_trace_number(trace, "lost_user_stacks");
+
+	return lost - WF_MIN(lost, wf_trace_number(trace, "lost_user_stacks_before"));
+}
+
 /*
  * The recorded command as a result may show it: its program alone, unless `with_arguments`.
  * NULL if there was none. The caller frees it.

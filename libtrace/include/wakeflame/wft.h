@@ -56,5 +56,9 @@ struct wf_writer_stats wf_writer_stats(const struct wf_writer *writer);
 bool wf_wft_recognises(struct wf_cursor head);
 WF_MUST_CHECK struct wf_error *wf_wft_read(struct wf_source *source, struct wf_trace *trace,
 					   const struct wf_event_sink *sink);
+/* Reads on through `later`: the paths of the next parts of a rotating recording, and then NULL. */
+WF_MUST_CHECK struct wf_error *wf_wft_read_parts(struct wf_source *first, const char *const *later,
+						 struct wf_trace *trace,
+						 const struct wf_event_sink *sink);
 
 #endif

@@ -258,6 +258,8 @@ static struct wf_error *read_profile(struct wf_source *source,
 				       "sample %zu refers to something that the profile lacks",
 				       i + 1);
 	}
+	wf_provenance_add(&profile->provenance, WF_MAX(reader.file->time_ns, 0),
+			  WF_MAX(reader.file->duration_ns, 0), NULL);
 	if (reader.negative_samples)
 		wf_notes_add(&profile->warnings,
 			     "%s samples are negative, as in a difference, and are left out",

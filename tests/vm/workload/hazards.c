@@ -53,6 +53,21 @@ void fork_steadily(long milliseconds)
 	}
 }
 
+static void *return_at_once(void *unused)
+{
+	return NULL;
+}
+
+void brief_threads(long count)
+{
+	pthread_t thread;
+
+	for (long i = 0; i < count; i++) {
+		check(pthread_create(&thread, NULL, return_at_once, NULL) == 0, "pthread_create");
+		pthread_join(thread, NULL);
+	}
+}
+
 static void *doze(void *unused)
 {
 	while (usleep(20 * WORK_US) == 0)

@@ -273,6 +273,7 @@ int main(int argc, char **argv)
 		{ "clock", "", print_clock },
 		{ "maps", "COUNT FORKS", many_mappings },
 		{ "forks", "MILLISECONDS", fork_steadily },
+		{ "threads", "COUNT", brief_threads },
 		{ "crowd", "THREADS", crowd },
 		{ "stuck", "", get_stuck },
 		{ "four-reads", "", four_reads },

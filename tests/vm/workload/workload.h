@@ -142,6 +142,7 @@ void *exec_the_rest(void *unused);
 /* hazards.c */
 void many_mappings(long count);
 void fork_steadily(long milliseconds);
+void brief_threads(long count);
 void crowd(long threads);
 void get_stuck(long unused);
 void four_reads(long unused);

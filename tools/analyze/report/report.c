@@ -256,13 +256,13 @@ int run_report(int argc, char **argv)
 	settings.options.grouping = WF_BY_POOL;
 
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
+	const char *path = one_trace(&command, files, &settings.input);
 
-	cli_expect_operands(&command, files, 1);
 	host_options_check(&command, &settings.input, settings.base ? 0 : files.count);
 	refuse_to_overwrite_input(&command, settings.output, settings.base);
 	refuse_to_overwrite(&command, settings.output, files, &settings.input);
 
-	int status = cli_finish(write_report(&settings, files.items[0]));
+	int status = cli_finish(write_report(&settings, path));
 
 	if (status == STATUS_DONE && strcmp(settings.output, "-") != 0 && isatty(STDERR_FILENO))
 		cli_say("Wrote %s.", settings.output);
