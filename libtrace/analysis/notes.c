@@ -108,22 +108,27 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 		wf_notes_add(warnings, "%s of the threads' time is unknown and given to no stack",
 			     wf_duration_text(coverage->unknown_ns).text);
 	if (coverage->estimated_ns)
-		wf_notes_add(warnings,
-			     "--budget skipped the stacks of %.3g%% of the waiting shown (%s), so "
-			     "those are "
-			     "estimated from samples; the times and the wakers are exact",
-			     wf_percent(coverage->estimated_ns, coverage->waited_ns),
-			     wf_duration_text(coverage->estimated_ns).text);
+		wf_notes_add(
+			warnings,
+			"the recorder's budget skipped the stacks of %.3g%% of the waiting shown "
+			"(%s), so "
+			"those are estimated from samples; the times and the wakers are exact, and "
+			"'record --budget 0' takes every stack",
+			wf_percent(coverage->estimated_ns, coverage->waited_ns),
+			wf_duration_text(coverage->estimated_ns).text);
 	else if (summary->estimated_ns && (needs & WF_NEEDS_WAKINGS))
-		wf_notes_add(warnings, "--budget skipped stacks of other threads, so further along "
-				       "a chain some may be estimated");
+		wf_notes_add(
+			warnings,
+			"the recorder's budget skipped stacks of other threads, so further along "
+			"a chain some may be estimated");
 	if (coverage->short_ns)
-		wf_notes_add(warnings,
-			     "%.3g%% of the waiting shown (%s) has no stacks, since 'record --min-wait' "
-			     "kept only those of waits from %s on; the times and the wakers are exact",
-			     wf_percent(coverage->short_ns, coverage->waited_ns),
-			     wf_duration_text(coverage->short_ns).text,
-			     wf_duration_text(wf_trace_number(scope->trace, "min_wait_ns")).text);
+		wf_notes_add(
+			warnings,
+			"%.3g%% of the waiting shown (%s) has no stacks, since 'record --min-wait' "
+			"kept only those of waits from %s on; the times and the wakers are exact",
+			wf_percent(coverage->short_ns, coverage->waited_ns),
+			wf_duration_text(coverage->short_ns).text,
+			wf_duration_text(wf_trace_number(scope->trace, "min_wait_ns")).text);
 	if (coverage->inferred_ns)
 		wf_notes_add(warnings,
 			     "for %s%.3g%% of the waiting shown, the outer user frames are "
@@ -144,7 +149,8 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 		wf_notes_add(warnings, "this was recorded with --only, or by perf for one command, "
 				       "so it holds just the target "
 				       "and the interrupts that landed on it");
-	if ((needs & WF_NEEDS_SWITCHES) && summary->switches && !summary->switch_stacks && !coverage->short_ns)
+	if ((needs & WF_NEEDS_SWITCHES) && summary->switches && !summary->switch_stacks &&
+	    !coverage->short_ns)
 		wf_notes_add(warnings,
 			     "the switches have no stacks, so a wait for work may pass for a "
 			     "hold-up; " RECORD_IT "'-e sched_switch -R stacktrace'");

@@ -153,8 +153,9 @@ struct wf_waker wf_interrupts_waker(struct wf_timeline *timeline, struct cpu *cp
 	struct wf_stack_parts parts = stack_parts(timeline, event->stack);
 	uint8_t context = waking_context(cpu, current, event, &parts);
 	bool in_task = context == WF_CONTEXT_TASK && !(parts.roles & WF_ROLE_IRQ_EXIT);
+	bool is_loopback = parts.loopback || (event->flags & WF_FLAG_OWN_PACKET);
 
-	if (in_task || (context <= WF_CONTEXT_SOFTIRQ && parts.loopback))
+	if (in_task || (context <= WF_CONTEXT_SOFTIRQ && is_loopback))
 		return (struct wf_waker){ .thread = &current->public,
 					  .name = wf_thread_name(timeline, current),
 					  .stack = parts.code,

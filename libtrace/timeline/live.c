@@ -115,7 +115,8 @@ void wf_timeline_visit_open_waits(const struct wf_timeline *timeline,
 			continue;
 
 		struct wf_open_wait wait = { &thread->public, thread->since, thread->since,
-					     thread->phase == PHASE_WAITING ? &thread->wait : NULL };
+					     thread->phase == PHASE_WAITING ? &thread->wait
+									    : NULL };
 
 		if (thread->phase == PHASE_WAITING && thread->wait.state != 'R')
 			wait.woken = thread->woken ? thread->wait.woken : UINT64_MAX;

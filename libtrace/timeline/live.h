@@ -26,7 +26,7 @@ bool wf_timeline_has_open_gap(const struct wf_timeline *timeline);
 struct wf_open_wait {
 	const struct wf_thread *thread;
 	uint64_t start;
-	uint64_t woken; /* UINT64_MAX while it is blocked */
+	uint64_t woken;		    /* UINT64_MAX while it is blocked */
 	const struct wf_wait *wait; /* for its state and stacks; NULL for a new thread */
 };
 

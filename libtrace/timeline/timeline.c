@@ -376,9 +376,8 @@ void wf_timeline_finish(struct wf_timeline *timeline)
 
 	warn_of_loss(warnings, summary);
 	if (wf_trace_lost_user_stacks(timeline->trace))
-		wf_notes_add(
-			warnings, WF_LOST_USER_STACKS_WARNING,
-			wf_count_text(wf_trace_lost_user_stacks(timeline->trace)).text);
+		wf_notes_add(warnings, WF_LOST_USER_STACKS_WARNING,
+			     wf_count_text(wf_trace_lost_user_stacks(timeline->trace)).text);
 	if (summary->inversions)
 		wf_notes_add(warnings,
 			     "%s event%s out of order, as happens when the CPUs' clocks differ",

@@ -4,34 +4,26 @@
 #define REVIEW_INTERVAL (100 * WF_MS)
 #define WINDOW_INTERVAL (200 * WF_MS)
 #define LONGEST_WINDOW (50 * WF_MS)
-#define CALM_REVIEWS_TO_RELEASE 3
-/* As parts of the budget: what the other threads may keep, and the least that is worth sparing. */
-#define QUIET_PART 0.5
-#define SMALLEST_STORM_PART 0.02
-/* In seconds' worth of the budget. */
+#define MEMORY_OF_A_DOUBT (10 * WF_SECOND)
+/* In seconds' worth of the samples. */
 #define MOST_CREDIT 0.25
 #define MOST_DEBT 2.0
 
-struct walker {
-	int32_t key;
-	uint32_t walks; /* that it would have caused without a budget, since the last review */
-	bool must_keep_stacks;
-};
-
-/* A thread whose stacks are spared. */
-struct stormy {
-	int32_t tid;
-	unsigned int calm_reviews; /* in a row */
-};
+/* A spared thread that has not switched for this long, and for far longer than usual, has stalled.
+ */
+#define SHORTEST_STALL (10 * WF_MS)
+#define USUAL_PAUSES_IN_A_STALL 16
+#define PAUSE_IN_A_STORM (20 * WF_MS)
+#define MOST_STALLS_IN_A_DRAIN 8
 
 struct wf_budget {
 	struct wf_budget_setup setup;
+	struct wf_storms storms;
 	struct wf_stack_filters filters;
-	WF_TABLE(struct walker) walkers;
-	WF_VEC(struct stormy) stormy;
-	uint64_t walks; /* that were made since the last review */
 	uint64_t last_review, last_window;
 	double credit; /* walks that were allowed but not made; a debt if negative */
+	bool has_spared;
+	bool has_described; /* a stalled thread, after the latest drain */
 };
 
 struct wf_budget *wf_budget_new(const struct wf_budget_setup *setup)
@@ -41,6 +33,7 @@ struct wf_budget *wf_budget_new(const struct wf_budget_setup *setup)
 	if (!budget)
 		return NULL;
 	budget->setup = *setup;
+	budget->storms = (struct wf_storms){ setup->trace, .limits = setup->limits };
 	budget->filters.instance = &setup->tracer->instances[WF_INSTANCE_MAIN];
 	budget->filters.user = setup->user;
 	return budget;
@@ -51,8 +44,7 @@ void wf_budget_free(struct wf_budget *budget)
 	if (!budget)
 		return;
 	wf_stack_filters_free(&budget->filters);
-	wf_vec_free(&budget->stormy);
-	wf_table_free(&budget->walkers);
+	wf_storms_free(&budget->storms);
 	free(budget);
 }
 
@@ -61,37 +53,10 @@ struct wf_error *wf_budget_follow(struct wf_budget *budget, const struct wf_trac
 	return wf_stack_filters_add(&budget->filters, tracepoint);
 }
 
-static struct stormy *find_stormy(const struct wf_budget *budget, int32_t tid)
+static void count_walks(void *context, const struct wf_event *event, uint32_t times,
+			uint64_t last_time)
 {
-	wf_vec_for_each(stormy, &budget->stormy)
-		if (stormy->tid == tid)
-			return stormy;
-	return NULL;
-}
-
-/* On PREEMPT_RT only the stack shows that it was an interrupt that woke these. */
-static bool runs_softirqs(const char *name)
-{
-	return wf_starts_with(name, "ksoftirqd/") || wf_starts_with(name, "ktimers/");
-}
-
-static void count_walks(void *context, const struct wf_event *event, uint32_t times)
-{
-	struct wf_budget *budget = context;
-	bool is_waking = event->type == WF_EVENT_WAKING;
-	/* If the woken thread is spared already, this stack is charged to the waker. */
-	bool by_waker = is_waking && event->stack && event->context == WF_CONTEXT_TASK &&
-			find_stormy(budget, event->other);
-	int32_t tid = is_waking && !by_waker ? event->other : event->tid;
-	struct walker *walker = tid ? wf_table_put(&budget->walkers, &tid) : NULL;
-
-	if (walker && !walker->walks)
-		walker->must_keep_stacks = runs_softirqs(wf_trace_text(
-			budget->setup.trace, is_waking ? event->other_name : event->name));
-	if (walker)
-		walker->walks += times;
-	if (event->stack && !(walker && walker->must_keep_stacks))
-		budget->walks += times;
+	wf_storms_count(&((struct wf_budget *)context)->storms, event, times, last_time);
 }
 
 struct wf_join_observer wf_budget_observer(struct wf_budget *budget)
@@ -99,13 +64,7 @@ struct wf_join_observer wf_budget_observer(struct wf_budget *budget)
 	return (struct wf_join_observer){ count_walks, budget };
 }
 
-static int by_walks(const void *left, const void *right)
-{
-	return WF_COMPARE(((const struct walker *)right)->walks,
-			  ((const struct walker *)left)->walks);
-}
-
-/* No sample could stand in for the long sleep that ends a storm, so /proc is asked. */
+/* No sample could stand in for a rare long sleep, so /proc is asked. */
 static void describe_sleeper(const struct wf_budget_setup *setup, struct wf_pipeline *pipeline,
 			     int32_t tid)
 {
@@ -113,7 +72,7 @@ static void describe_sleeper(const struct wf_budget_setup *setup, struct wf_pipe
 	struct wf_event sleeper = { .type = WF_EVENT_SLEEPER, .tid = tid };
 	struct wf_proc_thread thread;
 
-	if (setup->kernel_ids && wf_proc_thread(tid, tid, &thread))
+	if (setup->kernel_ids && wf_proc_thread(tid, tid, &thread) && thread.state != 'R')
 		sleeper.stack = wf_proc_stack(tid, tid, &thread, wf_pipeline_symbols(pipeline),
 					      setup->trace);
 	sleeper.value = wf_clock_now(setup->clock) - before;
@@ -125,100 +84,83 @@ static void describe_sleeper(const struct wf_budget_setup *setup, struct wf_pipe
 							thread.switches, before, true });
 }
 
-static bool release_calm_threads(struct wf_budget *budget, struct wf_pipeline *pipeline,
-				 double allowed, uint64_t wanted)
+static void describe_stalls(struct wf_budget *budget, struct wf_pipeline *pipeline, uint64_t now)
 {
-	size_t kept = 0, count = budget->stormy.count;
+	size_t count = 0;
 
-	wf_vec_for_each(stormy, &budget->stormy) {
-		const struct walker *walker = wf_table_get(&budget->walkers, &stormy->tid);
-		bool calm = !walker || walker->walks < allowed * SMALLEST_STORM_PART / 2 ||
-			    (double)wanted < allowed * QUIET_PART;
+	wf_vec_for_each(stormy, &budget->storms.stormy) {
+		uint64_t shortest =
+			WF_MAX(SHORTEST_STALL, USUAL_PAUSES_IN_A_STALL * stormy->usual_pause);
 
-		if (calm)
-			describe_sleeper(&budget->setup, pipeline, stormy->tid);
-		stormy->calm_reviews = calm ? stormy->calm_reviews + 1 : 0;
-		if (stormy->calm_reviews < CALM_REVIEWS_TO_RELEASE)
-			budget->stormy.items[kept++] = *stormy;
-	}
-	budget->stormy.count = kept;
-	return kept != count;
-}
-
-static bool spare_stormy_threads(struct wf_budget *budget, double allowed, uint64_t unspared)
-{
-	size_t count = budget->stormy.count;
-
-	wf_vec_sort(&budget->walkers, by_walks);
-	wf_vec_for_each(walker, &budget->walkers) {
-		/* Two that wake each other equally often must both be spared. */
-		bool is_enough = (double)unspared <= allowed * QUIET_PART &&
-				 walker->walks < budget->walkers.items[0].walks / 2;
-
-		if (is_enough || walker->walks < allowed * SMALLEST_STORM_PART ||
-		    budget->stormy.count == WF_MOST_SPARED)
-			break;
-		if (find_stormy(budget, walker->key))
+		/* A thread must not leave the storm asleep, with that wait undescribed. */
+		if (stormy->last_described > stormy->last_seen ||
+		    (!stormy->calm_reviews &&
+		     (stormy->last_seen + shortest > now || count >= MOST_STALLS_IN_A_DRAIN)))
 			continue;
-		wf_vec_push(&budget->stormy, (struct stormy){ .tid = walker->key });
-		unspared -= walker->walks;
+		describe_sleeper(&budget->setup, pipeline, stormy->key);
+		stormy->last_described = now;
+		count++;
 	}
-	if ((double)unspared > 2 * allowed)
-		wf_notes_add(
-			&budget->setup.trace->warnings,
-			"at times the stack walks came from too many threads for --budget to hold");
-	return budget->stormy.count != count;
+	budget->has_described = count;
 }
 
-static struct wf_error *set_filters(struct wf_budget *budget)
+static struct wf_error *sample(struct wf_budget *budget, struct wf_pipeline *pipeline, uint64_t now,
+			       double spared_in_a_nanosecond)
 {
-	struct wf_spared spared = { 0 };
-
-	wf_vec_for_each(stormy, &budget->stormy)
-		spared.tids[spared.count++] = stormy->tid;
-	return wf_stack_filters_spare(&budget->filters, &spared);
+	if (budget->credit <= 0 || now - budget->last_window < WINDOW_INTERVAL)
+		return NULL;
+	budget->last_window = now;
+	return wf_stack_filters_open_window(
+		&budget->filters, pipeline,
+		(uint64_t)WF_MIN(budget->credit / spared_in_a_nanosecond, (double)LONGEST_WINDOW));
 }
 
 struct wf_error *wf_budget_review(struct wf_budget *budget, struct wf_pipeline *pipeline,
 				  uint64_t now)
 {
-	double rate = (double)budget->setup.rate;
-	uint64_t elapsed = now - WF_MAX(budget->last_review, budget->setup.clock->start);
-	uint64_t wanted = 0, unspared = 0;
+	const struct wf_budget_setup *setup = &budget->setup;
+	uint64_t elapsed = now - WF_MAX(budget->last_review, setup->clock->start);
 
+	describe_stalls(budget, pipeline, now);
 	if (elapsed < REVIEW_INTERVAL)
 		return NULL;
 
-	double allowed = rate * (double)elapsed / WF_SECOND;
+	struct wf_storm_review review = wf_storms_review(&budget->storms, elapsed);
+	uint64_t doubted_at = *setup->senders_doubted_at;
+	bool keeps_softirqs = doubted_at > now - WF_MIN(now, MEMORY_OF_A_DOUBT);
+	double rate = (double)setup->limits.samples;
+	/* By default the other threads have an allowance of their own. */
+	uint64_t spent = setup->limits.is_default ? review.sampled : review.made;
 
-	wf_vec_for_each(walker, &budget->walkers) {
-		/* These cannot be spared, so they do not count against the others. */
-		if (walker->must_keep_stacks)
-			walker->walks = 0;
-		wanted += walker->walks;
-		unspared += find_stormy(budget, walker->key) ? 0 : walker->walks;
-	}
-
-	bool changed = release_calm_threads(budget, pipeline, allowed, wanted);
-
-	budget->credit += allowed - (double)budget->walks;
-	budget->credit = WF_MAX(WF_MIN(budget->credit, rate * MOST_CREDIT), -rate * MOST_DEBT);
-	if ((double)unspared > allowed && spare_stormy_threads(budget, allowed, unspared)) {
-		changed = true;
-		budget->credit = 0;
-	}
-	wf_table_free(&budget->walkers);
-	budget->walks = 0;
 	budget->last_review = now;
-	if (changed)
-		return set_filters(budget);
-	if (wanted == unspared || budget->credit <= 0 ||
-	    now - budget->last_window < WINDOW_INTERVAL)
-		return NULL;
-	budget->last_window = now;
+	budget->credit += rate * (double)elapsed / WF_SECOND - (double)spent;
+	budget->credit = WF_MAX(WF_MIN(budget->credit, rate * MOST_CREDIT), -rate * MOST_DEBT);
+	if (review.is_overrun && !setup->limits.is_default)
+		wf_notes_add(
+			&setup->trace->warnings,
+			"at times the stack walks came from too many threads for --budget to hold");
+	if (review.has_changed) {
+		budget->credit = 0;
+		budget->has_spared |= budget->storms.spared.count;
+	}
+	if (review.has_changed ||
+	    (budget->storms.spared.count && keeps_softirqs != budget->filters.keeps_softirqs))
+		return wf_stack_filters_spare(&budget->filters, pipeline, &budget->storms.spared,
+					      keeps_softirqs);
+	return review.spared
+		       ? sample(budget, pipeline, now, (double)review.spared / (double)elapsed)
+		       : NULL;
+}
 
-	double affordable = budget->credit * (double)elapsed / (double)(wanted - unspared);
+uint64_t wf_budget_pause(const struct wf_budget *budget, uint64_t pause)
+{
+	/* The next drain reads the user stack of a thread that has been described. */
+	if (budget->has_described)
+		return 0;
+	return budget->storms.stormy.count ? WF_MIN(pause, PAUSE_IN_A_STORM) : pause;
+}
 
-	return wf_stack_filters_open_window(&budget->filters, pipeline,
-					    (uint64_t)WF_MIN(affordable, (double)LONGEST_WINDOW));
+bool wf_budget_has_spared(const struct wf_budget *budget)
+{
+	return budget->has_spared;
 }

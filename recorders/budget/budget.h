@@ -12,12 +12,17 @@
 
 /* All that these point to must outlive the budget. */
 struct wf_budget_setup {
-	uint64_t rate; /* stack walks a second */
+	struct wf_budget_limits limits;
 	const struct wf_tracer *tracer;
 	struct wf_trace *trace;
 	const struct wf_clock *clock;
 	struct wf_user_stage *user; /* or NULL */
 	bool kernel_ids;	    /* /proc's thread ids are the trace's */
+	/*
+	 * When a softirq's waking last needed its stack to show who sent its packet. 0 if none has,
+	 * and UINT64_MAX if any may.
+	 */
+	const uint64_t *senders_doubted_at;
 };
 
 struct wf_budget;
@@ -32,5 +37,8 @@ struct wf_join_observer wf_budget_observer(struct wf_budget *budget);
 /* After a drain that began at `now`. It may open a window, and drains the pipeline during that. */
 WF_MUST_CHECK struct wf_error *wf_budget_review(struct wf_budget *budget,
 						struct wf_pipeline *pipeline, uint64_t now);
+/* Shortens the pause before the next drain, so that a spared thread's stall is seen in time. */
+uint64_t wf_budget_pause(const struct wf_budget *budget, uint64_t pause);
+bool wf_budget_has_spared(const struct wf_budget *budget);
 
 #endif

@@ -1,6 +1,6 @@
 #include "filters.h"
 
-/* Of common_flags. A softirq's waking needs its stack, to tell loopback traffic. */
+/* Of common_flags. */
 #define IN_HARDIRQ "common_flags&8"
 #define IN_SOFTIRQ "common_flags&16"
 
@@ -14,11 +14,17 @@ static void add_text(struct wf_buffer *filter, const char *text)
 static void add_none_is_spared(struct wf_buffer *filter, const struct wf_stack_filters *filters,
 			       const char *field)
 {
-	char term[48];
+	char term[80];
 
 	for (size_t i = 0; i < filters->spared.count; i++) {
-		snprintf(term, sizeof(term), "%s%s!=%d", i ? "&&" : "", field,
-			 filters->spared.tids[i]);
+		struct wf_range tids = filters->spared.tids[i];
+
+		if (tids.first == tids.last)
+			snprintf(term, sizeof(term), "%s!=%d", field, tids.first);
+		else
+			snprintf(term, sizeof(term), "(%s<%d||%s>%d)", field, tids.first, field,
+				 tids.last);
+		add_text(filter, i ? "&&" : "");
 		add_text(filter, term);
 	}
 }
@@ -34,7 +40,8 @@ static char *filter_for(const struct wf_stack_filters *filters, enum wf_sparing 
 	if (sparing == WF_SPARE_WAKING) {
 		add_text(&filter, "(");
 		add_none_is_spared(&filter, filters, "pid");
-		add_text(&filter, ")||((" IN_SOFTIRQ "||(");
+		add_text(&filter, filters->keeps_softirqs ? ")||((" IN_SOFTIRQ "||("
+							  : ")||((common_pid!=0&&(");
 		add_none_is_spared(&filter, filters, "common_pid");
 		add_text(&filter, "))&&!(" IN_HARDIRQ "))");
 	} else {
@@ -46,6 +53,7 @@ static char *filter_for(const struct wf_stack_filters *filters, enum wf_sparing 
 	return (char *)filter.items;
 }
 
+/* It may wait for an RCU grace period, so its callers drain the buffers between two of these. */
 static struct wf_error *set_filter(struct wf_stack_filters *filters,
 				   const struct wf_tracepoint *event, bool in_window)
 {
@@ -66,23 +74,25 @@ struct wf_error *wf_stack_filters_add(struct wf_stack_filters *filters,
 }
 
 struct wf_error *wf_stack_filters_spare(struct wf_stack_filters *filters,
-					const struct wf_spared *spared)
+					struct wf_pipeline *pipeline,
+					const struct wf_spared *spared, bool keeps_softirqs)
 {
 	struct wf_user_stage *user = filters->user;
 
 	filters->spared = *spared;
+	filters->keeps_softirqs = keeps_softirqs;
 	wf_vec_for_each(event, &filters->events) {
 		WF_SCOPED(wf_drop_memory)
 		char *filter = spared->count ? filter_for(filters, event->sparing, false) : NULL;
 
 		WF_TRY(set_filter(filters, event, false));
 		if (user && user->method->spare && event->sparing != WF_SPARE_HANDLER)
-			WF_TRY(user->method->spare(user, event->sparing, filter));
+			WF_TRY(user->method->spare(user, event->sparing, filter, spared));
+		WF_TRY(wf_pipeline_drain(pipeline));
 	}
 	return NULL;
 }
 
-/* Each write waits for an RCU grace period, so the buffers are drained between them. */
 static struct wf_error *set_window(struct wf_stack_filters *filters, struct wf_pipeline *pipeline,
 				   bool open)
 {

@@ -4,14 +4,7 @@
 
 #include "recorders/pipeline/pipeline.h"
 #include "recorders/user/method.h"
-
-/* A filter must fit in a page. */
-#define WF_MOST_SPARED 64
-
-struct wf_spared {
-	int32_t tids[WF_MOST_SPARED];
-	size_t count;
-};
+#include "storms.h"
 
 /* Set `instance` and `user`, and leave the rest zero. */
 struct wf_stack_filters {
@@ -19,13 +12,16 @@ struct wf_stack_filters {
 	struct wf_user_stage *user; /* or NULL */
 	WF_VEC(struct wf_tracepoint) events;
 	struct wf_spared spared;
+	bool keeps_softirqs; /* their wakings get stacks all the same */
 };
 
 WF_MUST_CHECK struct wf_error *wf_stack_filters_add(struct wf_stack_filters *filters,
 						    const struct wf_tracepoint *tracepoint);
 /* Takes stacks from all but these threads. */
 WF_MUST_CHECK struct wf_error *wf_stack_filters_spare(struct wf_stack_filters *filters,
-						      const struct wf_spared *spared);
+						      struct wf_pipeline *pipeline,
+						      const struct wf_spared *spared,
+						      bool keeps_softirqs);
 /* Takes them from those too, for about this long. */
 WF_MUST_CHECK struct wf_error *wf_stack_filters_open_window(struct wf_stack_filters *filters,
 							    struct wf_pipeline *pipeline,

@@ -45,12 +45,13 @@ static bool uses(const struct wf_capture *capture, const char *recorder)
 static struct wf_error *choose_stack_method(struct wf_capture *capture, int32_t own_tid)
 {
 	const struct wf_capture_options *options = &capture->options;
-	bool by_trigger = options->stacks != WF_STACKS_OPTION && !options->budget;
+	bool by_trigger = options->stacks != WF_STACKS_OPTION && !options->budget.all;
 
 	if (by_trigger && options->stacks == WF_STACKS_AUTO)
 		WF_TRY(wf_probe_triggers(&capture->tracer, &capture->trace, own_tid,
 					 uses(capture, "sched"), &by_trigger));
-	return by_trigger ? NULL : wf_tracer_add_plain_instance(&capture->tracer, options->budget);
+	return by_trigger ? NULL
+			  : wf_tracer_add_plain_instance(&capture->tracer, options->budget.all);
 }
 
 /* Creates the instances, forks the command, and finds out how this kernel behaves. */
@@ -82,12 +83,14 @@ static struct wf_error *prepare(struct wf_capture *capture)
 
 static struct wf_error *open_budget(struct wf_capture *capture)
 {
-	const struct wf_budget_setup setup = { .rate = capture->options.budget,
+	const struct wf_budget_setup setup = { .limits = capture->options.budget,
 					       .tracer = &capture->tracer,
 					       .trace = &capture->trace,
 					       .clock = &capture->clock,
 					       .user = capture->user.stage,
-					       .kernel_ids = capture->target.kernel_ids };
+					       .kernel_ids = capture->target.kernel_ids,
+					       .senders_doubted_at =
+						       &capture->resources.senders_doubted_at };
 
 	capture->budget = wf_budget_new(&setup);
 	return wf_memory_check();
@@ -151,6 +154,9 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 	if (!capture)
 		return wf_memory_check();
 	capture->options = *options;
+	options = &capture->options;
+	if (!uses(capture, "sched") && options->budget.is_default)
+		capture->options.budget = (struct wf_budget_limits){ 0 };
 	capture->target = (struct wf_target){ .command = options->command, .only = options->only };
 	if (options->pid && !(capture->target.pid = wf_proc_process_of(options->pid)))
 		return wf_fail(WF_ERR_OS, "process %d has ended", options->pid);
@@ -158,12 +164,12 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 					       &capture->target));
 	WF_TRY(prepare(capture));
 	WF_TRY(wf_tracer_allocate_buffers(&capture->tracer));
-	if (options->budget)
-		wf_trace_set_number(&capture->trace, "budget", options->budget);
+	if (options->budget.all)
+		wf_trace_set_number(&capture->trace, "budget", options->budget.all);
 	if (options->min_wait)
 		wf_trace_set_number(&capture->trace, "min_wait_ns", options->min_wait);
 	WF_TRY(wf_user_choice_arm(&capture->user));
-	if (options->budget)
+	if (options->budget.all)
 		WF_TRY(open_budget(capture));
 	wf_describe_recording(&capture->trace, &capture->tracer, &capture->symbols.table,
 			      options->command);
@@ -306,8 +312,10 @@ struct wf_error *wf_capture_drain(struct wf_capture *capture)
 	capture->pause = wf_resource_stages_pause(&capture->resources,
 						  wf_pipeline_next_pause(capture->pipeline),
 						  wf_clock_now(&capture->clock) - now);
-	if (capture->budget && !capture->clock.stop)
+	if (capture->budget && !capture->clock.stop) {
 		WF_TRY(wf_budget_review(capture->budget, capture->pipeline, now));
+		capture->pause = wf_budget_pause(capture->budget, capture->pause);
+	}
 
 	struct wf_writer_stats stats = wf_writer_stats(capture->final->writer);
 	/* A chunk that does not fit is dropped whole, so chunks shrink near the limit. */
@@ -379,11 +387,11 @@ struct wf_capture_status wf_capture_status(const struct wf_capture *capture)
 		.bytes = written.bytes,
 		.full = written.full,
 		.lost = pipeline.lost,
-		.stack_walks = pipeline.stack_walks,
 		.untraced = pipeline.untraced,
 		.lost_user_stacks = wf_trace_number(&capture->trace, "lost_user_stacks"),
 		.buffer_size = capture->tracer.buffer_size,
 		.stopped = capture->clock.stop,
+		.has_spared = capture->budget && wf_budget_has_spared(capture->budget),
 		.pause = capture->pause,
 		.warnings = &capture->trace.warnings,
 	};

@@ -8,11 +8,12 @@
 #include "recorders/proc/command.h"
 
 struct wf_capture_status {
-	uint64_t elapsed, events, lost, lost_user_stacks, stack_walks, bytes;
+	uint64_t elapsed, events, lost, lost_user_stacks, bytes;
 	uint64_t untraced; /* for this long, someone else had stopped or changed the tracing */
 	uint64_t buffer_size;
 	bool stopped, full;
-	uint64_t pause; /* how long to sleep before the next drain */
+	bool has_spared; /* some threads' stacks, for the budget */
+	uint64_t pause;	 /* how long to sleep before the next drain */
 	const struct wf_notes *warnings;
 };
 
@@ -26,8 +27,7 @@ WF_MUST_CHECK struct wf_error *wf_capture_open(const struct wf_capture_options *
 					       struct wf_capture **capture);
 /* Starts tracing and writes the file's first chunk. The command is still held. A flight recorder
  * does not use `out`. */
-WF_MUST_CHECK struct wf_error *wf_capture_start(struct wf_capture *capture,
-						struct wf_files out);
+WF_MUST_CHECK struct wf_error *wf_capture_start(struct wf_capture *capture, struct wf_files out);
 /* Lets the command run. */
 WF_MUST_CHECK struct wf_error *wf_capture_release_command(struct wf_capture *capture);
 /* Notes, in the recording, any processes of the command that have outlived it. */

@@ -16,6 +16,14 @@ static bool uses(const struct wf_capture_options *options, const char *recorder)
 	       wf_recorders_include(options->without, recorder);
 }
 
+static bool is_enabled(const struct wf_user_setup *setup, const char *event)
+{
+	struct wf_tracepoint tracepoint = { 0 };
+
+	snprintf(tracepoint.event, sizeof(tracepoint.event), "%s", event);
+	return wf_tracer_is_enabled(setup->tracer, &tracepoint);
+}
+
 struct wf_error *wf_resource_stages_find_cgroups(struct wf_resource_stages *stages,
 						 const struct wf_capture_options *options,
 						 struct wf_target *target)
@@ -91,8 +99,7 @@ static void open_descriptors(struct wf_resource_stages *stages, const struct wf_
 {
 	const struct wf_user_setup *setup = &choice->setup;
 	struct wf_user_stage *user = choice->stage;
-	bool sees_segments = wf_tracer_is_enabled(setup->tracer,
-						  &(struct wf_tracepoint){ .event = "tcp_probe" });
+	bool sees_segments = is_enabled(setup, "tcp_probe");
 	bool follows_switches =
 		user && user->method->sleep && setup->options->user_stacks != WF_USER_STACKS_NONE;
 
@@ -152,7 +159,12 @@ struct wf_error *wf_resource_stages_open(struct wf_resource_stages *stages,
 	    uses(setup->options, "tcp"))
 		stages->thinning = wf_thinning_new(setup->trace, setup->clock,
 						   !setup->tracer->stacks_by_option ||
-							   setup->tracer->has_twins);
+							   setup->tracer->has_twins,
+						   &stages->senders_doubted_at);
+	/* On PREEMPT_RT a softirq can be preempted, so its events do not follow each other. */
+	if (!is_enabled(setup, "netif_receive_skb") || !is_enabled(setup, "netif_rx") ||
+	    !is_enabled(setup, "softirq_exit") || wf_machine_is_realtime())
+		stages->senders_doubted_at = UINT64_MAX;
 	if (uses(setup->options, "descriptors"))
 		open_descriptors(stages, user);
 	if (setup->target->hierarchy)

@@ -7,6 +7,7 @@
 
 /* All zeros is none. */
 struct wf_resource_stages {
+	uint64_t senders_doubted_at; /* see struct wf_budget_setup */
 	struct wf_hierarchy hierarchy;
 	struct wf_stage *scout, *thinning, *descriptors, *cgroups;
 	struct wf_wait_watcher

@@ -38,8 +38,15 @@ struct wf_flight_options {
 	uint64_t wait; /* that causes a dump */
 	enum wf_wait_kind wait_kind;
 	struct wf_pattern threads; /* whose waits count, by name */
-	const char *marker; /* what a marker must start with to cause one */
+	const char *marker;	   /* what a marker must start with to cause one */
 	uint64_t most_dumps;
+};
+
+/* In stack walks a second. All zeros takes every stack. */
+struct wf_budget_limits {
+	uint64_t all, one_thread; /* past either, the busiest threads are spared */
+	uint64_t samples;	  /* what may be spent on those */
+	bool is_default;	  /* otherwise the other threads' walks count as samples too */
 };
 
 struct wf_capture_options {
@@ -55,7 +62,7 @@ struct wf_capture_options {
 	struct wf_flight_options flight;
 	uint64_t rotation; /* the span of each file; or 0 for a single one */
 	uint64_t min_wait; /* a shorter wait keeps no stacks; or 0 */
-	uint64_t budget; /* stack walks a second; or 0 */
+	struct wf_budget_limits budget;
 	enum wf_user_method user_stacks;
 	uint64_t stack_copy; /* bytes of each user stack that perf copies for unwinding */
 	uint64_t frequency;  /* of samples; 0 for the kernel's tick */

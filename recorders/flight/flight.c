@@ -45,7 +45,8 @@ static struct wf_error *start_segment(struct wf_flight *flight)
 static bool segment_is_over(const struct wf_flight *flight)
 {
 	return flight->segments.newest_bytes >= flight->options.memory / SEGMENTS ||
-	       (flight->cutter.now - flight->segments.newest_start >= flight->options.span / SEGMENTS &&
+	       (flight->cutter.now - flight->segments.newest_start >=
+			flight->options.span / SEGMENTS &&
 		!wf_timeline_has_open_gap(flight->cutter.timeline));
 }
 
@@ -59,7 +60,8 @@ static struct wf_error *keep_until(struct wf_flight *flight, uint64_t horizon)
 {
 	WF_TRY(wf_cutter_write_until(&flight->cutter, horizon));
 	if (flight->options.wait)
-		wf_requests_check_open_waits(&flight->requests, flight->cutter.timeline, flight->cutter.now);
+		wf_requests_check_open_waits(&flight->requests, flight->cutter.timeline,
+					     flight->cutter.now);
 	if (!flight->cutter.clock->stop && segment_is_over(flight))
 		WF_TRY(start_segment(flight));
 	trim(flight);

@@ -75,10 +75,10 @@ static wf_path add_frames(struct wf_holdups *holdups, const struct wf_trace *tra
 
 	const struct wf_location *location = &wf_stack_top(trace, stack)->key;
 	const char *module = wf_trace_text(trace, location->module);
-	wf_name name = location->function
-			       ? scoped_name(&holdups->names,
-					     wf_trace_text(trace, location->function))
-			       : wf_trace_format_name(&holdups->names, "[%s]", basename(module));
+	wf_name name =
+		location->function
+			? scoped_name(&holdups->names, wf_trace_text(trace, location->function))
+			: wf_trace_format_name(&holdups->names, "[%s]", basename(module));
 	struct wf_name_origin *origin = wf_vec_slot(&holdups->paths.origins, name);
 
 	if (origin && location->function)

@@ -1,7 +1,7 @@
+#include "rotation.h"
 #include "cutter.h"
 #include "libtrace/wft/parts.h"
 #include "recorders/proc/procfs.h"
-#include "rotation.h"
 
 struct rotation {
 	struct wf_cutter cutter;

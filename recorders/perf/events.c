@@ -121,7 +121,7 @@ struct wf_error *wf_perf_check_descriptors(const struct perf *perf)
 {
 	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
 	/* A budget adds two streams for its windows, and one more while it replaces one. */
-	uint64_t streams = USUAL_STREAMS + (perf->setup.options->budget ? 3 : 0);
+	uint64_t streams = USUAL_STREAMS + (perf->setup.options->budget.all ? 3 : 0);
 	struct rlimit limit;
 
 	list_threads(perf, &tids);
@@ -141,13 +141,14 @@ static struct wf_error *open_stream(struct perf *perf, struct perf_stream *strea
 {
 	WF_SCOPED(wf_pids_free) struct wf_pids tids = { 0 };
 
-	if ((stream->in_windows && !stream->filter) || stream->is_replaced)
+	if (stream->is_unused || stream->is_replaced)
 		return NULL;
 	stream->attributes.inherit = perf->setup.options->only;
 	list_threads(perf, &tids);
 	wf_vec_for_each(tid, &tids)
 		for (int cpu = 0; cpu < (int)perf->cpus.count; cpu++)
-			if (only_cpu == ALL_CPUS || cpu == only_cpu)
+			if ((only_cpu == ALL_CPUS || cpu == only_cpu) &&
+			    !(stream->is_spare && wf_is_spared(&perf->spared, *tid)))
 				WF_TRY(open_one(perf, stream, *tid, cpu));
 	return wf_memory_check();
 }
@@ -223,12 +224,12 @@ struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_trace
 			perf, stream.attributes, is_scheduling ? RING_DEEP : RING_DEEP_TICKS,
 			tracepoint->sparing == WF_SPARE_WAKING ? NOT_IN_HARDIRQ
 							       : tracepoint->filter));
-	stream.in_windows = true;
+	stream.is_spare = stream.is_unused = true;
 	stream.filter = NULL;
 	return stream.sparing ? add_stream(perf, stream) : NULL;
 }
 
-static void turn(const struct perf_stream *stream, bool on)
+void wf_perf_turn(const struct perf_stream *stream, bool on)
 {
 	wf_vec_for_each(event, &stream->fds)
 		ioctl(event->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
@@ -249,7 +250,7 @@ static bool should_be_on(const struct perf *perf, const struct perf_stream *stre
 void wf_perf_enable(struct perf *perf)
 {
 	wf_vec_for_each(stream, &perf->streams)
-		turn(stream, should_be_on(perf, stream));
+		wf_perf_turn(stream, should_be_on(perf, stream));
 }
 
 void wf_perf_turn_deep(struct perf *perf, bool on)
@@ -257,7 +258,7 @@ void wf_perf_turn_deep(struct perf *perf, bool on)
 	perf->deep.is_on = on;
 	wf_vec_for_each(stream, &perf->streams)
 		if (stream->ring == RING_DEEP)
-			turn(stream, on);
+			wf_perf_turn(stream, on);
 }
 
 struct wf_error *wf_perf_add_switches(struct perf *perf)
@@ -267,7 +268,7 @@ struct wf_error *wf_perf_add_switches(struct perf *perf)
 
 	attributes.exclude_callchain_kernel = attributes.exclude_idle = 1;
 	WF_TRY(add_stream(perf, (struct perf_stream){ attributes, .ring = RING_SWITCHES }));
-	turn(&perf->streams.items[perf->streams.count - 1], true);
+	wf_perf_turn(&perf->streams.items[perf->streams.count - 1], true);
 	wf_vec_for_each(stream, &perf->streams) {
 		stream->is_replaced = stream->sparing == WF_SPARE_SWITCH;
 		if (stream->is_replaced)
@@ -279,7 +280,7 @@ struct wf_error *wf_perf_add_switches(struct perf *perf)
 }
 
 /* The new events are turned on before the old ones are closed, so that no stack is missed. */
-static struct wf_error *reopen_stream(struct perf *perf, struct perf_stream *stream)
+struct wf_error *wf_perf_reopen_stream(struct perf *perf, struct perf_stream *stream)
 {
 	struct perf_stream old = *stream;
 
@@ -288,7 +289,7 @@ static struct wf_error *reopen_stream(struct perf *perf, struct perf_stream *str
 	struct wf_error *error = open_stream(perf, stream, ALL_CPUS);
 
 	if (!error)
-		turn(stream, !stream->in_windows);
+		wf_perf_turn(stream, should_be_on(perf, stream));
 	close_stream(&old);
 	return error;
 }
@@ -307,7 +308,7 @@ struct wf_error *wf_perf_reopen_cpu(struct perf *perf, int cpu)
 		stream->fds.count = kept;
 		WF_TRY(open_stream(perf, stream, cpu));
 		if (should_be_on(perf, stream))
-			turn(stream, true);
+			wf_perf_turn(stream, true);
 	}
 	return NULL;
 }
@@ -331,13 +332,13 @@ static void close_unused(struct perf_stream *stream)
 struct wf_error *wf_perf_add_threads(struct perf *perf, const struct wf_pids *tids)
 {
 	wf_vec_for_each(stream, &perf->streams) {
-		if ((stream->in_windows && !stream->filter) || stream->is_replaced)
+		if (stream->is_unused || stream->is_replaced)
 			continue;
 		wf_vec_for_each(tid, tids)
 			for (int cpu = 0; cpu < (int)perf->cpus.count; cpu++)
 				WF_TRY(open_one(perf, stream, *tid, cpu));
 		if (should_be_on(perf, stream))
-			turn(stream, true);
+			wf_perf_turn(stream, true);
 	}
 	wf_vec_for_each(stream, &perf->streams)
 		close_unused(stream);
@@ -376,29 +377,6 @@ bool wf_perf_has_bpf_program(const struct perf_stream *stream)
 	if (stream->fds.count)
 		ioctl(stream->fds.items->fd, PERF_EVENT_IOC_QUERY_BPF, &query);
 	return query.prog_cnt;
-}
-
-/* An event's filter can be set only once. */
-struct wf_error *wf_perf_spare(void *state, enum wf_sparing which, const char *filter)
-{
-	struct perf *perf = state;
-
-	wf_vec_for_each(stream, &perf->streams) {
-		if (stream->sparing != which)
-			continue;
-		free(stream->filter);
-		stream->filter =
-			filter ? wf_format("%s(%s)", stream->in_windows ? "!" : "", filter) : NULL;
-		WF_TRY(reopen_stream(perf, stream));
-	}
-	return NULL;
-}
-
-void wf_perf_window(void *state, enum wf_sparing which, bool open)
-{
-	wf_vec_for_each(stream, &((struct perf *)state)->streams)
-		if (stream->in_windows && stream->sparing == which)
-			turn(stream, open);
 }
 
 void wf_perf_close_events(struct perf *perf)

@@ -48,7 +48,9 @@ struct perf_stream {
 	struct perf_event_attr attributes;
 	enum ring_use ring;
 	enum wf_sparing sparing;
-	bool in_windows;     /* on only in a budget's windows, for the events that are spared */
+	bool is_spare;	     /* a second one of its kind, for a budget; see sparing.c */
+	bool is_unused;	     /* so it has no events */
+	bool in_windows;     /* on only in a budget's windows */
 	bool has_bpf;	     /* a BPF program has been seen on its tracepoint */
 	bool is_replaced;    /* by another stream, and so off */
 	char tracepoint[48]; /* or empty */
@@ -76,7 +78,10 @@ struct perf {
 	uint64_t sample_period;	 /* or 0 */
 	uint64_t switches_since; /* when RING_SWITCHES came on; or 0 */
 	uint64_t last_check;
-	bool has_missed_records; /* since then, an event has had none of perf's */
+	struct wf_spared spared;
+	uint64_t unsettled_at;	      /* 0 once wf_perf_settle() has acted on `spared` */
+	uint64_t off_from, off_until; /* then the spared threads' events were off */
+	bool has_missed_records;      /* since then, an event has had none of perf's */
 	bool forgot_for_new_cpu; /* the mappings were last forgotten for that, not for a loss */
 	char summary[160];
 	WF_VEC(struct perf_cpu) cpus;
@@ -106,9 +111,19 @@ WF_MUST_CHECK struct wf_error *wf_perf_add_threads(struct perf *perf, const stru
 /* False once the CPU has been offline, which ends the events that are not a thread's. */
 bool wf_perf_cpu_has_events(const struct perf *perf, int cpu);
 bool wf_perf_has_bpf_program(const struct perf_stream *stream);
-WF_MUST_CHECK struct wf_error *wf_perf_spare(void *perf, enum wf_sparing which, const char *filter);
-void wf_perf_window(void *perf, enum wf_sparing which, bool open);
+void wf_perf_turn(const struct perf_stream *stream, bool on);
+/* Replaces its events by ones that fit its filter and flags. */
+WF_MUST_CHECK struct wf_error *wf_perf_reopen_stream(struct perf *perf, struct perf_stream *stream);
 void wf_perf_close_events(struct perf *perf);
+
+/* sparing.c */
+WF_MUST_CHECK struct wf_error *wf_perf_spare(void *perf, enum wf_sparing which, const char *filter,
+					     const struct wf_spared *spared);
+void wf_perf_window(void *perf, enum wf_sparing which, bool open);
+/* With --only: every thread has its events on again, until the storm has been steady for a while.
+ */
+void wf_perf_unsettle(struct perf *perf);
+void wf_perf_settle(struct perf *perf, uint64_t now);
 
 /* rings.c */
 /* For all online CPUs, and as large as the kernel allows. */

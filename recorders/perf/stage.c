@@ -96,6 +96,23 @@ static void add_futex(struct perf *perf, struct wf_event *event,
 	event->value = variable->name ? 0 : sample->argument;
 }
 
+/* A spared thread that wakes another gets no user stack. Nor, at first, does its new child. */
+static bool lacks_events(const struct perf *perf, const struct wf_event *event)
+{
+	if (event->time < perf->off_from || event->time >= perf->off_until || !event->stack ||
+	    !has_copy(event))
+		return false;
+	return event->type == WF_EVENT_SWITCH || wf_is_spared(&perf->spared, event->tid);
+}
+
+static wf_stack missing_frames(const struct perf *perf)
+{
+	struct wf_trace *trace = perf->setup.trace;
+	struct wf_location missing = { .function = wf_trace_name(trace, WF_FRAMES_MISSING) };
+
+	return wf_trace_call(trace, 0, wf_trace_location(trace, &missing));
+}
+
 static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_event *event,
 			   struct wf_variable *futex)
 {
@@ -110,8 +127,9 @@ static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_ev
 	if (is_switch)
 		wf_sleepers_note_run(sleepers, event->other, event->time);
 	if (perf->switches_since && is_switch && event->time >= perf->switches_since)
-		found = wf_perf_join_switch(perf, cpu, event, &sample);
-	event->user_stack = 0;
+		found = wf_perf_join_switch(perf, cpu, event, &sample) &&
+			!(event->flags & WF_FLAG_STACK_SKIPPED);
+	event->user_stack = !found && lacks_events(perf, event) ? missing_frames(perf) : 0;
 	if (!found || !wf_resolver_wants(&perf->resolver, event))
 		return;
 
@@ -138,6 +156,10 @@ static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *e
 	struct perf_cpu *cpu =
 		(size_t)event->cpu < perf->cpus.count ? &perf->cpus.items[event->cpu] : NULL;
 
+	/* The child has inherited no spare stream. */
+	if (event->type == WF_EVENT_FORK && wf_is_spared(&perf->spared, event->tid) &&
+	    event->time > perf->unsettled_at)
+		wf_perf_unsettle(perf);
 	if (cpu && event->type == WF_EVENT_GAP_END)
 		cpu->join.not_before = event->time + 1;
 	if (!cpu || !(wf_event_is_scheduling(event) || wf_event_is_sample(event))) {
@@ -236,7 +258,7 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 
 	perf->user.stage =
 		(struct wf_stage){ .take = take,
-				   .take_run = setup->options->budget ? take_skipped_run : NULL,
+				   .take_run = setup->options->budget.all ? take_skipped_run : NULL,
 				   .advance = advance,
 				   .attend = attend,
 				   .renumber = renumber,

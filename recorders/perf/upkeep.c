@@ -69,9 +69,8 @@ static void cover_new_cpus(struct perf *perf)
 /* perf's own count of switches passes no tracepoint, so it gives the same stacks. */
 static struct wf_error *replace_switches(struct perf *perf)
 {
-	if (perf->setup.options->budget || !perf->setup.target->kernel_ids)
-		return wf_fail(WF_ERR_UNSUPPORTED,
-			       "nothing can stand in under --budget, or in a pid namespace");
+	if (!perf->setup.target->kernel_ids)
+		return wf_fail(WF_ERR_UNSUPPORTED, "nothing can stand in within a pid namespace");
 	perf->switches_since = UINT64_MAX;
 	for (int cpu = 0; cpu < (int)perf->cpus.count; cpu++)
 		if (perf->cpus.items[cpu].rings[RING_STACKS].control)
@@ -114,12 +113,13 @@ void wf_perf_keep_up(struct perf *perf)
 	if (now - perf->last_check < CHECK_INTERVAL)
 		return;
 	perf->last_check = now;
+	wf_perf_settle(perf, now);
 	for (size_t i = 0;
 	     (perf->has_missed_records || !perf->setup.clock->start) && i < perf->streams.count;
 	     i++) {
 		const struct perf_stream *stream = &perf->streams.items[i];
 
-		if (*stream->tracepoint && !stream->in_windows && !stream->has_bpf &&
+		if (*stream->tracepoint && !stream->is_spare && !stream->has_bpf &&
 		    wf_perf_has_bpf_program(stream))
 			work_around_bpf(perf, i);
 	}

@@ -44,10 +44,8 @@ void wf_decode_free(struct wf_decode *decode)
 	free(decode);
 }
 
-static inline void count(struct wf_decode_tally *tally, const struct wf_event *event, uint64_t time,
-			 uint32_t times)
+static inline void count(struct wf_decode_tally *tally, const struct wf_event *event, uint64_t time)
 {
-	tally->stack_walks += event->stack ? times : 0;
 	if (event->type == WF_EVENT_SWITCH)
 		tally->last_switch = time;
 	else if (event->type == WF_EVENT_WAKING)
@@ -58,7 +56,7 @@ static struct wf_error *pass_event(void *context, const struct wf_event *event)
 {
 	struct lane *lane = context;
 
-	count(lane->tally, event, event->time, 1);
+	count(lane->tally, event, event->time);
 	lane->next->take(lane->next, lane->number, event);
 	return NULL;
 }
@@ -67,7 +65,6 @@ static struct wf_error *pass_twin(void *context, const struct wf_event *event)
 {
 	struct lane *lane = context;
 
-	lane->tally->stack_walks += event->stack != 0;
 	lane->next->take(lane->next, lane->number, event);
 	return NULL;
 }
@@ -77,7 +74,7 @@ static struct wf_error *pass_run(void *context, struct wf_run *run)
 	struct lane *lane = context;
 
 	for (size_t i = 0; i < run->kind_count; i++)
-		count(lane->tally, &run->kinds[i], run->times[0], run->counts[i]);
+		count(lane->tally, &run->kinds[i], run->times[0]);
 	lane->next->take_run(lane->next, lane->number, run);
 	return NULL;
 }

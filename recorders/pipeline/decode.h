@@ -6,7 +6,6 @@
 #include "stage.h"
 
 struct wf_decode_tally {
-	uint64_t stack_walks;
 	uint64_t last_switch, last_waking; /* when the latest happened; twins do not count */
 };
 

@@ -70,7 +70,7 @@ static void note_scheduling(struct join *join, struct twins *twins, struct wf_ev
 	twins->not_before = WF_MAX(twins->not_before, last_time);
 	if (!event->stack)
 		event->flags |= WF_FLAG_STACK_SKIPPED;
-	join->observer.count(join->observer.context, event, times);
+	join->observer.count(join->observer.context, event, times, last_time);
 }
 
 static void join_event(struct join *join, size_t buffer, struct wf_event *event)
@@ -91,6 +91,8 @@ static void join_event(struct join *join, size_t buffer, struct wf_event *event)
 							      : complete_until;
 	if (wf_event_is_scheduling(event))
 		note_scheduling(join, twins, event, 1, event->time);
+	else if (event->type == WF_EVENT_IRQ_ENTRY && !wf_event_is_sample(event))
+		join->observer.count(join->observer.context, event, 1, event->time);
 }
 
 static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *event)

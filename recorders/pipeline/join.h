@@ -20,9 +20,10 @@ struct wf_twin_supply {
 	void *context;
 };
 
-/* Is told of switches and wakings once they have been joined. */
+/* Is told of switches, wakings and handlers once they have been joined. */
 struct wf_join_observer {
-	void (*count)(void *context, const struct wf_event *event, uint32_t times);
+	void (*count)(void *context, const struct wf_event *event, uint32_t times,
+		      uint64_t last_time);
 	void *context;
 };
 

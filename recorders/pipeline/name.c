@@ -27,9 +27,22 @@ static wf_name name_of(struct namer *namer, int32_t tid)
 	return known ? known->name : 0;
 }
 
+static bool has_waker(const struct wf_event *event)
+{
+	return event->type == WF_EVENT_WAKING && event->tid && event->context < WF_CONTEXT_HARDIRQ;
+}
+
+static void take_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
+{
+	for (struct wf_event *kind = run->kinds; kind < run->kinds + run->kind_count; kind++)
+		if (has_waker(kind))
+			kind->name = name_of((struct namer *)stage, kind->tid);
+	wf_stage_pass_run(stage, lane, run);
+}
+
 static void take(struct wf_stage *stage, uint32_t lane, const struct wf_event *event)
 {
-	if (event->type != WF_EVENT_WAKING || !event->tid || event->context >= WF_CONTEXT_HARDIRQ) {
+	if (!has_waker(event)) {
 		wf_stage_pass(stage, lane, event);
 		return;
 	}
@@ -62,7 +75,9 @@ struct wf_stage *wf_name_stage_new(struct wf_trace *trace)
 
 	if (!namer)
 		return NULL;
-	namer->stage = (struct wf_stage){ .take = take, .advance = advance, .renumber = renumber };
+	namer->stage = (struct wf_stage){
+		.take = take, .take_run = take_run, .advance = advance, .renumber = renumber
+	};
 	namer->trace = trace;
 	return &namer->stage;
 }

@@ -12,7 +12,7 @@ struct wf_pipeline {
 	struct wf_drain *drain;
 	struct wf_decode *decode;
 	struct wf_stage *join, *name, *short_waits; /* or NULL */
-	struct wf_stage *first;	      /* of the stages after decoding */
+	struct wf_stage *first;			    /* of the stages after decoding */
 	struct wf_interference *interference;
 	uint64_t horizon; /* the last stage has been given every event before this */
 	bool in_snapshot;
@@ -70,7 +70,8 @@ static bool make_stages(struct wf_pipeline *pipeline)
 	if (setup->target->only && setup->target->kernel_ids &&
 	    !(pipeline->name = wf_name_stage_new(setup->trace)))
 		return false;
-	if (setup->min_wait && !(pipeline->short_waits = wf_short_waits_new(setup->trace, setup->clock, setup->min_wait)))
+	if (setup->min_wait && !(pipeline->short_waits = wf_short_waits_new(
+					 setup->trace, setup->clock, setup->min_wait)))
 		return false;
 	link_stages(pipeline);
 	return pipeline->decode && pipeline->drain && pipeline->interference;
@@ -271,7 +272,6 @@ struct wf_pipeline_status wf_pipeline_status(const struct wf_pipeline *pipeline)
 {
 	return (struct wf_pipeline_status){
 		.lost = wf_decode_lost(pipeline->decode),
-		.stack_walks = wf_decode_tally(pipeline->decode)->stack_walks,
 		.untraced = wf_interference_untraced(pipeline->interference),
 	};
 }

@@ -25,12 +25,12 @@ struct wf_pipeline_setup {
 	struct wf_stage *arguments;	/* or NULL */
 	struct wf_stage *thinning, *descriptors, *cgroups; /* each may be NULL */
 	struct wf_stage *restriction;			   /* or NULL */
-	uint64_t min_wait; /* or 0 */
+	uint64_t min_wait;				   /* or 0 */
 	struct wf_final_stage *final;
 };
 
 struct wf_pipeline_status {
-	uint64_t lost, stack_walks;
+	uint64_t lost;
 	uint64_t untraced; /* for this long, someone else had stopped or changed the tracing */
 };
 

@@ -1,5 +1,7 @@
 #include <limits.h>
 
+#include <wakeflame/kernel.h>
+
 #include "libtrace/events/kinds.h"
 #include "thinning.h"
 
@@ -11,10 +13,11 @@ struct events {
 };
 
 struct lane {
-	struct events sent;	 /* packets that this CPU has not delivered yet */
-	struct wf_event segment; /* held until the next event shows whether it woke anyone */
-	uint64_t last_break;	 /* the latest switch or hard interrupt */
-	bool told_of_packet;	 /* a reader would take later wakings for that packet's too */
+	struct events sent;	  /* packets that this CPU has not delivered yet */
+	struct wf_event segment;  /* held until the next event shows whether it woke anyone */
+	uint64_t last_break;	  /* the latest switch or hard interrupt */
+	bool told_of_packet;	  /* a reader would take later wakings for that packet's too */
+	bool delivers_own_packet; /* the running softirq does, for the thread that it runs on */
 };
 
 struct device {
@@ -26,6 +29,8 @@ struct thinning {
 	struct wf_trace *trace;
 	const struct wf_clock *clock;
 	bool is_one_lane;
+	uint64_t *senders_doubted_at;
+	struct wf_stack_cache stacks;
 	uint64_t horizon;
 	WF_VEC(struct lane) lanes;
 	WF_TABLE(struct device) devices;
@@ -76,6 +81,8 @@ static void receive(struct thinning *thinning, uint32_t number, struct wf_event 
 		       (sent[index].context == WF_CONTEXT_TASK &&
 			(sent[index].tid != event.tid || sent[index].time <= lane->last_break));
 
+	lane->delivers_own_packet =
+		!is_late && (sent[index].context == WF_CONTEXT_TASK || lane->delivers_own_packet);
 	if (index < lane->sent.count) {
 		if (is_late)
 			wf_vec_push(&thinning->late, sent[index]);
@@ -94,6 +101,25 @@ static void give_up_delivery(struct thinning *thinning, struct lane *lane)
 	wf_vec_for_each(sent, &lane->sent)
 		wf_vec_push(&thinning->late, *sent);
 	lane->sent.count = 0;
+}
+
+/*
+ * Where a budget has skipped the stack of a softirq's waking, a flag says what the stack would
+ * have. The other stacks check that: only loopback's packets have events, and a veth's look the
+ * same.
+ */
+static void mark_sender(struct thinning *thinning, const struct lane *lane, struct wf_event *waking)
+{
+	if (!waking->stack && lane->delivers_own_packet)
+		waking->flags |= WF_FLAG_OWN_PACKET;
+	else if (waking->stack && !lane->delivers_own_packet && !lane->told_of_packet &&
+		 wf_stack_parts(&thinning->stacks, thinning->trace, waking->stack).loopback)
+		*thinning->senders_doubted_at = waking->time;
+}
+
+static bool is_softirqs_waking(const struct wf_event *event)
+{
+	return event->type == WF_EVENT_WAKING && event->context == WF_CONTEXT_SOFTIRQ;
 }
 
 static void take(struct wf_stage *stage, uint32_t number, const struct wf_event *event)
@@ -126,21 +152,40 @@ static void take(struct wf_stage *stage, uint32_t number, const struct wf_event 
 					 event->context != lane->segment.context));
 	if (event->type == WF_EVENT_SWITCH || event->context == WF_CONTEXT_HARDIRQ)
 		lane->last_break = event->time;
-	if (event->type == WF_EVENT_TCP_SEGMENT)
+	if (event->type == WF_EVENT_SWITCH || event->type == WF_EVENT_GAP_END ||
+	    (event->type == WF_EVENT_IRQ_EXIT && event->detail == WF_HANDLER_SOFTIRQ))
+		lane->delivers_own_packet = false;
+	if (event->type == WF_EVENT_TCP_SEGMENT) {
 		lane->segment = *event;
-	else if (event->type == WF_EVENT_PACKET_RECEIVED)
+	} else if (event->type == WF_EVENT_PACKET_RECEIVED) {
 		receive(thinning, number, *event);
-	else
+	} else if (is_softirqs_waking(event)) {
+		struct wf_event marked = *event;
+
+		mark_sender(thinning, lane, &marked);
+		wf_stage_pass(stage, number, &marked);
+	} else {
 		wf_stage_pass(stage, number, event);
+	}
 }
 
 static void take_run(struct wf_stage *stage, uint32_t number, struct wf_run *run)
 {
 	struct thinning *thinning = (struct thinning *)stage;
+	const struct lane *lane =
+		number < thinning->lanes.count ? &thinning->lanes.items[number] : NULL;
 
-	if (number < thinning->lanes.count)
-		release_segment(thinning, number, true);
-	wf_stage_pass_run(stage, number, run);
+	/* A run in the middle of a packet's delivery is short. */
+	if (!lane || !(lane->segment.type || lane->delivers_own_packet)) {
+		wf_stage_pass_run(stage, number, run);
+		return;
+	}
+	for (size_t i = 0; i < run->count; i++) {
+		struct wf_event *event = &run->kinds[run->kind_of[i]];
+
+		event->time = run->times[i];
+		take(stage, number, event);
+	}
 }
 
 static void release_all(struct thinning *thinning, uint64_t horizon)
@@ -176,13 +221,14 @@ static void renumber(struct wf_stage *stage, const struct wf_trace *old)
 {
 	struct thinning *thinning = (struct thinning *)stage;
 
+	wf_vec_free(&thinning->stacks);
 	wf_vec_for_each(lane, &thinning->lanes)
 		if (lane->segment.type)
 			wf_trace_adopt_event(thinning->trace, old, &lane->segment);
 }
 
 struct wf_stage *wf_thinning_new(struct wf_trace *trace, const struct wf_clock *clock,
-				 bool is_one_lane)
+				 bool is_one_lane, uint64_t *senders_doubted_at)
 {
 	struct thinning *thinning = wf_alloc(1, sizeof(*thinning));
 
@@ -192,6 +238,7 @@ struct wf_stage *wf_thinning_new(struct wf_trace *trace, const struct wf_clock *
 	thinning->trace = trace;
 	thinning->clock = clock;
 	thinning->is_one_lane = is_one_lane;
+	thinning->senders_doubted_at = senders_doubted_at;
 	return &thinning->stage;
 }
 
@@ -204,6 +251,7 @@ void wf_thinning_free(struct wf_stage *stage)
 	wf_vec_for_each(lane, &thinning->lanes)
 		wf_vec_free(&lane->sent);
 	wf_vec_free(&thinning->late);
+	wf_vec_free(&thinning->stacks);
 	wf_vec_free(&thinning->lanes);
 	wf_table_free(&thinning->devices);
 	free(thinning);

@@ -7,9 +7,12 @@
 
 #include "recorders/pipeline/stage.h"
 
-/* With `is_one_lane`, a CPU's events all come in one. NULL without memory. */
+/*
+ * With `is_one_lane`, a CPU's events all come in one. It sets `*senders_doubted_at` whenever only a
+ * waking's stack has shown that a thread sent its packet. NULL without memory.
+ */
 struct wf_stage *wf_thinning_new(struct wf_trace *trace, const struct wf_clock *clock,
-				 bool is_one_lane);
+				 bool is_one_lane, uint64_t *senders_doubted_at);
 void wf_thinning_free(struct wf_stage *stage);
 
 #endif

@@ -4,7 +4,12 @@
 void wf_want_handler(const struct wf_tracer *tracer, const char *system, const char *stem,
 		     struct wf_tracepoints *wanted)
 {
-	struct wf_tracepoint entry = { .stack = true, .sparing = WF_SPARE_HANDLER }, leave = { 0 };
+	/* Changing a filter is slow, so the rare vectors have none. */
+	bool can_storm = strcmp(system, "irq") == 0 || wf_starts_with(stem, "call_function") ||
+			 strcmp(stem, "reschedule") == 0 || strcmp(stem, "local_timer") == 0;
+	struct wf_tracepoint entry = { .stack = true,
+				       .sparing = can_storm ? WF_SPARE_HANDLER : WF_SPARE_NONE },
+			     leave = { 0 };
 
 	snprintf(entry.system, sizeof(entry.system), "%s", system);
 	snprintf(leave.system, sizeof(leave.system), "%s", system);

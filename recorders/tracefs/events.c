@@ -66,8 +66,9 @@ void wf_tracer_disarm(struct wf_tracer *tracer)
 						"!stacktrace"));
 		usleep(TURN_FOR_OTHERS_US);
 	}
-	for (int i = 0; tracer->is_restricted && i < WF_INSTANCES && tracer->instances[i].handle;
-	     i++) {
+	for (int i = WF_INSTANCES - 1; tracer->is_restricted && i >= 0; i--) {
+		if (!tracer->instances[i].handle)
+			continue;
 		/* With no pids left, the events would be everyone's. */
 		wf_error_free(wf_instance_write(&tracer->instances[i], "events/enable", "0"));
 		tracefs_instance_file_clear(tracer->instances[i].handle, "set_event_pid");

@@ -131,7 +131,8 @@ struct wf_error *wf_tracer_close(struct wf_tracer *tracer)
 		return NULL;
 	wf_tracer_close_buffers(tracer);
 	wf_tracer_disarm(tracer);
-	for (int i = 0; i < WF_INSTANCES; i++)
+	/* Last first: a tracepoint waits for RCU if it loses the first of its two users. */
+	for (int i = WF_INSTANCES - 1; i >= 0; i--)
 		error = wf_error_first(error, wf_instance_destroy(&tracer->instances[i]));
 	wf_steal_probe_remove(wf_instance_number(tracer->name.text));
 	wf_drop_fd(&tracer->name_lock);

@@ -3,6 +3,7 @@
 #define WF_USER_METHOD_H
 
 #include "recorders/common/options.h"
+#include "recorders/common/spared.h"
 #include "recorders/common/target.h"
 #include "recorders/pipeline/stage.h"
 #include "recorders/tracefs/tracer.h"
@@ -59,8 +60,9 @@ struct wf_user_method_ops {
 
 	/* Before ftrace enables an event whose user stacks are wanted. */
 	struct wf_error *(*follow)(void *state, const struct wf_tracepoint *tracepoint);
-	/* For a budget: takes only the stacks that pass this filter, or all if it is NULL. */
-	struct wf_error *(*spare)(void *state, enum wf_sparing which, const char *filter);
+	/* For a budget: needs only the stacks that pass this filter, or all if it is NULL. */
+	struct wf_error *(*spare)(void *state, enum wf_sparing which, const char *filter,
+				  const struct wf_spared *spared);
 	/* While a budget's window is open, takes those of the other events too. */
 	void (*window)(void *state, enum wf_sparing which, bool open);
 	/* Sleeps, but not past a signal, nor until its own buffers overflow. */

@@ -1,7 +1,8 @@
 """What recording costs real programs, beside perf and trace-cmd, on this machine. It needs root.
 
 Each tracer follows just the command. They take turns in each round, so that a change in the
-machine's speed meets them all. LOADS, TRACERS and ROUNDS in the environment narrow it.
+machine's speed meets them all. What a tracer takes for `true` is left out of its CPU time, and
+given apart. LOADS, TRACERS and ROUNDS in the environment narrow it.
 """
 
 import collections
@@ -10,7 +11,6 @@ import pathlib
 import statistics
 import subprocess
 import tempfile
-import time
 
 from measuring import cpu_time_of_children, heading, row
 from support import ROOT, WAKEFLAME, info
@@ -38,20 +38,26 @@ def chosen(variable, choices):
     return os.environ[variable].split(",") if variable in os.environ else list(choices)
 
 
+def trace_command(folder, tracer, *command):
+    """Gives the CPU time of both, and what the command printed."""
+    before = cpu_time_of_children()
+    done = subprocess.run([*TRACERS[tracer].split(), *command], cwd=folder, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return cpu_time_of_children() - before, done.stdout.decode()
+
+
 def run_once(folder, load, tracer):
     """CPU time and the file's size are for each unit of work."""
-    command = [*TRACERS[tracer].split(), SCRIPT, load]
-    trace, start, cpu = folder / "trace", time.perf_counter(), cpu_time_of_children()
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    seconds, cpu = time.perf_counter() - start, cpu_time_of_children() - cpu
-    assert done.returncode == 0, done.stderr
-    words = next(line for line in done.stdout.splitlines() if line.startswith("work ")).split()
+    trace = folder / "trace"
+    cpu, out = trace_command(folder, tracer, SCRIPT, load)
+    cpu -= to_start_and_stop[tracer]
+    words = next(line for line in out.splitlines() if line.startswith("work ")).split()
     said = dict(zip(words[::2], map(float, words[1::2])))
     assert not TRACERS[tracer].startswith(OURS) or info(trace)["lost_events"] == 0
     size = trace.stat().st_size if trace.exists() else 0
     trace.unlink(missing_ok=True)
     work = said["work"]
-    return Run(cpu / work, said.get("rate", work / seconds), said.get("p99"), size / work)
+    return Run(cpu / work, said["rate"], said.get("p99"), size / work)
 
 
 def ratios(runs, peers, figure):
@@ -89,6 +95,12 @@ def report(load, runs):
 with tempfile.TemporaryDirectory() as name:
     os.chmod(name, 0o777)
     subprocess.run([SCRIPT, "prepare"], cwd=name, check=True)
+    heading("CPU time to start and stop")
+    to_start_and_stop = {}
+    for tracer in chosen("TRACERS", TRACERS):
+        times = [trace_command(name, tracer, "true")[0] for _ in range(3)]
+        to_start_and_stop[tracer] = statistics.median(times)
+        row(tracer, f"{spread(times)} s")
     for load in chosen("LOADS", (*SERVERS, "build", "threads")):
         runs = collections.defaultdict(list)
         for _ in range(int(os.environ.get("ROUNDS", 5))):

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: servers.sh prepare|redis|nginx|pgbench|build|threads
-# One saturating load, in this folder. It prints the work done, and where the load's own tool
-# measures them, the operations a second and the 99th percentile in microseconds.
+# One saturating load, in this folder. It prints the work done, how much of it a second, and for a
+# server the 99th percentile of its latency in microseconds.
 set -euo pipefail
 root=$(dirname "$0")/../..
 PATH=$PATH:/usr/sbin:$(echo /usr/lib/postgresql/*/bin)
@@ -16,6 +16,13 @@ stop_server() {
 	wait $!
 }
 
+# timed WORK COMMAND...
+timed() {
+	local start=$EPOCHREALTIME
+	"${@:2}"
+	awk "BEGIN { print \"work $1 rate\", $1 / ($EPOCHREALTIME - $start) }"
+}
+
 start_postgres() {
 	setpriv --reuid nobody --regid nogroup --clear-groups \
 		postgres -D data -c listen_addresses= -c fsync=off -k "$PWD" 2>postgres.log &
@@ -24,7 +31,7 @@ start_postgres() {
 
 case $1 in
 prepare)
-	setpriv --reuid nobody --regid nogroup --clear-groups initdb -N -U user data >/dev/null
+	setpriv --reuid nobody --regid nogroup --clear-groups initdb -N -U user data >/dev/null 2>&1
 	start_postgres
 	pgbench -q -i -s 4 2>/dev/null
 	stop_server INT
@@ -38,14 +45,14 @@ prepare)
 redis)
 	redis-server --port 0 --unixsocket socket --save '' >/dev/null &
 	wait_for socket
-	redis-benchmark -s socket -c 2 -n 400000 -t get --csv |
-		awk -F'"' 'NR == 2 { print "work 400000 rate", $4, "p99", 1000 * $14 }'
+	redis-benchmark -s socket -c 2 -n 150000 -t get --csv |
+		awk -F'"' 'NR == 2 { print "work 150000 rate", $4, "p99", 1000 * $14 }'
 	stop_server
 	;;
 nginx)
 	nginx -p "$PWD" -c nginx.conf -e error.log &
 	wait_for nginx.pid
-	wrk -t 1 -c 4 -d 4 --latency "http://127.0.0.1:$(cat port)/page.html" | awk '
+	wrk -t 1 -c 4 -d 5 --latency "http://127.0.0.1:$(cat port)/page.html" | awk '
 		$1 == "99%" { p99 = $2 * ($2 ~ /us/ ? 1 : 1000) }
 		$2 == "requests" { work = $1 }
 		$1 == "Requests/sec:" { print "work", work, "rate", $2, "p99", p99 }'
@@ -53,20 +60,18 @@ nginx)
 	;;
 pgbench)
 	start_postgres
-	rate=$(pgbench -n -S -c 4 -j 2 -T 4 --log --sampling-rate 0.02 | awk '$1 == "tps" { print $3 }')
+	rate=$(pgbench -n -S -c 4 -j 2 -T 5 --log --sampling-rate 0.02 | awk '$1 == "tps" { print $3 }')
 	stop_server INT
 	sort -n -k 3 pgbench_log.* | awk -v rate="$rate" '
 		{ latency[NR] = $3 }
-		END { print "work", 4 * rate, "rate", rate, "p99", latency[int(0.99 * NR)] }'
+		END { print "work", 5 * rate, "rate", rate, "p99", latency[int(0.99 * NR)] }'
 	rm pgbench_log.*
 	;;
 build)
-	env -u MAKEFLAGS make -s -C "$root" -j"$(nproc)" O="$PWD/objects" CFLAGS=-O0 "$PWD/objects/libwakeflame.a"
+	timed 1 env -u MAKEFLAGS make -s -C "$root" -j"$(nproc)" O="$PWD/objects" CFLAGS=-O0 "$PWD/objects/libwakeflame.a"
 	rm -r objects
-	echo work 1
 	;;
 threads)
-	"$WAKEFLAME_BUILD/tests/workload-dynamic" threads 40000
-	echo work 40000
+	timed 40000 "$WAKEFLAME_BUILD/tests/workload-dynamic" threads 40000
 	;;
 esac

@@ -34,7 +34,7 @@ static struct wf_error *fetch(void *fixture, size_t buffer, uint64_t time, uint6
 	return ((struct fixture *)fixture)->supply_fails ? wf_fail(WF_ERR_OS, "unreadable") : NULL;
 }
 
-static void count(void *fixture, const struct wf_event *event, uint32_t times)
+static void count(void *fixture, const struct wf_event *event, uint32_t times, uint64_t last_time)
 {
 	((struct fixture *)fixture)->watched_walks += event->tid == WATCHED_TID ? times : 0;
 }

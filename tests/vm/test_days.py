@@ -44,7 +44,9 @@ def test_the_parts_hold_what_one_long_file_does(steady, parts):
     with open("joined.wft", "rb") as joined:
         assert switches(joined.read()) == switches(steady.step("days/long").trace.read_bytes())
     client = "--comm", "^client$", "--state", "S"
-    ours, long = folded("chain", *parts, *client), folded("chain", steady.step("days/long").trace, *client)
+    ours, long = folded("chain", *parts, *client), folded(
+        "chain", steady.step("days/long").trace, *client
+    )
     assert ours.total() == pytest.approx(long.total(), rel=0.002) and ours.total() > 4e9
     assert not ours.under("[before trace]")
 

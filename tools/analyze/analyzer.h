@@ -159,7 +159,7 @@ struct sources {
 struct source {
 	const char *path;
 	const char *const *later_parts; /* ended by NULL */
-	const char *label; /* NULL if it is the only one */
+	const char *label;		/* NULL if it is the only one */
 	enum wf_column column;
 };
 

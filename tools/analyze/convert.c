@@ -132,6 +132,5 @@ int run_convert(int argc, char **argv)
 	bool is_for_perfetto =
 		wf_ends_with(output, ".pftrace") || wf_ends_with(output, ".perfetto-trace");
 
-	return cli_finish(
-		(is_for_perfetto ? convert_for_perfetto : convert)(path, output, &input));
+	return cli_finish((is_for_perfetto ? convert_for_perfetto : convert)(path, output, &input));
 }

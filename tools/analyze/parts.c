@@ -1,6 +1,6 @@
 /* Finds the consecutive parts of rotating recordings among the files of a command. */
-#include "analyzer.h"
 #include "libtrace/wft/parts.h"
+#include "analyzer.h"
 
 struct named_part {
 	struct wf_part part;
@@ -33,8 +33,8 @@ struct wf_error *traces_find(struct traces *traces, char *const *files, int coun
 	WF_TABLE(struct recording_row) recordings = { 0 };
 
 	for (int i = 0; i < count; i++) {
-		struct wf_part part =
-			joins_parts && count > 1 ? wf_wft_find_part(files[i]) : (struct wf_part){ 0 };
+		struct wf_part part = joins_parts && count > 1 ? wf_wft_find_part(files[i])
+							       : (struct wf_part){ 0 };
 		struct recording_row *row =
 			part.number ? wf_table_put(&recordings, &part.recording) : NULL;
 
@@ -86,14 +86,15 @@ const char *one_trace(const struct cli_command *command, struct cli_operands fil
 
 	if (traces.count > 1) {
 		const char *const *second = traces_next(first);
-		struct wf_part last = wf_wft_find_part(second[-2]), other = wf_wft_find_part(*second);
+		struct wf_part last = wf_wft_find_part(second[-2]),
+			       other = wf_wft_find_part(*second);
 
 		if (!last.number || !other.number)
 			cli_usage_error(command, "unexpected argument '%s'", *second);
 		cli_usage_error(command, "%s does not follow %s: %s", *second, second[-2],
 				other.recording != last.recording ? "it is of another recording"
 				: other.number == last.number	  ? "it is the same part"
-								  : "a part between them is missing");
+							      : "a part between them is missing");
 	}
 	settings->input.later_parts = first + 1;
 	return *first;

@@ -11,7 +11,8 @@ static char *next_path(struct recording *recording)
 	const char *path = strcmp(recording->path, "-") == 0 ? "trace.wft" : recording->path;
 
 	for (struct stat status;;) {
-		char *numbered = wf_format("%.*s-%u.wft", stem_length(path), path, ++recording->dumps);
+		char *numbered =
+			wf_format("%.*s-%u.wft", stem_length(path), path, ++recording->dumps);
 
 		if (!numbered || lstat(numbered, &status) < 0)
 			return numbered;

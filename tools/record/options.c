@@ -9,6 +9,9 @@
 #define HIGHEST_FREQUENCY 100000
 #define SMALLEST_MEMORY (256 << 10)
 #define SMALLEST_BUDGET 100
+/* In a second. At some 3 microseconds each, these are 3% and under 1% of one CPU. */
+#define WALKS_FOR_A_CPU 10000
+#define DEFAULT_SAMPLES 2500
 
 static struct wf_error *parse_size_from(uint64_t least, uint64_t *size, const char *value)
 {
@@ -58,7 +61,13 @@ static struct wf_error *set_frequency(void *target, const char *value)
 
 static struct wf_error *set_budget(void *target, const char *value)
 {
-	return wf_parse_number(value, SMALLEST_BUDGET, UINT32_MAX, target);
+	uint64_t rate = 0;
+
+	if (strcmp(value, "0") != 0)
+		WF_TRY(wf_error_in(wf_parse_number(value, SMALLEST_BUDGET, UINT32_MAX, &rate),
+				   "unless it is 0"));
+	*(struct wf_budget_limits *)target = (struct wf_budget_limits){ rate, rate, rate, false };
+	return NULL;
 }
 
 static struct wf_error *set_memory(void *target, const char *value)
@@ -126,8 +135,9 @@ const struct cli_option record_options[] = {
 	  AT(parts.keep) },
 	{ "buffer-size", 'b', "SIZE", "of each CPU's ring buffer (default: by the memory)",
 	  set_buffer_size, AT(options.buffer_size) },
-	{ "budget", 0, "RATE", "past this many stacks a second, only sample the busiest threads'",
-	  set_budget, AT(options.budget) },
+	{ "budget", 0, "RATE",
+	  "past this many stacks a second, only sample the busiest threads'; 0 for all", set_budget,
+	  AT(options.budget) },
 	{ "min-wait", 0, "TIME", "keep the stacks of only the waits that are this long",
 	  set_min_wait, AT(options.min_wait) },
 	{ "user-stacks", 0, "METHOD", "auto, none, ftrace (8 frames) or perf", set_user_stacks,
@@ -161,7 +171,17 @@ const struct cli_option flight_options[] = {
 	{ 0 },
 };
 
-void record_options_check(const struct cli_command *usage, const struct recording *recording,
+struct wf_capture_options default_record_options(void)
+{
+	uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+
+	return (struct wf_capture_options){
+		.stack_copy = WF_DEFAULT_STACK_COPY,
+		.budget = { cpus * WALKS_FOR_A_CPU, WALKS_FOR_A_CPU, DEFAULT_SAMPLES, true },
+	};
+}
+
+void record_options_check(const struct cli_command *usage, struct recording *recording,
 			  bool has_command)
 {
 	const struct wf_capture_options *options = &recording->options;
@@ -200,6 +220,8 @@ void record_options_check(const struct cli_command *usage, const struct recordin
 				       "limits its files");
 	if (options->rotation && strcmp(recording->path, "-") == 0)
 		cli_usage_error(usage, "--rotate writes several files, so -o must give their name");
-	if (options->budget && options->stacks == WF_STACKS_TRIGGER)
+	if (options->budget.is_default && options->stacks == WF_STACKS_TRIGGER)
+		recording->options.budget = (struct wf_budget_limits){ 0 };
+	if (options->budget.all && options->stacks == WF_STACKS_TRIGGER)
 		cli_usage_error(usage, "--budget does not work with --stacks trigger");
 }

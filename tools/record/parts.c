@@ -13,7 +13,8 @@
 
 static char *path_of(const struct recording *recording, uint64_t number, const char *suffix)
 {
-	return wf_format(NAME_FORMAT, stem_length(recording->path), recording->path, number, suffix);
+	return wf_format(NAME_FORMAT, stem_length(recording->path), recording->path, number,
+			 suffix);
 }
 
 /* Of an earlier recording's files, which are left alone. */

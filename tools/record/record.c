@@ -8,8 +8,6 @@
 #include "recording.h"
 
 #define RECORDER_NICENESS (-20)
-/* Stack walks a second. At about 2 microseconds each, this is 2% of a CPU. */
-#define COSTLY_RATE 10000
 #define COMMAND_CHECK_INTERVAL (100 * WF_MS)
 #define LONGEST_WAIT_FOR_MAPS (5 * WF_SECOND)
 
@@ -33,7 +31,8 @@ static struct wf_error *start(struct recording *recording)
 	setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS);
 	if (recording->duration)
 		recording->deadline = wf_monotonic_time() + recording->duration;
-	WF_TRY(wf_capture_start(recording->capture, (struct wf_files){ recording_sink(recording), parts_start_next }));
+	WF_TRY(wf_capture_start(recording->capture,
+				(struct wf_files){ recording_sink(recording), parts_start_next }));
 	/* The time counts from when tracing came on. */
 	if (recording->duration && !wf_capture_status(recording->capture).stopped)
 		recording->deadline = wf_monotonic_time() + recording->duration -
@@ -122,16 +121,13 @@ static void summarise(const struct recording *recording)
 			"unknown; "
 			"try a --buffer-size above %s, or --only",
 			wf_size_text(status.buffer_size).text);
-	uint64_t walk_rate = wf_scale(status.stack_walks, WF_SECOND, WF_MAX(status.elapsed, 1));
-
-	if (!recording->options.budget && walk_rate < COSTLY_RATE &&
-	    (status.lost || status.lost_user_stacks))
+	if ((status.lost || status.lost_user_stacks) && !recording->options.budget.all)
 		cli_say("If bursts of switches filled the buffers, --budget 5000 would sample the "
 			"busiest threads.");
-	if (!recording->options.budget && walk_rate >= COSTLY_RATE)
-		cli_say("It took %s stacks a second, which is most of the cost; --budget 5000 "
-			"would sample the busiest threads.",
-			wf_count_text(walk_rate).text);
+	if (status.has_spared && recording->options.budget.is_default)
+		cli_say("To keep the cost down, the busiest threads' stacks were sampled; --budget "
+			"0 "
+			"takes them all.");
 	if (status.lost_user_stacks && !recording->view_follows)
 		cli_say("wakeflame: warning: " WF_LOST_USER_STACKS_WARNING,
 			wf_count_text(status.lost_user_stacks).text);
@@ -176,7 +172,7 @@ static struct wf_error *record(struct recording *recording)
 	wait_for_maps(recording);
 	WF_TRY(wf_capture_finish(recording->capture));
 	WF_TRY(recording->options.flight.span ? recording_dump(recording, recording->path)
-	       : recording->options.rotation ? parts_finish(recording)
+	       : recording->options.rotation  ? parts_finish(recording)
 					      : wf_outfile_commit(&recording->out));
 	summarise(recording);
 	return recording->dump_failed ? wf_fail(WF_ERR_OS, "not every dump could be written")
@@ -260,12 +256,12 @@ static int run(struct recording *recording, char **command)
 
 int record_for_view(const struct view_recording *wanted, char **command)
 {
-	return run(&(struct recording){ wanted->path, wanted->duration, .view_follows = true,
-					.command.asks_for_maps = wanted->jit,
-					.options = { .only = wanted->only,
-						     .pid = wanted->pid,
-						     .stack_copy = WF_DEFAULT_STACK_COPY } },
-		   command);
+	struct recording recording = { wanted->path, wanted->duration, default_record_options(),
+				       .view_follows = true, .command.asks_for_maps = wanted->jit };
+
+	recording.options.only = wanted->only;
+	recording.options.pid = wanted->pid;
+	return run(&recording, command);
 }
 
 int run_record(const char *name, int argc, char **argv)
@@ -278,7 +274,7 @@ int run_record(const char *name, int argc, char **argv)
 		"-o build.wft -- make -j8", true
 	};
 	struct recording recording = { .path = DEFAULT_RECORDING,
-				       .options.stack_copy = WF_DEFAULT_STACK_COPY };
+				       .options = default_record_options() };
 	const struct cli_group groups[] = { { "Options", record_options, &recording },
 					    { "Flight recorder", flight_options, &recording },
 					    { 0 } };

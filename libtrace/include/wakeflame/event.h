@@ -121,8 +121,10 @@ enum wf_handler_kind {
 
 enum wf_event_flag {
 	WF_FLAG_TICK = 1 << 0, /* SAMPLE, IRQ_ENTRY: a sample taken inside a timer interrupt */
-	WF_FLAG_OWN_CGROUP = 1 << 0,	/* FORK: the child does not start in its parent's cgroup */
-	WF_FLAG_SAME_PROCESS = 1 << 1,	/* FORK: a new thread, not a new process */
+	WF_FLAG_OWN_CGROUP = 1 << 0,   /* FORK: the child does not start in its parent's cgroup */
+	WF_FLAG_SAME_PROCESS = 1 << 1, /* FORK: a new thread, not a new process */
+	WF_FLAG_OWN_PACKET =
+		1 << 1, /* WAKING without a stack: a softirq delivers what `tid` sent */
 	WF_FLAG_KERNEL_THREAD = 1 << 2, /* THREAD; FORK: a worker that the kernel adds */
 	WF_FLAG_FROM_NEXT_RUN = 1 << 3, /* TARGET: it is still waiting to be started */
 	WF_FLAG_UNCOUNTED = 1 << 4,	/* GAP_START: the kernel did not say how many were lost */

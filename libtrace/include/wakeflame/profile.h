@@ -87,7 +87,7 @@ struct wf_call_row {
 
 /* When and where a profile's values were recorded. All zeros is not known. */
 struct wf_provenance {
-	uint64_t start; /* the earliest, in nanoseconds since 1970 */
+	uint64_t start;	   /* the earliest, in nanoseconds since 1970 */
 	uint64_t duration; /* the sum */
 	char host[256];	   /* clean text; empty unless all are from this one */
 	bool is_given;
