@@ -21,7 +21,7 @@ shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests
 	$(addprefix tools/packaging/,build-deb install-man completion.bash)
 
 .PHONY: test-programs unit-programs workload check check-critical check-firefox check-field check-resources check-runtimes check-stacks \
-	check-matrix check-pairs check-cross bench fuzzer fuzz lint format
+	check-matrix check-soak check-pairs check-cross bench fuzzer fuzz lint format
 
 profiled := $(addprefix $(O)/tests/,workload-dynamic workload-stripped workload-bare loader \
 	libfirst.so libsecond.so service service-stripped \
@@ -69,7 +69,7 @@ $(O)/tests/test_%: $(O)/obj/tests/unit/test_%.o $(O)/libwakeflame.a
 		$(shell $(PKG_CONFIG) --libs cmocka)
 
 $(O)/tests/test_unwind: $(call objects,$(unwinder))
-$(addprefix $(O)/tests/test_,allowance arguments flight budget hidden_call join pace spaces): $(call objects,$(filter-out tools/%,$(recorder-y)))
+$(addprefix $(O)/tests/test_,allowance arguments flight budget hidden_call join pace spaces storms): $(call objects,$(filter-out tools/%,$(recorder-y)))
 $(O)/obj/tests/unit/test_unwind.o: private COMPILE += -O1 -fno-omit-frame-pointer
 
 .SECONDARY: $(patsubst $(O)/tests/%,$(O)/obj/tests/unit/%.o,$(unit-tests))
@@ -99,6 +99,9 @@ check-firefox: all
 
 check-runtimes: all
 	@$(PYTEST) -s tests/runtimes/check_runtimes.py
+
+check-soak: test-programs
+	@$(PYTEST) -s tests/vm/check_soak.py
 
 check-stacks: all
 	@$(PYTEST) -s tests/real/whole_stacks.py

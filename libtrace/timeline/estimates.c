@@ -2,8 +2,11 @@
 
 #define MAX_EXAMPLES 128
 #define HALF_LIFE WF_SECOND
+#define FAINTEST 1e-30
 /* Taking a stack can make a short wait several times longer, so lengths this far apart match. */
 #define LIKE_LENGTHS 16
+/* But a sample that is this much longer than the usual ones was stretched by something else. */
+#define STRETCHED 8
 /*
  * What an example is owed is counted apart for each class of length, and each class is four times
  * as long as the one before. Classes share these accounts in turn, which is safe because no example
@@ -22,6 +25,7 @@ struct example {
 	uint32_t magnitude; /* of its lengths */
 	uint64_t shortest, longest;
 	double weight;		    /* the nanoseconds sampled, fading with age */
+	double count;		    /* of the waits sampled, fading likewise */
 	double owed[DEBT_ACCOUNTS]; /* nanoseconds that it should have been given, but was not */
 };
 
@@ -37,8 +41,13 @@ static void fade(struct wf_examples *examples, uint64_t now)
 	if (!halvings)
 		return;
 	examples->last_fade = now;
-	wf_vec_for_each(example, &examples->list)
+	wf_vec_for_each(example, &examples->list) {
+		/* Over days, it would fade to nothing that could be divided by. */
+		if (example->count < FAINTEST)
+			continue;
 		example->weight /= (double)(UINT64_C(1) << halvings);
+		example->count /= (double)(UINT64_C(1) << halvings);
+	}
 }
 
 /* Lengths are learned apart, or one stalled wait would outweigh all the samples of short ones. */
@@ -73,15 +82,21 @@ static void learn(struct wf_examples *examples, struct example seen, uint64_t le
 		found->shortest = length;
 	}
 	found->weight += (double)length + 1;
+	found->count++;
 	found->shortest = WF_MIN(found->shortest, length);
 	found->longest = WF_MAX(found->longest, length);
 }
 
-static bool can_stand_in(const struct example *example, const struct example_kind *kind,
-			 uint64_t length)
+static bool resembles(const struct example *example, const struct example_kind *kind,
+		      uint64_t length)
 {
 	return is_like(example, kind) && length / LIKE_LENGTHS <= example->longest &&
 	       example->shortest / LIKE_LENGTHS <= length;
+}
+
+static double mean_length(const struct example *example)
+{
+	return example->weight / example->count;
 }
 
 /*
@@ -92,14 +107,26 @@ static const struct example *borrow(struct wf_examples *examples, const struct e
 				    uint64_t length)
 {
 	int account = __builtin_clzll(length | 1) / 2 % DEBT_ACCOUNTS;
-	struct example *chosen = NULL;
+	struct example *candidates[MAX_EXAMPLES], *usual = NULL, *chosen = NULL;
+	size_t count = 0, kept = 0;
 	double total = 0;
 
-	wf_vec_for_each(example, &examples->list)
-		total += can_stand_in(example, kind, length) ? example->weight : 0;
 	wf_vec_for_each(example, &examples->list) {
-		if (!can_stand_in(example, kind, length))
+		if (!resembles(example, kind, length))
 			continue;
+		candidates[count++] = example;
+		usual = !usual || example->count > usual->count ? example : usual;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (count > 1 && mean_length(candidates[i]) >
+					 STRETCHED * WF_MAX(mean_length(usual), (double)length))
+			continue;
+		total += candidates[i]->weight;
+		candidates[kept++] = candidates[i];
+	}
+	for (size_t i = 0; i < kept; i++) {
+		struct example *example = candidates[i];
+
 		example->owed[account] += (double)length * example->weight / total;
 		if (!chosen || example->owed[account] > chosen->owed[account])
 			chosen = example;

@@ -15,6 +15,12 @@ struct walker {
 /* The limits, as walks in one review. */
 struct allowance {
 	double all, one_thread, smallest_storm;
+	uint64_t elapsed;
+};
+
+struct candidates {
+	struct wf_stormy *items;
+	size_t count, capacity;
 };
 
 /* On PREEMPT_RT only the stack shows that it was an interrupt that woke these. */
@@ -59,78 +65,93 @@ static int by_falling_walks(const void *left, const void *right)
 			  ((const struct walker *)left)->walks);
 }
 
-/* False if that would take one range too many. */
-static bool add_to_ranges(struct wf_spared *spared, int32_t tid)
-{
-	struct wf_range *before = NULL, *after = NULL;
-
-	for (struct wf_range *range = spared->tids; range < spared->tids + spared->count; range++) {
-		before = range->last == tid - 1 ? range : before;
-		after = range->first - 1 == tid ? range : after;
-	}
-	if (before && after) {
-		before->last = after->last;
-		*after = spared->tids[--spared->count];
-	} else if (before) {
-		before->last = tid;
-	} else if (after) {
-		after->first = tid;
-	} else if (spared->count < WF_MOST_SPARED_RANGES) {
-		spared->tids[spared->count++] = (struct wf_range){ tid, tid };
-	} else {
-		return false;
-	}
-	return true;
-}
-
-static bool spare(struct wf_storms *storms, struct wf_stormy thread)
-{
-	struct wf_stormy *row = add_to_ranges(&storms->spared, thread.key)
-					? wf_table_put(&storms->stormy, &thread.key)
-					: NULL;
-
-	if (row)
-		*row = thread;
-	return row;
-}
-
 static int by_tid(const void *left, const void *right)
 {
 	return WF_COMPARE(((const struct wf_stormy *)left)->key,
 			  ((const struct wf_stormy *)right)->key);
 }
 
-/* Returns whether there were any. */
-static bool release_calm_threads(struct wf_storms *storms, const struct allowance *allowed,
-				 uint64_t wanted, uint64_t elapsed)
+struct busy_range {
+	struct wf_range tids;
+	double walks; /* in a nanosecond */
+};
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct busy_range *a = left, *b = right;
+
+	return WF_COMPARE(b->walks, a->walks) ?: WF_COMPARE(a->tids.first, b->tids.first);
+}
+
+/* Makes these the spared threads, or as many of the busiest as the filters have room for. */
+static void spare(struct wf_storms *storms, struct candidates *threads)
+{
+	WF_VEC(struct busy_range) ranges = { 0 };
+
+	wf_vec_sort(threads, by_tid);
+	wf_vec_for_each(thread, threads) {
+		struct busy_range *last = ranges.count ? &ranges.items[ranges.count - 1] : NULL;
+
+		if (!last || last->tids.last != thread->key - 1)
+			last = wf_vec_slot(&ranges, ranges.count);
+		if (!last)
+			break;
+		last->tids = (struct wf_range){ last->tids.first ?: thread->key, thread->key };
+		/* Each change costs, so a range must be much busier to push another out. */
+		last->walks += (wf_table_get(&storms->stormy, &thread->key) ? 2.0 : 1.0) /
+			       (double)(thread->usual_pause + 1);
+	}
+	wf_vec_sort(&ranges, busiest_first);
+	storms->spared.count = WF_MIN(ranges.count, WF_MOST_SPARED_RANGES);
+	for (size_t i = 0; i < storms->spared.count; i++)
+		storms->spared.tids[i] = ranges.items[i].tids;
+	wf_vec_free(&ranges);
+}
+
+/* Returns whether the set of threads has changed. */
+static bool replace_stormy(struct wf_storms *storms, const struct candidates *threads)
 {
 	struct wf_storms old = *storms;
-	bool is_over = (double)wanted < allowed->all * QUIET_PART;
+	bool any_is_new = false;
 
 	memset(&storms->stormy, 0, sizeof(storms->stormy));
-	storms->spared.count = 0;
-	wf_vec_sort(&old.stormy, by_tid);
-	wf_vec_for_each(stormy, &old.stormy) {
+	wf_vec_for_each(thread, threads) {
+		struct wf_stormy *row = wf_is_spared(&storms->spared, thread->key)
+						? wf_table_put(&storms->stormy, &thread->key)
+						: NULL;
+
+		if (row)
+			*row = *thread;
+		any_is_new |= row && !wf_table_get(&old.stormy, &thread->key);
+	}
+
+	bool has_changed = any_is_new || storms->stormy.count != old.stormy.count;
+
+	wf_table_free(&old.stormy);
+	return has_changed;
+}
+
+static void add_those_not_calm(const struct wf_storms *storms, const struct allowance *allowed,
+			       uint64_t wanted, struct candidates *threads)
+{
+	bool is_over = (double)wanted < allowed->all * QUIET_PART;
+
+	wf_vec_for_each(stormy, &storms->stormy) {
 		const struct walker *walker = wf_table_get(&storms->walkers, &stormy->key);
 		bool is_calm = !walker || walker->walks < allowed->smallest_storm / 2 ||
 			       (is_over && walker->walks < allowed->one_thread * QUIET_PART);
 
 		stormy->calm_reviews = is_calm ? stormy->calm_reviews + 1 : 0;
 		if (!is_calm)
-			stormy->usual_pause = elapsed / WF_MAX(walker->walks, 1);
+			stormy->usual_pause = allowed->elapsed / WF_MAX(walker->walks, 1);
 		if (stormy->calm_reviews < CALM_REVIEWS_TO_RELEASE)
-			spare(storms, *stormy);
+			wf_vec_push(threads, *stormy);
 	}
-
-	bool any = storms->stormy.count != old.stormy.count;
-
-	wf_table_free(&old.stormy);
-	return any;
 }
 
-/* Returns the walks of those that it has not spared. The walkers cannot be looked up afterwards. */
-static uint64_t spare_stormy_threads(struct wf_storms *storms, const struct allowance *allowed,
-				     uint64_t unspared, uint64_t elapsed)
+/* The walkers cannot be looked up afterwards. */
+static void add_busiest(struct wf_storms *storms, const struct allowance *allowed,
+			uint64_t unspared, struct candidates *threads)
 {
 	bool are_too_many = (double)unspared > allowed->all;
 	uint32_t most = 0;
@@ -148,11 +169,20 @@ static uint64_t spare_stormy_threads(struct wf_storms *storms, const struct allo
 
 		if ((!is_among_busiest && !is_needed) || walker->walks < allowed->smallest_storm)
 			break;
-		if (spare(storms, (struct wf_stormy){ walker->key,
-						      .usual_pause = elapsed / walker->walks }))
-			unspared -= walker->walks;
+		wf_vec_push(threads,
+			    (struct wf_stormy){ walker->key,
+						.usual_pause = allowed->elapsed / walker->walks });
+		unspared -= walker->walks;
 	}
-	return unspared;
+}
+
+static uint64_t walks_of_spared(const struct wf_storms *storms)
+{
+	uint64_t walks = 0;
+
+	wf_vec_for_each(walker, &storms->walkers)
+		walks += wf_table_get(&storms->stormy, &walker->key) ? walker->walks : 0;
+	return walks;
 }
 
 struct wf_storm_review wf_storms_review(struct wf_storms *storms, uint64_t elapsed)
@@ -161,31 +191,26 @@ struct wf_storm_review wf_storms_review(struct wf_storms *storms, uint64_t elaps
 	double seconds = (double)elapsed / WF_SECOND;
 	const struct allowance allowed = {
 		(double)limits->all * seconds, (double)limits->one_thread * seconds,
-		WF_MAX((double)limits->samples * seconds * SMALLEST_STORM_PART, 1)
+		WF_MAX((double)limits->samples * seconds * SMALLEST_STORM_PART, 1), elapsed
 	};
 	struct wf_storm_review review = { .made = storms->walks, .sampled = storms->samples };
-	uint64_t unspared = 0, most = 0;
+	struct candidates threads = { 0 };
+	uint64_t wanted = 0;
 
 	wf_vec_for_each(walker, &storms->walkers) {
 		/* These cannot be spared, so they do not count against the others. */
 		if (walker->must_keep_stacks)
 			walker->walks = 0;
-		if (wf_table_get(&storms->stormy, &walker->key)) {
-			review.spared += walker->walks;
-		} else {
-			unspared += walker->walks;
-			most = WF_MAX(most, walker->walks);
-		}
+		wanted += walker->walks;
 	}
-	review.has_changed =
-		release_calm_threads(storms, &allowed, unspared + review.spared, elapsed);
-
-	size_t count = storms->stormy.count;
-
-	if ((double)unspared > allowed.all || (double)most > allowed.one_thread)
-		unspared = spare_stormy_threads(storms, &allowed, unspared, elapsed);
-	review.has_changed |= storms->stormy.count != count;
-	review.is_overrun = (double)unspared > 2 * allowed.all;
+	review.spared = walks_of_spared(storms);
+	add_those_not_calm(storms, &allowed, wanted, &threads);
+	if ((double)(wanted - review.spared) > allowed.one_thread)
+		add_busiest(storms, &allowed, wanted - review.spared, &threads);
+	spare(storms, &threads);
+	review.has_changed = replace_stormy(storms, &threads);
+	review.is_overrun = (double)(wanted - walks_of_spared(storms)) > 2 * allowed.all;
+	wf_vec_free(&threads);
 	wf_table_free(&storms->walkers);
 	storms->walks = storms->samples = 0;
 	return review;

@@ -195,8 +195,18 @@ static void take_skipped_run(struct wf_stage *stage, uint32_t lane, struct wf_ru
 {
 	struct perf *perf = (struct perf *)stage;
 	struct perf_cpu *cpu = wf_vec_slot(&perf->cpus, (size_t)run->kinds->cpu);
+	bool ends_long_wait = false;
 
-	perf->deep.allowance.tally.events += run->count;
+	for (const struct wf_event *kind = run->kinds; kind < run->kinds + run->kind_count;
+	     kind++) {
+		perf->deep.allowance.tally.events +=
+			has_copy(kind) ? run->counts[kind - run->kinds] : 0;
+		ends_long_wait |= wf_table_get(&perf->user.sleepers.waiting, &kind->other) != NULL;
+	}
+	for (size_t i = 0; ends_long_wait && i < run->count; i++)
+		if (run->kinds[run->kind_of[i]].type == WF_EVENT_SWITCH)
+			wf_sleepers_note_run(&perf->user.sleepers,
+					     run->kinds[run->kind_of[i]].other, run->times[i]);
 	if (cpu)
 		cpu->join.not_before = WF_MAX(cpu->join.not_before, wf_run_end(run));
 	stage->next->take_run(stage->next, lane, run);

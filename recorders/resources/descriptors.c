@@ -105,13 +105,12 @@ static void scout_take(struct wf_stage *scout, uint32_t lane, const struct wf_ev
 	wf_stage_pass(scout, lane, event);
 }
 
-static void scout_take_run(struct wf_stage *scout, uint32_t lane, struct wf_run *run)
+static void note_switches(struct descriptors *descriptors, struct wf_run *run)
 {
-	struct descriptors *descriptors = owner_of(scout);
 	bool matters = false;
 
 	for (const struct wf_event *kind = run->kinds; kind < run->kinds + run->kind_count; kind++)
-		matters |= kind->type == WF_EVENT_SWITCH && kind->stack &&
+		matters |= kind->type == WF_EVENT_SWITCH &&
 			   (traits_for_look(descriptors, kind) ||
 			    wf_table_get(&descriptors->waiters.rows, &kind->other));
 	for (size_t i = 0; matters && i < run->count; i++) {
@@ -121,6 +120,19 @@ static void scout_take_run(struct wf_stage *scout, uint32_t lane, struct wf_run 
 		if (event->type == WF_EVENT_SWITCH)
 			note_switch(descriptors, event);
 	}
+}
+
+/* The idle task's switches have no stack, so even a quiet thread's waits can end in a run. */
+static void take_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
+{
+	if (!((struct descriptors *)stage)->scout.next)
+		note_switches((struct descriptors *)stage, run);
+	wf_stage_pass_run(stage, lane, run);
+}
+
+static void scout_take_run(struct wf_stage *scout, uint32_t lane, struct wf_run *run)
+{
+	note_switches(owner_of(scout), run);
 	wf_stage_pass_run(scout, lane, run);
 }
 
@@ -371,7 +383,7 @@ struct wf_stage *wf_descriptors_new(const struct wf_descriptors_setup *setup)
 	if (!descriptors)
 		return NULL;
 	*descriptors = (struct descriptors){
-		{ take, wf_stage_pass_run, advance, .renumber = renumber },
+		{ take, take_run, advance, .renumber = renumber },
 		{ time_to_next_look, peek_at_switch, take_turn, note_new_thread },
 		{ scout_take, .take_run = scout_take_run },
 		*setup,

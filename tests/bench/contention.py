@@ -13,7 +13,17 @@ TIMES_OFFCPU = dict(why=10, chain=10, report=25)
 def record(*load):
     FOLDER.mkdir(exist_ok=True)
     trace = FOLDER / ("-".join(map(str, load)) + ".wft")
-    run("record", "--only", "-o", trace, "--", BUILD / "tests/workload-dynamic", *load)
+    run(
+        "record",
+        "--only",
+        "--budget",
+        0,
+        "-o",
+        trace,
+        "--",
+        BUILD / "tests/workload-dynamic",
+        *load,
+    )
     return trace
 
 

@@ -34,7 +34,7 @@ def budgets(work):
     for name, options in ("budget", " --user-stacks none"), ("budget-user", ""):
         cost = added(name, work=work)
         figure = f"{cost:,.0f}, {cost / peer:.3f} of trace-cmd; {events(work + name):.1f} events"
-        row(f"--budget 5000{options}", figure, "at most 0.33", cost <= 0.33 * peer)
+        row(f"--budget 5000{options}", figure, "at most 0.30", cost <= 0.30 * peer)
 
 
 heading(f"Instructions added to a ping-pong round trip of {whole('none'):,.0f}")
@@ -48,15 +48,15 @@ row("perf record -a -g", f"{perf:,.0f}")
 row("BPF: offcputime and wakeuptime", f"{bpf:,.0f}")
 ours = added("kernel")
 row(
-    "--user-stacks none",
+    "--budget 0 --user-stacks none",
     f"{ours:,.0f}, {ours / floor:.3f} of the floor; {events('kernel'):.1f} events",
     "at most 1.10",
     ours <= 1.1 * floor,
 )
 for name, what in (
-    ("user", "the default"),
-    ("no-copy", "--stack-copy 0"),
-    ("ftrace", "--user-stacks ftrace"),
+    ("user", "--budget 0"),
+    ("no-copy", "--budget 0 --stack-copy 0"),
+    ("ftrace", "--budget 0 --user-stacks ftrace"),
 ):
     ours = added(name)
     row(
@@ -68,11 +68,13 @@ for name, what in (
 plain = added("no-resources")
 extra = added("user") / plain - 1
 row(
-    "the default without resources",
+    "--budget 0 without resources",
     f"{plain:,.0f}; they add {extra:.1%}",
     "at most 10%",
     extra <= 0.1,
 )
+ours = added("default")
+row("the default", f"{ours:,.0f}, {ours / perf:.2f} of perf", "below perf", ours < perf)
 budgets("")
 
 # Stack walks slow the pair so much that one preempts the other, which saves a sleep and a waking.
@@ -83,3 +85,8 @@ assert not any(
     info(results.step(f"cost/{name}-long").trace)["lost_events"]
     for name in ("kernel", "user", "budget")
 )
+
+heading("An idle system, at an instruction a nanosecond")
+idle = results.step("cost/idle")
+share = (idle.measured("recording", "time") - idle.measured("alone", "time")) / 60e9
+row("the default", f"{share:.3%} of one CPU", "at most 0.2%", share <= 0.002)

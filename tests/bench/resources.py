@@ -17,7 +17,7 @@ def bytes_for_a_switch(host, *options):
         os.chmod(folder, 0o777)
         trace = f"{folder}/load.wft"
         load = ROOT / "tests/real/loads.sh", "postgres", host
-        run("record", "--only", "-o", trace, *options, "--", *load, cwd=folder)
+        run("record", "--only", "--budget", 0, "-o", trace, *options, "--", *load, cwd=folder)
         return os.path.getsize(trace) / info(trace)["switches"]
 
 

@@ -93,12 +93,13 @@ def test_skipped_time_is_shared_as_the_sampled_time_is_not_as_its_count():
     assert "skipped the stacks of 99% of the waiting shown" in run("why", *trace).stdout
 
 
-def test_one_long_sampled_wait_does_not_sway_the_shares_of_the_short_ones():
+@pytest.mark.parametrize("long", [1500, 50000])
+def test_one_long_sampled_wait_does_not_sway_the_shares_of_the_short_ones(long):
     sites = ["read", "read", "read", "poll"]
     sampled, skipped = ([(site, 100, taken) for site in sites] for taken in (True, False))
-    lines = folded("offcpu", *storm(sampled * 10 + [("poll", 50000, True)] + skipped * 990))
+    lines = folded("offcpu", *storm(sampled * 10 + [("poll", long, True)] + skipped * 990))
     assert lines["a;read"] == pytest.approx(300000, rel=0.005)
-    assert lines["a;poll"] == pytest.approx(150000, rel=0.005)
+    assert lines["a;poll"] == pytest.approx(100000 + long, rel=0.005)
 
 
 @pytest.mark.parametrize("limit", ["--min-wait", "--max-wait"])

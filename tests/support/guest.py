@@ -327,7 +327,7 @@ def shared(function):
 @shared
 def boot_for_small_modules():
     """One steady guest for scenarios that would each take little more than their boot."""
-    return boot("steady", ["lasting", "arguments", "mappings", "days"])
+    return boot("steady", ["lasting", "arguments", "mappings", "days", "rationing"])
 
 
 @shared

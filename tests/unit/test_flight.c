@@ -215,7 +215,8 @@ static void the_dead_are_forgotten_and_a_sleeper_is_not(void **state)
 }
 
 /* The sleeper is blocked from 2 s to 22 s, and runs at 25 s. Gives each dump's reason. */
-static void assert_dumps_for(enum wf_wait_kind kind, uint64_t limit, const char *expected)
+static void assert_dumps_for(char state, enum wf_wait_kind kind, uint64_t limit,
+			     const char *expected)
 {
 	WF_SCOPED(end) struct rig rig;
 	char reasons[256] = "";
@@ -224,7 +225,7 @@ static void assert_dumps_for(enum wf_wait_kind kind, uint64_t limit, const char 
 	add_act(&rig, WF_EVENT_TARGET, WF_SECOND, SLEEPER, 0);
 	for (uint64_t second = 2; second < 40; second++) {
 		if (second == 2)
-			add_switch(&rig, second * WF_SECOND, SLEEPER, 'S', RUNNER);
+			add_switch(&rig, second * WF_SECOND, SLEEPER, state, RUNNER);
 		if (second == 22)
 			add_act(&rig, WF_EVENT_WAKING, second * WF_SECOND, RUNNER, SLEEPER);
 		if (second == 25)
@@ -243,11 +244,21 @@ static void assert_dumps_for(enum wf_wait_kind kind, uint64_t limit, const char 
 
 static void a_long_wait_causes_one_dump_while_open_and_one_at_its_end(void **state)
 {
-	assert_dumps_for(WF_WAIT_EITHER, 10 * WF_SECOND,
+	assert_dumps_for('D', WF_WAIT_EITHER, 10 * WF_SECOND,
 			 "t50 (50) waited 11.0 s so far;t50 (50) waited 23.0 s;");
-	assert_dumps_for(WF_WAIT_BLOCKED, 20 * WF_SECOND, "t50 (50) was blocked for 20.0 s;");
-	assert_dumps_for(WF_WAIT_RUNNABLE, 3 * WF_SECOND, "t50 (50) waited for a CPU for 3.00 s;");
-	assert_dumps_for(WF_WAIT_RUNNABLE, 4 * WF_SECOND, "");
+	assert_dumps_for('D', WF_WAIT_BLOCKED, 20 * WF_SECOND, "t50 (50) was blocked for 20.0 s;");
+	assert_dumps_for('D', WF_WAIT_RUNNABLE, 3 * WF_SECOND,
+			 "t50 (50) waited for a CPU for 3.00 s;");
+	assert_dumps_for('D', WF_WAIT_RUNNABLE, 4 * WF_SECOND, "");
+}
+
+static void an_idle_threads_wait_counts_only_from_its_waking(void **state)
+{
+	assert_dumps_for('S', WF_WAIT_BLOCKED, WF_SECOND, "");
+	assert_dumps_for('S', WF_WAIT_EITHER, 10 * WF_SECOND, "");
+	assert_dumps_for('S', WF_WAIT_EITHER, 3 * WF_SECOND,
+			 "t50 (50) waited for a CPU for 3.00 s;");
+	assert_dumps_for('S', WF_WAIT_ANY, 23 * WF_SECOND, "t50 (50) waited 23.0 s;");
 }
 
 int main(void)
@@ -255,6 +266,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_dead_are_forgotten_and_a_sleeper_is_not),
 		cmocka_unit_test(a_long_wait_causes_one_dump_while_open_and_one_at_its_end),
+		cmocka_unit_test(an_idle_threads_wait_counts_only_from_its_waking),
 		cmocka_unit_test(one_cpus_gap_does_not_end_with_anothers),
 		cmocka_unit_test(a_dump_that_memory_cuts_inside_a_gap_tells_of_it),
 		cmocka_unit_test(a_gap_that_is_long_over_is_forgotten),

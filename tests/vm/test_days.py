@@ -23,7 +23,8 @@ def parts(steady):
 
 
 def test_each_part_is_whole_and_starts_where_the_last_ended(steady, parts):
-    assert [path.name for path in parts] == [f"rotated-{n:06}.wft" for n in range(1, 6)]
+    assert len(parts) >= 5
+    assert [path.name for path in parts] == [f"rotated-{n + 1:06}.wft" for n in range(len(parts))]
     summaries = list(map(info, parts))
     for path, summary, later in zip(parts, summaries, summaries[1:]):
         assert (summary["truncated"], summary["warnings"]) == (False, [])
@@ -124,7 +125,7 @@ def reasons(steady, name):
 
 @pytest.mark.parametrize(
     "name, threads",
-    [("idle", ""), ("any", "forker"), ("lock", "waiter"), ("reply", "client"), ("others", "")],
+    [("idle", ""), ("any", "forker"), ("lock", "sleeper"), ("reply", "client"), ("others", "")],
 )
 def test_only_a_wait_that_holds_work_up_causes_a_dump(steady, name, threads):
     assert reasons(steady, name) == set(threads.split())

@@ -8,7 +8,7 @@ from support import folded, info, run, samples, wft
 from support.execs import execs_in, named_rightly
 
 
-@pytest.mark.parametrize("name", ["chain", "only", "option"])
+@pytest.mark.parametrize("name", ["chain", "only", "trigger", "option"])
 def test_a_chain_is_measured_and_followed_to_the_timer(guest, name):
     step = guest.step(f"recording/{name}")
     offcpu, offwake, chain = (folded(view, step.trace) for view in ("offcpu", "offwake", "chain"))
@@ -26,7 +26,7 @@ def test_a_chain_is_measured_and_followed_to_the_timer(guest, name):
     assert not offcpu.under("[no stack]") and not offcpu.under("[before trace]")
     summary = info(step.trace)
     assert (summary["lost_events"], summary["truncated"], summary["warnings"]) == (0, False, [])
-    assert summary["stacks"] == ("option" if name == "option" else "trigger")
+    assert summary["stacks"] == ("trigger" if name == "trigger" else "option")
     assert step.instances == []
 
 
@@ -160,7 +160,8 @@ def test_tracefs_is_as_it_was_with_other_peoples_settings(guest, moment):
 
 
 def test_reset_and_the_next_recording_remove_only_what_the_dead_left(guest):
-    assert len(guest.step("stopping/reset-while-live").instances) == 4
+    assert len(guest.step("stopping/reset-while-live").instances) == 1 + 3 * 2
     for killed, cleaner in ("first-kill", "reset"), ("second-kill", "next"):
-        (left,) = set(guest.step(f"stopping/{killed}", 128 + 9).instances) - {"wakeflame-theirs"}
-        assert f"removed the instance {left}" in guest.step(f"stopping/{cleaner}").err
+        left = set(guest.step(f"stopping/{killed}", 128 + 9).instances) - {"wakeflame-theirs"}
+        said = guest.step(f"stopping/{cleaner}").err
+        assert len(left) == 2 and all(f"removed the instance {name}" in said for name in left)

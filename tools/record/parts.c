@@ -30,10 +30,10 @@ static uint64_t highest_number(const char *path)
 		if (strncmp(entry->d_name, name, stem) != 0 || entry->d_name[stem] != '-')
 			continue;
 
-		const char *rest = entry->d_name + stem + 1;
-		uint64_t number;
+		char *rest;
+		uint64_t number = strtoull(entry->d_name + stem + 1, &rest, 10);
 
-		if (wf_scan_decimal(&rest, 1, &number) && number < INT64_MAX &&
+		if (number < INT64_MAX &&
 		    (strcmp(rest, ".wft") == 0 || strcmp(rest, ".wft" UNFINISHED) == 0))
 			highest = WF_MAX(highest, number);
 	}

@@ -121,7 +121,8 @@ static void summarise(const struct recording *recording)
 			"unknown; "
 			"try a --buffer-size above %s, or --only",
 			wf_size_text(status.buffer_size).text);
-	if ((status.lost || status.lost_user_stacks) && !recording->options.budget.all)
+	if ((status.lost || status.lost_user_stacks) &&
+	    (!recording->options.budget.all || recording->options.budget.is_default))
 		cli_say("If bursts of switches filled the buffers, --budget 5000 would sample the "
 			"busiest threads.");
 	if (status.has_spared && recording->options.budget.is_default)

@@ -115,9 +115,9 @@ settings() (
 		events/sched/sched_switch/filter events/irq/irq_handler_entry/trigger
 )
 
-# overruns: the events that the one recorder's ring buffers have lost so far
+# overruns: the events that the one recorder's ring buffers have lost so far, without their twins
 overruns() {
-	cat "$TRACEFS"/instances/wakeflame-*/per_cpu/cpu*/stats |
+	cat "$TRACEFS/instances/$(instances | sort | tail -n 1)"/per_cpu/cpu*/stats |
 		awk '$1 == "overrun:" { sum += $2 } END { print sum }'
 }
 

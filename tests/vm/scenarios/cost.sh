@@ -73,11 +73,11 @@ both none env
 both events unread events
 both filtered filtered
 both floor unread stacks
-both kernel ours --user-stacks none --
-both user ours --
-both no-resources ours --without descriptors,block,work,stalls,tcp,cgroups --
-both no-copy ours --stack-copy 0 --
-both ftrace ours --user-stacks ftrace --
+both kernel ours --budget 0 --user-stacks none --
+both user ours --budget 0 --
+both no-resources ours --budget 0 --without descriptors,block,work,stalls,tcp,cgroups --
+both no-copy ours --budget 0 --stack-copy 0 --
+both ftrace ours --budget 0 --user-stacks ftrace --
 both trace-cmd trace_cmd
 both perf perf record -q -B -N -o /tmp/peer.data -a -g -e sched:sched_switch -e sched:sched_waking --
 both bpf bpf
@@ -93,3 +93,15 @@ both lockstep-budget-user ours --budget 5000 --
 WORK=pingpong
 both budget ours --budget 5000 --user-stacks none --
 both budget-user ours --budget 5000 --
+both default ours --
+
+# What the recorder itself takes of an idle system.
+begin idle
+sleep 15
+before=$(busy_ns)
+sleep 60
+echo "recording $(($(busy_ns) - before))" >idle.time
+finish idle INT
+before=$(busy_ns)
+sleep 60
+echo "alone $(($(busy_ns) - before))" >>idle.time

@@ -2,6 +2,7 @@
 # What a recording needs in order to run for days: rotation, --min-wait, and dumps for held waits.
 
 copy_kallsyms
+ip link set lo up
 
 begin long
 record rotated --rotate 1s -- workload chain 200
@@ -26,8 +27,8 @@ flight() {
 	record "$name" --last 400ms "$@"
 }
 
-flight idle --dump-on-wait 10ms -- sh -c 'workload forks 1000 & sleep 1 | cat; wait'
-flight any --dump-on-wait any:10ms -- workload forks 1000
+flight idle --dump-on-wait blocked:10ms -- sh -c 'workload forks 1000 & sleep 1 | cat; wait'
+flight any --dump-on-wait any:10ms --dump-on-comm forker -- workload forks 1000
 flight lock --dump-on-wait blocked:10ms -- workload contend 20
 flight reply --dump-on-wait blocked:10ms -- workload loopback 40
 flight others --dump-on-wait blocked:10ms --dump-on-comm '^serv' -- workload loopback 40

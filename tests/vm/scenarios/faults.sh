@@ -31,7 +31,7 @@ rm /data/filler /data/crumbs
 
 # The reader takes nothing until the recorder has had to stop tracing on its own.
 tracing_is() {
-	[ "$(cat "$TRACEFS"/instances/wakeflame-*/tracing_on 2>/dev/null)" = "$1" ]
+	[ "$(cat "$TRACEFS"/instances/wakeflame-*-plain/tracing_on 2>/dev/null)" = "$1" ]
 }
 {
 	recorder -o - -d 8 -b 64K 2>stalled.err

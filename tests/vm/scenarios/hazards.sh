@@ -15,7 +15,7 @@ record orphans -- sh -c '(sleep 30 &); true'
 record timed-orphans -d 0.5 -- sh -c 'sleep 31; true'
 killall sleep
 record no-sched --without sched -- workload burn 500
-step old-kernel workload as-old-kernel wakeflame record -o old-kernel.wft -- workload chain 5
+step old-kernel workload as-old-kernel wakeflame record -o old-kernel.wft --budget 0 -- workload chain 5
 
 # Nothing reads the stream until the time is long up.
 mkfifo unread

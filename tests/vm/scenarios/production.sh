@@ -21,7 +21,7 @@ flying dumps
 workload chain 10
 "$TOOL" mark before
 workload chain 10
-echo after >"$(echo "$TRACEFS"/instances/wakeflame-*)/trace_marker"
+echo after >"$(echo "$TRACEFS"/instances/wakeflame-*[0-9a-f])/trace_marker"
 signal dumps USR1
 eventually test -e /data/dumps/t-1.wft
 cp /data/dumps/t-1.wft first.copy

@@ -7,7 +7,8 @@ workload pingpong 100000000 &
 record only-loaded --only -- workload pingpong 1500
 kill $!
 killall pong
-record option --stacks option -- workload chain 25
+record trigger --budget 0 -- workload chain 25
+record option --budget 0 --stacks option -- workload chain 25
 record burn -- workload burn 2000
 record interrupt --tick interrupt --without irq -- sh -c 'workload chain 50 & workload burn 2000; wait'
 record exec --only -- workload exec-from-thread workload chain 25

@@ -5,6 +5,7 @@
 
 #include "workload.h"
 
+#define ROUNDS_BETWEEN_STALLS 1000
 #define READERS 4
 #define POOL_THREADS 16
 #define CONVOY_THREADS 16
@@ -159,7 +160,7 @@ void pipeline(long milliseconds)
 	report("elapsed_ns", now(CLOCK_MONOTONIC) - begun);
 }
 
-void loopback(long rounds)
+static void ask_over_loopback(long rounds, void (*work)(long round))
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
@@ -174,7 +175,7 @@ void loopback(long rounds)
 
 		for (long i = 0; i < rounds; i++) {
 			receive_from((struct channel){ { fd, fd } });
-			usleep(WORK_US);
+			work(i);
 			send_to((struct channel){ { fd, fd } });
 		}
 		exit(0);
@@ -189,6 +190,30 @@ void loopback(long rounds)
 		receive_from((struct channel){ { fd, fd } });
 	}
 	wait_for_children();
+}
+
+static void nap(long round)
+{
+	usleep(WORK_US);
+}
+
+void loopback(long rounds)
+{
+	ask_over_loopback(rounds, nap);
+}
+
+OWN_FRAME static void stall_rarely(long round)
+{
+	if (round % ROUNDS_BETWEEN_STALLS == ROUNDS_BETWEEN_STALLS - 1)
+		usleep(4 * WORK_US);
+	keep_frame();
+}
+
+/* A storm of requests. */
+void volley(long rounds)
+{
+	never_preempt_a_waker();
+	ask_over_loopback(rounds, stall_rarely);
 }
 
 /* A real-time thread takes four fifths of the one CPU that a busy thread is pinned to. */

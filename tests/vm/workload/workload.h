@@ -209,6 +209,7 @@ void fsync_under_lock(long rounds);
 void convoy(long rounds);
 void pipeline(long milliseconds);
 void loopback(long rounds);
+void volley(long rounds);
 void hog(long rounds);
 
 #endif
