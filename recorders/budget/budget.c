@@ -18,6 +18,7 @@
 
 struct wf_budget {
 	struct wf_budget_setup setup;
+	struct wf_pipeline *pipeline; /* from the first review on */
 	struct wf_storms storms;
 	struct wf_stack_filters filters;
 	uint64_t last_review, last_window;
@@ -25,6 +26,56 @@ struct wf_budget {
 	bool has_spared;
 	bool has_described; /* a stalled thread, after the latest drain */
 };
+
+/* No sample could stand in for a rare long sleep, so /proc is asked. True if it answers. */
+static bool describe_sleeper(const struct wf_budget_setup *setup, struct wf_pipeline *pipeline,
+			     int32_t tid)
+{
+	uint64_t before = wf_clock_now(setup->clock);
+	struct wf_event sleeper = { .type = WF_EVENT_SLEEPER, .tid = tid };
+	struct wf_proc_thread thread;
+	int32_t pid = setup->kernel_ids ? wf_proc_process_of(tid) : 0;
+
+	if (pid && pid != getpid() && wf_proc_thread(tid, tid, &thread) && thread.state != 'R')
+		sleeper.stack = wf_proc_stack(tid, tid, &thread, wf_pipeline_symbols(pipeline),
+					      setup->trace);
+	sleeper.value = wf_clock_now(setup->clock) - before;
+	if (sleeper.stack)
+		wf_pipeline_annotate(pipeline, sleeper);
+	if (sleeper.stack && !thread.kernel && setup->user && setup->user->reads_sleepers)
+		wf_vec_push(&setup->user->sleepers.unseen,
+			    (struct wf_unseen_sleeper){ pid, tid, thread.switches, before, true });
+	return sleeper.stack;
+}
+
+static void describe_stalls(struct wf_budget *budget, uint64_t now)
+{
+	size_t count = 0;
+
+	wf_vec_for_each(stormy, &budget->storms.stormy) {
+		uint64_t shortest =
+			WF_MAX(SHORTEST_STALL, USUAL_PAUSES_IN_A_STALL * stormy->usual_pause);
+
+		/* A thread must not leave the storm asleep, with that wait undescribed. */
+		if (stormy->last_described > stormy->last_seen ||
+		    (!stormy->calm_reviews &&
+		     (stormy->last_seen + shortest > now || count >= MOST_STALLS_IN_A_DRAIN)))
+			continue;
+		count += describe_sleeper(&budget->setup, budget->pipeline, stormy->key);
+		stormy->last_described = now;
+	}
+	budget->has_described = count;
+}
+
+static struct wf_error *drain(void *context)
+{
+	struct wf_budget *budget = context;
+	uint64_t now = wf_clock_now(budget->setup.clock);
+
+	WF_TRY(wf_pipeline_drain(budget->pipeline));
+	describe_stalls(budget, now);
+	return NULL;
+}
 
 struct wf_budget *wf_budget_new(const struct wf_budget_setup *setup)
 {
@@ -36,6 +87,8 @@ struct wf_budget *wf_budget_new(const struct wf_budget_setup *setup)
 	budget->storms = (struct wf_storms){ setup->trace, .limits = setup->limits };
 	budget->filters.instance = &setup->tracer->instances[WF_INSTANCE_MAIN];
 	budget->filters.user = setup->user;
+	budget->filters.drain = drain;
+	budget->filters.context = budget;
 	return budget;
 }
 
@@ -64,54 +117,14 @@ struct wf_join_observer wf_budget_observer(struct wf_budget *budget)
 	return (struct wf_join_observer){ count_walks, budget };
 }
 
-/* No sample could stand in for a rare long sleep, so /proc is asked. */
-static void describe_sleeper(const struct wf_budget_setup *setup, struct wf_pipeline *pipeline,
-			     int32_t tid)
-{
-	uint64_t before = wf_clock_now(setup->clock);
-	struct wf_event sleeper = { .type = WF_EVENT_SLEEPER, .tid = tid };
-	struct wf_proc_thread thread;
-
-	if (setup->kernel_ids && wf_proc_thread(tid, tid, &thread) && thread.state != 'R')
-		sleeper.stack = wf_proc_stack(tid, tid, &thread, wf_pipeline_symbols(pipeline),
-					      setup->trace);
-	sleeper.value = wf_clock_now(setup->clock) - before;
-	if (sleeper.stack)
-		wf_pipeline_annotate(pipeline, sleeper);
-	if (sleeper.stack && !thread.kernel && setup->user && setup->user->reads_sleepers)
-		wf_vec_push(&setup->user->sleepers.unseen,
-			    (struct wf_unseen_sleeper){ wf_proc_process_of(tid), tid,
-							thread.switches, before, true });
-}
-
-static void describe_stalls(struct wf_budget *budget, struct wf_pipeline *pipeline, uint64_t now)
-{
-	size_t count = 0;
-
-	wf_vec_for_each(stormy, &budget->storms.stormy) {
-		uint64_t shortest =
-			WF_MAX(SHORTEST_STALL, USUAL_PAUSES_IN_A_STALL * stormy->usual_pause);
-
-		/* A thread must not leave the storm asleep, with that wait undescribed. */
-		if (stormy->last_described > stormy->last_seen ||
-		    (!stormy->calm_reviews &&
-		     (stormy->last_seen + shortest > now || count >= MOST_STALLS_IN_A_DRAIN)))
-			continue;
-		describe_sleeper(&budget->setup, pipeline, stormy->key);
-		stormy->last_described = now;
-		count++;
-	}
-	budget->has_described = count;
-}
-
-static struct wf_error *sample(struct wf_budget *budget, struct wf_pipeline *pipeline, uint64_t now,
+static struct wf_error *sample(struct wf_budget *budget, uint64_t now,
 			       double spared_in_a_nanosecond)
 {
 	if (budget->credit <= 0 || now - budget->last_window < WINDOW_INTERVAL)
 		return NULL;
 	budget->last_window = now;
 	return wf_stack_filters_open_window(
-		&budget->filters, pipeline,
+		&budget->filters,
 		(uint64_t)WF_MIN(budget->credit / spared_in_a_nanosecond, (double)LONGEST_WINDOW));
 }
 
@@ -121,7 +134,8 @@ struct wf_error *wf_budget_review(struct wf_budget *budget, struct wf_pipeline *
 	const struct wf_budget_setup *setup = &budget->setup;
 	uint64_t elapsed = now - WF_MAX(budget->last_review, setup->clock->start);
 
-	describe_stalls(budget, pipeline, now);
+	budget->pipeline = pipeline;
+	describe_stalls(budget, now);
 	if (elapsed < REVIEW_INTERVAL)
 		return NULL;
 
@@ -145,11 +159,9 @@ struct wf_error *wf_budget_review(struct wf_budget *budget, struct wf_pipeline *
 	}
 	if (review.has_changed ||
 	    (budget->storms.spared.count && keeps_softirqs != budget->filters.keeps_softirqs))
-		return wf_stack_filters_spare(&budget->filters, pipeline, &budget->storms.spared,
+		return wf_stack_filters_spare(&budget->filters, &budget->storms.spared,
 					      keeps_softirqs);
-	return review.spared
-		       ? sample(budget, pipeline, now, (double)review.spared / (double)elapsed)
-		       : NULL;
+	return review.spared ? sample(budget, now, (double)review.spared / (double)elapsed) : NULL;
 }
 
 uint64_t wf_budget_pause(const struct wf_budget *budget, uint64_t pause)

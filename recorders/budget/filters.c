@@ -74,7 +74,6 @@ struct wf_error *wf_stack_filters_add(struct wf_stack_filters *filters,
 }
 
 struct wf_error *wf_stack_filters_spare(struct wf_stack_filters *filters,
-					struct wf_pipeline *pipeline,
 					const struct wf_spared *spared, bool keeps_softirqs)
 {
 	struct wf_user_stage *user = filters->user;
@@ -88,13 +87,12 @@ struct wf_error *wf_stack_filters_spare(struct wf_stack_filters *filters,
 		WF_TRY(set_filter(filters, event, false));
 		if (user && user->method->spare && event->sparing != WF_SPARE_HANDLER)
 			WF_TRY(user->method->spare(user, event->sparing, filter, spared));
-		WF_TRY(wf_pipeline_drain(pipeline));
+		WF_TRY(filters->drain(filters->context));
 	}
 	return NULL;
 }
 
-static struct wf_error *set_window(struct wf_stack_filters *filters, struct wf_pipeline *pipeline,
-				   bool open)
+static struct wf_error *set_window(struct wf_stack_filters *filters, bool open)
 {
 	struct wf_user_stage *user = filters->user;
 	bool has_window = user && user->method->window;
@@ -107,22 +105,21 @@ static struct wf_error *set_window(struct wf_stack_filters *filters, struct wf_p
 		WF_TRY(set_filter(filters, event, open));
 		if (has_window && !open)
 			user->method->window(user, event->sparing, false);
-		WF_TRY(wf_pipeline_drain(pipeline));
+		WF_TRY(filters->drain(filters->context));
 	}
 	return NULL;
 }
 
-struct wf_error *wf_stack_filters_open_window(struct wf_stack_filters *filters,
-					      struct wf_pipeline *pipeline, uint64_t ns)
+struct wf_error *wf_stack_filters_open_window(struct wf_stack_filters *filters, uint64_t ns)
 {
 	uint64_t end = wf_monotonic_time() + ns;
 
-	WF_TRY(set_window(filters, pipeline, true));
+	WF_TRY(set_window(filters, true));
 	for (uint64_t now; (now = wf_monotonic_time()) < end;) {
 		wf_user_stage_sleep(filters->user, WF_MIN(end - now, DRAIN_INTERVAL));
-		WF_TRY(wf_pipeline_drain(pipeline));
+		WF_TRY(filters->drain(filters->context));
 	}
-	return set_window(filters, pipeline, false);
+	return set_window(filters, false);
 }
 
 void wf_stack_filters_free(struct wf_stack_filters *filters)

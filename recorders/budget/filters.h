@@ -2,14 +2,15 @@
 #ifndef WF_BUDGET_FILTERS_H
 #define WF_BUDGET_FILTERS_H
 
-#include "recorders/pipeline/pipeline.h"
 #include "recorders/user/method.h"
 #include "storms.h"
 
-/* Set `instance` and `user`, and leave the rest zero. */
+/* Set the first four members, and leave the rest zero. */
 struct wf_stack_filters {
 	const struct wf_instance *instance;
-	struct wf_user_stage *user; /* or NULL */
+	struct wf_user_stage *user;		  /* or NULL */
+	struct wf_error *(*drain)(void *context); /* between the slow steps */
+	void *context;
 	WF_VEC(struct wf_tracepoint) events;
 	struct wf_spared spared;
 	bool keeps_softirqs; /* their wakings get stacks all the same */
@@ -19,12 +20,10 @@ WF_MUST_CHECK struct wf_error *wf_stack_filters_add(struct wf_stack_filters *fil
 						    const struct wf_tracepoint *tracepoint);
 /* Takes stacks from all but these threads. */
 WF_MUST_CHECK struct wf_error *wf_stack_filters_spare(struct wf_stack_filters *filters,
-						      struct wf_pipeline *pipeline,
 						      const struct wf_spared *spared,
 						      bool keeps_softirqs);
 /* Takes them from those too, for about this long. */
 WF_MUST_CHECK struct wf_error *wf_stack_filters_open_window(struct wf_stack_filters *filters,
-							    struct wf_pipeline *pipeline,
 							    uint64_t ns);
 void wf_stack_filters_free(struct wf_stack_filters *filters);
 

@@ -41,9 +41,9 @@ def beside_trace_cmd(busy):
     peer = measure("trace-cmd", "report", "--profile", BUSY, runs=2)
     row("trace-cmd report --profile", text(peer))
     for view, trace, faster, most in [
-        ("offcpu", busy, 60, 48),
+        ("offcpu", busy, 80, 48),
         ("offwake", busy, 60, 48),
-        ("chain", busy, 25, 96),
+        ("chain", busy, 40, 96),
         ("offcpu", BUSY, 15, 64),
     ]:
         cost = cost_of(view, trace)

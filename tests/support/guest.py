@@ -77,6 +77,8 @@ MACHINES = {
     # A nanosecond of this guest's time is one instruction.
     "counting": Machine("linux-6.1", cpus=1, qemu_options="-icount shift=0,sleep=off", minutes=60),
     "steady": Machine("linux-6.1", unpacked=True, **STEADY),
+    # Four times as fast, so that its storms reach the default budget.
+    "brisk": Machine("linux-6.1", unpacked=True, cpus=1, qemu_options="-icount shift=1,sleep=off"),
     "low-resolution": Machine("linux-6.1", arguments="highres=off nohz_full=1", unpacked=True),
     "tickless": Machine("linux-6.1", arguments="nohz_full=1", unpacked=True),
     "coarse": Machine("linux-6.1", arguments="clocksource=jiffies", unpacked=True, **STEADY),
@@ -327,7 +329,7 @@ def shared(function):
 @shared
 def boot_for_small_modules():
     """One steady guest for scenarios that would each take little more than their boot."""
-    return boot("steady", ["lasting", "arguments", "mappings", "days", "rationing"])
+    return boot("steady", ["lasting", "arguments", "mappings", "days"])
 
 
 @shared

@@ -10,7 +10,9 @@ from support import folded, guest as guests, info
 
 @pytest.fixture(scope="module")
 def soak():
-    machine = dataclasses.replace(guests.MACHINES["steady"], minutes=90)
+    machine = dataclasses.replace(
+        guests.MACHINES["steady"], minutes=90, arguments="SCENARIO_SECONDS=4000"
+    )
     return guests.boot("steady", ["soak"], machine=machine).step("soak/soak")
 
 

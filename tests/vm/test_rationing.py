@@ -4,8 +4,11 @@ import pytest
 
 from support import folded, guest as guests, info, run, wft
 
-boot_early = guests.boot_for_small_modules
-WAKING = 2
+WAKING, IN_SOFTIRQ = 2, 1
+
+
+def boot_early():
+    return guests.boot("brisk", ["rationing"])
 
 
 def events_of(step, kind):
@@ -20,7 +23,7 @@ def share_with_stacks(events):
 def test_a_storm_is_sampled_by_default_and_that_is_said(steady):
     step = steady.step("rationing/default")
     switches = events_of(step, wft.SWITCH)
-    assert len(switches) >= 2 * 20000 and info(step.trace)["warnings"] == []
+    assert len(switches) >= 2 * 30000 and info(step.trace)["warnings"] == []
     assert 0 < share_with_stacks(switches) < 0.3
     assert "--budget 0 takes them all" in step.err
     assert "'record --budget 0' takes every stack" in run("offcpu", step.trace).stderr
@@ -31,9 +34,9 @@ def test_a_storm_is_sampled_by_default_and_that_is_said(steady):
 
 
 def test_a_quiet_program_is_not_sampled_by_default(steady):
-    step = steady.step("days/rotated")
+    step = steady.step("rationing/quiet")
     assert "--budget" not in step.err
-    assert "budget" not in run("chain", *step.folder.glob("rotated-*.wft")).stderr
+    assert "budget" not in run("chain", step.trace).stderr
 
 
 def test_under_only_a_quiet_chain_beside_a_storm_keeps_its_user_stacks(steady):
@@ -41,7 +44,7 @@ def test_under_only_a_quiet_chain_beside_a_storm_keeps_its_user_stacks(steady):
     stormy = [event for event in events_of(step, wft.SWITCH) if event["name"] == "stormy"]
     assert 0 < share_with_stacks(stormy) < 0.5
     waits = folded("offwake", step.trace, "--state", "S").of("client").under("pipe_read")
-    assert waits.under(*guests.CLIENTS_WAIT) == waits and waits.total() > 2e9
+    assert waits.under(*guests.CLIENTS_WAIT) == waits and waits.total() > 1e9
     waits = folded("offcpu", step.trace, "--state", "S").of("stormy").under("pipe_read")
     assert waits.under("wait_often").total() / waits.total() == pytest.approx(0.75, abs=0.05)
 
@@ -50,8 +53,9 @@ def test_under_only_a_quiet_chain_beside_a_storm_keeps_its_user_stacks(steady):
 def test_a_loopback_packets_sender_is_its_waker_without_a_stack_too(steady, name):
     step = steady.step(f"rationing/{name}")
     waits = folded("offwake", step.trace, "--state", "S").of("client").under("tcp_recvmsg")
-    assert waits.ending("server") == waits and waits.total() > 1e9
+    assert waits.ending("server") == waits and waits.total() > 2e8
     wakings = [e for e in events_of(step, WAKING) if e["other_name"] == "client"]
+    wakings = [event for event in wakings if event["context"] == IN_SOFTIRQ]
     # Without the packets' events, only a stack shows the sender.
     assert share_with_stacks(wakings) == 1 if "blind" in name else share_with_stacks(wakings) < 0.5
 

@@ -24,7 +24,7 @@ else
 	for scenario in /scenarios/*.sh; do
 		name=$(basename "$scenario" .sh)
 		mkdir "/out/${name#*-}"
-		(cd "/out/${name#*-}" && timeout 1500 sh -c ". /guest/helpers.sh; . $scenario" >log 2>&1)
+		(cd "/out/${name#*-}" && timeout "${SCENARIO_SECONDS:-1500}" sh -c ". /guest/helpers.sh; . $scenario" >log 2>&1)
 		umount /proc/kallsyms 2>/dev/null
 		echo "$name ended with status $? at $(cut -d' ' -f1 /proc/uptime) s"
 	done

@@ -4,8 +4,9 @@
 copy_kallsyms
 ip link set lo up
 
-record default -- workload lockstep 20000
-record only --only --budget 2000 -- sh -c 'workload chain 150 & workload storm 3000; wait'
-record volley --budget 1000 -- workload volley 6000
-record volley-only --only --budget 1000 -- workload volley 6000
-record volley-blind --budget 1000 --without tcp -- workload volley 3000
+record default -- workload lockstep 30000
+record quiet -- workload chain 20
+record only --only -- sh -c 'workload chain 70 & workload storm 1500; wait'
+record volley -- workload volley 12000
+record volley-only --only -- workload volley 12000
+record volley-blind --without tcp -- workload volley 4000

@@ -5,7 +5,7 @@
 
 #include "workload.h"
 
-#define ROUNDS_BETWEEN_STALLS 1000
+#define ROUNDS_BETWEEN_STALLS 2000
 #define READERS 4
 #define POOL_THREADS 16
 #define CONVOY_THREADS 16
