@@ -2,12 +2,13 @@
 
 import collections
 import os
+import pathlib
 import re
 import subprocess
 
 import pytest
 
-from support import DATA, Lines, folded, info, need, run
+from support import DATA, Lines, folded, info, need, run, wft
 from support.tracedat import IDLE, Trace
 
 # Only what `--decode_raw` would take for a message is declared: names that happen to be valid ones.
@@ -106,6 +107,19 @@ def test_read_back_it_has_the_same_waits_wakers_and_interrupts(name):
     assert dict(waits(back)) == dict(waits(trace))
     assert info(back)["switches"] == info(trace)["switches"]
     assert folded("irq", back, unit="ns").total() == folded("irq", trace, unit="ns").total()
+
+
+@pytest.mark.parametrize("time", [500, 5000], ids=["before the first record", "after the last"])
+def test_a_loss_at_either_end_is_kept(time):
+    switch = dict(type=wft.SWITCH, detail=ord("S"))
+    events = [
+        dict(time=time, type=65, value=7),
+        dict(time=time + 1, type=66),
+        dict(time=1000, tid=11, name="a", other=12, other_name="b", **switch),
+        dict(time=2000, tid=12, name="b", other=11, other_name="a", **switch),
+    ]
+    pathlib.Path("t.wft").write_bytes(wft.build(sorted(events, key=lambda event: event["time"])))
+    assert info(convert("t.wft"))["gaps"] == 1
 
 
 def test_a_loss_stays_a_loss():

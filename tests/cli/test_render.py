@@ -5,7 +5,7 @@ import pathlib
 
 import pytest
 
-from support import DATA, run
+from support import DATA, run, wft
 from support.pprof import PROFILE, message
 from support.saving import AS_PEOPLE_SAVE
 
@@ -98,3 +98,41 @@ def test_a_pprof_sample_that_is_damaged_or_dangles_is_named():
         (message((1, 10), (2, 1)), "sample 3 refers to something that the profile lacks"),
     ]:
         assert problem in render(PROFILE + message((2, sample)), status=1).stderr
+
+
+def fields_of(data):
+    cursor = wft.Cursor(data)
+    while cursor:
+        tag = cursor.varint()
+        yield tag >> 3, cursor.block().data if tag & 7 == 2 else cursor.varint()
+
+
+def exported(*command):
+    run(*command, "-o", "out.pprof")
+    return list(fields_of(gzip.decompress(pathlib.Path("out.pprof").read_bytes())))
+
+
+def test_pprofs_locations_are_numbered_without_holes_as_parca_demands():
+    pathlib.Path("in.pprof").write_bytes(PROFILE)
+    fields = exported("render", "in.pprof")
+    numbers = [dict(fields_of(body))[1] for number, body in fields if number == 4]
+    assert numbers == [1, 2, 3]
+
+
+def test_pprof_has_the_windows_start_and_length_and_a_host_only_if_there_is_one():
+    def recording(name, host, epoch):
+        switch = dict(type=wft.SWITCH, detail=ord("S"), name="a", other_name="a")
+        events = [
+            dict(time=1000, tid=1, other=2, **switch),
+            dict(time=9000, tid=2, other=1, **switch),
+        ]
+        pathlib.Path(name).write_bytes(wft.build(events, host=host, epoch_ns=str(epoch)))
+        return name
+
+    web, db = recording("web.wft", "web-1", 10**18), recording("db.wft", "db-1", 10**17)
+    one = exported("offcpu", web, "--unit", "ns", "--from", "2us")
+    assert {(9, 10**18 + 3000), (10, 6000), (6, b"host"), (6, b"web-1")} <= set(one)
+    pathlib.Path("out.pprof").rename("one.pprof")
+    assert {(9, 10**18 + 3000), (10, 6000)} <= set(exported("render", "one.pprof"))
+    both = exported("offcpu", web, db, "--unit", "ns")
+    assert {(9, 10**17 + 1000), (10, 16000)} <= set(both) and (6, b"host") not in both

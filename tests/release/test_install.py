@@ -105,6 +105,15 @@ def test_each_command_has_a_man_page_with_all_its_options(clone):
         )
 
 
+def test_systemd_accepts_the_unit_and_the_recorder_its_options(clone):
+    unit = clone.prefix / "lib/systemd/system/wakeflame.service"
+    assert clone.shell(f"{need('systemd-analyze')} verify --man=no {unit} 2>&1") == ""
+    settings = dict(line.split("=", 1) for line in unit.read_text().splitlines() if "=" in line)
+    command = settings["ExecStart"].replace("%S/wakeflame", str(clone.home))
+    # Without root, it gets as far as tracefs.
+    assert "run as root" in clone.shell(f"export {settings['Environment']}; ! {command} 2>&1")
+
+
 def type_into(shell, setup, line, environment):
     """What the command line holds after a tab."""
     pid, terminal = pty.fork()

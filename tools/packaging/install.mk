@@ -13,6 +13,7 @@ INSTALL_MAN = tools/packaging/install-man '$(root)/share/man/man1' $(VERSION) $(
 # So that a program finds the library under any prefix, without ldconfig.
 RUN_PATH = $(if $(filter /usr,$(PREFIX)),,-Xlinker -rpath=$${prefix}/lib)
 BASH_DIR := share/bash-completion/completions
+UNIT := lib/systemd/system/wakeflame.service
 ZSH_DIR := share/zsh/site-functions
 
 .PHONY: install install-analyzer install-recorder uninstall deb deb-analyzer deb-recorder
@@ -41,13 +42,15 @@ install-recorder: $(O)/wakeflame-record
 	install -D -t '$(root)/bin' $(O)/wakeflame-record
 	$(INSTALL_MAN) $(O)/wakeflame-record
 	$(INSTALL_DATA) tools/packaging/completion.bash '$(root)/$(BASH_DIR)/wakeflame-record'
+	sed 's|@PREFIX@|$(PREFIX)|' tools/packaging/wakeflame.service.in | \
+		$(INSTALL_DATA) /dev/stdin '$(root)/$(UNIT)'
 
 # Plugins that others installed stay, with their folder.
 uninstall:
 	cd '$(root)' && rm -f bin/wakeflame bin/wakeflame-record lib/libwakeflame.a \
 		lib/libwakeflame.so lib/$(SONAME) lib/pkgconfig/libwakeflame.pc \
 		share/man/man1/wakeflame.1 share/man/man1/wakeflame-*.1 \
-		$(BASH_DIR)/wakeflame $(BASH_DIR)/wakeflame-record $(ZSH_DIR)/_wakeflame && \
+		$(BASH_DIR)/wakeflame $(BASH_DIR)/wakeflame-record $(ZSH_DIR)/_wakeflame $(UNIT) && \
 	rm -rf include/wakeflame share/doc/wakeflame && \
 	{ rmdir lib/wakeflame/plugins lib/wakeflame 2>/dev/null || true; }
 

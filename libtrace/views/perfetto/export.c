@@ -73,7 +73,7 @@ static void describe_machine(struct export *export)
 }
 
 /* Two encoded messages in a row read as one, so the records can follow the rest as they are. */
-static void end_bundle(struct export *export, size_t cpu)
+static void end_bundle(struct export *export, size_t cpu, bool is_last)
 {
 	struct bundle *bundle = &export->cpus.items[cpu];
 	Perfetto__Bundle heading =
@@ -81,7 +81,7 @@ static void end_bundle(struct export *export, size_t cpu)
 			.has_follows_loss = bundle->follows_loss, .follows_loss = true);
 	struct wf_buffer *records = &bundle->records;
 
-	if (!records->count ||
+	if ((!records->count && !(is_last && bundle->follows_loss)) ||
 	    !wf_vec_reserve(records, records->count + perfetto__bundle__get_packed_size(&heading)))
 		return;
 	records->count += perfetto__bundle__pack(&heading, records->items + records->count);
@@ -94,9 +94,11 @@ static void end_bundle(struct export *export, size_t cpu)
 
 static void note_loss(struct export *export, int32_t lossy_cpu)
 {
+	/* That CPU may have had no record yet. */
+	wf_vec_slot(&export->cpus, (size_t)WF_MAX(lossy_cpu, 0));
 	for (size_t cpu = 0; cpu < export->cpus.count; cpu++) {
 		if (lossy_cpu == WF_NO_CPU || cpu == (size_t)lossy_cpu) {
-			end_bundle(export, cpu);
+			end_bundle(export, cpu, false);
 			export->cpus.items[cpu].follows_loss = true;
 		}
 	}
@@ -173,7 +175,7 @@ static void take_record(struct export *export, const struct wf_event *event)
 		      event->flags & WF_FLAG_SAME_PROCESS ? current.pid : event->other);
 	append_record(&bundle->records, export->paths->trace, event, current);
 	if (bundle->records.count >= FULL_BUFFER)
-		end_bundle(export, (size_t)event->cpu);
+		end_bundle(export, (size_t)event->cpu, false);
 	if ((is_switch || event->type == WF_EVENT_WAKING) && event->tid &&
 	    (parts.code || event->user_stack))
 		add_stack(export, event, parts.code, current.pid);
@@ -212,7 +214,7 @@ static struct wf_error *export_end(struct wf_host *host, void *state)
 	struct export *export = state;
 
 	for (size_t cpu = 0; cpu < export->cpus.count; cpu++)
-		end_bundle(export, cpu);
+		end_bundle(export, cpu, true);
 	flush_packets(export, 1);
 	return NULL;
 }
