@@ -2,6 +2,7 @@
 # make static       build/wakeflame-record, one static file; takes CROSS_COMPILE
 # make install      both, the library, man pages and completion; takes PREFIX and DESTDIR
 # make deb          Debian packages of those
+# make dist         the source archive, and static recorders for x86-64, arm64 and 32-bit ARM
 # make check        the tests; check-matrix records on every kind of kernel
 # make bench        the benchmarks
 # make fuzz         the fuzzers
@@ -99,7 +100,7 @@ savedefconfig:
 	KCONFIG_CONFIG=tools/defconfig KCONFIG_OVERWRITECONFIG=1 kconfig-conf --alldefconfig Kconfig
 
 clean:
-	rm -rf $(addprefix $(O)/,obj tests deb fuzz cross config.h flags exports.list libwakeflame.* \
+	rm -rf $(addprefix $(O)/,obj tests deb dist fuzz cross config.h flags exports.list libwakeflame.* \
 		wakeflame wakeflame-record *.deb)
 
 include tools/packaging/install.mk

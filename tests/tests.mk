@@ -18,7 +18,7 @@ PYTEST := WAKEFLAME_BUILD=$(abspath $(O)) PYTHONDONTWRITEBYTECODE=1 \
 c-sources = $(shell find libtrace recorders plugins tools tests -name '*.c')
 c-headers = $(shell find libtrace recorders plugins tools tests -name '*.h')
 shell-sources = .ci/run tools/bootstrap tests/vm/fetch-guests $(shell find tests -name '*.sh') \
-	$(addprefix tools/packaging/,build-deb install-man completion.bash)
+	$(addprefix tools/packaging/,build-deb build-dist install-man completion.bash)
 
 .PHONY: test-programs unit-programs workload check check-critical check-firefox check-field check-resources check-runtimes check-stacks \
 	check-matrix check-soak check-pairs check-cross bench fuzzer fuzz lint format

@@ -5,7 +5,12 @@
 #include <utf8proc.h>
 
 #define HAVE_DECL_BASENAME 1
+/* Only Debian and its kin give libiberty's headers a folder. */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 /* The demangler works on the stack, in proportion to the name. This keeps that to a few MB. */
 #define LONGEST_MANGLED_NAME (sizeof(struct wf_function_name) - 2)

@@ -4,7 +4,7 @@
 #include "recorders/tracefs/settings.h"
 
 #define CHECK_INTERVAL (20 * WF_MS)
-#define EVENT_LIST_INTERVAL (500 * WF_MS)
+#define EVENT_LIST_INTERVAL WF_SECOND
 /* Past this much in one drain, a pause of a second or so could overrun the buffers. */
 #define BUSY_BYTES (256 << 10)
 

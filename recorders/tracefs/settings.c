@@ -67,10 +67,14 @@ void wf_settings_watch(struct wf_settings *settings, const struct wf_instance *i
 /* Only a missing event counts as a change; extra ones do no harm. */
 static bool has_lines_of(const char *text, const char *expected)
 {
-	for (size_t length; *expected; expected += length) {
+	const char *end = text + strlen(text);
+
+	/* The kernel lists them in a fixed order, so each is found at once. */
+	for (size_t length; *expected; expected += length, text += length) {
 		length = strcspn(expected, "\n");
 		length += expected[length] == '\n';
-		if (!memmem(text, strlen(text), expected, length))
+		if (strncmp(text, expected, length) != 0 &&
+		    !(text = memmem(text, end - text, expected, length)))
 			return false;
 	}
 	return true;

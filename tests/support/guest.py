@@ -19,6 +19,7 @@ VM = ROOT / "tests/vm"
 USER_CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"))
 CACHE = pathlib.Path(os.environ.get("WAKEFLAME_GUESTS", USER_CACHE / "wakeflame/guests"))
 FRAMES_BUILDS = "bare", "linked", "debug", "musl", "i386"
+TRIPLETS = dict(arm64="aarch64-linux-gnu", armhf="arm-linux-gnueabihf")
 RESULTS_SIZE = 256 << 20
 KERNEL_ARGUMENTS = "quiet loglevel=1 panic=-1 cryptomgr.notests"
 # A wait of the client in `workload chain`, with user and kernel frames on both sides.
@@ -59,6 +60,7 @@ MACHINES = {
     "pvh": Machine("linux-6.1", xen="pvh", has_analyzer=False, unpacked=True, **NESTING),
     "hvm": Machine("linux-6.1", xen="hvm", has_analyzer=False, **NESTING),
     "arm64": Machine("linux-arm64", arch="arm64", has_analyzer=False),
+    "armhf": Machine("linux-armhf", arch="armhf", has_analyzer=False),
     "arm64-signing": Machine(
         "linux-arm64",
         arch="arm64",
@@ -155,20 +157,21 @@ class Image:
         return bytes(archive)
 
 
-def cross_built():
-    """The static recorder and the workload for arm64."""
-    need("aarch64-linux-gnu-gcc")
-    sysroot, out = fetched("arm64"), BUILD / "arm64"
+def cross_built(arch):
+    """The static recorder and the workload."""
+    triplet = TRIPLETS[arch]
+    need(f"{triplet}-gcc")
+    sysroot, out = fetched(arch), BUILD / arch
     environment = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
     environment["PKG_CONFIG_SYSROOT_DIR"] = str(sysroot)
-    environment["PKG_CONFIG_LIBDIR"] = f"{sysroot}/usr/lib/aarch64-linux-gnu/pkgconfig"
-    command = ["make", "-s", "-C", ROOT, f"O={out}", "CROSS_COMPILE=aarch64-linux-gnu-"]
+    environment["PKG_CONFIG_LIBDIR"] = f"{sysroot}/usr/lib/{triplet}/pkgconfig"
+    command = ["make", "-s", "-C", ROOT, f"O={out}", f"CROSS_COMPILE={triplet}-"]
     subprocess.run([*command, "WERROR=-Werror", "static", "workload"], env=environment, check=True)
     return out
 
 
 def guest_image(machine, scenarios, programs):
-    image, build = Image(machine), cross_built() if machine.arch == "arm64" else BUILD
+    image, build = Image(machine), cross_built(machine.arch) if machine.arch in TRIPLETS else BUILD
     own = ["wakeflame-record", "tests/workload"] + ["wakeflame"] * machine.has_analyzer
     for program in [build / name for name in own] + [pathlib.Path(need(p)) for p in programs]:
         image.add_program(program)
@@ -234,6 +237,8 @@ def qemu_command(machine, kernel, initrd):
     arguments = f"{KERNEL_ARGUMENTS} {machine.arguments}"
     if machine.arch == "arm64":
         command = [need("qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a57"]
+    elif machine.arch == "armhf":
+        command = [need("qemu-system-arm"), "-M", "virt,highmem=off", "-cpu", "cortex-a15"]
     else:
         command = [need("qemu-system-x86_64"), "-cpu", "qemu64"]
         arguments += " console=hvc0" if machine.xen else " console=ttyS0"

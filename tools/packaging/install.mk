@@ -1,4 +1,4 @@
-# make install, uninstall and deb.
+# make install, uninstall, deb and dist.
 
 PREFIX ?= /usr/local
 # Runs the programs of a cross build, for their man pages; such as qemu-aarch64.
@@ -16,7 +16,7 @@ BASH_DIR := share/bash-completion/completions
 UNIT := lib/systemd/system/wakeflame.service
 ZSH_DIR := share/zsh/site-functions
 
-.PHONY: install install-analyzer install-recorder uninstall deb deb-analyzer deb-recorder
+.PHONY: install install-analyzer install-recorder uninstall deb deb-analyzer deb-recorder dist
 
 install: install-analyzer $(if $(CONFIG_RECORD),install-recorder)
 
@@ -63,3 +63,6 @@ deb-analyzer deb-recorder:
 	$(MAKE) $(@:deb-%=install-%) DESTDIR=$(abspath $(O))/deb/$@ PREFIX=/usr \
 		ZSH_DIR=share/zsh/vendor-completions
 	CC='$(CC)' STRIP=$(CROSS_COMPILE)strip tools/packaging/build-deb $(O)/deb/$@ $(VERSION) $(O)
+
+dist:
+	MAKE='$(MAKE)' tools/packaging/build-dist $(VERSION) $(O)
