@@ -103,6 +103,8 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 	const struct wf_summary *summary = scope->summary;
 	unsigned int needs = scope->view->needs;
 	double inferred = wf_percent(coverage->inferred_ns, coverage->waited_ns);
+	bool by_default = wf_trace_number(scope->trace, "budget_is_default");
+	const char *budget = by_default ? "the recorder's budget" : "--budget";
 
 	if (coverage->unknown_ns && (summary->gaps || summary->missing_switches))
 		wf_notes_add(warnings, "%s of the threads' time is unknown and given to no stack",
@@ -110,17 +112,17 @@ void wf_warn_of_missing_data(const struct wf_scope *scope, const struct wf_cover
 	if (coverage->estimated_ns)
 		wf_notes_add(
 			warnings,
-			"the recorder's budget skipped the stacks of %.3g%% of the waiting shown "
-			"(%s), so "
-			"those are estimated from samples; the times and the wakers are exact, and "
-			"'record --budget 0' takes every stack",
-			wf_percent(coverage->estimated_ns, coverage->waited_ns),
-			wf_duration_text(coverage->estimated_ns).text);
+			"%s skipped the stacks of %.3g%% of the waiting shown (%s), so those are "
+			"estimated from samples; the times and the wakers are exact%s",
+			budget, wf_percent(coverage->estimated_ns, coverage->waited_ns),
+			wf_duration_text(coverage->estimated_ns).text,
+			by_default ? ", and 'record --budget 0' takes every stack" : "");
 	else if (summary->estimated_ns && (needs & WF_NEEDS_WAKINGS))
 		wf_notes_add(
 			warnings,
-			"the recorder's budget skipped stacks of other threads, so further along "
-			"a chain some may be estimated");
+			"%s skipped stacks of other threads, so further along a chain some may be "
+			"estimated",
+			budget);
 	if (coverage->short_ns)
 		wf_notes_add(
 			warnings,

@@ -1,3 +1,5 @@
+#include <ctype.h>
+
 #include "estimates.h"
 
 #define MAX_EXAMPLES 128
@@ -17,7 +19,9 @@
 struct example {
 	struct example_kind {
 		uint32_t state;
-		wf_name waker;
+		uint32_t waker; /* the class of its name */
+		uint32_t by_interrupt;
+		uint32_t lead_up;   /* a hash of what the thread did just before */
 		uint32_t is_wakers; /* the example is of the waker's stack, not the sleeper's */
 		wf_stack stack, user_stack; /* if so, the sleeper's stacks that it went with */
 	} kind;
@@ -28,6 +32,38 @@ struct example {
 	double count;		    /* of the waits sampled, fading likewise */
 	double owed[DEBT_ACCOUNTS]; /* nanoseconds that it should have been given, but was not */
 };
+
+/* Names that differ only in digits, as those of a pool do, have one class. */
+struct name_class {
+	uint32_t id;		/* 0 until it is worked out */
+	bool is_some_interrupt; /* without a stack, it may not be known which */
+};
+
+struct pool_examples {
+	uint32_t key;
+	struct wf_examples examples;
+};
+
+/* As a `waker` or a `lead_up`. */
+#define ANY 0
+/* No name has an even class. */
+#define SOME_INTERRUPT 2
+
+static struct name_class class_of(struct wf_estimates *estimates, wf_name name)
+{
+	struct name_class *known = wf_vec_slot(&estimates->classes, name);
+	const char *text;
+
+	if (!known || known->id)
+		return known ? *known : (struct name_class){ 0 };
+	text = wf_trace_text(estimates->trace, name);
+	known->is_some_interrupt = strcmp(text, "[irq]") == 0 || strcmp(text, "[softirq]") == 0;
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+		if (!isdigit(*at))
+			known->id = wf_hash((uint32_t[]){ known->id, *at }, 2 * sizeof(uint32_t));
+	known->id |= 1;
+	return *known;
+}
 
 static bool is_like(const struct example *example, const struct example_kind *kind)
 {
@@ -90,7 +126,12 @@ static void learn(struct wf_examples *examples, struct example seen, uint64_t le
 static bool resembles(const struct example *example, const struct example_kind *kind,
 		      uint64_t length)
 {
-	return is_like(example, kind) && length / LIKE_LENGTHS <= example->longest &&
+	struct example_kind wanted = *kind;
+
+	wanted.waker = kind->waker == ANY ? example->kind.waker : kind->waker;
+	if (kind->lead_up == ANY || example->kind.lead_up == ANY)
+		wanted.lead_up = example->kind.lead_up;
+	return is_like(example, &wanted) && length / LIKE_LENGTHS <= example->longest &&
 	       example->shortest / LIKE_LENGTHS <= length;
 }
 
@@ -136,21 +177,86 @@ static const struct example *borrow(struct wf_examples *examples, const struct e
 	return chosen;
 }
 
-void wf_estimates_complete(struct wf_examples *examples, struct wf_wait *wait)
+/* Where one wait's stacks are learned or borrowed. */
+struct lenders {
+	struct wf_examples *own, *pool; /* that is NULL while the thread has had all its stacks */
+	uint64_t length;
+	bool waker_is_vague;
+};
+
+static void learn_for_all(const struct lenders *lenders, struct example seen, uint64_t now)
 {
-	struct example_kind kind = { .state = (uint8_t)wait->state, .waker = wait->waker.name };
+	fade(lenders->own, now);
+	learn(lenders->own, seen, lenders->length);
+	if (!lenders->pool)
+		return;
+	fade(lenders->pool, now);
+	learn(lenders->pool, seen, lenders->length);
+}
+
+static const struct example *borrow_from_any(const struct lenders *lenders,
+					     struct example_kind kind)
+{
+	const uint32_t lead_ups[] = { kind.lead_up, ANY };
+	const struct example *example = NULL;
+
+	kind.waker = lenders->waker_is_vague ? ANY : kind.waker;
+	for (size_t i = 0; i < WF_COUNT(lead_ups) && !example; i++) {
+		kind.lead_up = lead_ups[i];
+		example = borrow(lenders->own, &kind, lenders->length);
+		if (!example && lenders->pool)
+			example = borrow(lenders->pool, &kind, lenders->length);
+	}
+	return example;
+}
+
+/* A preemption can come anywhere, so it is no part of a lead-up. */
+static uint32_t take_lead_up(struct wf_examples *own, const struct wf_wait *wait, uint32_t waker)
+{
+	const uint32_t before[] = { own->last_waker, own->has_woken };
+
+	if (wait->state != 'R') {
+		/* An interrupt's name may depend on its stack. */
+		own->last_waker = wait->waker.thread ? waker : SOME_INTERRUPT;
+		own->has_woken = false;
+	}
+	return *before ? wf_hash(before, sizeof(before)) | 1 : ANY;
+}
+
+static struct wf_examples *pool_of(struct wf_estimates *estimates, wf_name name)
+{
+	uint32_t id = class_of(estimates, name).id;
+	struct pool_examples *pool = wf_table_put(&estimates->pools, &id);
+
+	return pool ? &pool->examples : NULL;
+}
+
+void wf_estimates_complete(struct wf_estimates *estimates, struct wf_examples *own,
+			   struct wf_wait *wait)
+{
 	struct wf_waker *waker = &wait->waker;
-	uint64_t length = wait->end - wait->start;
+	struct name_class class = class_of(estimates, waker->name);
+	struct example_kind kind = { .state = (uint8_t)wait->state,
+				     .waker = class.id,
+				     .by_interrupt = waker->name && !waker->thread,
+				     .lead_up = take_lead_up(own, wait, class.id) };
 	bool was_sampled = !wait->stack_skipped;
 	const struct example *example;
 
+	own->has_lacked_stacks |= !was_sampled;
+
+	const struct lenders lenders = { own,
+					 own->has_lacked_stacks ? pool_of(estimates, wait->name)
+								: NULL,
+					 wait->end - wait->start, class.is_some_interrupt };
+
 	if (was_sampled) {
-		fade(examples, wait->end);
-		learn(examples,
-		      (struct example){
-			      .kind = kind, .stack = wait->stack, .user_stack = wait->user_stack },
-		      length);
-	} else if ((example = borrow(examples, &kind, length))) {
+		learn_for_all(&lenders,
+			      (struct example){ .kind = kind,
+						.stack = wait->stack,
+						.user_stack = wait->user_stack },
+			      wait->end);
+	} else if ((example = borrow_from_any(&lenders, kind))) {
 		wait->stack = example->stack;
 		wait->user_stack = example->user_stack;
 		wait->estimated = true;
@@ -158,15 +264,17 @@ void wf_estimates_complete(struct wf_examples *examples, struct wf_wait *wait)
 	if (!waker->name)
 		return;
 	/* The waker's stack must go with the sleeper's. */
-	kind = (struct example_kind){ kind.state, kind.waker, true, wait->stack, wait->user_stack };
+	kind.is_wakers = true;
+	kind.stack = wait->stack;
+	kind.user_stack = wait->user_stack;
 	if (!waker->stack_skipped && was_sampled) {
-		learn(examples,
-		      (struct example){ .kind = kind,
-					.stack = waker->stack,
-					.user_stack = waker->user_stack,
-					.beyond = waker->beyond },
-		      length);
-	} else if (waker->stack_skipped && (example = borrow(examples, &kind, length))) {
+		learn_for_all(&lenders,
+			      (struct example){ .kind = kind,
+						.stack = waker->stack,
+						.user_stack = waker->user_stack,
+						.beyond = waker->beyond },
+			      wait->end);
+	} else if (waker->stack_skipped && (example = borrow_from_any(&lenders, kind))) {
 		waker->stack = example->stack;
 		waker->user_stack = example->user_stack;
 		waker->beyond = example->beyond;
@@ -174,7 +282,15 @@ void wf_estimates_complete(struct wf_examples *examples, struct wf_wait *wait)
 	}
 }
 
-void wf_estimates_free(struct wf_examples *examples)
+void wf_examples_free(struct wf_examples *examples)
 {
 	wf_vec_free(&examples->list);
+}
+
+void wf_estimates_free(struct wf_estimates *estimates)
+{
+	wf_vec_for_each(pool, &estimates->pools)
+		wf_examples_free(&pool->examples);
+	wf_table_free(&estimates->pools);
+	wf_vec_free(&estimates->classes);
 }

@@ -57,7 +57,7 @@ void wf_timeline_prune(struct wf_timeline *timeline)
 		struct tid_row *row;
 
 		if (thread->is_pruned) {
-			wf_estimates_free(&thread->examples);
+			wf_examples_free(&thread->examples);
 			free(thread);
 			continue;
 		}

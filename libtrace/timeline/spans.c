@@ -34,7 +34,7 @@ static void end_wait(struct wf_timeline *timeline, struct thread *thread, int32_
 				   &thread->conduct, wait);
 	wait->is_short = wait->stack_skipped && wait->end - wait->start < timeline->min_wait;
 	if (timeline->has_budget && !wait->before_trace && !wait->is_short) {
-		wf_estimates_complete(&thread->examples, wait);
+		wf_estimates_complete(&timeline->estimates, &thread->examples, wait);
 		timeline->summary.estimated_ns += wait->estimated ? wait->end - wait->start : 0;
 	}
 	if (!wait->before_trace) {

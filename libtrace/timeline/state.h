@@ -91,6 +91,7 @@ struct wf_timeline {
 	WF_VEC(struct thread *) threads;
 	WF_TABLE(struct tid_row) by_tid;
 	struct wf_stack_cache stacks;
+	struct wf_estimates estimates;
 	WF_TABLE(struct interrupt_name) interrupt_names;
 	struct wf_resources *resources; /* NULL if it is live */
 	char *target_cgroup;		/* or NULL */

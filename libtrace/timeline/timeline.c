@@ -10,6 +10,7 @@ struct wf_timeline *wf_timeline_new(struct wf_trace *trace, const struct wf_obse
 	if (!timeline)
 		return NULL;
 	timeline->trace = trace;
+	timeline->estimates.trace = trace;
 	timeline->observer = *observer;
 	timeline->spare.public.leader = &timeline->spare.public;
 	timeline->resources = wf_resources_new(trace, &timeline->observer, &timeline->summary,
@@ -25,10 +26,11 @@ void wf_timeline_free(struct wf_timeline *timeline)
 	if (!timeline)
 		return;
 	wf_vec_for_each(thread, &timeline->threads) {
-		wf_estimates_free(&(*thread)->examples);
+		wf_examples_free(&(*thread)->examples);
 		free(*thread);
 	}
-	wf_estimates_free(&timeline->spare.examples);
+	wf_examples_free(&timeline->spare.examples);
+	wf_estimates_free(&timeline->estimates);
 	wf_vec_free(&timeline->threads);
 	wf_vec_free(&timeline->cpus);
 	wf_vec_free(&timeline->stacks);
@@ -112,6 +114,7 @@ static void wake(struct wf_timeline *timeline, struct cpu *cpu, struct thread *c
 	if (waker.name && timeline->resources)
 		explain_waker(timeline, event, &waker);
 
+	current->examples.has_woken |= waker.thread == &current->public;
 	waker.stack_skipped = event->flags & WF_FLAG_STACK_SKIPPED;
 	timeline->summary.wakers_unsure |=
 		waker.thread && event->context == WF_CONTEXT_UNKNOWN && !event->stack;

@@ -166,6 +166,8 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 	WF_TRY(wf_tracer_allocate_buffers(&capture->tracer));
 	if (options->budget.all)
 		wf_trace_set_number(&capture->trace, "budget", options->budget.all);
+	if (options->budget.is_default)
+		wf_trace_set_number(&capture->trace, "budget_is_default", 1);
 	if (options->min_wait)
 		wf_trace_set_number(&capture->trace, "min_wait_ns", options->min_wait);
 	WF_TRY(wf_user_choice_arm(&capture->user));

@@ -2,7 +2,7 @@
 
 Each tracer follows just the command. They take turns in each round, so that a change in the
 machine's speed meets them all. What a tracer takes for `true` is left out of its CPU time, and
-given apart. LOADS, TRACERS and ROUNDS in the environment narrow it.
+given apart. LOADS, TRACERS and ROUNDS in the environment narrow it; ";" joins names.
 """
 
 import collections
@@ -17,6 +17,7 @@ from support import ROOT, WAKEFLAME, info
 
 SCRIPT = ROOT / "tests/bench/servers.sh"
 SERVERS = "redis", "nginx", "pgbench"
+INSTANCE = pathlib.Path("/sys/kernel/tracing/instances/trace-cmd-beside-wakeflame")
 OURS = f"{WAKEFLAME} record --only -o trace"
 PERF = "perf record -q -B -N -o trace -g -e sched:sched_switch -e sched:sched_waking"
 TRACERS = {
@@ -24,25 +25,26 @@ TRACERS = {
     "default": f"{OURS} --",
     "perf": f"{PERF} --",
     "perf -z": f"{PERF} -z --",
-    "trace-cmd": "trace-cmd record -q -o trace -B wakeflame.bench -b 32768 -F -c"
+    "trace-cmd": f"trace-cmd record -q -o trace -B {INSTANCE.name} -b 32768 -F -c"
     " -e sched_switch -R stacktrace -e sched_waking -R stacktrace",
     "--budget 0": f"{OURS} --budget 0 --",
     "--budget 5000": f"{OURS} --budget 5000 --",
     "with --min-wait": f"{OURS} --budget 5000 --min-wait 1ms --",
+    "--without irq,tcp": f"{OURS} --without irq,tcp --",
 }
-ONLY_FOR_SERVERS = "perf -z", "--budget 5000", "with --min-wait"
+ONLY_FOR_SERVERS = "perf -z", "--budget 5000", "with --min-wait", "--without irq,tcp"
 Run = collections.namedtuple("Run", "cpu rate p99 size")
 
 
 def chosen(variable, choices):
-    return os.environ[variable].split(",") if variable in os.environ else list(choices)
+    return os.environ[variable].split(";") if variable in os.environ else list(choices)
 
 
 def trace_command(folder, tracer, *command):
     """Gives the CPU time of both, and what the command printed."""
     before = cpu_time_of_children()
-    done = subprocess.run([*TRACERS[tracer].split(), *command], cwd=folder, capture_output=True)
-    assert done.returncode == 0, done.stderr
+    command = [*TRACERS[tracer].split(), *command]
+    done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
     return cpu_time_of_children() - before, done.stdout.decode()
 
 
@@ -98,13 +100,21 @@ with tempfile.TemporaryDirectory() as name:
     heading("CPU time to start and stop")
     to_start_and_stop = {}
     for tracer in chosen("TRACERS", TRACERS):
-        times = [trace_command(name, tracer, "true")[0] for _ in range(3)]
+        try:
+            times = [trace_command(name, tracer, "true")[0] for _ in range(3)]
+        except subprocess.CalledProcessError as error:
+            if TRACERS[tracer].startswith(OURS):
+                raise
+            if INSTANCE.exists():
+                INSTANCE.rmdir()
+            row(tracer, "not measured: " + " ".join(error.stderr.decode().split()))
+            continue
         to_start_and_stop[tracer] = statistics.median(times)
         row(tracer, f"{spread(times)} s")
     for load in chosen("LOADS", (*SERVERS, "build", "threads")):
         runs = collections.defaultdict(list)
         for _ in range(int(os.environ.get("ROUNDS", 5))):
-            for tracer in chosen("TRACERS", TRACERS):
+            for tracer in to_start_and_stop:
                 if load in SERVERS or tracer not in ONLY_FOR_SERVERS:
                     runs[tracer].append(run_once(pathlib.Path(name), load, tracer))
         report(load, runs)

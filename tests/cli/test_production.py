@@ -115,6 +115,46 @@ def test_a_wait_unlike_any_sample_borrows_no_stack():
     assert folded("offcpu", *trace) == {"a;read": 200, "a;[no stack]": 10**9}
 
 
+def pool(waits):
+    """Each wait is (sleeper, waker, stack or None). A waker of 0 is an interrupt."""
+    events = []
+    for number, (tid, waker, stack) in enumerate(waits, 1):
+        time, name = 1000 * number, f"worker-{tid}"
+        own = dict(stack=stack) if stack else dict(flags=SKIPPED)
+        wakers = dict(tid=waker, name=f"worker-{waker}") if waker else dict(context=2)
+        wakers.update(
+            dict(stack=["asm_sysvec_apic_timer_interrupt", "wake"]) if stack and not waker else own
+        )
+        events += [
+            dict(time=time, type=1, tid=tid, name=name, detail=ord("S"), **own),
+            dict(time=time + 100, type=2, other=tid, other_name=name, **wakers),
+            dict(time=time + 100, type=1, other=tid, other_name=name, detail=ord("R")),
+        ]
+        events[-3]["cpu"] = events[-1]["cpu"] = tid
+    pathlib.Path("t.wft").write_bytes(wft.build(events, budget="1000"))
+    return folded("offcpu", "t.wft", "--complete")
+
+
+def test_a_pools_threads_are_alike_as_wakers():
+    assert pool([(1, 7, "lock"), (1, 8, None)]) == {"worker-1;lock": 200}
+
+
+def test_an_interrupt_that_only_its_stack_would_name_matches_any():
+    assert pool([(1, 7, "lock"), (1, 0, "nap"), (1, 0, None)])["worker-1;nap"] == 200
+
+
+def test_a_thread_without_an_example_borrows_from_the_busy_threads_of_its_pool():
+    quiet, busy = [(1, 7, "other_work")], [(2, 7, None), (2, 7, "lock")]
+    assert pool(quiet + busy + [(3, 7, None)]).of("worker-3") == {"worker-3;lock": 100}
+
+
+def test_two_like_waits_are_told_apart_by_what_came_before():
+    sampled = [(1, 7, "lock"), (1, 0, "nap_inside"), (1, 0, "nap_outside")] * 3
+    only_locked = [(1, 7, None), (1, 0, None)] * 50
+    lines = pool(sampled + only_locked)
+    assert (lines["worker-1;nap_inside"], lines["worker-1;nap_outside"]) == (5300, 300)
+
+
 def test_estimates_follow_a_thread_that_changes_its_ways():
     old, new = [("read", 10**7, True)] * 500, [("poll", 10**7, i % 4 == 0) for i in range(2000)]
     late = folded("offcpu", *storm(old + new), "--from", "20s")

@@ -30,6 +30,12 @@ def check_but_for_steal(now, then):
     assert now - now.under("[steal]") <= then
 
 
+def check_but_for_estimates(now, then):
+    """Which sample stands in for a skipped stack is not in the file, and may be chosen better."""
+    assert now.total() == then.total()
+    assert (now & then).total() >= 0.97 * then.total()
+
+
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.name)
 def test_it_opens_whole_and_converts_without_change(recording):
     expected = json.loads(lzma.decompress(recording.with_suffix(".json.xz").read_bytes()))
@@ -39,12 +45,15 @@ def test_it_opens_whole_and_converts_without_change(recording):
     assert len(expected) > 5
     for command, lines in expected.items():
         for path in recording, "again.wft":
-            text = run(*command.split(), path).stdout
+            done = run(*command.split(), path)
+            text = done.stdout
             if "--json" in command:
                 now, then = json.loads(text), json.loads("".join(lines))
                 assert set(then.pop("warnings")) <= set(now["warnings"])
                 assert without_new_keys(now, then) == then, command
             elif "[steal]" in text and "[steal]" not in "".join(lines):
                 check_but_for_steal(Lines.parse(text), Lines.parse("\n".join(lines) + "\n"))
+            elif "estimated from samples" in done.stderr:
+                check_but_for_estimates(Lines.parse(text), Lines.parse("\n".join(lines) + "\n"))
             else:
                 assert text.splitlines() == lines, command
