@@ -35,7 +35,8 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -W
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags \
 	$(sort $(filter libtrace%,$(packages-y)) libzstd)))
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fno-strict-aliasing \
-	-Ilibtrace/include -iquote . -include $(O)/config.h $(PACKAGE_FLAGS) $(WARNINGS)
+	-Ilibtrace/include -iquote . -include $(O)/config.h -include libtrace/base/libc.h \
+	$(PACKAGE_FLAGS) $(WARNINGS)
 LIBRARY_FLAGS := -fPIC -fno-semantic-interposition
 COMPILE := $(CC) $(BASE_FLAGS) -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
 

@@ -9,7 +9,7 @@
 /* The code that a signal's handler returns to, and where the kernel has left the registers. */
 static const struct signal_frame {
 	uint16_t machine;
-	char code[9];
+	char code[10];
 	uint8_t code_size;
 	int32_t sp, ip, fp, bx, link;
 } signal_frames[] = {

@@ -126,12 +126,14 @@ static void learn(struct wf_examples *examples, struct example seen, uint64_t le
 static bool resembles(const struct example *example, const struct example_kind *kind,
 		      uint64_t length)
 {
-	struct example_kind wanted = *kind;
+	const struct example_kind *own = &example->kind;
 
-	wanted.waker = kind->waker == ANY ? example->kind.waker : kind->waker;
-	if (kind->lead_up == ANY || example->kind.lead_up == ANY)
-		wanted.lead_up = example->kind.lead_up;
-	return is_like(example, &wanted) && length / LIKE_LENGTHS <= example->longest &&
+	return own->user_stack == kind->user_stack && own->stack == kind->stack &&
+	       own->is_wakers == kind->is_wakers && own->state == kind->state &&
+	       own->by_interrupt == kind->by_interrupt &&
+	       (kind->waker == ANY || own->waker == kind->waker) &&
+	       (kind->lead_up == ANY || own->lead_up == ANY || own->lead_up == kind->lead_up) &&
+	       length / LIKE_LENGTHS <= example->longest &&
 	       example->shortest / LIKE_LENGTHS <= length;
 }
 

@@ -80,16 +80,16 @@ const struct layer *wf_range_index_top(const struct range_index *index, uint64_t
 			   wf_range_index_top(index, piece->end, end)));
 }
 
-struct walk {
+/* twalk() passes no context, and musl has no twalk_r(). */
+static _Thread_local const struct walk {
 	const struct range_index *index;
 	void (*visit)(void *context, const struct layer *top);
 	void *context;
-};
+} * walk;
 
-static void visit_node(const void *node, VISIT order, void *context)
+static void visit_node(const void *node, VISIT order, int depth)
 {
 	const struct piece *piece = *(const struct piece *const *)node;
-	const struct walk *walk = context;
 
 	if ((order == postorder || order == leaf) && piece->top)
 		walk->visit(walk->context, &walk->index->layers.items[piece->top - 1]);
@@ -98,7 +98,11 @@ static void visit_node(const void *node, VISIT order, void *context)
 void wf_range_index_walk(const struct range_index *index,
 			 void (*visit)(void *context, const struct layer *top), void *context)
 {
-	twalk_r(index->pieces, visit_node, &(struct walk){ index, visit, context });
+	const struct walk own = { index, visit, context }, *outer = walk;
+
+	walk = &own;
+	twalk(index->pieces, visit_node);
+	walk = outer;
 }
 
 void wf_range_index_free(struct range_index *index)

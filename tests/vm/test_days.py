@@ -66,6 +66,7 @@ def test_a_missing_part_is_not_papered_over(parts):
     assert folded("wall", *gapped).total() == sum(folded("wall", path).total() for path in gapped)
     assert "a part between them is missing" in run("why", *gapped, status=2).stderr
     assert "it is the same part" in run("why", parts[0], parts[0], status=2).stderr
+    assert "wakeflame chain FILES " in run("why", *parts).stdout
     assert causes(*parts) == causes(*reversed(parts)) != ([], [])
 
 

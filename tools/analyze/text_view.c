@@ -121,11 +121,19 @@ static void repeat_host_options(const struct reading_settings *settings, const c
 	}
 }
 
+/* What stands for the trace in the commands that the text suggests. */
+static const char *name_for_advice(const struct text_settings *settings, const char *path)
+{
+	if (settings->input.input.later_parts)
+		return "FILES";
+	return strcmp(path, "-") != 0 ? path : "FILE";
+}
+
 static int show(const struct wf_view *view, const struct text_settings *settings, const char *path,
 		const struct reading *base)
 {
 	WF_SCOPED(reading_free)
-	struct reading reading = { .diagnosis = { strcmp(path, "-") != 0 ? path : "FILE",
+	struct reading reading = { .diagnosis = { name_for_advice(settings, path),
 						  .base = settings->base ? &base->diagnosis
 									 : NULL } };
 
