@@ -79,7 +79,7 @@ check: test-programs
 
 check-matrix: test-programs
 	@$(PYTEST) tests/vm/test_recording.py tests/vm/test_faults.py tests/vm/test_production.py \
-		$(if $(findstring arm64,$(KERNELS)),tests/vm/check_arm64_stacks.py) \
+		$(if $(findstring arm64,$(KERNELS)),tests/vm/check_arm64_stacks.py tests/vm/check_armhf.py) \
 		$(if $(findstring dom0,$(KERNELS)),tests/vm/check_upcalls.py) --kernels $(KERNELS)
 
 check-pairs: test-programs

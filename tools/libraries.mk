@@ -18,7 +18,8 @@ $(O)/obj/librecorder.a: $(patsubst %.c,$(O)/obj/%.o,$(sort $(filter-out $(analyz
 	$(AR) rcs $@ $^
 
 # The code for a .proto is generated beside the objects. A list of sources names it NAME.pb-c.c.
-PROTOC_C ?= protoc-c
+# Newer releases of protobuf-c warn that protoc-c is going away.
+PROTOC_C ?= $(if $(shell command -v protoc),protoc,protoc-c)
 proto-headers := $(patsubst %.c,$(O)/obj/%.h,$(sort $(filter %.pb-c.c,$(analyzer-y))))
 proto-users := $(sort $(filter plugins/% libtrace/readers/perfetto/% libtrace/views/perfetto/%,$(analyzer-y)))
 .PRECIOUS: $(O)/obj/%.pb-c.c

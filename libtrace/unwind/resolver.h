@@ -122,6 +122,7 @@ struct wf_resolver {
 	struct wf_spaces spaces;
 	/* This process's stacks are not unwound, since that work would make more of them. Or 0. */
 	int32_t recorder;
+	bool distrusts_chains; /* of frame pointers, so a stack is just its innermost function */
 	wf_stack recorders_stack;
 	uint64_t last_collection;
 	WF_TABLE(struct code_frame) frames;

@@ -248,6 +248,8 @@ static enum course walk(struct walker *walker)
 
 	if (walker->frame.is_main || walker->frame.rule.base == WF_BASE_OUTERMOST)
 		return WHOLE;
+	if (walker->view->resolver->distrusts_chains)
+		return CUT;
 	if (!has_copy(walker)) {
 		walker->stepper.notes->used |= WF_INPUT_CHAIN;
 		return follow_chain(walker, 1);

@@ -278,6 +278,10 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 	perf->max_depth = depth ? (unsigned int)depth : DEFAULT_MAX_DEPTH;
 	perf->resolver.trace = setup->trace;
 	perf->resolver.recorder = getpid();
+#ifdef __arm__
+	/* The kernel expects the frames of APCS, which compilers no longer make. */
+	perf->resolver.distrusts_chains = true;
+#endif
 	wf_live_code_attach(&perf->code, &perf->resolver.spaces, setup->clock);
 	wf_live_code_set_target(&perf->code, setup->target);
 	wf_sleepers_init(&perf->user.sleepers, &perf->code, &perf->resolver);

@@ -44,13 +44,14 @@ static bool is_twin(const struct wf_event *twin, const struct wf_event *event)
 	       (event->type == WF_EVENT_SWITCH || twin->detail == event->detail);
 }
 
-static void take_stacks(struct twins *twins, struct wf_event *event)
+/* False if it has no twin. One that it has may lack its stack all the same. */
+static bool take_stacks(struct twins *twins, struct wf_event *event)
 {
 	for (size_t i = twins->next; i < twins->queue.count; i++) {
 		const struct wf_event *twin = &twins->queue.items[i];
 
 		if (twin->time > event->time)
-			return;
+			return false;
 		if (twin->time < twins->not_before) {
 			twins->next = i + 1;
 		} else if (is_twin(twin, event)) {
@@ -58,9 +59,10 @@ static void take_stacks(struct twins *twins, struct wf_event *event)
 			event->user_stack = twin->user_stack;
 			event->value = twin->value;
 			twins->next = i + 1;
-			return;
+			return true;
 		}
 	}
+	return false;
 }
 
 /* Switches and wakings run with interrupts off, so they never come between a twin and its event. */
@@ -68,8 +70,6 @@ static void note_scheduling(struct join *join, struct twins *twins, struct wf_ev
 			    uint32_t times, uint64_t last_time)
 {
 	twins->not_before = WF_MAX(twins->not_before, last_time);
-	if (!event->stack)
-		event->flags |= WF_FLAG_STACK_SKIPPED;
 	join->observer.count(join->observer.context, event, times, last_time);
 }
 
@@ -86,7 +86,8 @@ static void join_event(struct join *join, size_t buffer, struct wf_event *event)
 	if (!join->failure)
 		join->failure = join->supply.fetch(join->supply.context, buffer, event->time,
 						   &complete_until);
-	take_stacks(twins, event);
+	if (!take_stacks(twins, event) && wf_event_is_scheduling(event))
+		event->flags |= WF_FLAG_STACK_SKIPPED;
 	twins->none_before = twins->next < twins->queue.count ? twins->queue.items[twins->next].time
 							      : complete_until;
 	if (wf_event_is_scheduling(event))
@@ -122,9 +123,11 @@ static void take_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
 	struct twins *twins = &join->twins[lane - WF_LANE_FIRST_BUFFER - join->supply.buffers];
 
 	if (wf_run_end(run) < twins->none_before) {
-		for (size_t i = 0; i < run->kind_count; i++)
+		for (size_t i = 0; i < run->kind_count; i++) {
+			run->kinds[i].flags |= WF_FLAG_STACK_SKIPPED;
 			note_scheduling(join, twins, &run->kinds[i], run->counts[i],
 					wf_run_end(run));
+		}
 		stage->next->take_run(stage->next, lane, run);
 		return;
 	}

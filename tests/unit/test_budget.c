@@ -105,6 +105,16 @@ static void each_event_gets_its_own_twins_stack_or_none(void **state)
 	assert_int_equal(fixture->watched_walks, 5);
 }
 
+static void a_stack_that_the_kernel_failed_to_take_was_not_skipped(void **state)
+{
+	struct fixture *fixture = *state;
+
+	give(fixture, TWINS_LANE, switch_of(7, 20, 'S', 0));
+	give(fixture, EVENTS_LANE, switch_of(7, 21, 'S', 0));
+	assert_int_equal(fixture->kept.count, 1);
+	assert_int_equal(fixture->kept.events->flags, 0);
+}
+
 static void give_run_that_ends_at(struct fixture *fixture, uint64_t end)
 {
 	struct wf_run run = { 3, 1, { 10, 11, end }, { 0 }, { switch_of(7, 0, 'S', 0) }, { 3 } };
@@ -151,6 +161,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		JOIN_TEST(each_event_gets_its_own_twins_stack_or_none),
+		JOIN_TEST(a_stack_that_the_kernel_failed_to_take_was_not_skipped),
 		JOIN_TEST(a_run_that_ends_before_the_next_twin_stays_whole),
 		JOIN_TEST(a_run_that_reaches_a_twin_is_taken_apart),
 		JOIN_TEST(a_failure_to_read_the_twins_is_not_lost),
