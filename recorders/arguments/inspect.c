@@ -86,6 +86,24 @@ static void discard(struct wf_chore *chore)
 	free(chore);
 }
 
+static void inspect_self(struct wf_chore *chore)
+{
+	WF_SCOPED(wf_drop_fd) int root = open_of(getpid(), "root", O_PATH);
+
+	is_lasting_file(&(struct folders){ root, root }, "/proc/self/cmdline");
+}
+
+void wf_inspect_rehearse(void)
+{
+	struct wf_chore *chore = malloc(sizeof(*chore));
+
+	if (!chore)
+		return;
+	*chore = (struct wf_chore){ inspect_self, discard, (uint64_t)getpid(), PATIENCE };
+	if (wf_chore_run(chore))
+		discard(chore);
+}
+
 struct wf_inspection *wf_inspect_exec(const struct perf_event_header *record, int32_t pid,
 				      uint64_t clock_offset)
 {

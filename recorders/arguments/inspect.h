@@ -24,4 +24,7 @@ struct wf_inspection {
 struct wf_inspection *wf_inspect_exec(const struct perf_event_header *record, int32_t pid,
 				      uint64_t clock_offset);
 
+/* The first inspection would be slow, and a command's first children may not wait for it. */
+void wf_inspect_rehearse(void);
+
 #endif

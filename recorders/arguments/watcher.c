@@ -111,6 +111,7 @@ static void *watch(void *argument)
 	/* Even the highest niceness can wait for milliseconds on a busy machine. */
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }) < 0)
 		setpriority(PRIO_PROCESS, 0, HIGHEST_NICENESS);
+	wf_inspect_rehearse();
 	for (bool goes_on = true; goes_on;) {
 		goes_on = wait_for_execs(watcher);
 		while ((record = wf_exec_feed_peek(&watcher->feed, &cpu))) {
