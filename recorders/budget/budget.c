@@ -139,12 +139,15 @@ struct wf_error *wf_budget_review(struct wf_budget *budget, struct wf_pipeline *
 	if (elapsed < REVIEW_INTERVAL)
 		return NULL;
 
+	bool was_sparing = budget->storms.spared.count;
 	struct wf_storm_review review = wf_storms_review(&budget->storms, elapsed);
 	uint64_t doubted_at = *setup->senders_doubted_at;
 	bool keeps_softirqs = doubted_at > now - WF_MIN(now, MEMORY_OF_A_DOUBT);
 	double rate = (double)setup->limits.samples;
-	/* By default the other threads have an allowance of their own. */
-	uint64_t spent = setup->limits.is_default ? review.sampled : review.made;
+	/* By default the others have an allowance of their own. A storm's onset is nobody's debt.
+	 */
+	uint64_t spent =
+		setup->limits.is_default || review.has_changed ? review.sampled : review.made;
 
 	budget->last_review = now;
 	budget->credit += rate * (double)elapsed / WF_SECOND - (double)spent;
@@ -154,7 +157,7 @@ struct wf_error *wf_budget_review(struct wf_budget *budget, struct wf_pipeline *
 			&setup->trace->warnings,
 			"at times the stack walks came from too many threads for --budget to hold");
 	if (review.has_changed) {
-		budget->credit = 0;
+		budget->credit = was_sparing ? WF_MIN(budget->credit, 0.0) : 0;
 		budget->has_spared |= budget->storms.spared.count;
 	}
 	if (review.has_changed ||
