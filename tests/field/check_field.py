@@ -10,6 +10,6 @@ def test_why_finds_what_was_planted(case):
     folder = field.record(case)
     found, truth = field.held(folder / "trace.wft"), (folder / "truth").read_text()
     print(f"\n{case}: {found[0]['text'] if found else ''}\n{truth}", end="")
-    assert field.faults(case, found) == []
+    assert field.faults(case, folder / "trace.wft") == []
     if "lock_share" in truth:
         field.check_lock_share(folder / "trace.wft", truth)

@@ -56,7 +56,7 @@ truth() {
 	waits /tmp/waits/*
 }
 
-seconds=10
+seconds=10 command=()
 # shellcheck source=/dev/null
 . ./case.sh
 # The emulated recorder is busy naming frames, so it gets a CPU of its own.
@@ -65,5 +65,7 @@ taskset -pc 0-$((last - 1)) $$ >/dev/null
 start
 for file in /tmp/waits/*; do : >"$file"; done
 began=${EPOCHREALTIME/./}
-taskset -c $last wakeflame-record -o /out/trace.wft -d "$seconds" 2>/out/record.log
+span=(-d "$seconds")
+[[ ${#command[@]} == 0 ]] || span=(-- taskset -c "0-$((last - 1))" "${command[@]}")
+taskset -c $last wakeflame-record -o /out/trace.wft "${span[@]}" 2>/out/record.log
 truth >/out/truth

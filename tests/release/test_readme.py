@@ -7,7 +7,9 @@ import pytest
 
 from support import ROOT, folded, guest as guests, info, need, output
 
-BLOCKS = re.findall(r"^```\n(.*?)^```", (ROOT / "README.md").read_text(), re.M | re.S)
+FENCED = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "README.md").read_text(), re.M | re.S)
+# tests/cli/test_manual.py runs those that come with their output.
+BLOCKS = [block for language, block in FENCED if language != "console"]
 COMMANDS = [line.split("#")[0].strip() for block in BLOCKS for line in block.splitlines()]
 RUN_BY_CI = "tools/bootstrap test"
 BUILDING = [

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 
-from support import ROOT, findings, guest, output
+from support import ROOT, findings, guest, output, run
 
 FIELD = ROOT / "tests/field"
 CASES = sorted(path.name for path in (FIELD / "cases").iterdir())
@@ -75,9 +75,14 @@ def check_lock_share(trace, truth):
     assert abs(share - expected) <= 0.1
 
 
-def faults(case, findings):
-    """How the held findings differ from the case's expect.json."""
+def faults(case, trace):
+    """How what `why` says differs from the case's expect.json."""
     expect = json.loads((FIELD / "cases" / case / "expect.json").read_text())
+    if "step" in expect:
+        first = json.loads(run("why", "--json", trace).stdout)["critical_path"][0]
+        is_planted = re.search(expect["step"], first["step"]) and first["share"] >= expect["share"]
+        return [] if is_planted else [f"the critical path opens with {first}"]
+    findings = held(trace)
     if "healthy" in expect:
         return [
             f"a false alarm: {finding['text']}"
