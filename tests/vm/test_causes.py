@@ -65,7 +65,7 @@ def test_over_loopback_the_waker_is_the_server(steady):
     assert naps.total() > 0.8 * 30 * 20e6
     assert not waits.under("[softirq NET_RX]")
     assert causes(trace)[0][0].startswith(
-        "client for server ← nanosleep in loopback; its own wait was on [tcp 127.0.0.1:"
+        "client for server ← nanosleep in ask_over_loopback; its own wait was on [tcp 127.0.0.1:"
     )
 
 

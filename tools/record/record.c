@@ -88,7 +88,7 @@ static void say_what_was_written(const struct recording *recording,
 	WF_SCOPED(wf_drop_memory)
 	char *files = recording->options.rotation ? parts_pattern(recording, quote)
 						  : wf_format("%s%s%s", quote, file, quote);
-	char figures[192], untraced[64] = "";
+	char figures[256], untraced[64] = "";
 
 	if (status->untraced)
 		snprintf(untraced, sizeof(untraced), " and %s not traced",

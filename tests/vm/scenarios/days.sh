@@ -11,9 +11,10 @@ finish long INT
 touch kept-000007.wft
 record kept --rotate 1s --keep 2 -d 4500ms
 
-start killed --rotate 1s
+# It is killed in the middle of a part, which then holds some events.
+start killed --rotate 3s
 eventually test -e killed-000002.wft
-usleep 800000
+usleep 1200000
 finish killed KILL
 eventually no_instances
 
