@@ -1,5 +1,5 @@
 # make              build/wakeflame, and the library
-# make static       build/wakeflame-record, one static file; takes CROSS_COMPILE
+# make static       build/wakeflame-record, one static file; takes CROSS_COMPILE and DEBIAN_SYSROOT
 # make install      both, the library, man pages and completion; takes PREFIX and DESTDIR
 # make deb          Debian packages of those
 # make dist         the source archive, and static recorders for x86-64, arm64 and 32-bit ARM
@@ -20,6 +20,10 @@ CC := $(CROSS_COMPILE)gcc
 endif
 ifeq ($(origin AR),default)
 AR := $(CROSS_COMPILE)ar
+endif
+ifdef DEBIAN_SYSROOT
+PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(DEBIAN_SYSROOT) \
+	PKG_CONFIG_LIBDIR=$(DEBIAN_SYSROOT)/usr/lib/$(CROSS_COMPILE:%-=%)/pkgconfig pkg-config
 endif
 PKG_CONFIG ?= $(shell command -v $(CROSS_COMPILE)pkg-config || echo pkg-config)
 PYTHON ?= /usr/bin/python3

@@ -13,8 +13,7 @@ esac
 sysroot=$(tests/vm/fetch-guests libraries "$arch")
 libraries=$sysroot/usr/lib/$triplet:$sysroot/lib/$triplet
 
-PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$triplet/pkgconfig \
-	${MAKE:-make} O="$out" CROSS_COMPILE="$triplet-" PKG_CONFIG=pkg-config \
+${MAKE:-make} O="$out" CROSS_COMPILE="$triplet-" DEBIAN_SYSROOT="$sysroot" \
 	CPPFLAGS="-isystem $sysroot/usr/include" LDFLAGS="-Wl,-rpath-link,$libraries" all unit-programs
 
 mkdir -p "$out/emulated/tests"

@@ -27,15 +27,20 @@ static inline uint64_t wf_run_end(const struct wf_run *run)
 	return run->times[run->count - 1];
 }
 
+/* It shares its memory with the other events of its kind, so it lasts until the next call. */
+static inline struct wf_event *wf_run_event(struct wf_run *run, size_t index)
+{
+	struct wf_event *event = &run->kinds[run->kind_of[index]];
+
+	event->time = run->times[index];
+	return event;
+}
+
 /* Passes the events on one by one. */
 static inline struct wf_error *wf_run_expand(struct wf_run *run, struct wf_event_sink sink)
 {
-	for (size_t i = 0; i < run->count; i++) {
-		struct wf_event *event = &run->kinds[run->kind_of[i]];
-
-		event->time = run->times[i];
-		WF_TRY(sink.event(sink.context, event));
-	}
+	for (size_t i = 0; i < run->count; i++)
+		WF_TRY(sink.event(sink.context, wf_run_event(run, i)));
 	return NULL;
 }
 

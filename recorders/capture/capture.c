@@ -101,7 +101,7 @@ static struct wf_error *enable(struct wf_capture *capture, const struct wf_trace
 {
 	struct wf_user_stage *user = capture->user.stage;
 
-	if (wf_tracer_is_enabled(&capture->tracer, tracepoint))
+	if (wf_tracer_is_enabled(&capture->tracer, tracepoint->event))
 		return NULL;
 	if (tracepoint->user_stack && user && user->method->follow &&
 	    capture->options.user_stacks != WF_USER_STACKS_NONE)
@@ -155,7 +155,10 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 		return wf_memory_check();
 	capture->options = *options;
 	options = &capture->options;
-	if (!uses(capture, "sched") && options->budget.is_default)
+	/* A budget needs switches, and takes stacks by option. One that was not asked for gives
+	 * way. */
+	if (options->budget.is_default &&
+	    (!uses(capture, "sched") || options->stacks == WF_STACKS_TRIGGER))
 		capture->options.budget = (struct wf_budget_limits){ 0 };
 	capture->target = (struct wf_target){ .command = options->command, .only = options->only };
 	if (options->pid && !(capture->target.pid = wf_proc_process_of(options->pid)))

@@ -10,18 +10,11 @@
 #define DRAIN_SHARE_DIVISOR 10
 #define DRAINS_TO_WARM_UP 32
 
-static bool uses(const struct wf_capture_options *options, const char *recorder)
+/* Resources are those of waits, so each of these recorders needs sched. */
+static bool uses_with_sched(const struct wf_capture_options *options, const char *recorder)
 {
 	return wf_recorders_include(options->without, "sched") &&
 	       wf_recorders_include(options->without, recorder);
-}
-
-static bool is_enabled(const struct wf_user_setup *setup, const char *event)
-{
-	struct wf_tracepoint tracepoint = { 0 };
-
-	snprintf(tracepoint.event, sizeof(tracepoint.event), "%s", event);
-	return wf_tracer_is_enabled(setup->tracer, &tracepoint);
 }
 
 struct wf_error *wf_resource_stages_find_cgroups(struct wf_resource_stages *stages,
@@ -30,11 +23,11 @@ struct wf_error *wf_resource_stages_find_cgroups(struct wf_resource_stages *stag
 {
 	WF_SCOPED(wf_pids_free) struct wf_pids pids = { 0 };
 
-	if (uses(options, "cgroups") && wf_hierarchy_find(&stages->hierarchy))
+	if (uses_with_sched(options, "cgroups") && wf_hierarchy_find(&stages->hierarchy))
 		target->hierarchy = &stages->hierarchy;
 	if (!options->cgroup)
 		return NULL;
-	if (!uses(options, "cgroups"))
+	if (!uses_with_sched(options, "cgroups"))
 		return wf_fail(WF_ERR_USAGE, "--cgroup needs the recorders sched and cgroups");
 	if (!*stages->hierarchy.mount)
 		return wf_fail(WF_ERR_UNSUPPORTED, "--cgroup needs the cgroup file system; try "
@@ -99,7 +92,7 @@ static void open_descriptors(struct wf_resource_stages *stages, const struct wf_
 {
 	const struct wf_user_setup *setup = &choice->setup;
 	struct wf_user_stage *user = choice->stage;
-	bool sees_segments = is_enabled(setup, "tcp_probe");
+	bool sees_segments = wf_tracer_is_enabled(setup->tracer, "tcp_probe");
 	bool follows_switches =
 		user && user->method->sleep && setup->options->user_stacks != WF_USER_STACKS_NONE;
 
@@ -155,17 +148,18 @@ struct wf_error *wf_resource_stages_open(struct wf_resource_stages *stages,
 {
 	const struct wf_user_setup *setup = &user->setup;
 
-	if (uses(setup->options, "block") || uses(setup->options, "stalls") ||
-	    uses(setup->options, "tcp"))
+	if (uses_with_sched(setup->options, "block") || uses_with_sched(setup->options, "stalls") ||
+	    uses_with_sched(setup->options, "tcp"))
 		stages->thinning = wf_thinning_new(setup->trace, setup->clock,
 						   !setup->tracer->stacks_by_option ||
 							   setup->tracer->has_twins,
 						   &stages->senders_doubted_at);
 	/* On PREEMPT_RT a softirq can be preempted, so its events do not follow each other. */
-	if (!is_enabled(setup, "netif_receive_skb") || !is_enabled(setup, "netif_rx") ||
-	    !is_enabled(setup, "softirq_exit") || wf_machine_is_realtime())
+	if (!wf_tracer_is_enabled(setup->tracer, "netif_receive_skb") ||
+	    !wf_tracer_is_enabled(setup->tracer, "netif_rx") ||
+	    !wf_tracer_is_enabled(setup->tracer, "softirq_exit") || wf_machine_is_realtime())
 		stages->senders_doubted_at = UINT64_MAX;
-	if (uses(setup->options, "descriptors"))
+	if (uses_with_sched(setup->options, "descriptors"))
 		open_descriptors(stages, user);
 	if (setup->target->hierarchy)
 		open_cgroups(stages, setup);

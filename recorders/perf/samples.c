@@ -1,5 +1,6 @@
 /* Stores the samples of perf's clock. */
 #include "perf.h"
+#include "recorders/common/named_frame.h"
 
 /* These samples are not in order with ftrace's events, so they get lanes of their own. */
 static uint32_t lane_of(const struct perf *perf, int cpu)
@@ -33,11 +34,8 @@ static void store_sample(struct perf *perf, int cpu, const struct wf_perf_sample
 	if (perf->setup.options->user_stacks != WF_USER_STACKS_NONE &&
 	    wf_resolver_wants(&perf->resolver, &event))
 		event.user_stack = wf_perf_user_stack(perf, &sample->user).stack;
-	if (!event.stack && !event.user_stack) {
-		struct wf_location somewhere = { .function = wf_trace_name(trace, "[user]") };
-
-		event.user_stack = wf_trace_call(trace, 0, wf_trace_location(trace, &somewhere));
-	}
+	if (!event.stack && !event.user_stack)
+		event.user_stack = wf_call_by_name(trace, 0, "[user]");
 	wf_stage_pass(&perf->user.stage, lane_of(perf, cpu), &event);
 }
 

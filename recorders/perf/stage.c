@@ -4,6 +4,7 @@
 #include <wakeflame/text.h>
 
 #include "perf.h"
+#include "recorders/common/named_frame.h"
 
 #define DEFAULT_MAX_DEPTH 127
 
@@ -105,14 +106,6 @@ static bool lacks_events(const struct perf *perf, const struct wf_event *event)
 	return event->type == WF_EVENT_SWITCH || wf_is_spared(&perf->spared, event->tid);
 }
 
-static wf_stack missing_frames(const struct perf *perf)
-{
-	struct wf_trace *trace = perf->setup.trace;
-	struct wf_location missing = { .function = wf_trace_name(trace, WF_FRAMES_MISSING) };
-
-	return wf_trace_call(trace, 0, wf_trace_location(trace, &missing));
-}
-
 static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_event *event,
 			   struct wf_variable *futex)
 {
@@ -129,7 +122,9 @@ static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_ev
 	if (perf->switches_since && is_switch && event->time >= perf->switches_since)
 		found = wf_perf_join_switch(perf, cpu, event, &sample) &&
 			!(event->flags & WF_FLAG_STACK_SKIPPED);
-	event->user_stack = !found && lacks_events(perf, event) ? missing_frames(perf) : 0;
+	event->user_stack = !found && lacks_events(perf, event)
+				    ? wf_call_by_name(perf->setup.trace, 0, WF_FRAMES_MISSING)
+				    : 0;
 	if (!found || !wf_resolver_wants(&perf->resolver, event))
 		return;
 

@@ -131,12 +131,8 @@ static void take_run(struct wf_stage *stage, uint32_t lane, struct wf_run *run)
 		stage->next->take_run(stage->next, lane, run);
 		return;
 	}
-	for (size_t i = 0; i < run->count; i++) {
-		struct wf_event *event = &run->kinds[run->kind_of[i]];
-
-		event->time = run->times[i];
-		take(stage, lane, event);
-	}
+	for (size_t i = 0; i < run->count; i++)
+		take(stage, lane, wf_run_event(run, i));
 }
 
 static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *progress)

@@ -6,6 +6,7 @@
 #include "chore.h"
 #include "kernel_symbols.h"
 #include "procfs.h"
+#include "recorders/common/named_frame.h"
 
 #define READ_SIZE 16384
 #define PATIENCE (100 * WF_MS)
@@ -153,12 +154,7 @@ wf_stack wf_proc_stack(int32_t pid, int32_t tid, const struct wf_proc_thread *th
 	}
 	if (!wf_proc_is_stuck(pid) || !read_locked(pid, tid, "wchan", &text) || *text.items <= '0')
 		return 0;
-
-	struct wf_location cut = { .function = wf_trace_name(trace, WF_TRUNCATED) };
-	struct wf_location innermost = { .function = wf_trace_name(trace, (char *)text.items) };
-	wf_stack root = wf_trace_call(trace, 0, wf_trace_location(trace, &cut));
-
-	return wf_trace_call(trace, root, wf_trace_location(trace, &innermost));
+	return wf_call_by_name(trace, wf_call_by_name(trace, 0, WF_TRUNCATED), (char *)text.items);
 }
 
 /* A leader that has exited has no mappings, but its other threads do. */

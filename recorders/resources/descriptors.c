@@ -114,9 +114,8 @@ static void note_switches(struct descriptors *descriptors, struct wf_run *run)
 			   (traits_for_look(descriptors, kind) ||
 			    wf_table_get(&descriptors->waiters.rows, &kind->other));
 	for (size_t i = 0; matters && i < run->count; i++) {
-		struct wf_event *event = &run->kinds[run->kind_of[i]];
+		struct wf_event *event = wf_run_event(run, i);
 
-		event->time = run->times[i];
 		if (event->type == WF_EVENT_SWITCH)
 			note_switch(descriptors, event);
 	}

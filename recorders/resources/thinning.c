@@ -180,12 +180,8 @@ static void take_run(struct wf_stage *stage, uint32_t number, struct wf_run *run
 		wf_stage_pass_run(stage, number, run);
 		return;
 	}
-	for (size_t i = 0; i < run->count; i++) {
-		struct wf_event *event = &run->kinds[run->kind_of[i]];
-
-		event->time = run->times[i];
-		take(stage, number, event);
-	}
+	for (size_t i = 0; i < run->count; i++)
+		take(stage, number, wf_run_event(run, i));
 }
 
 static void release_all(struct thinning *thinning, uint64_t horizon)

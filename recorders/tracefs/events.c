@@ -92,10 +92,10 @@ static struct wf_error *enable_in(struct wf_tracer *tracer, enum wf_instance_use
 	return wf_instance_write_event(instance, system, event, "enable", "1");
 }
 
-bool wf_tracer_is_enabled(const struct wf_tracer *tracer, const struct wf_tracepoint *tracepoint)
+bool wf_tracer_is_enabled(const struct wf_tracer *tracer, const char *event)
 {
 	wf_vec_for_each(name, &tracer->enabled.blobs)
-		if (strcmp(name->data, tracepoint->event) == 0)
+		if (strcmp(name->data, event) == 0)
 			return true;
 	return false;
 }

@@ -75,7 +75,7 @@ static inline bool wf_tracer_has_file(const struct wf_tracer *tracer, const char
 bool wf_tracer_has_event(const struct wf_tracer *tracer, const char *system, const char *event);
 WF_MUST_CHECK struct wf_error *wf_tracer_load_format(struct wf_tracer *tracer, const char *system,
 						     const char *event);
-bool wf_tracer_is_enabled(const struct wf_tracer *tracer, const struct wf_tracepoint *tracepoint);
+bool wf_tracer_is_enabled(const struct wf_tracer *tracer, const char *event);
 WF_MUST_CHECK struct wf_error *wf_tracer_enable(struct wf_tracer *tracer,
 						const struct wf_tracepoint *tracepoint);
 /* For one without stacks. */

@@ -8,8 +8,9 @@ from support import field
 @pytest.mark.parametrize("case", field.CASES)
 def test_why_finds_what_was_planted(case):
     folder = field.record(case)
-    found, truth = field.held(folder / "trace.wft"), (folder / "truth").read_text()
+    result, truth = field.diagnose(folder / "trace.wft"), (folder / "truth").read_text()
+    found = field.held(result)
     print(f"\n{case}: {found[0]['text'] if found else ''}\n{truth}", end="")
-    assert field.faults(case, folder / "trace.wft") == []
+    assert field.faults(case, result) == []
     if "lock_share" in truth:
         field.check_lock_share(folder / "trace.wft", truth)

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 
-from support import ROOT, findings, guest, output, run
+from support import ROOT, guest, output, run
 
 FIELD = ROOT / "tests/field"
 CASES = sorted(path.name for path in (FIELD / "cases").iterdir())
@@ -62,27 +62,31 @@ def record(case):
     return folder
 
 
-def held(trace, *options):
-    return [finding for finding in findings(trace, *options) if finding["class"] == "held"]
+def diagnose(trace, *options):
+    return json.loads(run("why", "--json", trace, *options).stdout)
+
+
+def held(result):
+    return [finding for finding in result["findings"] if finding["class"] == "held"]
 
 
 def check_lock_share(trace, truth):
     """The trace's end cuts the last waits off from their causes, so those seconds are left out."""
-    found = held(trace, "--comm", "^pgbench$", "--to", "12")
+    found = held(diagnose(trace, "--comm", "^pgbench$", "--to", "12"))
     share = sum(finding["share"] for finding in found if "← a lock" in finding["text"])
     expected = float(re.search(r"lock_share (\S+)", truth)[1])
     print(f"lock share: {share:.3f}, and by pg_stat_activity {expected:.3f}")
     assert abs(share - expected) <= 0.1
 
 
-def faults(case, trace):
+def faults(case, result):
     """How what `why` says differs from the case's expect.json."""
     expect = json.loads((FIELD / "cases" / case / "expect.json").read_text())
     if "step" in expect:
-        first = json.loads(run("why", "--json", trace).stdout)["critical_path"][0]
+        first = result["critical_path"][0]
         is_planted = re.search(expect["step"], first["step"]) and first["share"] >= expect["share"]
         return [] if is_planted else [f"the critical path opens with {first}"]
-    findings = held(trace)
+    findings = held(result)
     if "healthy" in expect:
         return [
             f"a false alarm: {finding['text']}"

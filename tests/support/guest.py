@@ -163,10 +163,9 @@ def cross_built(arch):
     need(f"{triplet}-gcc")
     sysroot, out = fetched(arch), BUILD / arch
     environment = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
-    environment["PKG_CONFIG_SYSROOT_DIR"] = str(sysroot)
-    environment["PKG_CONFIG_LIBDIR"] = f"{sysroot}/usr/lib/{triplet}/pkgconfig"
     command = ["make", "-s", "-C", ROOT, f"O={out}", f"CROSS_COMPILE={triplet}-"]
-    subprocess.run([*command, "WERROR=-Werror", "static", "workload"], env=environment, check=True)
+    command += [f"DEBIAN_SYSROOT={sysroot}", "WERROR=-Werror", "static", "workload"]
+    subprocess.run(command, env=environment, check=True)
     return out
 
 

@@ -45,8 +45,12 @@ struct trace_file {
 	struct wf_joined_host *host; /* or NULL */
 };
 
+/* The paths of one trace: its file, or the consecutive parts of a rotation, and then NULL. */
+typedef const char *const *trace_paths;
+#define ONE_FILE(path) ((const char *const[]){ path, NULL })
+
 /* `settings` may be NULL. */
-WF_MUST_CHECK struct wf_error *trace_file_open(struct trace_file *file, const char *path,
+WF_MUST_CHECK struct wf_error *trace_file_open(struct trace_file *file, trace_paths paths,
 					       const struct reading_settings *settings);
 /* On failure these also print the trace's warnings, which may hold the cause. */
 WF_MUST_CHECK struct wf_error *trace_file_analyse(struct trace_file *file,
@@ -71,11 +75,11 @@ struct traces {
 /* With `joins_parts`, the consecutive parts of a rotating recording are one trace. */
 WF_MUST_CHECK struct wf_error *traces_find(struct traces *traces, char *const *files, int count,
 					   bool joins_parts);
-const char *const *traces_next(const char *const *trace);
+trace_paths traces_next(trace_paths trace);
 void traces_free(struct traces *traces);
-/* Gives the first file, and notes the others in `settings`. Exits unless they are one trace. */
-const char *one_trace(const struct cli_command *command, struct cli_operands files,
-		      struct reading_settings *settings);
+/* Exits unless the files are one trace. */
+trace_paths one_trace(const struct cli_command *command, struct cli_operands files,
+		      struct traces *traces);
 
 /* host_options.c */
 extern const struct cli_option host_options[];
@@ -157,9 +161,8 @@ struct sources {
 };
 
 struct source {
-	const char *path;
-	const char *const *later_parts; /* ended by NULL */
-	const char *label;		/* NULL if it is the only one */
+	trace_paths paths;
+	const char *label; /* NULL if it is the only one */
 	enum wf_column column;
 };
 

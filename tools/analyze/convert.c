@@ -41,21 +41,21 @@ static struct wf_error *add_event(void *context, const struct wf_event *event)
 }
 
 /* With this fact, a view with --to knows when it has met every thread, and can stop reading. */
-static struct wf_error *survey(const char *path, const struct reading_settings *input,
+static struct wf_error *survey(trace_paths paths, const struct reading_settings *input,
 			       struct wf_trace *trace)
 {
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
 	struct stat status;
 
-	if (strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+	if (strcmp(*paths, "-") == 0 || stat(*paths, &status) < 0 || !S_ISREG(status.st_mode))
 		return NULL;
-	WF_TRY(trace_file_open(&file, path, input));
+	WF_TRY(trace_file_open(&file, paths, input));
 	WF_TRY(trace_file_read(&file, NULL));
 	wf_trace_set_number(trace, "threads_seen_by", WF_MAX(file.summary.last_arrival, 1));
 	return NULL;
 }
 
-static struct wf_error *convert(const char *from, const char *to,
+static struct wf_error *convert(trace_paths from, const char *to,
 				const struct reading_settings *input)
 {
 	WF_SCOPED(end_conversion) struct conversion conversion = { 0 };
@@ -75,7 +75,7 @@ static struct wf_error *convert(const char *from, const char *to,
 	return NULL;
 }
 
-static struct wf_error *convert_for_perfetto(const char *from, const char *to,
+static struct wf_error *convert_for_perfetto(trace_paths from, const char *to,
 					     const struct reading_settings *input)
 {
 #ifdef CONFIG_INPUT_PERFETTO
@@ -118,7 +118,8 @@ int run_convert(int argc, char **argv)
 					    { NULL, kallsyms_options, &input },
 					    { 0 } };
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
-	const char *path = one_trace(&command, files, &input);
+	WF_SCOPED(traces_free) struct traces traces = { 0 };
+	trace_paths paths = one_trace(&command, files, &traces);
 
 	if (!output)
 		cli_usage_error(&command, "name the file to write with -o");
@@ -132,5 +133,6 @@ int run_convert(int argc, char **argv)
 	bool is_for_perfetto =
 		wf_ends_with(output, ".pftrace") || wf_ends_with(output, ".perfetto-trace");
 
-	return cli_finish((is_for_perfetto ? convert_for_perfetto : convert)(path, output, &input));
+	return cli_finish(
+		(is_for_perfetto ? convert_for_perfetto : convert)(paths, output, &input));
 }

@@ -96,7 +96,7 @@ static struct wf_error *dump(const char *path)
 {
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
 
-	WF_TRY(trace_file_open(&file, path, NULL));
+	WF_TRY(trace_file_open(&file, ONE_FILE(path), NULL));
 	if (isatty(STDOUT_FILENO))
 		wf_source_on_progress(file.source, NULL, NULL);
 	WF_TRY(trace_file_read(&file, &(struct wf_event_sink){ print_event, &file.trace }));

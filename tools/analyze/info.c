@@ -115,12 +115,12 @@ static void print_table(const struct trace_file *file)
 	print_row("truncated", wf_trace_number(&file->trace, "truncated") ? "yes" : "no");
 }
 
-static struct wf_error *describe(const char *path, const struct reading_settings *settings,
+static struct wf_error *describe(trace_paths paths, const struct reading_settings *settings,
 				 bool json)
 {
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
 
-	WF_TRY(trace_file_open(&file, path, settings));
+	WF_TRY(trace_file_open(&file, paths, settings));
 	WF_TRY(trace_file_read(&file, NULL));
 	cli_warn_all(&file.trace.warnings);
 	(json ? print_json : print_table)(&file);
@@ -142,8 +142,9 @@ int run_info(int argc, char **argv)
 					    { NULL, host_options, &settings },
 					    { 0 } };
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
-	const char *path = one_trace(&command, files, &settings);
+	WF_SCOPED(traces_free) struct traces traces = { 0 };
+	trace_paths paths = one_trace(&command, files, &traces);
 
 	host_options_check(&command, &settings, files.count);
-	return cli_finish(describe(path, &settings, json));
+	return cli_finish(describe(paths, &settings, json));
 }

@@ -57,7 +57,7 @@ struct wf_error *traces_find(struct traces *traces, char *const *files, int coun
 	return wf_memory_check();
 }
 
-const char *const *traces_next(const char *const *trace)
+trace_paths traces_next(trace_paths trace)
 {
 	while (*trace)
 		trace++;
@@ -69,23 +69,15 @@ void traces_free(struct traces *traces)
 	wf_vec_free(&traces->paths);
 }
 
-const char *one_trace(const struct cli_command *command, struct cli_operands files,
-		      struct reading_settings *settings)
+trace_paths one_trace(const struct cli_command *command, struct cli_operands files,
+		      struct traces *traces)
 {
-	/* The command reads it until the program ends. */
-	static struct traces traces;
-
-	if (files.count < 2) {
+	if (!files.count)
 		cli_expect_operands(command, files, 1);
-		return files.items[0];
-	}
-	if (cli_finish(traces_find(&traces, files.items, files.count, true)))
+	if (cli_finish(traces_find(traces, files.items, files.count, true)))
 		exit(STATUS_FAILED);
-
-	const char *const *first = traces.paths.items;
-
-	if (traces.count > 1) {
-		const char *const *second = traces_next(first);
+	if (traces->count > 1) {
+		trace_paths second = traces_next(traces->paths.items);
 		struct wf_part last = wf_wft_find_part(second[-2]),
 			       other = wf_wft_find_part(*second);
 
@@ -96,6 +88,5 @@ const char *one_trace(const struct cli_command *command, struct cli_operands fil
 				: other.number == last.number	  ? "it is the same part"
 							      : "a part between them is missing");
 	}
-	settings->input.later_parts = first + 1;
-	return *first;
+	return traces->paths.items;
 }

@@ -15,8 +15,7 @@ struct wf_error *reading_of_base(struct reading *base, const char *path,
 {
 	WF_SCOPED(wf_notes_free) struct wf_notes warnings = { 0 };
 
-	WF_TRY(trace_file_open(&base->file, path, input));
-	base->file.settings.input.later_parts = NULL;
+	WF_TRY(trace_file_open(&base->file, ONE_FILE(path), input));
 	WF_TRY(reading_analyse(base, (struct wf_job){ job->view, .options = job->options },
 			       filter));
 	wf_notes_add_all(&warnings, &base->notes.warnings, base->file.name);

@@ -36,7 +36,7 @@ static struct wf_error *add_profile(void *context, const struct source *source,
 	WF_SCOPED(trace_file_close) struct trace_file file = { 0 };
 	WF_SCOPED(wf_profile_free) struct wf_profile profile = { 0 };
 
-	WF_TRY(trace_file_open(&file, source->path, &settings->input));
+	WF_TRY(trace_file_open(&file, source->paths, &settings->input));
 	WF_TRY(trace_file_load_profile(&file, &profile));
 	if (profile.compared && settings->sources.base_count)
 		return wf_fail(WF_ERR_USAGE, "%s has two counts, so it is a difference already",

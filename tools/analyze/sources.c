@@ -43,10 +43,10 @@ struct wf_error *sources_sum(const struct sources *sources, source_reader read, 
 
 	WF_TRY(traces_find(&traces, sources->bases, sources->base_count, true));
 
-	const char *const *paths = traces.paths.items;
+	trace_paths paths = traces.paths.items;
 
 	for (int i = 0; i < traces.count; i++, paths = traces_next(paths)) {
-		struct source source = { *paths, paths + 1, traces.count > 1 ? *paths : NULL,
+		struct source source = { paths, traces.count > 1 ? *paths : NULL,
 					 i < values ? WF_VALUE : WF_BASE };
 		struct wf_error *error = read(context, &source, profile);
 

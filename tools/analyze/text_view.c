@@ -92,11 +92,11 @@ static int status_by_growth(const struct text_settings *settings,
 }
 
 static struct wf_error *write_text(const struct wf_view *view, const struct text_settings *settings,
-				   const char *path, struct reading *reading)
+				   trace_paths paths, struct reading *reading)
 {
 	WF_SCOPED(output_drop) struct wf_outfile out = { 0 };
 
-	WF_TRY(trace_file_open(&reading->file, path, &settings->input));
+	WF_TRY(trace_file_open(&reading->file, paths, &settings->input));
 	WF_TRY(output_open(&out, settings->output, WF_OUTFILE_PUBLIC));
 	WF_TRY(reading_analyse(reading,
 			       (struct wf_job){ view, settings->options, .text = out.stream },
@@ -122,24 +122,24 @@ static void repeat_host_options(const struct reading_settings *settings, const c
 }
 
 /* What stands for the trace in the commands that the text suggests. */
-static const char *name_for_advice(const struct text_settings *settings, const char *path)
+static const char *name_for_advice(trace_paths paths)
 {
-	if (settings->input.input.later_parts)
+	if (paths[1])
 		return "FILES";
-	return strcmp(path, "-") != 0 ? path : "FILE";
+	return strcmp(*paths, "-") != 0 ? *paths : "FILE";
 }
 
-static int show(const struct wf_view *view, const struct text_settings *settings, const char *path,
+static int show(const struct wf_view *view, const struct text_settings *settings, trace_paths paths,
 		const struct reading *base)
 {
 	WF_SCOPED(reading_free)
-	struct reading reading = { .diagnosis = { name_for_advice(settings, path),
+	struct reading reading = { .diagnosis = { name_for_advice(paths),
 						  .base = settings->base ? &base->diagnosis
 									 : NULL } };
 
 	repeat_host_options(&settings->input, reading.diagnosis.more_words);
 
-	int status = cli_finish(write_text(view, settings, path, &reading));
+	int status = cli_finish(write_text(view, settings, paths, &reading));
 
 	return status || !settings->most_growth.is_given
 		       ? status
@@ -177,7 +177,7 @@ static int record_first(const struct wf_view *view, const struct text_settings *
 		return command_status;
 	output_guard_against_signals();
 
-	int status = show(view, settings, path, base);
+	int status = show(view, settings, ONE_FILE(path), base);
 
 	return status && (status != STATUS_GREW || !command_status) ? status : command_status;
 }
@@ -244,7 +244,8 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 	bool records = words.count || settings.recording.pid || settings.recording.duration;
 	WF_SCOPED(reading_free) struct reading base = { 0 };
 	struct wf_error *error = wf_filter_check(&settings.filter);
-	const char *path = records ? NULL : one_trace(&command, files, &settings.input);
+	WF_SCOPED(traces_free) struct traces traces = { 0 };
+	trace_paths paths = records ? NULL : one_trace(&command, files, &traces);
 
 	if (records)
 		cli_expect_operands(&command, files, 0);
@@ -262,7 +263,7 @@ int run_text_view(const struct wf_view *view, int argc, char **argv)
 
 	int status = error     ? cli_finish(error)
 		     : records ? record_first(view, &settings, words, &base)
-			       : show(view, &settings, path, &base);
+			       : show(view, &settings, paths, &base);
 
 	wf_filter_free(&settings.filter);
 	return status;

@@ -52,12 +52,15 @@ static struct wf_error *load_kallsyms(struct trace_file *file)
 	return NULL;
 }
 
-struct wf_error *trace_file_open(struct trace_file *file, const char *path,
+struct wf_error *trace_file_open(struct trace_file *file, trace_paths paths,
 				 const struct reading_settings *settings)
 {
+	const char *path = paths[0];
+
 	*file = (struct trace_file){ .name = strcmp(path, "-") == 0 ? "standard input" : path };
 	if (settings)
 		file->settings = *settings;
+	file->settings.input.later_parts = paths[1] ? paths + 1 : NULL;
 	if (file->settings.kallsyms)
 		WF_TRY(load_kallsyms(file));
 	if (file->settings.host.recording)

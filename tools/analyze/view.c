@@ -84,10 +84,9 @@ static struct wf_error *add_trace(void *context, const struct source *source,
 			      .profile = profile,
 			      .column = source->column,
 			      .label = source->label,
-			      .root = run->settings->sources.apart ? source->path : NULL };
+			      .root = run->settings->sources.apart ? source->paths[0] : NULL };
 
-	WF_TRY(trace_file_open(&file, source->path, &run->settings->input));
-	file.settings.input.later_parts = source->later_parts;
+	WF_TRY(trace_file_open(&file, source->paths, &run->settings->input));
 	return trace_file_analyse(&file, &run->settings->filter, &job, 1);
 }
 

@@ -181,7 +181,7 @@ struct wf_capture_options default_record_options(void)
 	};
 }
 
-void record_options_check(const struct cli_command *usage, struct recording *recording,
+void record_options_check(const struct cli_command *usage, const struct recording *recording,
 			  bool has_command)
 {
 	const struct wf_capture_options *options = &recording->options;
@@ -220,8 +220,7 @@ void record_options_check(const struct cli_command *usage, struct recording *rec
 				       "limits its files");
 	if (options->rotation && strcmp(recording->path, "-") == 0)
 		cli_usage_error(usage, "--rotate writes several files, so -o must give their name");
-	if (options->budget.is_default && options->stacks == WF_STACKS_TRIGGER)
-		recording->options.budget = (struct wf_budget_limits){ 0 };
-	if (options->budget.all && options->stacks == WF_STACKS_TRIGGER)
+	if (options->budget.all && !options->budget.is_default &&
+	    options->stacks == WF_STACKS_TRIGGER)
 		cli_usage_error(usage, "--budget does not work with --stacks trigger");
 }

@@ -126,9 +126,8 @@ static void summarise(const struct recording *recording)
 		cli_say("If bursts of switches filled the buffers, --budget 5000 would sample the "
 			"busiest threads.");
 	if (status.has_spared && recording->options.budget.is_default)
-		cli_say("To keep the cost down, the busiest threads' stacks were sampled; --budget "
-			"0 "
-			"takes them all.");
+		cli_say("To keep the cost down, the busiest threads' stacks were sampled; "
+			"--budget 0 takes them all.");
 	if (status.lost_user_stacks && !recording->view_follows)
 		cli_say("wakeflame: warning: " WF_LOST_USER_STACKS_WARNING,
 			wf_count_text(status.lost_user_stacks).text);

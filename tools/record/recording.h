@@ -37,8 +37,8 @@ static inline int stem_length(const char *path)
 /* options.c */
 extern const struct cli_option record_options[], flight_options[];
 struct wf_capture_options default_record_options(void);
-/* Exits if the options contradict each other. A default gives way instead. */
-void record_options_check(const struct cli_command *usage, struct recording *recording,
+/* Exits if the options contradict each other. */
+void record_options_check(const struct cli_command *usage, const struct recording *recording,
 			  bool has_command);
 
 /* dumps.c */

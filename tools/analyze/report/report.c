@@ -188,7 +188,7 @@ static struct wf_error *gather(struct report *report)
 	return wf_memory_check();
 }
 
-static struct wf_error *write_report(const struct report_settings *settings, const char *path)
+static struct wf_error *write_report(const struct report_settings *settings, trace_paths paths)
 {
 	WF_SCOPED(free_report) struct report report = { .settings = settings };
 	WF_SCOPED(output_drop) struct wf_outfile out = { 0 };
@@ -197,7 +197,7 @@ static struct wf_error *write_report(const struct report_settings *settings, con
 
 	report.moments = (struct moments){ page, .trace = &report.file.trace };
 	WF_TRY(wf_filter_check(&settings->filter));
-	WF_TRY(trace_file_open(&report.file, path, &settings->input));
+	WF_TRY(trace_file_open(&report.file, paths, &settings->input));
 	WF_TRY(prepare_jobs(&report));
 	WF_TRY(trace_file_run(&report.file,
 			      &(struct wf_analysis){ .filter = &settings->filter,
@@ -256,13 +256,14 @@ int run_report(int argc, char **argv)
 	settings.options.grouping = WF_BY_POOL;
 
 	struct cli_operands files = cli_parse(&command, groups, argc, argv);
-	const char *path = one_trace(&command, files, &settings.input);
+	WF_SCOPED(traces_free) struct traces traces = { 0 };
+	trace_paths paths = one_trace(&command, files, &traces);
 
 	host_options_check(&command, &settings.input, settings.base ? 0 : files.count);
 	refuse_to_overwrite_input(&command, settings.output, settings.base);
 	refuse_to_overwrite(&command, settings.output, files, &settings.input);
 
-	int status = cli_finish(write_report(&settings, path));
+	int status = cli_finish(write_report(&settings, paths));
 
 	if (status == STATUS_DONE && strcmp(settings.output, "-") != 0 && isatty(STDERR_FILENO))
 		cli_say("Wrote %s.", settings.output);
