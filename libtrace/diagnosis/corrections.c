@@ -8,12 +8,25 @@
 #define STEPS_AT_LEAST 1000000
 #define STEPS_FOR_A_SPAN 2
 
+/* A stripped interpreter sleeps and takes its lock at one spot, but through more or fewer frames.
+ */
+struct way {
+	uint32_t spot, wrappers;
+};
+
+/* A thread's next wait by that way that timed out, and whose last try another thread ended. */
+struct next_retry {
+	struct way key;
+	uint32_t hop;
+};
+
 struct correction {
 	const struct wf_habits *habits;
 	struct wf_sites *sites;
 	struct wf_store *store;
 	struct wf_revision *revision;
 	int64_t effort;
+	WF_TABLE(struct next_retry) next_retries; /* of the thread in hand */
 };
 
 static const struct wf_state *state_of(const struct correction *correction, struct wf_stretch span)
@@ -25,6 +38,14 @@ static const struct wf_habit *habit_at(const struct correction *correction, uint
 				       struct wf_stretch span)
 {
 	return wf_habit_of(correction->habits, wf_usage_of(correction->sites, thread, span.value));
+}
+
+static struct way way_of(const struct correction *correction, struct wf_stretch span)
+{
+	const struct wf_site_row *row = wf_site_of(correction->sites, span.value);
+	bool is_unnamed = row->site.is_interpreted && row->site.words.purpose == WF_FOR_ANYTHING;
+
+	return (struct way){ row->spot, is_unnamed ? row->site.wrappers : 0 };
 }
 
 static bool waits_in_earnest(const struct correction *correction, uint32_t thread,
@@ -53,32 +74,79 @@ static bool is_tried_again(const struct correction *correction, uint32_t thread,
 			   struct wf_stretch span, struct wf_stretch next, uint64_t ran,
 			   uint32_t next_hop)
 {
-	const struct wf_site_row *row = wf_site_of(correction->sites, span.value);
+	if (!next.value || !wf_timed_out(correction->sites, state_of(correction, span)))
+		return false;
+
+	struct way way = way_of(correction, span), next_way = way_of(correction, next);
 
 	/* A thread that only keeps an eye on locks times out for ever. */
-	return next.value && wf_timed_out(correction->sites, state_of(correction, span)) &&
-	       ran <= WF_MAX(LONGEST_RETRY, (span.end - span.start) / 10) &&
-	       row->spot == wf_site_of(correction->sites, next.value)->spot &&
-	       (next_hop || !row->site.is_guess) && waits_in_earnest(correction, thread, span);
+	return ran <= WF_MAX(LONGEST_RETRY, (span.end - span.start) / 10) &&
+	       way.spot == next_way.spot && way.wrappers == next_way.wrappers &&
+	       (next_hop || !wf_site_of(correction->sites, span.value)->site.is_guess) &&
+	       waits_in_earnest(correction, thread, span);
+}
+
+/* The hop of the later wait, if both are for a lock that their site names; or 0. */
+static uint32_t holder_by_site(const struct correction *correction, struct wf_stretch span,
+			       struct wf_stretch later)
+{
+	const struct wf_site *site = &wf_site_of(correction->sites, span.value)->site;
+
+	if (!later.value || site->words.purpose != WF_FOR_LOCK || site->is_guess ||
+	    memcmp(&site->words, &wf_site_of(correction->sites, later.value)->site.words,
+		   sizeof(site->words)) != 0)
+		return 0;
+	return state_of(correction, later)->hop;
+}
+
+/* Where the site names no lock, the thread that ends such waits must have been busy just then. */
+static uint32_t holder_by_habit(const struct correction *correction, struct wf_stretch span)
+{
+	struct way way = way_of(correction, span);
+	const struct next_retry *retry = wf_table_get(&correction->next_retries, &way);
+
+	if (!retry)
+		return 0;
+
+	uint32_t holder = wf_store_hop(correction->store, retry->hop)->key.thread;
+
+	return state_of(correction, wf_store_span_at(correction->store, holder, span.end))->kind ==
+			       WF_RUNNING
+		       ? retry->hop
+		       : 0;
 }
 
 /* A holder may let go just as the waiter's time runs out, and then it wakes nobody. */
 static uint32_t likely_holder(const struct correction *correction, struct wf_stretch span,
 			      struct wf_stretch later)
 {
-	const struct wf_site *site = &wf_site_of(correction->sites, span.value)->site;
 	const struct wf_state *state = state_of(correction, span);
+	uint32_t likely = wf_timed_out(correction->sites, state)
+				  ? holder_by_site(correction, span, later)
+					    ?: holder_by_habit(correction, span)
+				  : 0;
 
-	if (!later.value || site->words.purpose != WF_FOR_LOCK || site->is_guess ||
-	    !wf_timed_out(correction->sites, state) ||
-	    memcmp(&site->words, &wf_site_of(correction->sites, later.value)->site.words,
-		   sizeof(site->words)) != 0)
+	if (!likely)
 		return state->hop;
 
-	struct wf_hop hop = *wf_store_hop(correction->store, state_of(correction, later)->hop);
+	struct wf_hop hop = *wf_store_hop(correction->store, likely);
 
 	hop.key.is_inferred = true;
 	return wf_store_intern_hop(correction->store, &hop);
+}
+
+static void note_retry(struct correction *correction, struct wf_stretch span,
+		       const struct wf_state *corrected)
+{
+	struct way way = way_of(correction, span);
+	struct next_retry *retry =
+		wf_purpose_of(correction->sites, span.value) == WF_FOR_ANYTHING &&
+				wf_state_waker(correction->store, corrected)
+			? wf_table_put(&correction->next_retries, &way)
+			: NULL;
+
+	if (retry)
+		retry->hop = corrected->hop;
 }
 
 static void correct_endings_of(struct correction *correction, uint32_t thread)
@@ -105,6 +173,7 @@ static void correct_endings_of(struct correction *correction, uint32_t thread)
 		} else if (is_tried_again(correction, thread, span, next, ran, next_hop)) {
 			state.hop = next_hop;
 			state.flags |= is_adjacent ? WF_STATE_TRIES_AGAIN : 0;
+			note_retry(correction, span, &state);
 		} else if (wf_state_waker(store, &state) &&
 			   wf_purpose_of(correction->sites, span.value) == WF_FOR_LOCK) {
 			let_go = span;
@@ -119,6 +188,7 @@ static void correct_endings_of(struct correction *correction, uint32_t thread)
 		ran = 0;
 		is_adjacent = true;
 	}
+	wf_table_free(&correction->next_retries);
 }
 
 static bool is_for_lock(const struct correction *correction, uint32_t thread,
@@ -194,8 +264,8 @@ static void correct_all(const struct wf_habits *habits, struct wf_revision *revi
 {
 	struct wf_store *store = revision->store;
 	struct correction correction = { habits, &habits->evidence->sites, store, revision,
-					 STEPS_AT_LEAST +
-						 STEPS_FOR_A_SPAN * (int64_t)store->spans };
+					 .effort = STEPS_AT_LEAST +
+						   STEPS_FOR_A_SPAN * (int64_t)store->spans };
 
 	for (uint32_t id = 0; id < store->histories.count; id++)
 		if (wf_traced_thread(habits->evidence, id) &&

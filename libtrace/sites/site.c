@@ -103,6 +103,7 @@ static void read_wrappers(struct reading *reading)
 
 		if (frame.code != WF_CODE_WRAPPER)
 			return;
+		reading->site.wrappers++;
 		reading->site.flags |= wf_rule_flags(frame.rule);
 		if (overrules(frame.rule, reading->rule))
 			reading->rule = frame.rule;
@@ -161,16 +162,21 @@ static void read_function(struct reading *reading)
 static void measure_program(struct reading *reading)
 {
 	struct wf_site *site = &reading->site;
+	uint32_t so_far = 0;
 
 	site->program = is_at(reading, WF_FRAME_USER) ? reading->at : 0;
 	for (; is_at(reading, WF_FRAME_USER); step(reading)) {
-		uint32_t link[] = { site->place, name_at(reading) };
+		uint32_t link[] = { so_far, name_at(reading) };
 		enum wf_frame_code code = wf_user_frame(reading->frames, link[1]).code;
 
 		site->is_truncated |= code == WF_CODE_MISSING;
 		site->is_interpreted |= code == WF_CODE_INTERPRETED;
 		site->depth += code != WF_CODE_WRAPPER;
-		site->place = wf_hash(link, sizeof(link));
+		so_far = wf_hash(link, sizeof(link));
+		/* A stack that is cut in a thread's start-up code is at the same place as a whole
+		 * one. */
+		if (!site->place || (code != WF_CODE_WRAPPER && code != WF_CODE_MISSING))
+			site->place = so_far;
 	}
 	if (site->is_truncated || site->is_interpreted)
 		site->depth = 0;

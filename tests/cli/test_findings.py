@@ -130,6 +130,34 @@ def test_a_wait_that_times_out_and_is_tried_again_is_one_wait():
     assert (first["cause"]["group"], first["waits"], first["max_ns"]) == ("holder", 1, 88.8 * MS)
 
 
+def interpreter_with_a_stripped_lock(holder_naps=False):
+    """Each round is a sleep, a wait that is tried again, and one that only times out."""
+    scene, script = Scene(), "main;rb_vm_exec;[libruby.so]"
+    sleep, lock = f"{script};{CONDITION}", f"{script};[libruby.so];{CONDITION}"
+    for at in range(0, 3000, 300):
+        scene.wait(MAIN, at, at + 50, sleep)
+        scene.wait(MAIN, at + 50.1, at + 150.1, lock)
+        scene.wait(MAIN, at + 150.2, at + 151.2, lock, HOLDER)
+        scene.wait(HOLDER, at + 151.3, at + (290 if holder_naps else 170), lock, MAIN)
+        scene.wait(MAIN, at + 180, at + 280, lock)
+    return findings(scene.end(3000).save(), "--comm", "app")
+
+
+def time_behind_holder(found):
+    return sum(finding["ns"] for finding in found if finding["cause"]["group"] == "holder") / MS
+
+
+def test_a_stripped_interpreters_lock_has_its_holder_but_a_sleep_before_it_has_none():
+    found = interpreter_with_a_stripped_lock()
+    # The last wait has no later one to go by.
+    assert time_behind_holder(found) == 10 * 101 + 9 * 100
+    assert found[0]["inferred"]
+
+
+def test_a_thread_that_slept_is_not_inferred_to_hold_an_unnamed_lock():
+    assert time_behind_holder(interpreter_with_a_stripped_lock(holder_naps=True)) == 10 * 101
+
+
 def test_a_thread_that_jumps_the_queue_was_not_the_holder_before():
     scene, (early, late, _) = Scene(), WORKERS
     scene.wait(HOLDER, 0, 90, "main;refresh;usleep;nap")
