@@ -5,12 +5,8 @@
 #define WINDOW_INTERVAL (200 * WF_MS)
 #define LONGEST_WINDOW (50 * WF_MS)
 #define MEMORY_OF_A_DOUBT (10 * WF_SECOND)
-/* In seconds' worth of the samples. */
-#define MOST_CREDIT 0.25
-#define MOST_DEBT 2.0
 
-/* A spared thread that has not switched for this long, and for far longer than usual, has stalled.
- */
+/* A spared thread has stalled if it has not switched for this long, and far longer than usual. */
 #define SHORTEST_STALL (10 * WF_MS)
 #define USUAL_PAUSES_IN_A_STALL 16
 #define PAUSE_IN_A_STORM (20 * WF_MS)
@@ -22,7 +18,6 @@ struct wf_budget {
 	struct wf_storms storms;
 	struct wf_stack_filters filters;
 	uint64_t last_review, last_window;
-	double credit; /* walks that were allowed but not made; a debt if negative */
 	bool has_spared;
 	bool has_described; /* a stalled thread, after the latest drain */
 };
@@ -120,12 +115,12 @@ struct wf_join_observer wf_budget_observer(struct wf_budget *budget)
 static struct wf_error *sample(struct wf_budget *budget, uint64_t now,
 			       double spared_in_a_nanosecond)
 {
-	if (budget->credit <= 0 || now - budget->last_window < WINDOW_INTERVAL)
+	if (budget->storms.credit <= 0 || now - budget->last_window < WINDOW_INTERVAL)
 		return NULL;
 	budget->last_window = now;
 	return wf_stack_filters_open_window(
-		&budget->filters,
-		(uint64_t)WF_MIN(budget->credit / spared_in_a_nanosecond, (double)LONGEST_WINDOW));
+		&budget->filters, (uint64_t)WF_MIN(budget->storms.credit / spared_in_a_nanosecond,
+						   (double)LONGEST_WINDOW));
 }
 
 struct wf_error *wf_budget_review(struct wf_budget *budget, struct wf_pipeline *pipeline,
@@ -139,27 +134,16 @@ struct wf_error *wf_budget_review(struct wf_budget *budget, struct wf_pipeline *
 	if (elapsed < REVIEW_INTERVAL)
 		return NULL;
 
-	bool was_sparing = budget->storms.spared.count;
 	struct wf_storm_review review = wf_storms_review(&budget->storms, elapsed);
 	uint64_t doubted_at = *setup->senders_doubted_at;
 	bool keeps_softirqs = doubted_at > now - WF_MIN(now, MEMORY_OF_A_DOUBT);
-	double rate = (double)setup->limits.samples;
-	/* By default the others have an allowance of their own. A storm's onset is nobody's debt.
-	 */
-	uint64_t spent =
-		setup->limits.is_default || review.has_changed ? review.sampled : review.made;
 
 	budget->last_review = now;
-	budget->credit += rate * (double)elapsed / WF_SECOND - (double)spent;
-	budget->credit = WF_MAX(WF_MIN(budget->credit, rate * MOST_CREDIT), -rate * MOST_DEBT);
 	if (review.is_overrun && !setup->limits.is_default)
 		wf_notes_add(
 			&setup->trace->warnings,
 			"at times the stack walks came from too many threads for --budget to hold");
-	if (review.has_changed) {
-		budget->credit = was_sparing ? WF_MIN(budget->credit, 0.0) : 0;
-		budget->has_spared |= budget->storms.spared.count;
-	}
+	budget->has_spared |= budget->storms.spared.count;
 	if (review.has_changed ||
 	    (budget->storms.spared.count && keeps_softirqs != budget->filters.keeps_softirqs))
 		return wf_stack_filters_spare(&budget->filters, &budget->storms.spared,

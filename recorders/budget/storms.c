@@ -5,11 +5,14 @@
 #define QUIET_PART 0.5
 /* Of the samples' rate: a thread with fewer walks would get too few samples. */
 #define SMALLEST_STORM_PART 0.02
+/* In seconds' worth of the samples. */
+#define MOST_CREDIT 0.25
+#define MOST_DEBT 2.0
 
 struct walker {
 	int32_t key;
 	uint32_t walks; /* that it would have caused without a budget */
-	bool is_named, must_keep_stacks;
+	bool is_named, must_keep_stacks, is_housekeeper;
 };
 
 /* The limits, as walks in one review. */
@@ -27,6 +30,13 @@ struct candidates {
 static bool runs_softirqs(const char *name)
 {
 	return wf_starts_with(name, "ksoftirqd/") || wf_starts_with(name, "ktimers/");
+}
+
+/* The recorder, and the kernel's threads that tracing keeps busy. Their stacks tell the least. */
+static bool keeps_house(const char *name)
+{
+	return wf_starts_with(name, "wakeflame") || wf_starts_with(name, "rcu") ||
+	       wf_starts_with(name, "irq_work/");
 }
 
 void wf_storms_count(struct wf_storms *storms, const struct wf_event *event, uint32_t times,
@@ -50,8 +60,11 @@ void wf_storms_count(struct wf_storms *storms, const struct wf_event *event, uin
 	wf_name name = is_waking && tid == event->other ? event->other_name : event->name;
 
 	if (name && !walker->is_named) {
+		const char *text = wf_trace_text(storms->trace, name);
+
 		walker->is_named = true;
-		walker->must_keep_stacks = runs_softirqs(wf_trace_text(storms->trace, name));
+		walker->must_keep_stacks = runs_softirqs(text);
+		walker->is_housekeeper = keeps_house(text);
 	}
 	walker->walks += times;
 	storms->walks += event->stack && !walker->must_keep_stacks ? times : 0;
@@ -149,16 +162,43 @@ static void add_those_not_calm(const struct wf_storms *storms, const struct allo
 	}
 }
 
+static struct wf_stormy newly_stormy(const struct walker *walker, const struct allowance *allowed)
+{
+	return (struct wf_stormy){ walker->key, .usual_pause = allowed->elapsed / walker->walks };
+}
+
+/* Returns their walks. */
+static uint64_t add_housekeepers(const struct wf_storms *storms, const struct allowance *allowed,
+				 struct candidates *threads)
+{
+	uint64_t walks = 0;
+
+	wf_vec_for_each(walker, &storms->walkers) {
+		if (!walker->is_housekeeper || walker->walks < allowed->smallest_storm ||
+		    wf_table_get(&storms->stormy, &walker->key))
+			continue;
+		wf_vec_push(threads, newly_stormy(walker, allowed));
+		walks += walker->walks;
+	}
+	return walks;
+}
+
 /* The walkers cannot be looked up afterwards. */
 static void add_busiest(struct wf_storms *storms, const struct allowance *allowed,
 			uint64_t unspared, struct candidates *threads)
 {
-	bool are_too_many = (double)unspared > allowed->all;
+	bool spares_housekeepers = (double)unspared > allowed->all;
 	uint32_t most = 0;
+
+	if (spares_housekeepers)
+		unspared -= add_housekeepers(storms, allowed, threads);
+
+	bool are_too_many = (double)unspared > allowed->all;
 
 	wf_vec_sort(&storms->walkers, by_falling_walks);
 	wf_vec_for_each(walker, &storms->walkers) {
-		if (wf_table_get(&storms->stormy, &walker->key))
+		if ((walker->is_housekeeper && spares_housekeepers) ||
+		    wf_table_get(&storms->stormy, &walker->key))
 			continue;
 		most = most ?: walker->walks;
 
@@ -169,9 +209,7 @@ static void add_busiest(struct wf_storms *storms, const struct allowance *allowe
 
 		if ((!is_among_busiest && !is_needed) || walker->walks < allowed->smallest_storm)
 			break;
-		wf_vec_push(threads,
-			    (struct wf_stormy){ walker->key,
-						.usual_pause = allowed->elapsed / walker->walks });
+		wf_vec_push(threads, newly_stormy(walker, allowed));
 		unspared -= walker->walks;
 	}
 }
@@ -185,6 +223,19 @@ static uint64_t walks_of_spared(const struct wf_storms *storms)
 	return walks;
 }
 
+/* By default the others have an allowance of their own. A storm's onset is nobody's debt. */
+static void settle_credit(struct wf_storms *storms, double seconds, bool has_changed,
+			  bool was_sparing)
+{
+	double rate = (double)storms->limits.samples;
+	uint64_t spent = storms->limits.is_default || has_changed ? storms->samples : storms->walks;
+
+	storms->credit += rate * seconds - (double)spent;
+	storms->credit = WF_MAX(WF_MIN(storms->credit, rate * MOST_CREDIT), -rate * MOST_DEBT);
+	if (has_changed)
+		storms->credit = was_sparing ? WF_MIN(storms->credit, 0.0) : 0;
+}
+
 struct wf_storm_review wf_storms_review(struct wf_storms *storms, uint64_t elapsed)
 {
 	const struct wf_budget_limits *limits = &storms->limits;
@@ -193,7 +244,8 @@ struct wf_storm_review wf_storms_review(struct wf_storms *storms, uint64_t elaps
 		(double)limits->all * seconds, (double)limits->one_thread * seconds,
 		WF_MAX((double)limits->samples * seconds * SMALLEST_STORM_PART, 1), elapsed
 	};
-	struct wf_storm_review review = { .made = storms->walks, .sampled = storms->samples };
+	struct wf_storm_review review = { 0 };
+	bool was_sparing = storms->spared.count;
 	struct candidates threads = { 0 };
 	uint64_t wanted = 0;
 
@@ -210,6 +262,7 @@ struct wf_storm_review wf_storms_review(struct wf_storms *storms, uint64_t elaps
 	spare(storms, &threads);
 	review.has_changed = replace_stormy(storms, &threads);
 	review.is_overrun = (double)(wanted - walks_of_spared(storms)) > 2 * allowed.all;
+	settle_credit(storms, seconds, review.has_changed, was_sparing);
 	wf_vec_free(&threads);
 	wf_table_free(&storms->walkers);
 	storms->walks = storms->samples = 0;

@@ -23,14 +23,14 @@ struct wf_storms {
 	uint64_t walks, samples;	 /* really made since then: all, and the spared threads' */
 	WF_TABLE(struct wf_stormy) stormy;
 	struct wf_spared spared;
+	double credit; /* walks that were allowed but not made; a debt if negative */
 };
 
 /* Since the last review. */
 struct wf_storm_review {
-	uint64_t made;		  /* walks */
-	uint64_t spared, sampled; /* that the spared threads would have caused, and did */
-	bool has_changed;	  /* the set of spared threads */
-	bool is_overrun;	  /* the others cause far more walks than they may */
+	uint64_t spared;  /* the walks that the spared threads would have caused */
+	bool has_changed; /* the set of spared threads */
+	bool is_overrun;  /* the others cause far more walks than they may */
 };
 
 /* For switches, wakings and handlers, once they have any stacks that they get. */

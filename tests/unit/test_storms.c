@@ -94,6 +94,44 @@ static void a_thread_is_released_after_three_calm_reviews(void **state)
 	assert_int_equal(storms.spared.count, 0);
 }
 
+static void switch_by_name(struct wf_storms *storms, struct wf_trace *trace, int32_t tid,
+			   const char *name, uint32_t rate)
+{
+	struct wf_event event = { .type = WF_EVENT_SWITCH,
+				  .tid = tid,
+				  .name = wf_trace_name(trace, name) };
+
+	wf_storms_count(storms, &event, rate / REVIEWS_A_SECOND, 1);
+}
+
+static void the_recorder_and_the_threads_that_it_keeps_busy_give_way_first(void **state)
+{
+	WF_SCOPED(wf_trace_free) struct wf_trace trace = { 0 };
+	WF_SCOPED(wf_storms_free) struct wf_storms storms = { &trace, .limits = given };
+
+	switch_by_name(&storms, &trace, 10, "rcuc/0", 1000);
+	switch_by_name(&storms, &trace, 20, "irq_work/0", 1000);
+	switch_by_name(&storms, &trace, 30, "wakeflame", 1500);
+	switch_by_name(&storms, &trace, 40, "server", 2000);
+	review(&storms);
+	assert_int_equal(storms.stormy.count, 3);
+	assert_false(wf_is_spared(&storms.spared, 40));
+}
+
+static void a_debt_outlasts_a_change_of_the_storm(void **state)
+{
+	WF_SCOPED(wf_storms_free) struct wf_storms storms = { .limits = given };
+	const struct wf_event sampled = { .type = WF_EVENT_SWITCH, .tid = 7, .stack = 1 };
+
+	wf_storms_count(&storms, &sampled, 3000, 1);
+	assert_true(review(&storms).has_changed && storms.credit == 0);
+	wf_storms_count(&storms, &sampled, 3000, 1);
+	assert_true(!review(&storms).has_changed && storms.credit == 500 - 3000);
+	switch_at(&storms, 7, 30000);
+	switch_at(&storms, 9, 30000);
+	assert_true(review(&storms).has_changed && storms.credit == 2 * 500 - 3000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -103,6 +141,8 @@ int main(void)
 		cmocka_unit_test(a_pool_is_spared_in_whatever_order_its_threads_are_busy),
 		cmocka_unit_test(too_many_scattered_threads_overrun_the_budget),
 		cmocka_unit_test(a_thread_is_released_after_three_calm_reviews),
+		cmocka_unit_test(the_recorder_and_the_threads_that_it_keeps_busy_give_way_first),
+		cmocka_unit_test(a_debt_outlasts_a_change_of_the_storm),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
