@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define WF_VERSION "0.1.0"
+#define WF_VERSION "0.2.0"
 
 #define WF_MUST_CHECK __attribute__((warn_unused_result))
 #define WF_PRINTF(text, first) __attribute__((format(printf, text, first)))
