@@ -1,13 +1,15 @@
 """Recordings of every released format version give the results that they gave then."""
 
+import hashlib
 import json
 import lzma
 
 import pytest
 
-from support import DATA, Lines, run
+from support import DATA, Lines, run, wft
 
-RECORDINGS = sorted((DATA / "released").glob("format-*.wft"))
+RELEASED = DATA / "released"
+RECORDINGS = sorted(RELEASED.glob("format-*.wft"))
 
 
 def test_there_is_one_of_the_version_that_is_written_now():
@@ -30,10 +32,25 @@ def check_but_for_steal(now, then):
     assert now - now.under("[steal]") <= then
 
 
-def check_but_for_estimates(now, then):
+def check_but_for_estimates(now, then, recording):
     """Which sample stands in for a skipped stack is not in the file, and may be chosen better."""
-    assert now.total() == then.total()
+    spared = {
+        event["name"]
+        for event in wft.Recording(recording.read_bytes()).events
+        if event["type"] == wft.SWITCH and event["tid"] and not event["stack"]
+    }
+    for thread in {line.split(";")[0] for line in now + then}:
+        assert now.of(thread).total() == then.of(thread).total()
+    assert now.where(spared.isdisjoint) == then.where(spared.isdisjoint)
     assert (now & then).total() >= 0.97 * then.total()
+
+
+@pytest.mark.parametrize("digest", sorted(RELEASED.glob("*.sha256")), ids=lambda path: path.name)
+def test_a_long_recording_has_every_event_and_stack_that_it_had(digest):
+    run("convert", "-o", "again.wft", recording := RELEASED / f"{digest.name.split('.')[0]}.wft")
+    for path in recording, "again.wft":
+        events = run("dump", path).stdout.encode()
+        assert hashlib.sha256(events).hexdigest() == digest.read_text().strip()
 
 
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.name)
@@ -54,6 +71,7 @@ def test_it_opens_whole_and_converts_without_change(recording):
             elif "[steal]" in text and "[steal]" not in "".join(lines):
                 check_but_for_steal(Lines.parse(text), Lines.parse("\n".join(lines) + "\n"))
             elif "estimated from samples" in done.stderr:
-                check_but_for_estimates(Lines.parse(text), Lines.parse("\n".join(lines) + "\n"))
+                then = Lines.parse("\n".join(lines) + "\n")
+                check_but_for_estimates(Lines.parse(text), then, recording)
             else:
                 assert text.splitlines() == lines, command
