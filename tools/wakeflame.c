@@ -51,12 +51,12 @@ static void print_usage(FILE *out)
 	      "\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < WF_COUNT(subcommands); i++)
-		fprintf(out, "  %-8s  %s\n", subcommands[i].name, subcommands[i].summary);
+		fprintf(out, "  %-9s  %s\n", subcommands[i].name, subcommands[i].summary);
 	fputs("\nViews, which are commands too:\n", out);
 	for (const struct wf_view *const *view = all_plugins.views; *view; view++)
-		fprintf(out, "  %-8s  %s\n", (*view)->name, (*view)->summary);
-	fputs("\nExample:\n  sudo wakeflame record -- make\n  wakeflame chain trace.wft -o "
-	      "chain.svg\n"
+		fprintf(out, "  %-9s  %s\n", (*view)->name, (*view)->summary);
+	fputs("\nExample:\n  sudo wakeflame record -- make\n  wakeflame why trace.wft\n"
+	      "  wakeflame report trace.wft -o report.html\n"
 	      "\n'wakeflame COMMAND --help' lists a command's options.\n",
 	      out);
 }

@@ -75,7 +75,7 @@ static void warn_of_culprits(const struct wf_trace *trace, struct wf_notes *warn
 		wf_notes_add(
 			warnings,
 			"%.0f%% of the user stacks stop short in Go programs (%s), as they can "
-			"in assembly or in C code%s",
+			"in assembly, in C code or before Go 1.18%s",
 			go.percent, go.list,
 			by_ftrace	 ? "; record with --user-stacks perf"
 			: by_perf_record ? ", or with '--call-graph dwarf' in place of -g"

@@ -45,7 +45,7 @@ def test_execs_have_their_arguments(guest, name):
 def test_the_summary_agrees_with_the_file(guest):
     step = guest.step("recording/chain")
     assert f"Recorded {info(step.trace)['events']:,} events" in step.err and ", 0 lost" in step.err
-    assert "Try next: wakeflame chain chain.wft" in step.err
+    assert "Try next: wakeflame why chain.wft" in step.err
     assert "\r" not in step.err and "\x1b" not in step.err
 
 

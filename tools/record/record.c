@@ -106,8 +106,8 @@ static void say_what_was_written(const struct recording *recording,
 	else
 		cli_say("Recorded %s; wrote %s to %s.", figures, wf_size_text(status->bytes).text,
 			recording->out.name);
-	if (files)
-		cli_say("Try next: wakeflame chain %s -o chain.svg", files);
+	if (files && !recording->view_follows)
+		cli_say("Try next: wakeflame why %s", files);
 }
 
 static void summarise(const struct recording *recording)
