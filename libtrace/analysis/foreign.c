@@ -102,8 +102,7 @@ static const struct foreign_kind {
 	  "it is a dump of Go's goroutines; fetch /debug/pprof/goroutine?debug=1 instead" },
 	{ NULL, is_go_trace, true,
 	  "it is Go's execution trace; 'go tool trace -pprof=sync FILE > sync.pprof' makes a "
-	  "profile "
-	  "for 'wakeflame render'" },
+	  "profile for 'wakeflame render'" },
 	{ "FLR", NULL, true,
 	  "it is a Java Flight Recorder file; async-profiler's 'jfrconv -o collapsed FILE "
 	  "out.folded' makes a profile for 'wakeflame render'" },

@@ -19,7 +19,8 @@ WF_MUST_CHECK struct wf_error *wf_find_input(const struct wf_plugins *plugins,
 					     const struct wf_source *source,
 					     const struct wf_input **input);
 
-/* foreign.c: for the first bytes of a kind of file that we know, but that no built-in input reads.
+/*
+ * foreign.c: for the first bytes of a kind of file that we know, but that no built-in input reads.
  */
 bool wf_is_unread_trace(struct wf_cursor head);
 WF_MUST_CHECK struct wf_error *wf_refuse_if_foreign(struct wf_cursor head);

@@ -47,7 +47,8 @@ struct wf_results {
 	WF_TABLE(struct wf_line_total) totals;
 	WF_VEC(struct wf_joint) joints;
 
-	/* The profile's frames: the last of each path, and the latest of each name. 0 until made.
+	/*
+	 * The profile's frames: the last of each path, and the latest of each name. 0 until made.
 	 */
 	WF_VEC(uint32_t) frame_by_path, frame_by_name;
 	WF_VEC(uint32_t) line; /* the frames of the line in hand */

@@ -6,7 +6,8 @@
 bool wf_index_grow(struct wf_index *index, size_t count)
 {
 	uint32_t size = index->size ? index->size * 2 : FIRST_INDEX_SIZE;
-	/* Past 2^31 slots the size wraps; asking for everything makes that fail like any shortage.
+	/*
+	 * Past 2^31 slots the size wraps; asking for everything makes that fail like any shortage.
 	 */
 	struct wf_slot *slots = wf_alloc(size > count ? size : SIZE_MAX, sizeof(*slots));
 

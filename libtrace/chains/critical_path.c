@@ -119,7 +119,8 @@ void wf_walk_critical_path(struct wf_store *store, const struct wf_path_query *q
 		struct wf_stretch span = wf_store_span_at(store, thread, time - 1);
 		uint32_t next = next_thread(&walk, thread, span);
 
-		/* To come back to a thread at the same time is a circle, so then the span counts.
+		/*
+		 * To come back to a thread at the same time is a circle, so then the span counts.
 		 */
 		if (!next || walk.standings[thread].left_at == time) {
 			struct wf_leg leg = { thread, span.value, WF_MAX(span.start, query->from),

@@ -26,7 +26,8 @@ uint64_t wf_instants_spacing(uint64_t ns, uint64_t wanted)
 	return UINT64_C(1) << (63 - __builtin_clzll((ns / wanted) | 1));
 }
 
-/* Each cell of a grid has one instant. It is scattered, or a periodic program could hide from it.
+/*
+ * Each cell of a grid has one instant. It is scattered, or a periodic program could hide from it.
  */
 void wf_instants_within(struct wf_instants *instants, uint64_t spacing, uint64_t from, uint64_t to)
 {

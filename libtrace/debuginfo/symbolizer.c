@@ -90,7 +90,8 @@ static void expand(struct wf_symbolizer *symbolizer, wf_stack stack, enum wf_fra
 	struct wf_location location = wf_stack_top(trace, stack)->key;
 	size_t first = frames->count;
 
-	/* Only here is it known which of the addresses that --kallsyms named are return addresses.
+	/*
+	 * Only here is it known which of the addresses that --kallsyms named are return addresses.
 	 */
 	if (trace->kallsyms && side == WF_SIDE_KERNEL && location.address)
 		wf_kallsyms_name(trace->kallsyms, trace, &location, true);

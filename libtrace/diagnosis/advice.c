@@ -154,8 +154,7 @@ static const char *advice_on(const struct wf_diagnosis *diagnosis, const struct 
 
 	if (cause->kind == WF_CAUSE_STEAL && !wf_trace_fact(diagnosis->trace, "joined"))
 		return "To see who took the CPU, record in the host at the same time, and give "
-		       "that "
-		       "with --host.";
+		       "that with --host.";
 	if (is_unknown && diagnosis->is_target_only)
 		return "To see what the threads outside the target were doing, record without "
 		       "--only.";

@@ -8,7 +8,8 @@
 #define STEPS_AT_LEAST 1000000
 #define STEPS_FOR_A_SPAN 2
 
-/* A stripped interpreter sleeps and takes its lock at one spot, but through more or fewer frames.
+/*
+ * A stripped interpreter sleeps and takes its lock at one spot, but through more or fewer frames.
  */
 struct way {
 	uint32_t spot, wrappers;

@@ -32,7 +32,8 @@ struct wf_member {
 	uint64_t ns, running_ns, stolen_ns, waits; /* as in struct wf_group_totals */
 };
 
-/* What the hypervisor took from one of those, for one holder in the host or for none that is known.
+/*
+ * What the hypervisor took from one of those, for one holder in the host or for none that is known.
  */
 struct wf_theft {
 	struct wf_theft_key {

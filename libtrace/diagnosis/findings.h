@@ -118,8 +118,8 @@ struct wf_finding {
 		uint32_t class;
 		wf_name group;
 		uint32_t cause;
-		uint32_t is_tail; /* it has the waits that are far longer than others at their site
-				   */
+		/* It has the waits that are far longer than others at their site. */
+		uint32_t is_tail;
 		uint32_t is_own_steal; /* which no waker lost */
 	} key;
 	uint64_t ns;

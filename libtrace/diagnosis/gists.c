@@ -1,7 +1,8 @@
 #include "gists.h"
 #include "wording.h"
 
-/* Threads that are in no pool can pass a lock on in ever new orders. Past this, names are dropped.
+/*
+ * Threads that are in no pool can pass a lock on in ever new orders. Past this, names are dropped.
  */
 #define MOST_GISTS 100000
 #define MOST_LINES 200000

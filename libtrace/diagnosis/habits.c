@@ -314,7 +314,8 @@ static bool may_be_lock(const struct wf_site *site)
 	       !(site->hints & WF_MEANS_WORK);
 }
 
-/* A semaphore is a lock if its waiters pass it on, or take turns with a holder between their jobs.
+/*
+ * A semaphore is a lock if its waiters pass it on, or take turns with a holder between their jobs.
  */
 static unsigned int instants_at_lock(const struct wf_habits *habits, const struct wf_usage *usage)
 {

@@ -10,8 +10,8 @@ struct knot {
 	uint32_t key; /* the process's leader, or 0 */
 	uint32_t first_state;
 	bool has_many_locks, has_own_words;
-	bool has_lasting_holder; /* another thread has long been at one thing, and may hold the lock
-				  */
+	/* Another thread has long been at one thing, and may hold the lock. */
+	bool has_lasting_holder;
 	bool has_active_thread;
 	WF_VEC(uint32_t) members;
 };
@@ -108,7 +108,8 @@ static void note_bystander(struct search *search, const struct wf_thread *thread
 	knot->has_lasting_holder |= hang->state || state->kind != WF_BLOCKED;
 }
 
-/* No trace shows who owns a lock. One holder that is merely slow does not stop two locks, though.
+/*
+ * No trace shows who owns a lock. One holder that is merely slow does not stop two locks, though.
  */
 static bool is_deadlock(const struct knot *knot)
 {
@@ -223,7 +224,8 @@ static bool is_target_stuck(const struct wf_hangs *hangs, struct wf_evidence *ev
 	       quiet_to - quiet_from >= WF_MIN(SHORTEST_HANG, (evidence->to - evidence->from) / 2);
 }
 
-/* Python's locks look like its conditions. If nothing in the target can wake them, it is all one.
+/*
+ * Python's locks look like its conditions. If nothing in the target can wake them, it is all one.
  */
 static bool is_tied(const struct search *search, uint32_t id)
 {

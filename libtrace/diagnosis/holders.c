@@ -31,7 +31,8 @@ void wf_find_holdings(const struct wf_evidence *evidence, int32_t cpu, uint64_t 
 		count > HOLDERS_FOR_A_WAIT &&
 		holdings->spent > HOLDERS_AT_LEAST + HOLDERS_FOR_A_SPAN * store->spans;
 	if (holdings->estimated) {
-		/* Nothing is saved by sharing instants here, so each wait shifts them its own way.
+		/*
+		 * Nothing is saved by sharing instants here, so each wait shifts them its own way.
 		 */
 		uint64_t shift = to < INT64_MAX ? wf_hash(&from, sizeof(from)) : 0;
 

@@ -67,7 +67,8 @@ bool wf_binary_variable(struct wf_binary *binary, uint64_t address, struct wf_fu
 			uint64_t *offset);
 /* With `is_return`, the address is the one before a return address. */
 struct wf_unwind_rule wf_binary_rule(struct wf_binary *binary, uint64_t address, bool is_return);
-/* Turns the rule at a call into one that needs no frame pointer. False if the frame's size varies.
+/*
+ * Turns the rule at a call into one that needs no frame pointer. False if the frame's size varies.
  */
 bool wf_binary_rule_without_fp(struct wf_binary *binary, uint64_t address,
 			       struct wf_unwind_rule *rule);

@@ -228,7 +228,8 @@ static bool find(struct wf_binary *binary, uint64_t address, struct common *comm
 	       find_in((struct table){ binary, true }, address, common, room, found);
 }
 
-/* Whether `add x29, sp, #N` comes before the address. Code that omits it may save x29 all the same.
+/*
+ * Whether `add x29, sp, #N` comes before the address. Code that omits it may save x29 all the same.
  */
 static bool sets_arm64_fp(const struct wf_binary *binary, uint64_t start, uint64_t address)
 {

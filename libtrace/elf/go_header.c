@@ -87,7 +87,8 @@ static bool read_header(const struct wf_binary *binary, struct region table, str
 	return true;
 }
 
-/* The module has no symbol in a stripped file, but it counts the entries and points to the table.
+/*
+ * The module has no symbol in a stripped file, but it counts the entries and points to the table.
  */
 static uint64_t text_of_module(const struct wf_binary *binary, struct region table,
 			       uint64_t entries)

@@ -34,7 +34,8 @@ struct wf_kernel_frames {
 	} slots[1 << WF_KERNEL_FRAME_BITS];
 };
 
-/* The stack of these addresses, which come innermost first, named in that way. `known` may be NULL.
+/*
+ * The stack of these addresses, which come innermost first, named in that way. `known` may be NULL.
  */
 wf_stack wf_kallsyms_stack(const struct wf_kallsyms *kallsyms, struct wf_trace *trace,
 			   const uint64_t *addresses, size_t count, struct wf_kernel_frames *known);

@@ -1,4 +1,5 @@
-/* Finds where, in a kernel stack, tracing ends, an interrupt ends and the interrupted code begins.
+/*
+ * Finds where, in a kernel stack, tracing ends, an interrupt ends and the interrupted code begins.
  */
 #include <wakeflame/kernel.h>
 

@@ -174,7 +174,8 @@ char *wf_trace_command(const struct wf_trace *trace, bool with_arguments)
 	if (with_arguments || program)
 		return wf_strdup(with_arguments ? command : program);
 
-	/* A space may be part of the program's path, but only the first word is surely no argument.
+	/*
+	 * A space may be part of the program's path, but only the first word is surely no argument.
 	 */
 	size_t length = strcspn(command, " ");
 	const char *slash = memrchr(command, '/', length), *name = slash ? slash + 1 : command;

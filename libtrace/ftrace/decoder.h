@@ -145,7 +145,8 @@ wf_name wf_ftrace_host_name(struct wf_ftrace *ftrace, const uint8_t *address, si
 
 struct wf_error *wf_ftrace_decode_record(struct wf_ftrace_stream *stream,
 					 const struct record *record);
-/* Takes the leading records of a little-endian page that repeat recent ones, and moves `time` on.
+/*
+ * Takes the leading records of a little-endian page that repeat recent ones, and moves `time` on.
  */
 struct wf_error *wf_ftrace_take_repeats(struct wf_ftrace_stream *stream, struct wf_cursor *data,
 					uint64_t *time);

@@ -16,8 +16,8 @@ enum wf_lane_role {
 	WF_LANE_WAKER, /* only on a chosen thread's chains */
 	WF_LANE_DISK,
 	WF_LANE_HOST,
-	WF_LANE_STAND_IN, /* for an event loop's wait for another machine; followed, but not drawn
-			   */
+	/* For an event loop's wait for another machine; followed, but not drawn. */
+	WF_LANE_STAND_IN,
 };
 
 struct wf_lane {

@@ -165,8 +165,7 @@ void wf_pair_join_backends(struct wf_pair *pair, const struct wf_clues *clues,
 		} else if (is_file(backend)) {
 			wf_notes_add(&pair->warnings,
 				     "chains end at [disk %s]: in the host it is a file on a loop "
-				     "device, "
-				     "and a file's sectors cannot be followed",
+				     "device, and a file's sectors cannot be followed",
 				     name);
 		} else {
 			wf_notes_add(&pair->warnings,

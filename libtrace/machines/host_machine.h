@@ -1,4 +1,5 @@
-/* What a recording of dom0 or of a KVM host says of its guests, and of those who compete with them.
+/*
+ * What a recording of dom0 or of a KVM host says of its guests, and of those who compete with them.
  */
 #ifndef WF_HOST_MACHINE_H
 #define WF_HOST_MACHINE_H

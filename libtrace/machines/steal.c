@@ -45,7 +45,8 @@ static uint64_t room_in(const struct wf_steal *steal, const struct wf_silence *s
 			       ? length - steal->tick / 2
 			       : 0;
 	case LIKELY:
-		/* Between two ticks, it was most likely a CPU that was slow to leave its idleness.
+		/*
+		 * Between two ticks, it was most likely a CPU that was slow to leave its idleness.
 		 */
 		if (!is_estimated)
 			return silence->use == IDLE ? left : 0;

@@ -33,7 +33,8 @@ static void give_until(struct cutting *cutting, uint64_t end, const struct wf_st
 	cutting->visit(cutting->context, &part);
 }
 
-/* How much the CPU had lost by `time`, which is after the start of `stolen`, or before all of it.
+/*
+ * How much the CPU had lost by `time`, which is after the start of `stolen`, or before all of it.
  */
 static uint64_t lost_by(const struct wf_stolen *stolen, uint64_t time)
 {

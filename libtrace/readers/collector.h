@@ -34,8 +34,8 @@ struct known_thread {
 /* Set `trace` and `stacks_follow`, and leave the rest zero. */
 struct collector {
 	struct wf_trace *trace;
-	bool stacks_follow; /* as records of their own, so a CPU's order counts more than its times
-			     */
+	/* As records of their own, so a CPU's order counts more than its times. */
+	bool stacks_follow;
 	struct sorter sorter;
 	WF_VEC(struct collected_cpu) cpus; /* the first is for records that name none */
 	WF_TABLE(struct known_thread) threads;

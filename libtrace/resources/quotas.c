@@ -114,7 +114,8 @@ static void end_stop(struct wf_quotas *quotas, struct cgroup_row *row,
 
 	uint64_t held_since = WF_MAX(queue->last_ran, dispatch->runnable_since);
 
-	/* Nothing names a timer's cgroup. Its own is the one that ends most of its runnable time.
+	/*
+	 * Nothing names a timer's cgroup. Its own is the one that ends most of its runnable time.
 	 */
 	if (latest > held_since && was_throttled_at(row, latest))
 		wf_majority_vote(&row->timer, quotas->latest.key, latest - held_since);

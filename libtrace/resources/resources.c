@@ -213,7 +213,8 @@ static void explain_worker(const struct wf_resources *resources, uint32_t traits
 	waker->handed_over = worker->item.time;
 }
 
-/* A stack shows what a waking is a part of. Without one, it is a part of the latest event's work.
+/*
+ * A stack shows what a waking is a part of. Without one, it is a part of the latest event's work.
  */
 static bool may_show(uint32_t traits, uint32_t wanted, uint32_t unwanted)
 {

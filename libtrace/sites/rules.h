@@ -1,4 +1,5 @@
-/* All that is known about the kernel, libc and runtimes by name. Nothing here is an application's.
+/*
+ * All that is known about the kernel, libc and runtimes by name. Nothing here is an application's.
  */
 #ifndef WF_RULES_H
 #define WF_RULES_H

@@ -26,7 +26,8 @@ static bool holds_jit_code(struct wf_spaces *spaces, const struct wf_space *spac
 	return file->is_jit_memory = !file->binary;
 }
 
-/* Compares the start, the middle and the end. Zeros prove nothing, as new memory is full of them.
+/*
+ * Compares the start, the middle and the end. Zeros prove nothing, as new memory is full of them.
  */
 static bool is_copy(struct wf_spaces *spaces, const struct wf_space *space, struct wf_mapping *copy)
 {

@@ -105,7 +105,8 @@ struct last_write {
 	uint64_t size; /* that it left */
 };
 
-/* The file's own time gives closer bounds than those of the looks, unless it is in whole seconds.
+/*
+ * The file's own time gives closer bounds than those of the looks, unless it is in whole seconds.
  */
 static struct last_write last_write_to(int fd, uint64_t now)
 {

@@ -172,7 +172,8 @@ static enum course go_by_link(struct walker *walker)
 		return enter(walker, walker->stepper.return_address,
 			     rule->keeps_fp ? certainty_of(rule) : OVER_HOLE);
 	case STEP_PAST_COPY:
-		/* A new thread starts with its creator's frame pointer, which leads to that stack.
+		/*
+		 * A new thread starts with its creator's frame pointer, which leads to that stack.
 		 */
 		return rule->keeps_fp || rule->is_go ? leave_copy(walker) : RAN_OUT;
 	default:

@@ -215,7 +215,8 @@ static inline void append(struct lane *lane, uint32_t shape, uint64_t time)
 	wf_buffer_put_varint(&lane->columns[COLUMN_SHAPES], shape);
 }
 
-/* Returns the event's shape. Differences are short where values follow each other, as sectors do.
+/*
+ * Returns the event's shape. Differences are short where values follow each other, as sectors do.
  */
 static __attribute__((noinline)) uint32_t append_values(struct wf_writer *writer, struct lane *lane,
 							const struct wf_event *event)

@@ -105,7 +105,8 @@ static void write_type(struct encoder *encoder, const char *prefix)
 	}
 	snprintf(text, sizeof(text), "%s%s", prefix, name);
 	type.name = string_index(encoder, text);
-	/* pprof's values are whole numbers, so fractions are given in a unit such as "count/100".
+	/*
+	 * pprof's values are whole numbers, so fractions are given in a unit such as "count/100".
 	 */
 	snprintf(text, sizeof(text), "%s/%" PRIu64, unit, wf_profile_scale(profile));
 	type.unit = string_index(encoder, profile->decimals ? text : unit);

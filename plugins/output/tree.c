@@ -1,4 +1,5 @@
-/* The heaviest stacks as an indented tree. A row's figure is that of the stack to its last frame.
+/*
+ * The heaviest stacks as an indented tree. A row's figure is that of the stack to its last frame.
  */
 #include <wakeflame/kernel.h>
 

@@ -60,7 +60,8 @@ static void add(struct wf_host *host, struct view *view, const struct wf_span *s
 	if (!resource)
 		return;
 	resource->ns += ns;
-	/* A wait that comes in two spans counts with the first, unless the window has cut that off.
+	/*
+	 * A wait that comes in two spans counts with the first, unless the window has cut that off.
 	 */
 	resource->waits += !wait || span->start == wait->start || !resource->waits;
 	resource->longest = WF_MAX(resource->longest,

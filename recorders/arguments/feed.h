@@ -35,7 +35,8 @@ enum wf_fate {
 	WF_FATE_REUSE = 1 << 2, /* of its pid */
 };
 
-/* What may have befallen an exec's process up to `until`, by the records that are not consumed yet.
+/*
+ * What may have befallen an exec's process up to `until`, by the records that are not consumed yet.
  */
 unsigned int wf_exec_feed_fate(struct wf_exec_feed *feed, const struct wf_perf_exec *exec,
 			       uint64_t until);

@@ -77,7 +77,8 @@ static const char *file_in_role(struct search *search, enum role wanted)
 	     before = word, word += strlen(word) + 1) {
 		enum role role = role_of(word, before, is_first);
 
-		/* The kernel hands a script to its interpreter, but it names the process already.
+		/*
+		 * The kernel hands a script to its interpreter, but it names the process already.
 		 */
 		if (role == OPTION || strcmp(word, search->program) == 0)
 			continue;

@@ -1,4 +1,5 @@
-/* Puts together the recording of the target's arguments, if this build and this kernel can do it.
+/*
+ * Puts together the recording of the target's arguments, if this build and this kernel can do it.
  */
 #ifndef WF_CAPTURE_ARGUMENTS_H
 #define WF_CAPTURE_ARGUMENTS_H

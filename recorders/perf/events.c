@@ -217,7 +217,8 @@ struct wf_error *wf_perf_add_tracepoint(struct perf *perf, const struct wf_trace
 
 	snprintf(stream.tracepoint, sizeof(stream.tracepoint), "%s", tracepoint->event);
 	WF_TRY(add_stream(perf, stream));
-	/* Where the tick is one interrupt line among all, a device could cause a storm of copies.
+	/*
+	 * Where the tick is one interrupt line among all, a device could cause a storm of copies.
 	 */
 	if (strcmp(tracepoint->system, "irq") != 0)
 		WF_TRY(add_deep_stream(

@@ -120,7 +120,8 @@ void wf_perf_close_events(struct perf *perf);
 WF_MUST_CHECK struct wf_error *wf_perf_spare(void *perf, enum wf_sparing which, const char *filter,
 					     const struct wf_spared *spared);
 void wf_perf_window(void *perf, enum wf_sparing which, bool open);
-/* With --only: every thread has its events on again, until the storm has been steady for a while.
+/*
+ * With --only: every thread has its events on again, until the storm has been steady for a while.
  */
 void wf_perf_unsettle(struct perf *perf);
 void wf_perf_settle(struct perf *perf, uint64_t now);

@@ -77,7 +77,8 @@ static void size_copies(struct perf *perf)
 	large = large > perf->small_copy && perf->ring_size > SMALLEST_RING ? large : 0;
 	perf->deep.copy_size = perf->setup.has_sched ? large : 0;
 	perf->tick_copy = perf->setup.has_tick && !options->frequency ? large : 0;
-	/* perf's own samples have no small copy to fall back on, so their ring must last a second.
+	/*
+	 * perf's own samples have no small copy to fall back on, so their ring must last a second.
 	 */
 	perf->sample_copy = WF_MAX(
 		perf->small_copy,

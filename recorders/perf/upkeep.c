@@ -94,8 +94,7 @@ static void work_around_bpf(struct perf *perf, size_t index)
 	if (!is_switch || error)
 		wf_notes_add(warnings,
 			     "a BPF program is attached to %s, and can keep its user stacks from "
-			     "perf%s%s; "
-			     "--user-stacks ftrace gets them",
+			     "perf%s%s; --user-stacks ftrace gets them",
 			     event, error ? "; " : "", error ? error->message : "");
 	else if (perf->setup.clock->start)
 		wf_notes_add(warnings,

@@ -266,7 +266,8 @@ static uint64_t time_to_next_look(struct wf_wait_watcher *watcher)
 
 	if (interval == UINT64_MAX)
 		return interval;
-	/* Looks that are a little rarer still meet every wait, which the pauses of a debt do not.
+	/*
+	 * Looks that are a little rarer still meet every wait, which the pauses of a debt do not.
 	 */
 	if (descriptors->time_left < (int64_t)MOST_TIME_SAVED / 2)
 		interval += interval / 2;

@@ -53,7 +53,8 @@ bool wf_pace_note_wait(struct wf_pace *pace, struct wf_wait_history *history, ui
 	if (as_short < history->total / UNSEEN_DIVISOR)
 		return false;
 
-	/* The rarer such waits are, and the more there have been, the likelier that more will come.
+	/*
+	 * The rarer such waits are, and the more there have been, the likelier that more will come.
 	 */
 	uint64_t pause = end - WF_MIN(end, pace->last_need[rank]);
 	uint64_t left = pace->needed_until[rank] - WF_MIN(pace->needed_until[rank], end);

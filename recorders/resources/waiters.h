@@ -9,12 +9,12 @@
 /* The CPUs are read in turn, so a thread's events come in any order. Only the latest count. */
 struct wf_waiter {
 	int32_t key;
-	int32_t pid;		/* if perf has told it; or 0 */
-	uint64_t since;		/* its latest switch-out */
-	uint64_t ran;		/* and switch-in */
-	uint64_t looked;	/* when the latest look at it began */
-	uint64_t drained_since; /* of the latest switch-out whose stack is known to call for a look
-				 */
+	int32_t pid;	 /* if perf has told it; or 0 */
+	uint64_t since;	 /* its latest switch-out */
+	uint64_t ran;	 /* and switch-in */
+	uint64_t looked; /* when the latest look at it began */
+	/* Of the latest switch-out whose stack is known to call for a look. */
+	uint64_t drained_since;
 	uint64_t drained_ran;
 	uint32_t traits;      /* of that stack */
 	uint8_t vain_looks;   /* in a row */

@@ -109,7 +109,8 @@ static void leave_out_scheduler(const struct wf_kallsyms *kallsyms, struct wf_tr
 static struct wf_error *arm(const struct wf_recorder_setup *setup, void *state,
 			    struct wf_tracepoints *wanted)
 {
-	/* A kprobe is the whole machine's, and --only would miss the readings between the target's.
+	/*
+	 * A kprobe is the whole machine's, and --only would miss the readings between the target's.
 	 */
 	const char *function = setup->has_sched && !setup->options->only && has_had_any()
 				       ? clock_function(setup->kallsyms)

@@ -190,7 +190,8 @@ static void read_all_unseen(struct wf_sleepers *sleepers, struct wf_stage *next,
 
 		if (present_time(sleepers) >= (sleeper->is_urgent ? urgent_deadline : deadline))
 			return;
-		/* With tracing off, only a wait from before the start is known to be the same one.
+		/*
+		 * With tracing off, only a wait from before the start is known to be the same one.
 		 */
 		if (!sleeper->since || !sleepers->code->clock->stop)
 			read_unseen(sleepers, next, sleeper);

@@ -65,7 +65,8 @@ void wf_sleepers_note_wait(struct wf_sleepers *sleepers, const struct wf_event *
  * zeros. */
 void wf_sleepers_note_gap(struct wf_sleepers *sleepers, int32_t tid,
 			  const struct wf_raw_stack *raw);
-/* Once every buffer has been drained. It takes a small part of the time, and the rest at the end.
+/*
+ * Once every buffer has been drained. It takes a small part of the time, and the rest at the end.
  */
 void wf_sleepers_read(struct wf_sleepers *sleepers, struct wf_stage *next);
 

@@ -1,4 +1,5 @@
-/* The function that /proc leaves out of a stack is read from the kernel's code, or stays unknown.
+/*
+ * The function that /proc leaves out of a stack is read from the kernel's code, or stays unknown.
  */
 #include <link.h>
 #include <sys/mman.h>

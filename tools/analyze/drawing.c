@@ -126,8 +126,7 @@ void drawing_resolve(const struct cli_command *command, struct drawing_settings 
 	if (!settings->format && strchr(basename(settings->path), '.') &&
 	    !wf_find_output_for(&all_plugins, settings->path))
 		cli_say("wakeflame: warning: no format has the extension of %s, so it gets the top "
-			"table; "
-			"choose another with -f",
+			"table; choose another with -f",
 			settings->path);
 	if (is_terminal)
 		fit_to_terminal(settings);

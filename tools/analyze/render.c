@@ -8,7 +8,8 @@ struct render_settings {
 	enum wf_unit unit;
 };
 
-/* A profile in a unit of time is converted. Folded stacks have no unit, so they are just labelled.
+/*
+ * A profile in a unit of time is converted. Folded stacks have no unit, so they are just labelled.
  */
 static struct wf_error *apply_unit(struct wf_profile *profile, enum wf_unit wanted,
 				   uint64_t *divisor)

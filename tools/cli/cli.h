@@ -54,7 +54,8 @@ WF_MUST_CHECK struct wf_error *cli_choose(const char *value, const char *choices
 /* Every command parsed from now on has these options too. */
 void cli_add_common_options(const char *heading, const struct cli_option *options);
 
-/* The candidate that a mistyped word is nearest to. Offer each; `best` stays NULL if none is near.
+/*
+ * The candidate that a mistyped word is nearest to. Offer each; `best` stays NULL if none is near.
  */
 struct cli_suggestion {
 	const char *typed, *best;

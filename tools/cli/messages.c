@@ -40,7 +40,8 @@ void cli_progress(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	/* The cursor returns to the start, so that a recorded command's output overwrites the line.
+	/*
+	 * The cursor returns to the start, so that a recorded command's output overwrites the line.
 	 */
 	wf_write_text(stderr, text);
 	fputs("\033[K\r", stderr);

@@ -118,8 +118,7 @@ static void summarise(const struct recording *recording)
 		cli_warn_all(status.warnings);
 	if (status.lost)
 		cli_say("wakeflame: warning: events were lost, and the time around them counts as "
-			"unknown; "
-			"try a --buffer-size above %s, or --only",
+			"unknown; try a --buffer-size above %s, or --only",
 			wf_size_text(status.buffer_size).text);
 	if ((status.lost || status.lost_user_stacks) &&
 	    (!recording->options.budget.all || recording->options.budget.is_default))

@@ -149,12 +149,14 @@ void wf_reverse_frames(uint32_t *frames, size_t count);
 /* Whether the filter lets a line of these frames in. */
 bool wf_profile_keeps(struct wf_profile *profile, const uint32_t *frames, size_t count);
 
-/* Adds nanoseconds or samples to the line of these frames, outermost first. Gives its branch, or 0.
+/*
+ * Adds nanoseconds or samples to the line of these frames, outermost first. Gives its branch, or 0.
  */
 uint32_t wf_profile_add(struct wf_profile *profile, const uint32_t *frames, size_t count,
 			enum wf_column column, uint64_t value);
 
-/* Adds the lines of `part`, which has no filter, to a column of `sum`. `label` marks its warnings.
+/*
+ * Adds the lines of `part`, which has no filter, to a column of `sum`. `label` marks its warnings.
  */
 WF_MUST_CHECK struct wf_error *wf_profile_merge(struct wf_profile *sum, struct wf_profile *part,
 						enum wf_column column, const char *label);

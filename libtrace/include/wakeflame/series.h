@@ -11,10 +11,11 @@ struct wf_timescale {
 
 struct wf_cell {
 	struct wf_cell_key {
-		uint32_t branch; /* of the view's profile, which stays unfinished; 0 if filtered out
-				  */
-		int32_t tid;	 /* 0 for time that is no thread's */
-		/* Running time in cells with 2n is shared among the samples in cells with 2n + 1.
+		/* Of the view's profile, which stays unfinished; 0 if filtered out. */
+		uint32_t branch;
+		int32_t tid; /* 0 for time that is no thread's */
+		/*
+		 * Running time in cells with 2n is shared among the samples in cells with 2n + 1.
 		 */
 		uint32_t share;
 		uint32_t bucket;

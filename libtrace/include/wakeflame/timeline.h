@@ -1,4 +1,5 @@
-/* The scheduler's state machine: events in, each thread's spans out. docs/views.md has its rules.
+/*
+ * The scheduler's state machine: events in, each thread's spans out. docs/views.md has its rules.
  */
 #ifndef WAKEFLAME_TIMELINE_H
 #define WAKEFLAME_TIMELINE_H

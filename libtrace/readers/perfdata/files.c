@@ -216,8 +216,7 @@ void data_files_report(const struct data_files *files)
 {
 	warn_of(files->trace, &files->missing, "frames in ",
 		" have no names, since those builds were not found; give --sysroot or --symbols, "
-		"or "
-		"unpack the result of 'perf archive' in ~/.debug");
+		"or unpack the result of 'perf archive' in ~/.debug");
 	warn_of(files->trace, &files->unidentified, "frames in ",
 		" have no names, since nothing shows which builds those were; record with "
 		"--buildid-mmap, or vouch for the files with --sysroot or --symbols");

@@ -163,7 +163,8 @@ struct wf_error *perfetto_take_bundle(struct perfetto *file, const Perfetto__Bun
 		collector_gap(&file->collector, (int32_t)bundle->cpu, 0);
 	for (struct wf_event event; next_event(file, &lists, &event);) {
 		find_first_thread(cpu, &event);
-		/* A compact switch does not name the thread that leaves, so its first name is kept.
+		/*
+		 * A compact switch does not name the thread that leaves, so its first name is kept.
 		 */
 		if (event.type == WF_EVENT_SWITCH) {
 			const char *name = wf_trace_text(file->trace, event.other_name);

@@ -4,7 +4,8 @@
 
 #include "text.h"
 
-/* "NAME PID/TID [CPU] MISC DATE CLOCK TIME: PERIOD EVENT: ". 'perf script -F' can leave out most.
+/*
+ * "NAME PID/TID [CPU] MISC DATE CLOCK TIME: PERIOD EVENT: ". 'perf script -F' can leave out most.
  */
 struct header {
 	const char *name;

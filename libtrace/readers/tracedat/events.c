@@ -158,7 +158,8 @@ static struct wf_error *survey(struct reading *reading)
 		lane->first_time = UINT64_MAX;
 		start_lane(lane, survey_event);
 		for (int page = 0; page < SURVEY_PAGES && !lane->finished; page++) {
-			/* Damage is reported later, when the page is decoded again for its events.
+			/*
+			 * Damage is reported later, when the page is decoded again for its events.
 			 */
 			wf_error_free(decode_page(lane));
 			if (lane->stream.whole_until &&

@@ -1,4 +1,5 @@
-/* bpftrace's maps: "@name[KEY, KEY]: VALUE", where a key that is a stack has a line for each frame.
+/*
+ * bpftrace's maps: "@name[KEY, KEY]: VALUE", where a key that is a stack has a line for each frame.
  */
 #include "printed.h"
 

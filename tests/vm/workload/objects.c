@@ -352,7 +352,8 @@ void flood_loopback(long unused)
 			send(pair.helper, bytes, sizeof(bytes), 0);
 }
 
-/* The rest reuses descriptors. A waiter called "onN" is waiting on an object whose name ends in N.
+/*
+ * The rest reuses descriptors. A waiter called "onN" is waiting on an object whose name ends in N.
  */
 
 static struct pair pairs[CHURNED];
