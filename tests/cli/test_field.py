@@ -11,7 +11,8 @@ RECORDED = DATA / "field"
 
 @pytest.mark.parametrize("case", field.CASES)
 def test_why_finds_what_was_planted(case):
-    assert field.faults(case, field.diagnose(RECORDED / f"{case}.wft")) == []
+    result = field.diagnose(RECORDED / f"{case}.wft")
+    assert field.faults(case, result, RECORDED / f"{case}.truth") == []
 
 
 def test_the_lock_share_is_that_of_postgresqls_own_wait_events():

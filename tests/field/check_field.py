@@ -11,6 +11,6 @@ def test_why_finds_what_was_planted(case):
     result, truth = field.diagnose(folder / "trace.wft"), (folder / "truth").read_text()
     found = field.held(result)
     print(f"\n{case}: {found[0]['text'] if found else ''}\n{truth}", end="")
-    assert field.faults(case, result) == []
+    assert field.faults(case, result, folder / "truth") == []
     if "lock_share" in truth:
         field.check_lock_share(folder / "trace.wft", truth)

@@ -79,8 +79,23 @@ def check_lock_share(trace, truth):
     assert abs(share - expected) <= 0.1
 
 
-def faults(case, result):
-    """How what `why` says differs from the case's expect.json."""
+def faults_of_size(expect, first, truth):
+    if "measured" in expect:
+        line = re.search(
+            rf"^{expect['measured']}: .*; (\S+) threads waiting", truth.read_text(), re.M
+        )
+        ratio = first["share"] * first["threads"] / float(line[1])
+        return [] if 0.75 <= ratio <= 1.25 else [f"it has {ratio:.2f} of what the program measured"]
+    shares = expect["share"] if isinstance(expect["share"], dict) else {"": expect["share"]}
+    return [
+        f"its share is under {share}"
+        for group, share in shares.items()
+        if re.search(group, first["group"]) and first["share"] < share
+    ]
+
+
+def faults(case, result, truth):
+    """How what `why` says differs from the case's expect.json. `truth` is a path."""
     expect = json.loads((FIELD / "cases" / case / "expect.json").read_text())
     if "step" in expect:
         first = result["critical_path"][0]
@@ -100,10 +115,7 @@ def faults(case, result):
         first = next((each for each in findings if "rare but long" in each["text"]), first)
     if not re.search(expect["victim"], first["group"]):
         found.append(f"it is not about /{expect['victim']}/")
-    shares = expect["share"] if isinstance(expect["share"], dict) else {"": expect["share"]}
-    for group, share in shares.items():
-        if re.search(group, first["group"]) and first["share"] < share:
-            found.append(f"its share is under {share}")
+    found += faults_of_size(expect, first, truth)
     found += [
         f"it lacks /{name}/" for name in expect["names"] if not re.search(name, first["text"])
     ]
