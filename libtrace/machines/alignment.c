@@ -5,6 +5,11 @@
 #define MOST_EVIDENCE_OF_A_FIT 4.0
 #define COST_OF_A_CONTRADICTION 3.0
 #define LEAST_EVIDENCE 20.0
+/*
+ * The ticks of any two guests keep step, and so gather evidence by chance. Only what happens
+ * between the ticks then contradicts, so each such contradiction must be outweighed by this much.
+ */
+#define EVIDENCE_FOR_A_CONTRADICTION 7.0
 /* A guess is given up once its evidence has fallen this far below its best. */
 #define FALL_OF_A_GLANCE 8.0
 #define FALL_OF_A_WALK 40.0
@@ -122,7 +127,8 @@ static bool is_borne_out(const struct wf_alignment *alignment)
 	return stays->contradictions * FITS_FOR_A_CONTRADICTION <= stays->fits &&
 	       stays->evidence + (requests->fits > requests->contradictions ? requests->evidence
 									    : 0) >=
-		       LEAST_EVIDENCE;
+		       LEAST_EVIDENCE +
+			       EVIDENCE_FOR_A_CONTRADICTION * (double)stays->contradictions;
 }
 
 /* The walk has left the knots from the last to the first, and each knows only of the later ones. */

@@ -48,7 +48,8 @@ def test_throttled_time_on_two_cpus_is_the_kernels(kernel, name):
 def test_a_loopback_waking_keeps_its_sender(kernel, name):
     trace = boot(kernel, "several-cpus").step(f"several-cpus/{name}").trace
     late = [line for line in run("dump", trace).stdout.splitlines() if " packet_received " in line]
-    waits = folded("offwake", trace, "--complete").of("client").under("tcp_recvmsg")
+    # It can also be preempted in tcp_recvmsg, and then has no waking.
+    waits = folded("offwake", trace, "--complete", "--state", "S").of("client").under("tcp_recvmsg")
     print(f"\n{kernel}, {name}: {len(late)} packets were delivered late")
     assert len(late) >= 30 and waits.total() > 0.5e9
     assert waits.ending("server") == waits

@@ -110,6 +110,10 @@ def test_no_guests_recording_matches_another_of_the_hosts(files):
         assert "the recordings do not" in run("info", guest[0], *host[1:], status=1).stderr
 
 
+def test_two_guests_whose_ticks_keep_step_are_not_taken_for_one(files):
+    assert "the recordings do not" in run("info", *files("strangers/ticks"), status=1).stderr
+
+
 def test_the_guide_shows_what_why_says():
     guide = " ".join((ROOT / "docs/xen.md").read_text().split())
     disk, cpu = pair.files(KEPT / "xen", "disk"), pair.files(KEPT / "xen", "cpu")
