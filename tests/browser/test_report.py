@@ -181,6 +181,20 @@ def test_the_keyboard_alone_zooms_copies_and_chooses_a_range(show):
     assert page.text("#range-text").startswith("From 0.064 s to 0.128 s")
 
 
+def test_the_strip_does_not_count_steal_as_running(show):
+    page = show("report", DATA / "cpu-neighbour.wft", "--comm", "burner")
+    page.pointer("#strip", page.element("#strip").size["width"] / 2, 30).perform()
+    levels = {name: float(n) for n, name in re.findall(r"· (\S+) (\w+)", page.text("#strip-text"))}
+    # A neighbour took half of its physical CPU, in turns that are as long as the strip's steps.
+    assert levels["steal"] > 0.1 and levels["running"] < 0.9
+    assert sum(levels.values()) == pytest.approx(1, abs=0.03)
+
+
+def test_a_trace_without_resources_gets_no_warning_for_that():
+    warnings = run("report", DATA / "cpu-neighbour.wft").stderr
+    assert "[steal] is an estimate" in warnings and "nothing to show" not in warnings
+
+
 def test_a_function_has_its_callers_and_callees(show):
     page, lines = show("report", TRACE), lines_of("offcpu")
     page.click("#tab-offcpu")

@@ -25,7 +25,9 @@ const strip = (() => {
     levels = {};
     for (let node = 1; node < graph.parent.length; node++) {
       const name = graph.frames[graph.frame[node]].name.slice(1, -1);
-      stateOf[node] = stateOf[graph.parent[node]] || (!isWall ? "running" : Object.keys(COLOURS).find((key) => key === name));
+      const own = isWall ? Object.keys(COLOURS).find((key) => key === name) : "running";
+      /* [steal] ends a line that began as running or runnable. */
+      stateOf[node] = own === "steal" ? own : stateOf[graph.parent[node]] || own;
     }
     graph.value.forEach((value, i) => {
       const name = stateOf[graph.node[i]], bucket = graph.bucket[i];
@@ -34,7 +36,7 @@ const strip = (() => {
       levels[name][bucket] += isWall ? value / (edge(bucket + 1) - edge(bucket) || Infinity) : value;
     });
     lanes = isWall
-      ? [["Running, and waiting for a CPU", "running", "runnable"], ["Blocked", "blocked", "unknown"]]
+      ? [["Running, and waiting for a CPU", "running", "runnable", "steal"], ["Blocked", "blocked", "unknown"]]
       : [["Samples", "running"]];
   }
 
