@@ -19,14 +19,16 @@ struct wf_error *wf_tracer_write(const struct wf_tracer *tracer, const char *fil
 	return NULL;
 }
 
-/* The instance with every switch goes last, or threads would seem to run without any. */
+/*
+ * The main instance goes last. Otherwise the last events would lack their twins, or without twins,
+ * threads would seem to run without any switch.
+ */
 struct wf_error *wf_tracer_stop(const struct wf_tracer *tracer)
 {
 	struct wf_error *error = NULL;
 
-	for (int i = 0; i < WF_INSTANCES; i++) {
-		const struct wf_instance *instance =
-			&tracer->instances[tracer->has_twins ? i : WF_INSTANCES - 1 - i];
+	for (int i = WF_INSTANCES; i-- > 0;) {
+		const struct wf_instance *instance = &tracer->instances[i];
 
 		if (instance->handle)
 			error = wf_error_first(error,

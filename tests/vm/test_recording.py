@@ -81,6 +81,13 @@ def test_user_stacks_are_whole_on_samples_switches_and_wakings(guest):
     assert both.total() > 0.8 * waits.total()
 
 
+@pytest.mark.parametrize("name", ["burn", "chain"])
+def test_a_calm_recording_has_its_stacks_to_the_very_end(guest, name):
+    events = wft.Recording(guest.step(f"recording/{name}").trace.read_bytes()).events
+    last = [event for event in events if event["type"] == wft.SWITCH and event["tid"]][-20:]
+    assert len(last) == 20 and all(event["stack"] for event in last)
+
+
 def test_interrupt_time_is_recorded_by_default(guest):
     lines = folded("irq", guest.step("recording/burn").trace)
     timer = lines.where(lambda frames: frames[0] == "[hardirq]" and "timer" in frames[1])
