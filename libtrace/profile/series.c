@@ -62,7 +62,7 @@ void wf_series_add(struct wf_series *series, struct wf_cell_key key, uint64_t st
 	wf_series_rescale(series);
 	key.bucket = (uint32_t)(from / scale->width);
 	for (uint64_t done = scale->width - from % scale->width; done < length;
-	     done += scale->width) {
+	     done += WF_MIN(scale->width, length - done)) {
 		uint64_t so_far = wf_scale(value, done, length);
 
 		add_cell(series, key, so_far - given);

@@ -104,6 +104,22 @@ def test_both_kinds_of_core_count_and_waiting_does_not():
     assert samples(text, "--event", "offcpu-time") == {"app;f0": 1}
 
 
+def test_the_made_up_time_of_a_sum_of_waits_does_not_lengthen_the_trace():
+    sample = "app 9 0.0: 1 cpu-clock:\n\t4010 f (/bin/app)\n\n"
+    text = save(sample + "app 9 18446744069.414584: 100 offcpu-time:\n\t4010 g (/bin/app)\n")
+    assert info(text)["duration_ns"] == 0 and folded("offcpu", text).total() == 100
+
+
+def test_a_trace_as_long_as_a_clock_can_count_gives_a_report():
+    a, idle = ("a", 9), ("swapper", 0)
+    text = save(
+        f"a 9 [000] 1.0: sched:{switch(a, 'S', idle)}\n"
+        f"swapper 0 [000] 18446744060.0: sched:{switch(idle, 'R', a)}\n"
+    )
+    assert info(text)["duration_ns"] == 18446744059 * 10**9
+    assert "</html>" in run("report", text).stdout
+
+
 def test_methods_that_a_perf_map_joins_are_frames_of_their_own():
     frames = "\t7f00 La;::f->Lb;::g->Lc;::h (/tmp/perf-9.map)\n\t4010 p::operator->x (/bin/app)\n"
     text = save("java 9 7.5: 1 cpu-clock:\n" + frames)

@@ -64,8 +64,10 @@ unsigned int perf_use_of_tracepoint(struct perf_events *events, const char *name
 
 static struct wf_error *add(struct perf_events *events, struct wf_event *event)
 {
-	if (event->time < PERF_FIRST_MADE_UP_TIME)
+	if (event->time < PERF_FIRST_MADE_UP_TIME) {
 		events->last_real_time = WF_MAX(events->last_real_time, event->time);
+		events->has_real_time = true;
+	}
 	return collector_event(&events->collector, event);
 }
 

@@ -45,6 +45,7 @@ struct perf_events {
 	const char *wanted; /* by --event; or NULL */
 	char sampled[128];  /* the one kind of sample that counts */
 	uint64_t first_period, last_real_time;
+	bool has_real_time;
 	bool has_periods; /* they differ, so samples keep them as their values */
 	bool has_tracepoint[WF_EVENT_FIRST_ANNOTATION];
 	bool has_switch_records, follows_threads, switches_lack_cpus;

@@ -161,7 +161,7 @@ static struct wf_error *settle(void *context, const struct wf_event *collected)
 	int32_t running = events->switches_lack_cpus ? 0 : running_on(settling, event.cpu);
 	bool is_side_band = event.flags & PERF_SIDE_BAND;
 
-	if (events->last_real_time)
+	if (events->has_real_time)
 		event.time = WF_MIN(event.time, events->last_real_time);
 	/* perf no longer knows the tid of a thread that is dying. */
 	if (event.tid < 0)
