@@ -1,6 +1,6 @@
 /* Stores the samples of perf's clock. */
+#include "libtrace/events/named_frame.h"
 #include "perf.h"
-#include "recorders/common/named_frame.h"
 
 /* These samples are not in order with ftrace's events, so they get lanes of their own. */
 static uint32_t lane_of(const struct perf *perf, int cpu)

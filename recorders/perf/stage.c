@@ -3,8 +3,8 @@
 
 #include <wakeflame/text.h>
 
+#include "libtrace/events/named_frame.h"
 #include "perf.h"
-#include "recorders/common/named_frame.h"
 
 #define DEFAULT_MAX_DEPTH 127
 

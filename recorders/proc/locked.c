@@ -5,8 +5,8 @@
 
 #include "chore.h"
 #include "kernel_symbols.h"
+#include "libtrace/events/named_frame.h"
 #include "procfs.h"
-#include "recorders/common/named_frame.h"
 
 #define READ_SIZE 16384
 #define PATIENCE (100 * WF_MS)

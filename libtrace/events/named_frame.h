@@ -1,6 +1,6 @@
 /* Frames that have a name but no address, such as [truncated]. */
-#ifndef WF_COMMON_NAMED_FRAME_H
-#define WF_COMMON_NAMED_FRAME_H
+#ifndef WF_NAMED_FRAME_H
+#define WF_NAMED_FRAME_H
 
 #include <wakeflame/trace.h>
 
