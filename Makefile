@@ -38,7 +38,7 @@ include tools/libraries.mk
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wvla $(WERROR)
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags \
 	$(sort $(filter libtrace%,$(packages-y)) libzstd)))
-BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fno-strict-aliasing \
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -fno-strict-aliasing \
 	-Ilibtrace/include -iquote . -include $(O)/config.h -include libtrace/base/libc.h \
 	$(PACKAGE_FLAGS) $(WARNINGS)
 LIBRARY_FLAGS := -fPIC -fno-semantic-interposition

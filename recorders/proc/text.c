@@ -17,14 +17,18 @@ enum stat_field {
 bool wf_parse_program(const char *text, struct wf_proc_program *program)
 {
 	/* The name may hold anything, brackets too. */
-	char *at = strrchr(text, ')');
+	const char *at = strrchr(text, ')');
 	uint64_t fields[STAT_START_CODE + 1];
 
 	if (!at || strlen(at) < strlen(") S "))
 		return false;
 	at += strlen(") S");
-	for (int i = STAT_FIRST_NUMBER; i <= STAT_START_CODE; i++)
-		fields[i] = strtoull(at, &at, 10);
+	for (int i = STAT_FIRST_NUMBER; i <= STAT_START_CODE; i++) {
+		char *end;
+
+		fields[i] = strtoull(at, &end, 10);
+		at = end;
+	}
 	program->is_loaded = fields[STAT_START_CODE] != 0;
 	program->is_exiting = fields[STAT_FLAGS] & PF_EXITING;
 	program->started = wf_scale(fields[STAT_START_TIME], WF_SECOND, sysconf(_SC_CLK_TCK));
