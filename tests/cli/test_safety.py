@@ -53,7 +53,7 @@ def other_traces():
     return {
         "wft": DEMO.read_bytes(),
         "cut wft": DEMO.read_bytes()[:40],
-        "packed wft": gzip.compress(DEMO.read_bytes()),
+        "packed wft": gzip.compress(DEMO.read_bytes(), mtime=0),
         "trace.dat": (DATA / "tiny-6.12.dat").read_bytes(),
         "ftrace": text.encode(),
         "perf script": b"app 9 10.5: 1 cpu-clock:\n\t5678 main (/bin/app)\n",

@@ -41,7 +41,9 @@ def clone():
     home = pathlib.Path(tempfile.mkdtemp())
     git = [need("git"), f"--git-dir={home}/origin.git", f"--work-tree={ROOT}"]
     author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for command in ["init", "-q"], ["add", "-A"], [*author, "commit", "-qm", "Test"]:
+    # A bare one does not remember ROOT, which its next owner may not be allowed to enter.
+    subprocess.run([git[0], "init", "-q", "--bare", home / "origin.git"], check=True)
+    for command in ["add", "-A"], [*author, "commit", "-qm", "Test"]:
         subprocess.run([*git, *command], cwd=ROOT, check=True)
     if os.geteuid() == 0:
         subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", home], check=True)

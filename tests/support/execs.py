@@ -20,9 +20,9 @@ def execs_in(trace):
     return execs
 
 
-def named_rightly(execs):
+def named_rightly(execs, lifetime=5000):
     """Those children of `workload execs` that have a subject. None may have anything wrong."""
     for each in execs:
-        assert each.arguments in (None, f"linger 5000 --password hunter2 {each.tid}.c")
+        assert each.arguments in (None, f"linger {lifetime} --password hunter2 {each.tid}.c")
         assert each.subject in (None, f"{each.tid}.c")
     return [each for each in execs if each.subject]

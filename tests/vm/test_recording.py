@@ -37,9 +37,9 @@ def test_only_misses_no_switch_of_its_target_on_a_loaded_machine(guest):
 
 @pytest.mark.parametrize("name", ["execs", "execs-only"])
 def test_execs_have_their_arguments(guest, name):
-    """A pause of the host can cost a process its chance."""
+    """These outlive a pause of the host. test_arguments.py has brief ones, in a steady guest."""
     execs = execs_in(guest.step(f"recording/{name}").trace)[1:]
-    assert len(execs) == 12 and len(named_rightly(execs)) >= 9
+    assert len(execs) == len(named_rightly(execs, 600000)) == 12
 
 
 def test_the_summary_agrees_with_the_file(guest):

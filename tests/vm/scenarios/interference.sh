@@ -34,7 +34,8 @@ finish resumed
 
 begin storm -d 3 -- workload pingpong 100000000
 sleep 1
-echo 0 >"$(ours)/events/sched/sched_waking/enable"
+# The other instance has only the stacks of its wakings.
+echo 0 >"$(ours)-plain/events/sched/sched_waking/enable"
 finish storm
 killall pong
 

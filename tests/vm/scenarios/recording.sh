@@ -15,8 +15,8 @@ record exec --only -- workload exec-from-thread workload chain 25
 record deep -F 199 -- workload deep 40
 record lock -- workload contend 8
 step doctor "$TOOL" doctor
-record execs -- workload execs 12
-record execs-only --only -- workload execs 12
+record execs -- workload execs 12 600000
+record execs-only --only -- workload execs 12 600000
 record status --only -- sh -c 'exit 7'
 
 {

@@ -13,6 +13,7 @@
 /* Each child's file is named by its own pid, so that a test can tell whose arguments it got. */
 static void start_brief_child(void)
 {
+	const char *lifetime = rest_of_arguments[1] ?: "5000";
 	char folder[32], file[32];
 
 	if (!is_new_process("starter"))
@@ -21,7 +22,7 @@ static void start_brief_child(void)
 	snprintf(file, sizeof(file), "%d.c", getpid());
 	check(mkdir(folder, 0700) == 0 && chdir(folder) == 0 && close(creat(file, 0600)) == 0,
 	      file);
-	execl("/bin/workload", "workload", "linger", "5000", "--password", "hunter2", file, NULL);
+	execl("/bin/workload", "workload", "linger", lifetime, "--password", "hunter2", file, NULL);
 	check(false, "exec");
 }
 

@@ -278,7 +278,7 @@ int main(int argc, char **argv)
 		{ "crowd", "THREADS", crowd },
 		{ "stuck", "", get_stuck },
 		{ "four-reads", "", four_reads },
-		{ "execs", "COUNT", brief_execs },
+		{ "execs", "COUNT [MICROSECONDS]", brief_execs },
 		{ "linger", "MICROSECONDS [WORD...]", linger },
 		{ "retitle", "WORD...", retitle },
 		{ "hang-folder", "", hang_folder },
