@@ -140,10 +140,11 @@ def test_too_few_descriptors_for_perf_fall_back_to_ftrace(steady):
 
 
 def test_a_process_that_holds_its_locks_does_not_hang_the_recorder(steady):
-    for name in "maps-hang", "stat-hangs":
-        steady.step(f"hazards/{name}", 128 + 15)
+    steady.step("hazards/maps-hang", 128 + 15)
     trace = steady.step("hazards/stuck").trace
     waits = folded("offcpu", trace, "--state", "D")
+    # Only some releases of 6.1 guard stat with the lock of exec. The others show the child in it.
+    steady.step("hazards/stat-hangs", 0 if waits.ending("begin_new_exec") else 128 + 15)
     assert waits.total() == 3 * info(trace)["duration_ns"]
     assert waits.under("[before trace]") == waits
     # Kernels that guard wchan with the lock of exec give nothing for the child.

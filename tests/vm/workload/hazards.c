@@ -111,8 +111,6 @@ void get_stuck(long unused)
 	pthread_t writer;
 
 	check(fd >= 0 && ftruncate(fd, PAGE) == 0, "/data/mapped");
-	/* A page fault would stop the child before its exec. */
-	check(mlockall(MCL_CURRENT) == 0, "mlockall");
 
 	char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
