@@ -113,7 +113,7 @@ with tempfile.TemporaryDirectory() as name:
         row(tracer, f"{spread(times)} s")
     for load in chosen("LOADS", (*SERVERS, "build", "threads")):
         runs = collections.defaultdict(list)
-        for _ in range(int(os.environ.get("ROUNDS", 5))):
+        for _ in range(int(os.environ.get("ROUNDS", 3))):
             for tracer in to_start_and_stop:
                 if load in SERVERS or tracer not in ONLY_FOR_SERVERS:
                     runs[tracer].append(run_once(pathlib.Path(name), load, tracer))
