@@ -45,6 +45,14 @@ def test_an_event_that_is_turned_off_in_a_storm_is_noticed(steady):
     assert chain.ending("[no waker]").total() < 0.01 * chain.total()
 
 
+def test_a_storm_whose_stacks_are_turned_off_invents_nothing(steady):
+    step = steady.step("interference/storm-stacks")
+    assert "turned its events off" in step.err
+    assert "estimated from samples" in run("offcpu", step.trace).stderr
+    waits = folded("offwake", step.trace, "--complete", "--state", "S").of("ping")
+    assert waits.under("pipe_read").ending("pong").total() > 0.99 * waits.total() > 0
+
+
 def test_a_second_recorders_delay_is_tracings_own_cost(steady):
     trace = steady.step("interference/first", 128 + 15).trace
     waits = folded("offcpu", trace, "--state", "D")

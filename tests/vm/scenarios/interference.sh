@@ -32,12 +32,16 @@ sleep 2
 echo 1 >"$(ours)/tracing_on"
 finish resumed
 
-begin storm -d 3 -- workload pingpong 100000000
-sleep 1
-# The other instance has only the stacks of its wakings.
-echo 0 >"$(ours)-plain/events/sched/sched_waking/enable"
-finish storm
-killall pong
+# in_storm NAME SUFFIX EVENT: the plain instance has every event, and the other their stacks
+in_storm() {
+	begin "$1" -d 3 -- workload pingpong 100000000
+	sleep 1
+	echo 0 >"$(ours)$2/events/sched/$3/enable"
+	finish "$1"
+	killall pong
+}
+in_storm storm -plain sched_waking
+in_storm storm-stacks "" sched_switch
 
 begin reset -- workload burn 100000
 sleep 1

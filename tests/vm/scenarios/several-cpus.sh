@@ -31,7 +31,8 @@ for cpu in 1 2; do
 	taskset $cpu workload flood-loopback &
 	floods="$floods $!"
 done
-record deferred -- workload loopback 60
+# Only a fifth of the packets may meet a busy ksoftirqd.
+record deferred -- workload loopback 200
 # shellcheck disable=SC2086 # several words
 kill $floods
 wait
