@@ -235,14 +235,14 @@ static void resources_write(struct wf_host *host, void *state, FILE *out)
 {
 	const struct view *view = state;
 
-	if (!view->resources.count)
-		wf_notes_add(
-			wf_host_warnings(host),
-			"there is nothing to show: no wait that the filters leave has a resource");
 	if (wf_host_options(host)->json) {
 		write_json(host, view, out);
 		return;
 	}
+	if (!view->resources.count)
+		wf_notes_add(
+			wf_host_warnings(host),
+			"there is nothing to show: no wait that the filters leave has a resource");
 	wf_host_write_notes(host, out);
 	write_table(wf_host_trace(host), view, out);
 }

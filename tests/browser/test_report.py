@@ -193,6 +193,7 @@ def test_the_strip_does_not_count_steal_as_running(show):
 def test_a_trace_without_resources_gets_no_warning_for_that():
     warnings = run("report", DATA / "cpu-neighbour.wft").stderr
     assert "[steal] is an estimate" in warnings and "nothing to show" not in warnings
+    assert "nothing to show" in run("resources", DATA / "cpu-neighbour.wft").stdout
 
 
 def test_a_function_has_its_callers_and_callees(show):

@@ -40,9 +40,6 @@ void view_warnings_add(struct view_warnings *all, const char *view, const struct
 	wf_vec_for_each(text, own) {
 		bool is_common = false;
 
-		/* A view that is empty is no fault of a report, which has the others. */
-		if (wf_starts_with(*text, "there is nothing to show"))
-			continue;
 		wf_vec_for_each(known, common)
 			is_common |= strcmp(*known, *text) == 0;
 		if (!is_common)
