@@ -10,10 +10,11 @@
  * between the ticks then contradicts, so each such contradiction must be outweighed by this much.
  */
 #define EVIDENCE_FOR_A_CONTRADICTION 7.0
+/* Three strong fits would outweigh one, yet a true guess is not wrong that often. */
+#define FITS_FOR_A_CONTRADICTION 10
 /* A guess is given up once its evidence has fallen this far below its best. */
 #define FALL_OF_A_GLANCE 8.0
 #define FALL_OF_A_WALK 40.0
-#define FITS_FOR_A_CONTRADICTION 10
 #define FITS_IN_A_GLANCE 48
 #define CLUES_IN_A_GLANCE 2048
 #define VCPU_SLOTS 64

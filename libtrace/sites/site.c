@@ -173,8 +173,7 @@ static void measure_program(struct reading *reading)
 		site->is_interpreted |= code == WF_CODE_INTERPRETED;
 		site->depth += code != WF_CODE_WRAPPER;
 		so_far = wf_hash(link, sizeof(link));
-		/* A stack that is cut in a thread's start-up code is at the same place as a whole
-		 * one. */
+		/* A stack cut in a thread's start-up code is at the same place as a whole one. */
 		if (!site->place || (code != WF_CODE_WRAPPER && code != WF_CODE_MISSING))
 			site->place = so_far;
 	}

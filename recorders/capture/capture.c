@@ -155,8 +155,7 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 		return wf_memory_check();
 	capture->options = *options;
 	options = &capture->options;
-	/* A budget needs switches, and takes stacks by option. One that was not asked for gives
-	 * way. */
+	/* A budget needs switches, and takes stacks by option. The default one gives way. */
 	if (options->budget.is_default &&
 	    (!uses(capture, "sched") || options->stacks == WF_STACKS_TRIGGER))
 		capture->options.budget = (struct wf_budget_limits){ 0 };

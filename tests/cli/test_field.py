@@ -4,14 +4,14 @@ import re
 
 import pytest
 
-from support import DATA, field, run
+from support import DATA, diagnose, field, run
 
 RECORDED = DATA / "field"
 
 
 @pytest.mark.parametrize("case", field.CASES)
 def test_why_finds_what_was_planted(case):
-    result = field.diagnose(RECORDED / f"{case}.wft")
+    result = diagnose(RECORDED / f"{case}.wft")
     assert field.faults(case, result, RECORDED / f"{case}.truth") == []
 
 

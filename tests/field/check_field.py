@@ -2,13 +2,13 @@
 
 import pytest
 
-from support import field
+from support import diagnose, field
 
 
 @pytest.mark.parametrize("case", field.CASES)
 def test_why_finds_what_was_planted(case):
     folder = field.record(case)
-    result, truth = field.diagnose(folder / "trace.wft"), (folder / "truth").read_text()
+    result, truth = diagnose(folder / "trace.wft"), (folder / "truth").read_text()
     found = field.held(result)
     print(f"\n{case}: {found[0]['text'] if found else ''}\n{truth}", end="")
     assert field.faults(case, result, folder / "truth") == []

@@ -1,5 +1,6 @@
 """Recordings of every released format version give the results that they gave then."""
 
+import functools
 import hashlib
 import json
 import lzma
@@ -32,13 +33,17 @@ def check_but_for_steal(now, then):
     assert now - now.under("[steal]") <= then
 
 
-def check_but_for_estimates(now, then, recording):
-    """Which sample stands in for a skipped stack is not in the file, and may be chosen better."""
-    spared = {
+@functools.cache
+def spared_threads(recording):
+    return {
         event["name"]
         for event in wft.Recording(recording.read_bytes()).events
         if event["type"] == wft.SWITCH and event["tid"] and not event["stack"]
     }
+
+
+def check_but_for_estimates(now, then, spared):
+    """Which sample stands in for a skipped stack is not in the file, and may be chosen better."""
     for thread in {line.split(";")[0] for line in now + then}:
         assert now.of(thread).total() == then.of(thread).total()
     assert now.where(spared.isdisjoint) == then.where(spared.isdisjoint)
@@ -72,6 +77,6 @@ def test_it_opens_whole_and_converts_without_change(recording):
                 check_but_for_steal(Lines.parse(text), Lines.parse("\n".join(lines) + "\n"))
             elif "estimated from samples" in done.stderr:
                 then = Lines.parse("\n".join(lines) + "\n")
-                check_but_for_estimates(Lines.parse(text), then, recording)
+                check_but_for_estimates(Lines.parse(text), then, spared_threads(recording))
             else:
                 assert text.splitlines() == lines, command

@@ -90,8 +90,12 @@ def samples(trace, *options):
     return folded("oncpu", trace, *options, unit=None)
 
 
+def diagnose(trace, *options):
+    return json.loads(run("why", "--json", trace, *options).stdout)
+
+
 def findings(trace, *options):
-    return json.loads(run("why", "--json", trace, *options).stdout)["findings"]
+    return diagnose(trace, *options)["findings"]
 
 
 def causes(trace, *options):

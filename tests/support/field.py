@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 
-from support import ROOT, guest, output, run
+from support import ROOT, diagnose, guest, output
 
 FIELD = ROOT / "tests/field"
 CASES = sorted(path.name for path in (FIELD / "cases").iterdir())
@@ -60,10 +60,6 @@ def record(case):
         folder = guest.boot(case, ["field"], files=files, machine=machine).folder / "field"
     assert (folder / "truth").exists(), (folder / "log").read_text()
     return folder
-
-
-def diagnose(trace, *options):
-    return json.loads(run("why", "--json", trace, *options).stdout)
 
 
 def held(result):
