@@ -24,5 +24,6 @@ library-$(CONFIG_USER_STACKS) += $(wildcard libtrace/unwind/*.c)
 library-$(CONFIG_RECORDER_PERF) += $(wildcard libtrace/perf/*.c)
 
 # What the unit tests and the fuzzers link, to unwind their own stacks and to parse /proc.
-unwinder := $(wildcard recorders/proc/*.c) $(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c))
+unwinder := $(wildcard recorders/proc/*.c) $(filter-out %/by_ftrace.c,$(wildcard recorders/user/*.c)) \
+	$(addprefix recorders/common/,lineage.c target.c)
 fuzzed-recorder := $(unwinder) recorders/arguments/subject.c

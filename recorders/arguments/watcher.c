@@ -6,7 +6,7 @@
 
 #include "feed.h"
 #include "inspect.h"
-#include "lineage.h"
+#include "recorders/common/lineage.h"
 #include "recorders/proc/thread.h"
 #include "watcher.h"
 

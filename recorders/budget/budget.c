@@ -1,5 +1,6 @@
 #include "budget.h"
 #include "filters.h"
+#include "recorders/common/lineage.h"
 
 #define REVIEW_INTERVAL (100 * WF_MS)
 #define WINDOW_INTERVAL (200 * WF_MS)
@@ -29,9 +30,10 @@ static bool describe_sleeper(const struct wf_budget_setup *setup, struct wf_pipe
 	uint64_t before = wf_clock_now(setup->clock);
 	struct wf_event sleeper = { .type = WF_EVENT_SLEEPER, .tid = tid };
 	struct wf_proc_thread thread;
-	int32_t pid = setup->kernel_ids ? wf_proc_process_of(tid) : 0;
+	int32_t pid = setup->target->kernel_ids ? wf_proc_process_of(tid) : 0;
 
-	if (pid && pid != getpid() && wf_proc_thread(tid, tid, &thread) && thread.state != 'R')
+	if (pid && pid != getpid() && wf_proc_thread(tid, tid, &thread) && thread.state != 'R' &&
+	    wf_target_traces(setup->target, pid))
 		sleeper.stack = wf_proc_stack(tid, tid, &thread, wf_pipeline_symbols(pipeline),
 					      setup->trace);
 	sleeper.value = wf_clock_now(setup->clock) - before;

@@ -17,7 +17,7 @@ struct wf_budget_setup {
 	struct wf_trace *trace;
 	const struct wf_clock *clock;
 	struct wf_user_stage *user; /* or NULL */
-	bool kernel_ids;	    /* /proc's thread ids are the trace's */
+	const struct wf_target *target;
 	/*
 	 * When a softirq's waking last needed its stack to show who sent its packet. 0 if none has,
 	 * and UINT64_MAX if any may.

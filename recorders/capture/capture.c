@@ -88,7 +88,7 @@ static struct wf_error *open_budget(struct wf_capture *capture)
 					       .trace = &capture->trace,
 					       .clock = &capture->clock,
 					       .user = capture->user.stage,
-					       .kernel_ids = capture->target.kernel_ids,
+					       .target = &capture->target,
 					       .senders_doubted_at =
 						       &capture->resources.senders_doubted_at };
 

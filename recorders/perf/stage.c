@@ -122,9 +122,12 @@ static void add_user_stack(struct perf *perf, struct perf_cpu *cpu, struct wf_ev
 	if (perf->switches_since && is_switch && event->time >= perf->switches_since)
 		found = wf_perf_join_switch(perf, cpu, event, &sample) &&
 			!(event->flags & WF_FLAG_STACK_SKIPPED);
-	event->user_stack = !found && lacks_events(perf, event)
-				    ? wf_call_by_name(perf->setup.trace, 0, WF_FRAMES_MISSING)
-				    : 0;
+	event->user_stack = 0;
+	if (!found && lacks_events(perf, event)) {
+		event->user_stack = wf_call_by_name(perf->setup.trace, 0, WF_FRAMES_MISSING);
+		if (is_switch && event->detail != 'R' && perf->user.reads_sleepers)
+			wf_sleepers_note_bare_wait(sleepers, event);
+	}
 	if (!found || !wf_resolver_wants(&perf->resolver, event))
 		return;
 

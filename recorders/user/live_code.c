@@ -30,6 +30,7 @@ void wf_live_code_attach(struct wf_live_code *code, struct wf_spaces *spaces,
 
 void wf_live_code_set_target(struct wf_live_code *code, const struct wf_target *target)
 {
+	code->target = target;
 	/* The recorder adopts its command's orphans. */
 	code->founder = target->command ? getpid() : target->pid;
 }

@@ -10,6 +10,7 @@ struct wf_live_code {
 	struct wf_code_provider provider;
 	const struct wf_clock *clock;
 	struct wf_spaces *spaces;
+	const struct wf_target *target;
 	int32_t founder;       /* the target's processes descend from it; or 0 */
 	WF_VEC(int32_t) stuck; /* processes whose locks kept them from being looked at */
 };

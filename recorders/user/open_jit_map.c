@@ -5,11 +5,11 @@
 #include <wakeflame/source.h>
 
 #include "live_code.h"
+#include "recorders/common/lineage.h"
 #include "recorders/proc/chore.h"
 #include "recorders/proc/procfs.h"
 
 #define PATIENCE (100 * WF_MS)
-#define MOST_GENERATIONS 256
 
 struct opening {
 	struct wf_chore chore;
@@ -52,15 +52,6 @@ static int open_patiently(int32_t pid, const char *path, bool is_folder)
 	return fd;
 }
 
-static bool descends_from(int32_t pid, int32_t ancestor)
-{
-	struct wf_proc_thread process;
-
-	for (int i = 0; pid > 0 && pid != ancestor && i < MOST_GENERATIONS; i++)
-		pid = wf_proc_thread(pid, pid, &process) ? process.parent : 0;
-	return pid == ancestor;
-}
-
 bool wf_live_find_jit_home(struct wf_code_provider *provider, struct wf_jit_home *home)
 {
 	int32_t founder = ((struct wf_live_code *)provider)->founder;
@@ -77,7 +68,8 @@ bool wf_live_find_jit_home(struct wf_code_provider *provider, struct wf_jit_home
 	home->started = real.tv_sec - boot.tv_sec + (time_t)(program.started / WF_SECOND);
 	home->user = owner.st_uid;
 	home->own_pid = wf_proc_own_pid(home->pid);
-	home->is_target = !founder || descends_from(home->pid, founder);
+	home->is_target = !founder ||
+			  wf_lineage_includes((struct wf_lineage){ .founder = founder }, home->pid);
 	snprintf(path, sizeof(path), "/proc/%d/root/tmp", home->pid);
 	home->folder = open_patiently(home->pid, path, true);
 	return true;

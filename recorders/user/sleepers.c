@@ -1,4 +1,5 @@
 #include "sleepers.h"
+#include "recorders/common/lineage.h"
 #include "recorders/proc/procfs.h"
 
 #define SHORTEST_WAIT (5 * WF_MS)
@@ -36,6 +37,14 @@ void wf_sleepers_note_wait(struct wf_sleepers *sleepers, const struct wf_event *
 		*sleeper = (struct sleeper){ event->tid,  raw->pid,	  tid,
 					     true,	  raw->is_32_bit, raw->lacks,
 					     event->time, raw->chain[0],  raw->registers };
+}
+
+void wf_sleepers_note_bare_wait(struct wf_sleepers *sleepers, const struct wf_event *event)
+{
+	struct sleeper *sleeper = wf_table_put(&sleepers->waiting, &event->tid);
+
+	if (sleeper && event->time >= sleeper->since)
+		*sleeper = (struct sleeper){ event->tid, .is_due = true, .since = event->time };
 }
 
 void wf_sleepers_note_gap(struct wf_sleepers *sleepers, int32_t tid, const struct wf_raw_stack *raw)
@@ -151,6 +160,19 @@ static void read_unseen(struct wf_sleepers *sleepers, struct wf_stage *next,
 		      sleeper->since ?: sleepers->code->clock->start);
 }
 
+static void read_bare(struct wf_sleepers *sleepers, struct wf_stage *next, struct sleeper *sleeper)
+{
+	int32_t tid = sleeper->key, pid = wf_proc_process_of(tid);
+	struct wf_proc_thread thread;
+
+	sleeper->is_due = false;
+	if (pid && pid != getpid() && wf_target_traces(sleepers->code->target, pid) &&
+	    wf_proc_thread(pid, tid, &thread))
+		read_unseen(sleepers, next,
+			    &(struct wf_unseen_sleeper){ pid, tid, thread.switches,
+							 .since = sleeper->since });
+}
+
 static void fill_gaps(struct wf_sleepers *sleepers, uint64_t deadline)
 {
 	WF_SCOPED(wf_buffer_free) struct wf_buffer memory = { 0 };
@@ -229,7 +251,7 @@ void wf_sleepers_read(struct wf_sleepers *sleepers, struct wf_stage *next)
 	wf_vec_for_each(sleeper, &sleepers->waiting)
 		if (sleeper->is_due && sleeper->since + SHORTEST_WAIT <= now &&
 		    present_time(sleepers) < deadline)
-			read_waiting(sleepers, next, sleeper);
+			(sleeper->pid ? read_waiting : read_bare)(sleepers, next, sleeper);
 	fill_gaps(sleepers, deadline);
 	read_all_unseen(sleepers, next, deadline, now + LONGEST_TURN);
 	if (now - sleepers->last_sweep >= SWEEP_INTERVAL)

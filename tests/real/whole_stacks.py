@@ -72,14 +72,15 @@ def descendants(pid):
 
 
 def look_while_stopped(pid):
-    """Each thread's stack as eu-stack has it, and a time at which they all stood still."""
+    """Each thread's stack as eu-stack has it, and the times between which they were stopped."""
+    start = time.monotonic()
     os.kill(pid, signal.SIGSTOP)
     try:
         time.sleep(0.02)
         text = subprocess.run(
             [need("eu-stack"), "-q", "-n", "0", "-p", str(pid)], capture_output=True, text=True
         )
-        return time.monotonic(), peers_stacks(text.stdout) if text.returncode == 0 else {}
+        return start, time.monotonic(), peers_stacks(text.stdout) if text.returncode == 0 else {}
     finally:
         os.kill(pid, signal.SIGCONT)
 
@@ -95,11 +96,12 @@ def test_stopped_threads_have_the_stacks_that_eu_stack_finds(load):
                     looks.append(look_while_stopped(pid))
         except (FileNotFoundError, ProcessLookupError):
             continue
-    stops = [event for event in events("load.wft") if "state=T" in event.fields]
+    # Where the budget skips a stop's stack, the recorder reads it from /proc, as a sleeper's.
+    stops = [e for e in events("load.wft") if "state=T" in e.fields or e.kind == "sleeper"]
     results = []
-    for moment, stacks in looks:
+    for start, end, stacks in looks:
         for tid, peers in stacks.items():
-            own = [stop for stop in stops if stop.tid == tid and stop.time < moment]
+            own = [stop for stop in stops if stop.tid == tid and start < stop.time < end]
             if own:
                 results.append(is_whole(own[-1].frames, peers))
     print(f"\n{name}: {len(results)} stacks agree, and {sum(results)} of them are whole")

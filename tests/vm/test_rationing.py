@@ -4,7 +4,7 @@ import pytest
 
 from support import folded, guest as guests, info, run, wft
 
-WAKING, IN_SOFTIRQ = 2, 1
+WAKING, SLEEPER, IN_SOFTIRQ = 2, 72, 1
 
 
 def boot_early():
@@ -49,6 +49,13 @@ def test_under_only_a_quiet_chain_beside_a_storm_keeps_its_user_stacks(steady):
     assert waits.under("wait_often").total() / waits.total() == pytest.approx(0.75, abs=0.05)
 
 
+def test_under_only_a_thread_that_a_storm_starts_sleeps_with_its_user_stack(steady):
+    trace = steady.step("rationing/hiring").trace
+    assert "[frames missing]" in run("dump", trace).stdout
+    waits = folded("offcpu", trace, "--state", "S").of("hired")
+    assert waits.under("await_work") == waits and waits.total() > 4e9
+
+
 @pytest.mark.parametrize("name", ["volley", "volley-only", "volley-blind"])
 def test_a_loopback_packets_sender_is_its_waker_without_a_stack_too(steady, name):
     step = steady.step(f"rationing/{name}")
@@ -67,3 +74,10 @@ def test_a_busy_threads_rare_stall_keeps_its_own_stacks(steady, name):
     assert stalls.under("stall_rarely", "hrtimer_nanosleep").total() == pytest.approx(
         6 * 80e6, rel=0.1
     )
+
+
+def test_under_only_the_stacks_of_a_stalled_outsider_are_not_read(steady):
+    step = steady.step("rationing/server-only")
+    names = {event["tid"]: event["name"] for event in events_of(step, wft.SWITCH)}
+    assert "client" in names.values()
+    assert {names[event["tid"]] for event in events_of(step, SLEEPER)} == {"server"}

@@ -7,6 +7,14 @@ ip link set lo up
 record default -- workload lockstep 30000
 record quiet -- workload chain 20
 record only --only -- sh -c 'workload chain 70 & workload storm 1500; wait'
+record hiring --only -- workload hire 4
 record volley -- workload volley 12000
 record volley-only --only -- workload volley 12000
 record volley-blind --without tcp -- workload volley 4000
+
+# The client is outside the target, though it is in the storm and stalls with the server.
+workload volley 1000000 &
+until pidof server; do sleep 0.1; done
+record server-only --only -p "$(pidof server)" -d 2
+killall client server
+wait

@@ -266,6 +266,7 @@ int main(int argc, char **argv)
 		{ "without-perf", "COMMAND...", without_perf },
 		{ "spike", "MILLISECONDS", spike },
 		{ "storm", "MILLISECONDS", storm },
+		{ "hire", "THREADS", hire },
 		{ "rename", "TIMES", rename_often },
 		{ "family", "", family },
 		{ "exec-from-thread", "COMMAND...", exec_from_thread },

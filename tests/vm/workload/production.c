@@ -3,6 +3,7 @@
 
 #define PERIOD_US 10000
 #define SPIKE_NS UINT64_C(600000000)
+#define HIRING_PAUSE_NS UINT64_C(500000000)
 #define SITE_WORK_NS UINT64_C(20000)
 /* A slow guest takes some seconds to get a storm going. */
 #define LEAST_STORM_ROUNDS 8000
@@ -88,6 +89,37 @@ void storm(long milliseconds)
 	sleep(1);
 	for (int i = 0; i < 20; i++)
 		rest();
+	close(there.ends[1]);
+	wait_for_children();
+}
+
+OWN_FRAME static void *await_work(void *unused)
+{
+	become("hired");
+	pause();
+	return NULL;
+}
+
+/* A storm of switches. Now and then it starts a thread that falls asleep at once, for good. */
+void hire(long threads)
+{
+	struct channel there = new_channel(), back = new_channel();
+	pthread_t thread;
+	char byte;
+
+	if (is_new_process("partner")) {
+		for (close(there.ends[1]); read(there.ends[0], &byte, 1) == 1;)
+			send_to(back);
+		exit(0);
+	}
+	for (long hired = 0; hired <= threads; hired++) {
+		for (uint64_t end = now(CLOCK_MONOTONIC) + HIRING_PAUSE_NS;
+		     now(CLOCK_MONOTONIC) < end;)
+			wait_often(there, back);
+		if (hired < threads)
+			check(pthread_create(&thread, NULL, await_work, NULL) == 0,
+			      "pthread_create");
+	}
 	close(there.ends[1]);
 	wait_for_children();
 }

@@ -194,6 +194,7 @@ void worker_pool(long threads);
 /* production.c */
 void spike(long milliseconds);
 void storm(long milliseconds);
+void hire(long threads);
 
 /* user.c */
 void split(long milliseconds);

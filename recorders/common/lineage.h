@@ -1,8 +1,8 @@
 /* Tells whether a process belongs to the target, by its ancestors in /proc. Safe on any thread. */
-#ifndef WF_ARGUMENTS_LINEAGE_H
-#define WF_ARGUMENTS_LINEAGE_H
+#ifndef WF_COMMON_LINEAGE_H
+#define WF_COMMON_LINEAGE_H
 
-#include "recorders/common/target.h"
+#include "target.h"
 
 struct wf_lineage {
 	int32_t founder;
@@ -12,5 +12,7 @@ struct wf_lineage {
 struct wf_lineage wf_lineage_of(const struct wf_target *target);
 /* False too if the process has ended. */
 bool wf_lineage_includes(struct wf_lineage lineage, int32_t pid);
+/* With --only, other threads appear in the target's events, but their stacks are not read. */
+bool wf_target_traces(const struct wf_target *target, int32_t pid);
 
 #endif
