@@ -101,7 +101,7 @@ static void open_descriptors(struct wf_resource_stages *stages, const struct wf_
 	if (setup->target->kernel_ids)
 		stages->descriptors = wf_descriptors_new(&(struct wf_descriptors_setup){
 			setup->trace, setup->clock, setup->tracer,
-			user ? user->sleepers.resolver : NULL, setup->target->command != NULL,
+			user ? user->sleepers.resolver : NULL, setup->target,
 			sees_segments && !setup->target->only });
 	if (stages->descriptors && follows_switches) {
 		user->watcher = wf_descriptors_watcher(stages->descriptors);

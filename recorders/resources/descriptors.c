@@ -2,6 +2,7 @@
 #include "closes.h"
 #include "faults.h"
 #include "libtrace/resources/traits.h"
+#include "recorders/common/lineage.h"
 #include "waiters.h"
 
 #define SHORTEST_WAIT (2 * WF_MS)
@@ -150,7 +151,7 @@ static void note_new_thread(struct wf_wait_watcher *watcher, uint64_t time)
 {
 	struct descriptors *descriptors = owner_of(watcher);
 
-	if (descriptors->setup.has_command)
+	if (descriptors->setup.target->command)
 		wf_pace_note_new_thread(&descriptors->waiters.pace, time);
 }
 
@@ -222,10 +223,15 @@ static bool look_at_some(struct descriptors *descriptors, uint64_t now)
 	       count = 0;
 
 	for (size_t i = 0; i < due; i++) {
-		looks[count] =
-			plan_look(descriptors, wf_table_get(&descriptors->waiters.rows, &tids[i]));
-		count += looks[count].pid != descriptors->own_pid &&
-			 !wf_proc_is_stuck(looks[count].pid);
+		const struct wf_waiter *waiter = wf_table_get(&descriptors->waiters.rows, &tids[i]);
+
+		looks[count] = plan_look(descriptors, waiter);
+
+		int32_t pid = looks[count].pid;
+
+		/* Only perf gives a waiter's pid, and it follows none but the traced threads. */
+		count += pid != descriptors->own_pid && !wf_proc_is_stuck(pid) &&
+			 (waiter->pid || wf_target_traces(descriptors->setup.target, pid));
 	}
 	if (count && wf_take_looks(looks, count, descriptors->setup.clock))
 		for (size_t i = 0; i < count; i++)
@@ -353,7 +359,7 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 		wf_closes_trace(&descriptors->closes, false, clock);
 	if (!descriptors->last_turn)
 		wf_pace_start(&descriptors->waiters.pace, wf_clock_now(clock),
-			      descriptors->setup.has_command);
+			      descriptors->setup.target->command != NULL);
 	if (progress->caught_up && !clock->stop)
 		take_turn(&descriptors->watcher);
 	wf_vec_for_each(look, &descriptors->found) {

@@ -13,7 +13,7 @@ struct wf_descriptors_setup {
 	const struct wf_clock *clock;
 	struct wf_tracer *tracer;
 	struct wf_resolver *resolver; /* names futexes; or NULL */
-	bool has_command;
+	const struct wf_target *target;
 	bool sees_all_segments; /* so a wait for TCP data gets its peer without a look */
 };
 

@@ -4,7 +4,7 @@ import pytest
 
 from support import folded, guest as guests, info, run, wft
 
-WAKING, SLEEPER, IN_SOFTIRQ = 2, 72, 1
+WAKING, SLEEPER, RESOURCE, IN_SOFTIRQ = 2, 72, 74, 1
 
 
 def boot_early():
@@ -76,8 +76,8 @@ def test_a_busy_threads_rare_stall_keeps_its_own_stacks(steady, name):
     )
 
 
-def test_under_only_the_stacks_of_a_stalled_outsider_are_not_read(steady):
-    step = steady.step("rationing/server-only")
-    names = {event["tid"]: event["name"] for event in events_of(step, wft.SWITCH)}
-    assert "client" in names.values()
-    assert {names[event["tid"]] for event in events_of(step, SLEEPER)} == {"server"}
+@pytest.mark.parametrize("load, kind", [("volley", SLEEPER), ("loopback", RESOURCE)])
+def test_under_only_nothing_is_read_of_an_outsiders_wait(steady, load, kind):
+    step = steady.step(f"rationing/{load}-server")
+    client = {event["tid"] for event in events_of(step, wft.SWITCH) if event["name"] == "client"}
+    assert client and not [event for event in events_of(step, kind) if event["tid"] in client]

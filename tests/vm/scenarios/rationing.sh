@@ -12,9 +12,12 @@ record volley -- workload volley 12000
 record volley-only --only -- workload volley 12000
 record volley-blind --without tcp -- workload volley 4000
 
-# The client is outside the target, though it is in the storm and stalls with the server.
-workload volley 1000000 &
-until pidof server; do sleep 0.1; done
-record server-only --only -p "$(pidof server)" -d 2
-killall client server
-wait
+# The client is outside the target, though it hands the server its CPU and waits long for it.
+for load in volley loopback; do
+	workload $load 1000000 &
+	until pidof server; do sleep 0.1; done
+	record $load-server --only -p "$(pidof server)" -d 2
+	killall client server
+	wait
+	while pidof server; do sleep 0.1; done
+done
