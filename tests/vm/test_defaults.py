@@ -48,7 +48,9 @@ def test_an_event_that_is_turned_off_in_a_storm_is_noticed(steady):
 def test_a_storm_whose_stacks_are_turned_off_invents_nothing(steady):
     step = steady.step("interference/storm-stacks")
     assert "turned its events off" in step.err
-    assert "estimated from samples" in run("offcpu", step.trace).stderr
+    # Until the recorder notices, these switches count; so they must not pass for exact.
+    switches = re.findall(r' switch .* name="ping" .*', run("dump", step.trace).stdout)
+    assert len(switches) > 2000 and all("stack_skipped" in each for each in switches[-2000:])
     waits = folded("offwake", step.trace, "--complete", "--state", "S").of("ping")
     assert waits.under("pipe_read").ending("pong").total() > 0.99 * waits.total() > 0
 

@@ -11,9 +11,10 @@ by_perf() {
 	step "$name" perf record --no-bpf-event -o "$name.data" "$@"
 }
 
-by_perf chains -a -g -F 500 -- sh -c 'workload-dynamic split 400 & workload-dynamic burn 100; wait'
-by_perf dwarf -F 300 --call-graph dwarf -- workload-bare split 400
-by_perf packed -z --buildid-mmap -F 300 --call-graph dwarf -- workload-bare split 400
+# A busy host can let nine in ten of this guest's samples pass, so the runs are long.
+by_perf chains -a -g -F 500 -- sh -c 'workload-dynamic split 1500 & workload-dynamic burn 100; wait'
+by_perf dwarf -F 300 --call-graph dwarf -- workload-bare split 1500
+by_perf packed -z --buildid-mmap -F 300 --call-graph dwarf -- workload-bare split 1500
 by_perf several -e cpu-clock/freq=300/ -e page-faults/period=1/ -e syscalls:sys_enter_write -g -- \
 	workload-dynamic chain 5
 by_perf group -F 300 -e '{cpu-clock,page-faults}:S' -- workload-dynamic split 200
