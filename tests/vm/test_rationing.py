@@ -76,8 +76,12 @@ def test_a_busy_threads_rare_stall_keeps_its_own_stacks(steady, name):
     )
 
 
-@pytest.mark.parametrize("load, kind", [("volley", SLEEPER), ("loopback", RESOURCE)])
-def test_under_only_nothing_is_read_of_an_outsiders_wait(steady, load, kind):
-    step = steady.step(f"rationing/{load}-server")
-    client = {event["tid"] for event in events_of(step, wft.SWITCH) if event["name"] == "client"}
-    assert client and not [event for event in events_of(step, kind) if event["tid"] in client]
+@pytest.mark.parametrize("target", ["server", "shop"])
+def test_under_only_nothing_is_read_of_an_outsiders_wait(steady, target):
+    def read_of(load):
+        step = steady.step(f"rationing/{load}-{target}")
+        names = {event["tid"]: event["name"] for event in events_of(step, wft.SWITCH)}
+        assert "client" in names.values()
+        return {names.get(e["tid"]) for e in events_of(step, SLEEPER) + events_of(step, RESOURCE)}
+
+    assert read_of("volley") == {"server"} and read_of("loopback") <= {"server"}
