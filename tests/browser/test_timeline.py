@@ -1,11 +1,10 @@
 """From a finding to its graph and to one of its waits, and the timeline itself."""
 
-import json
 import re
 
 import pytest
 
-from support import DATA, folded, run
+from support import DATA, diagnose, folded, run
 from support.tracedat import IDLE, Trace
 
 Keys = pytest.importorskip("selenium.webdriver", reason="python3-selenium is not installed").Keys
@@ -42,7 +41,7 @@ def ends(page):
 )
 def test_one_click_shows_the_cause_and_a_second_one_wait(show, small_window, name, cause, end):
     page = show("report", FIELD / f"{name}.wft")
-    finding = json.loads(run("why", "--json", FIELD / f"{name}.wft").stdout)["findings"][0]
+    finding = diagnose(FIELD / f"{name}.wft")["findings"][0]
     assert page.text(".sentence") == finding["text"] and page.element(".sentence").rect["y"] < 300
     assert page.text(".sketch i").startswith(finding["group"][:20])
     page.click("a.finding")
@@ -58,7 +57,7 @@ def test_one_click_shows_the_cause_and_a_second_one_wait(show, small_window, nam
 
 def test_each_finding_has_a_graph_of_its_own(show):
     page = show("report", FIELD / "hot-row.wft")
-    findings = json.loads(run("why", "--json", FIELD / "hot-row.wft").stdout)["findings"]
+    findings = diagnose(FIELD / "hot-row.wft")["findings"]
     times = {finding["text"]: finding["ns"] for finding in findings}
     for place, card in enumerate(page.all(".sentence"), 1):
         page.click(f"#findings li:nth-child({place}) .finding")

@@ -2,13 +2,12 @@
 
 import collections
 import functools
-import json
 import random
 import re
 
 import pytest
 
-from support import Lines, folded, run
+from support import Lines, diagnose, folded, run
 from support.simulator import Simulation
 from support.tracedat import HARDIRQ, IDLE, Trace
 
@@ -115,7 +114,7 @@ def test_a_limit_of_0_keeps_every_line(storm):
 
 
 def test_why_estimates_a_storm_and_says_so(storm):
-    answer = json.loads(run("why", "--json", storm).stdout)
+    answer = diagnose(storm)
     nap, work = answer["findings"][:2]
     assert "for another worker-* ← nanosleep (estimated)" in nap["text"]
     assert nap["estimated"] and nap["threads"] == 400
@@ -128,7 +127,7 @@ def test_why_estimates_a_storm_and_says_so(storm):
 def test_threads_in_no_pool_give_a_bounded_diagnosis(tmp_path):
     names = ["".join(chr(97 + int(digit)) for digit in f"{i:03}") for i in range(300)]
     trace = convoy(tmp_path / "t.dat", names, 6000)
-    answer = json.loads(run("why", "--json", trace).stdout)
+    answer = diagnose(trace)
     assert len(answer["findings"]) < 25000
     assert any("other threads" in warning for warning in answer["warnings"])
     by_site = collections.Counter()
@@ -142,7 +141,7 @@ def test_a_long_run_queue_is_estimated_without_losing_time():
     t, threads = Trace(cpus=1), [("hog" if i % 4 else "mild", 100 + i) for i in range(1000)]
     for turn in range(8000):
         t.switch(10 * turn, 0, threads[turn % 1000], "R", threads[(turn + 1) % 1000], "preempt")
-    found = json.loads(run("why", "--json", t.save()).stdout)["findings"]
+    found = diagnose(t.save())["findings"]
     exact = folded("runq", t.save())
     assert sum(finding["ns"] for finding in found) == folded("offcpu", t.save()).total()
     assert "for a CPU held by hog (estimated)" in found[0]["text"]
@@ -156,7 +155,7 @@ def test_percentiles_of_very_many_waits_are_close():
         t.waking(at + length, 0, IDLE, ("napper", 10), "hrtimer_wakeup", HARDIRQ)
         t.switch(at + length, 0, IDLE, "R", ("napper", 10))
         at += length + 1
-    (finding,) = json.loads(run("why", "--json", t.save()).stdout)["findings"]
+    (finding,) = diagnose(t.save())["findings"]
     lengths.sort()
     assert (finding["waits"], finding["max_ns"]) == (12000, lengths[-1])
     assert finding["median_ns"] == pytest.approx(lengths[5999], rel=0.004)

@@ -1,9 +1,8 @@
 """The critical path of work that runs in parallel, and what `why` makes of it."""
 
-import json
 import re
 
-from support import causes, folded, run, wft
+from support import causes, diagnose, folded, run, wft
 from support.tracedat import HARDIRQ, IDLE, Trace
 
 MAKE, SHELL = ("make", 10), ("sh", 9)
@@ -124,7 +123,7 @@ def test_why_opens_with_the_path_and_blames_no_job_beside_it(tmp_path):
 
 
 def test_json_has_the_whole_path(tmp_path):
-    parts = json.loads(run("why", "--json", recorded_build(tmp_path)).stdout)["critical_path"]
+    parts = diagnose(recorded_build(tmp_path))["critical_path"]
     assert parts[0] == {
         "step": "long",
         "state": "running",

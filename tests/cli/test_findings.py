@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from support import causes, findings, folded, run
+from support import causes, diagnose, findings, folded, run
 from support.scene import Scene
 
 MS = 10**6
@@ -83,7 +83,7 @@ def test_one_long_wait_at_a_barrier_is_held_only_for_a_straggler(last, is_held):
 
 def test_go_has_a_note_on_what_is_not_seen():
     trace = behind_a_sleeper("runtime.findRunnable;runtime.stopm;runtime.futex;futex").save()
-    (note,) = json.loads(run("why", "--json", trace).stdout)["warnings"]
+    (note,) = diagnose(trace)["warnings"]
     assert "goroutines" in note and "render" in note
 
 
