@@ -281,7 +281,7 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 	perf->resolver.distrusts_chains = true;
 #endif
 	wf_live_code_attach(&perf->code, &perf->resolver.spaces, setup->clock);
-	wf_live_code_set_target(&perf->code, setup->target);
+	perf->code.target = setup->target;
 	wf_sleepers_init(&perf->user.sleepers, &perf->code, &perf->resolver);
 	if (!wf_proc_is_ours())
 		return wf_fail(WF_ERR_UNSUPPORTED, "perf needs the /proc of this pid namespace");

@@ -220,7 +220,7 @@ static struct wf_error *open_source(void *state, const struct wf_user_setup *set
 	source->resolver.trace = setup->trace;
 	source->resolver.recorder = getpid();
 	wf_live_code_attach(&source->code, &source->resolver.spaces, setup->clock);
-	wf_live_code_set_target(&source->code, setup->target);
+	source->code.target = setup->target;
 	wf_sleepers_init(&source->user.sleepers, &source->code, &source->resolver);
 	if (!source->setup.target->kernel_ids)
 		return wf_fail(WF_ERR_UNSUPPORTED,

@@ -28,13 +28,6 @@ void wf_live_code_attach(struct wf_live_code *code, struct wf_spaces *spaces,
 	spaces->provider = &code->provider;
 }
 
-void wf_live_code_set_target(struct wf_live_code *code, const struct wf_target *target)
-{
-	code->target = target;
-	/* The recorder adopts its command's orphans. */
-	code->founder = target->command ? getpid() : target->pid;
-}
-
 void wf_live_code_free(struct wf_live_code *code)
 {
 	wf_vec_free(&code->stuck);

@@ -11,14 +11,12 @@ struct wf_live_code {
 	const struct wf_clock *clock;
 	struct wf_spaces *spaces;
 	const struct wf_target *target;
-	int32_t founder;       /* the target's processes descend from it; or 0 */
 	WF_VEC(int32_t) stuck; /* processes whose locks kept them from being looked at */
 };
 
 /* Becomes the provider of `spaces`, so it must stay in place until those are freed. */
 void wf_live_code_attach(struct wf_live_code *code, struct wf_spaces *spaces,
 			 const struct wf_clock *clock);
-void wf_live_code_set_target(struct wf_live_code *code, const struct wf_target *target);
 void wf_live_code_free(struct wf_live_code *code);
 /* Adds the mappings that the process has now. What is new counts from the previous look. */
 void wf_live_code_look(struct wf_live_code *code, int32_t pid);

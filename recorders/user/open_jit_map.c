@@ -52,9 +52,16 @@ static int open_patiently(int32_t pid, const char *path, bool is_folder)
 	return fd;
 }
 
+static bool is_of_target(const struct wf_target *target, int32_t pid)
+{
+	/* The recorder adopts its command's orphans. */
+	int32_t founder = !target ? 0 : target->command ? getpid() : target->pid;
+
+	return !founder || wf_lineage_includes((struct wf_lineage){ .founder = founder }, pid);
+}
+
 bool wf_live_find_jit_home(struct wf_code_provider *provider, struct wf_jit_home *home)
 {
-	int32_t founder = ((struct wf_live_code *)provider)->founder;
 	struct wf_proc_program program;
 	struct timespec real, boot;
 	struct stat owner;
@@ -68,8 +75,7 @@ bool wf_live_find_jit_home(struct wf_code_provider *provider, struct wf_jit_home
 	home->started = real.tv_sec - boot.tv_sec + (time_t)(program.started / WF_SECOND);
 	home->user = owner.st_uid;
 	home->own_pid = wf_proc_own_pid(home->pid);
-	home->is_target = !founder ||
-			  wf_lineage_includes((struct wf_lineage){ .founder = founder }, home->pid);
+	home->is_target = is_of_target(((struct wf_live_code *)provider)->target, home->pid);
 	snprintf(path, sizeof(path), "/proc/%d/root/tmp", home->pid);
 	home->folder = open_patiently(home->pid, path, true);
 	return true;
