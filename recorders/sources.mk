@@ -1,7 +1,8 @@
 recorder-y := $(wildcard $(addprefix recorders/,$(addsuffix /*.c, \
 	budget capture common flight pipeline proc tracefs))) \
 	recorders/sources/handlers.c recorders/sources/optional.c recorders/sources/recorders.c \
-	recorders/resources/thinning.c $(addprefix libtrace/sites/,frames.c rules.c site.c words.c)
+	$(addprefix recorders/resources/,own_segments.c thinning.c) \
+	$(addprefix libtrace/sites/,frames.c rules.c site.c words.c)
 recorder-$(CONFIG_RECORDER_SCHED) += recorders/sources/sched.c
 recorder-$(CONFIG_RECORDER_TICK) += recorders/sources/tick.c
 recorder-$(CONFIG_RECORDER_IRQ) += recorders/sources/irq.c

@@ -1,6 +1,5 @@
 #include "budget.h"
 #include "filters.h"
-#include "recorders/common/lineage.h"
 
 #define REVIEW_INTERVAL (100 * WF_MS)
 #define WINDOW_INTERVAL (200 * WF_MS)
@@ -25,15 +24,14 @@ struct wf_budget {
 
 /* No sample could stand in for a rare long sleep, so /proc is asked. True if it answers. */
 static bool describe_sleeper(const struct wf_budget_setup *setup, struct wf_pipeline *pipeline,
-			     int32_t tid)
+			     int32_t tid, uint64_t since)
 {
 	uint64_t before = wf_clock_now(setup->clock);
 	struct wf_event sleeper = { .type = WF_EVENT_SLEEPER, .tid = tid };
 	struct wf_proc_thread thread;
-	int32_t pid = setup->target->kernel_ids ? wf_proc_process_of(tid) : 0;
+	int32_t pid = wf_target_sleepers_process(setup->target, tid, since);
 
-	if (pid && pid != getpid() && wf_proc_thread(tid, tid, &thread) && thread.state != 'R' &&
-	    wf_target_traces(setup->target, pid))
+	if (pid && wf_proc_thread(tid, tid, &thread) && thread.state != 'R')
 		sleeper.stack = wf_proc_stack(tid, tid, &thread, wf_pipeline_symbols(pipeline),
 					      setup->trace);
 	sleeper.value = wf_clock_now(setup->clock) - before;
@@ -58,7 +56,8 @@ static void describe_stalls(struct wf_budget *budget, uint64_t now)
 		    (!stormy->calm_reviews &&
 		     (stormy->last_seen + shortest > now || count >= MOST_STALLS_IN_A_DRAIN)))
 			continue;
-		count += describe_sleeper(&budget->setup, budget->pipeline, stormy->key);
+		count += describe_sleeper(&budget->setup, budget->pipeline, stormy->key,
+					  stormy->last_seen);
 		stormy->last_described = now;
 	}
 	budget->has_described = count;

@@ -184,6 +184,7 @@ struct wf_error *wf_capture_open(const struct wf_capture_options *options,
 								.clock = &capture->clock,
 								.user = capture->user.stage };
 		WF_TRY(wf_restrict_to_target(&capture->restriction));
+		capture->target.filter = &capture->restriction.filter;
 		wf_trace_set_number(&capture->trace, "target_only", 1);
 	}
 	wf_arguments_open(&capture->arguments, &capture->user);
@@ -220,6 +221,7 @@ static struct wf_error *open_pipeline(struct wf_capture *capture)
 					   .user_stacks = user ? &user->stage : NULL,
 					   .arguments = capture->arguments.stage,
 					   .scout = capture->resources.scout,
+					   .own_segments = capture->resources.own_segments,
 					   .thinning = capture->resources.thinning,
 					   .descriptors = capture->resources.descriptors,
 					   .cgroups = capture->resources.cgroups,

@@ -4,6 +4,7 @@
 #include "recorders/resources/closes.h"
 #include "recorders/resources/descriptors.h"
 #include "recorders/resources/membership.h"
+#include "recorders/resources/own_segments.h"
 #include "recorders/resources/thinning.h"
 #include "recorders/sources/recorders.h"
 
@@ -154,6 +155,8 @@ struct wf_error *wf_resource_stages_open(struct wf_resource_stages *stages,
 						   !setup->tracer->stacks_by_option ||
 							   setup->tracer->has_twins,
 						   &stages->senders_doubted_at);
+	if (setup->target->only && wf_tracer_is_enabled(setup->tracer, "tcp_probe"))
+		stages->own_segments = wf_own_segments_new(setup->trace);
 	/* On PREEMPT_RT a softirq can be preempted, so its events do not follow each other. */
 	if (!wf_tracer_is_enabled(setup->tracer, "netif_receive_skb") ||
 	    !wf_tracer_is_enabled(setup->tracer, "netif_rx") ||
@@ -188,6 +191,7 @@ uint64_t wf_resource_stages_pause(struct wf_resource_stages *stages, uint64_t pa
 
 void wf_resource_stages_close(struct wf_resource_stages *stages)
 {
+	wf_own_segments_free(stages->own_segments);
 	wf_thinning_free(stages->thinning);
 	wf_descriptors_free(stages->descriptors);
 	wf_membership_free(stages->cgroups);

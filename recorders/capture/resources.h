@@ -9,7 +9,7 @@
 struct wf_resource_stages {
 	uint64_t senders_doubted_at; /* see struct wf_budget_setup */
 	struct wf_hierarchy hierarchy;
-	struct wf_stage *scout, *thinning, *descriptors, *cgroups;
+	struct wf_stage *scout, *own_segments, *thinning, *descriptors, *cgroups;
 	struct wf_wait_watcher
 		*unserved; /* its looks need drains, since no other switches are read */
 	uint64_t quickest_drain, early_drains;

@@ -1,5 +1,4 @@
 #include "restrict.h"
-#include "thread_set.h"
 
 #define LIST_FILE "set_event_pid"
 /* A thread made while we list its siblings may have escaped, so the list is made again. */
@@ -163,6 +162,20 @@ static struct wf_error *advance(struct wf_stage *stage, struct wf_progress *prog
 	return NULL;
 }
 
+/* Unlike a thread's ancestors in /proc, the kernel's list still has the target's orphans. */
+static bool is_listed(struct wf_thread_filter *filter, int32_t tid, uint64_t since)
+{
+	struct wf_restriction *restriction =
+		(void *)((char *)filter - offsetof(struct wf_restriction, filter));
+
+	if (restriction->listed_at <= since) {
+		restriction->listed_at = wf_clock_now(restriction->clock);
+		thread_set_free(&restriction->listed);
+		read_list(&restriction->tracer->instances[WF_INSTANCE_MAIN], &restriction->listed);
+	}
+	return wf_table_get(&restriction->listed.tids, &tid);
+}
+
 struct wf_error *wf_restrict_to_target(struct wf_restriction *restriction)
 {
 	char tid[16];
@@ -170,6 +183,7 @@ struct wf_error *wf_restrict_to_target(struct wf_restriction *restriction)
 	restriction->stage = (struct wf_stage){ .take = take,
 						.take_run = wf_stage_pass_run,
 						.advance = advance };
+	restriction->filter.passes = is_listed;
 	WF_TRY(wf_tracer_restrict(restriction->tracer));
 	if (!restriction->target->command_tid)
 		return trace_running_process(restriction);
@@ -180,4 +194,5 @@ struct wf_error *wf_restrict_to_target(struct wf_restriction *restriction)
 void wf_restriction_free(struct wf_restriction *restriction)
 {
 	wf_pids_free(&restriction->new_workers);
+	thread_set_free(&restriction->listed);
 }

@@ -7,6 +7,7 @@
 #include "recorders/proc/procfs.h"
 #include "recorders/tracefs/tracer.h"
 #include "recorders/user/method.h"
+#include "thread_set.h"
 
 /* ftrace follows forks by itself, but not to the workers that the kernel adds to a process. */
 struct wf_restriction {
@@ -18,6 +19,9 @@ struct wf_restriction {
 	struct wf_user_stage *user; /* or NULL */
 	uint64_t next_listing;	    /* of a cgroup's processes */
 	struct wf_pids new_workers;
+	struct wf_thread_filter filter; /* answers from a copy of the kernel's list */
+	struct thread_set listed;
+	uint64_t listed_at;
 };
 
 /* Set the members from `tracer` to `user`, and leave the rest zero. */

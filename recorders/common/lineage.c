@@ -26,18 +26,3 @@ bool wf_lineage_includes(struct wf_lineage lineage, int32_t pid)
 	}
 	return false;
 }
-
-bool wf_target_traces(const struct wf_target *target, int32_t pid)
-{
-	WF_SCOPED(wf_pids_free) struct wf_pids members = { 0 };
-
-	if (!target->only)
-		return true;
-	if (!target->cgroup)
-		return wf_lineage_includes(wf_lineage_of(target), pid);
-	wf_target_processes(target, &members);
-	wf_vec_for_each(member, &members)
-		if (*member == pid)
-			return true;
-	return false;
-}

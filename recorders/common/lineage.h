@@ -12,7 +12,5 @@ struct wf_lineage {
 struct wf_lineage wf_lineage_of(const struct wf_target *target);
 /* False too if the process has ended. */
 bool wf_lineage_includes(struct wf_lineage lineage, int32_t pid);
-/* With --only, outsiders appear in the target's events, but their memory and files are private. */
-bool wf_target_traces(const struct wf_target *target, int32_t pid);
 
 #endif

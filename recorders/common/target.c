@@ -26,3 +26,17 @@ void wf_target_traced_processes(const struct wf_target *target, struct wf_pids *
 	else
 		wf_proc_processes(pids);
 }
+
+bool wf_target_traces(const struct wf_target *target, int32_t tid, uint64_t since)
+{
+	return !target->only || target->filter->passes(target->filter, tid, since);
+}
+
+int32_t wf_target_sleepers_process(const struct wf_target *target, int32_t tid, uint64_t since)
+{
+	int32_t pid = target->kernel_ids && wf_target_traces(target, tid, since)
+			      ? wf_proc_process_of(tid)
+			      : 0;
+
+	return pid == getpid() ? 0 : pid;
+}

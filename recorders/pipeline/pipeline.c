@@ -37,6 +37,7 @@ static void link_stages(struct wf_pipeline *pipeline)
 					    pipeline->setup.scout,
 					    pipeline->setup.user_stacks,
 					    pipeline->setup.arguments,
+					    pipeline->setup.own_segments,
 					    pipeline->setup.thinning,
 					    pipeline->setup.descriptors,
 					    pipeline->setup.cgroups,

@@ -23,9 +23,9 @@ struct wf_pipeline_setup {
 	struct wf_stage *scout;		/* sees events before a stage can hold them back; or NULL */
 	struct wf_stage *user_stacks;	/* or NULL */
 	struct wf_stage *arguments;	/* or NULL */
-	struct wf_stage *thinning, *descriptors, *cgroups; /* each may be NULL */
-	struct wf_stage *restriction;			   /* or NULL */
-	uint64_t min_wait;				   /* or 0 */
+	struct wf_stage *own_segments, *thinning, *descriptors, *cgroups; /* each may be NULL */
+	struct wf_stage *restriction;					  /* or NULL */
+	uint64_t min_wait;						  /* or 0 */
 	struct wf_final_stage *final;
 };
 

@@ -2,7 +2,6 @@
 #include "closes.h"
 #include "faults.h"
 #include "libtrace/resources/traits.h"
-#include "recorders/common/lineage.h"
 #include "waiters.h"
 
 #define SHORTEST_WAIT (2 * WF_MS)
@@ -231,7 +230,8 @@ static bool look_at_some(struct descriptors *descriptors, uint64_t now)
 
 		/* Only perf gives a waiter's pid, and it follows none but the traced threads. */
 		count += pid != descriptors->own_pid && !wf_proc_is_stuck(pid) &&
-			 (waiter->pid || wf_target_traces(descriptors->setup.target, pid));
+			 (waiter->pid ||
+			  wf_target_traces(descriptors->setup.target, waiter->key, waiter->since));
 	}
 	if (count && wf_take_looks(looks, count, descriptors->setup.clock))
 		for (size_t i = 0; i < count; i++)

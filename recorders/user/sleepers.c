@@ -1,5 +1,4 @@
 #include "sleepers.h"
-#include "recorders/common/lineage.h"
 #include "recorders/proc/procfs.h"
 
 #define SHORTEST_WAIT (5 * WF_MS)
@@ -162,12 +161,12 @@ static void read_unseen(struct wf_sleepers *sleepers, struct wf_stage *next,
 
 static void read_bare(struct wf_sleepers *sleepers, struct wf_stage *next, struct sleeper *sleeper)
 {
-	int32_t tid = sleeper->key, pid = wf_proc_process_of(tid);
+	int32_t tid = sleeper->key;
+	int32_t pid = wf_target_sleepers_process(sleepers->code->target, tid, sleeper->since);
 	struct wf_proc_thread thread;
 
 	sleeper->is_due = false;
-	if (pid && pid != getpid() && wf_target_traces(sleepers->code->target, pid) &&
-	    wf_proc_thread(pid, tid, &thread))
+	if (pid && wf_proc_thread(pid, tid, &thread))
 		read_unseen(sleepers, next,
 			    &(struct wf_unseen_sleeper){ pid, tid, thread.switches,
 							 .since = sleeper->since });

@@ -348,5 +348,10 @@ def boot_for_programs():
 
 
 @shared
+def boot_for_storms():
+    return boot("brisk", ["rationing", "outsiders"])
+
+
+@shared
 def boot_for_resources():
     return boot("steady", ["objects", "stalls"], ["flock"])

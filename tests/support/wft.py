@@ -11,7 +11,8 @@ MAGIC = b"\x89WFT\r\n\x1a\n"
 HEADER = MAGIC + struct.pack("<I", 2)
 FIELDS = "type context tid other other_name stack name detail flags value user_stack mask".split()
 VALUES = "value", "second", "third"
-SWITCH, EXEC, TARGET, ARGUMENTS = 1, 7, 69, 73
+SWITCH, WAKING, FORK, EXEC, TCP_SEGMENT = 1, 2, 6, 7, 23
+TARGET, SLEEPER, ARGUMENTS, RESOURCE = 69, 72, 73, 74
 JIT_ADDRESS = 3
 
 
@@ -237,3 +238,7 @@ class Recording:
                     if event["mask"] >> bit & 1:
                         event[name] = last[name] = (last[name] + columns[bit].signed()) % 2**64
                 self.events.append(event)
+
+
+def events_of(path, *kinds):
+    return [event for event in Recording(path.read_bytes()).events if event["type"] in kinds]

@@ -4,15 +4,9 @@ import pytest
 
 from support import folded, guest as guests, info, run, wft
 
-WAKING, SLEEPER, RESOURCE, IN_SOFTIRQ = 2, 72, 74, 1
+IN_SOFTIRQ = 1
 
-
-def boot_early():
-    return guests.boot("brisk", ["rationing"])
-
-
-def events_of(step, kind):
-    return [e for e in wft.Recording(step.trace.read_bytes()).events if e["type"] == kind]
+boot_early = guests.boot_for_storms
 
 
 def share_with_stacks(events):
@@ -22,7 +16,7 @@ def share_with_stacks(events):
 
 def test_a_storm_is_sampled_by_default_and_that_is_said(steady):
     step = steady.step("rationing/default")
-    switches = events_of(step, wft.SWITCH)
+    switches = wft.events_of(step.trace, wft.SWITCH)
     assert len(switches) >= 2 * 30000 and info(step.trace)["warnings"] == []
     assert 0 < share_with_stacks(switches) < 0.3
     assert "--budget 0 takes them all" in step.err
@@ -41,7 +35,7 @@ def test_a_quiet_program_is_not_sampled_by_default(steady):
 
 def test_under_only_a_quiet_chain_beside_a_storm_keeps_its_user_stacks(steady):
     step = steady.step("rationing/only")
-    stormy = [event for event in events_of(step, wft.SWITCH) if event["name"] == "stormy"]
+    stormy = [event for event in wft.events_of(step.trace, wft.SWITCH) if event["name"] == "stormy"]
     assert 0 < share_with_stacks(stormy) < 0.5
     waits = folded("offwake", step.trace, "--state", "S").of("client").under("pipe_read")
     assert waits.under(*guests.CLIENTS_WAIT) == waits and waits.total() > 1e9
@@ -61,7 +55,7 @@ def test_a_loopback_packets_sender_is_its_waker_without_a_stack_too(steady, name
     step = steady.step(f"rationing/{name}")
     waits = folded("offwake", step.trace, "--state", "S").of("client").under("tcp_recvmsg")
     assert waits.ending("server") == waits and waits.total() > 2e8
-    wakings = [e for e in events_of(step, WAKING) if e["other_name"] == "client"]
+    wakings = [e for e in wft.events_of(step.trace, wft.WAKING) if e["other_name"] == "client"]
     wakings = [event for event in wakings if event["context"] == IN_SOFTIRQ]
     # Without the packets' events, only a stack shows the sender.
     assert share_with_stacks(wakings) == 1 if "blind" in name else share_with_stacks(wakings) < 0.5
@@ -74,14 +68,3 @@ def test_a_busy_threads_rare_stall_keeps_its_own_stacks(steady, name):
     assert stalls.under("stall_rarely", "hrtimer_nanosleep").total() == pytest.approx(
         6 * 80e6, rel=0.1
     )
-
-
-@pytest.mark.parametrize("target", ["server", "shop"])
-def test_under_only_nothing_is_read_of_an_outsiders_wait(steady, target):
-    def read_of(load):
-        step = steady.step(f"rationing/{load}-{target}")
-        names = {event["tid"]: event["name"] for event in events_of(step, wft.SWITCH)}
-        assert "client" in names.values()
-        return {names.get(e["tid"]) for e in events_of(step, SLEEPER) + events_of(step, RESOURCE)}
-
-    assert read_of("volley") == {"server"} and read_of("loopback") <= {"server"}

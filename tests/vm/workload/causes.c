@@ -160,7 +160,7 @@ void pipeline(long milliseconds)
 	report("elapsed_ns", now(CLOCK_MONOTONIC) - begun);
 }
 
-static void ask_over_loopback(long rounds, void (*work)(long round))
+static void ask_over_loopback(long rounds, void (*work)(long round), int request_flags)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
@@ -186,7 +186,7 @@ static void ask_over_loopback(long rounds, void (*work)(long round))
 	become("client");
 	check(connect(fd, (struct sockaddr *)&address, size) == 0, "connect");
 	for (long i = 0; i < rounds; i++) {
-		send_to((struct channel){ { fd, fd } });
+		check(send(fd, "", 1, request_flags) == 1, "send");
 		receive_from((struct channel){ { fd, fd } });
 	}
 	wait_for_children();
@@ -199,7 +199,13 @@ static void nap(long round)
 
 void loopback(long rounds)
 {
-	ask_over_loopback(rounds, nap);
+	ask_over_loopback(rounds, nap, 0);
+}
+
+/* A timer sends each request after 0.2 s, so it arrives on whichever thread is running then. */
+void corked(long rounds)
+{
+	ask_over_loopback(rounds, nap, MSG_MORE);
 }
 
 OWN_FRAME static void stall_rarely(long round)
@@ -213,7 +219,7 @@ OWN_FRAME static void stall_rarely(long round)
 void volley(long rounds)
 {
 	never_preempt_a_waker();
-	ask_over_loopback(rounds, stall_rarely);
+	ask_over_loopback(rounds, stall_rarely, 0);
 }
 
 /* A real-time thread takes four fifths of the one CPU that a busy thread is pinned to. */

@@ -242,6 +242,7 @@ int main(int argc, char **argv)
 		{ "convoy", "ROUNDS", convoy },
 		{ "pipeline", "MILLISECONDS", pipeline },
 		{ "loopback", "ROUNDS", loopback },
+		{ "corked", "ROUNDS", corked },
 		{ "volley", "ROUNDS", volley },
 		{ "hog", "ROUNDS", hog },
 		{ "job", "MILLISECONDS [FILE]", job },

@@ -210,6 +210,7 @@ void fsync_under_lock(long rounds);
 void convoy(long rounds);
 void pipeline(long milliseconds);
 void loopback(long rounds);
+void corked(long rounds);
 void volley(long rounds);
 void hog(long rounds);
 
