@@ -3,6 +3,7 @@
 import datetime
 import json
 import os
+import pathlib
 import re
 
 import pytest
@@ -34,16 +35,31 @@ def test_each_part_is_whole_and_starts_where_the_last_ended(steady, parts):
     assert f"Recorded {total:,} events" in steady.step("days/rotated").err
 
 
+def switches_of_chain(*files):
+    run("convert", "-o", "joined.wft", *reversed(files))
+    switches = wft.events_of(pathlib.Path("joined.wft"), wft.SWITCH)
+    own = [event for event in switches if event["name"] in ("client", "server")]
+    return [(e["tid"], e["other"], e["detail"], *(e["user_stack"] or ())) for e in own]
+
+
+def up_to_a_cut(*switches):
+    """Without the frames that either recorder says it did not reach."""
+    cuts = [len(switch) - 1 for switch in switches if switch[-1] == (0, "[truncated]")]
+    return [switch[: min(cuts, default=None)] for switch in switches]
+
+
+def test_the_parts_hold_every_frame_that_one_long_file_does(steady):
+    parts = files_of(steady.step("days/copied"))
+    switches = switches_of_chain(*parts)
+    assert switches == switches_of_chain(steady.step("days/long-copied").trace)
+    assert len(parts) >= 5 and len(switches) >= 4 * 200
+
+
 def test_the_parts_hold_what_one_long_file_does(steady, parts):
-    run("convert", "-o", "joined.wft", *reversed(parts))
-
-    def switches(trace):
-        events = wft.Recording(trace).events
-        own = [e for e in events if e["type"] == wft.SWITCH and e["name"] in ("client", "server")]
-        return [(e["tid"], e["other"], e["detail"], e["user_stack"]) for e in own]
-
-    with open("joined.wft", "rb") as joined:
-        assert switches(joined.read()) == switches(steady.step("days/long").trace.read_bytes())
+    expected = switches_of_chain(steady.step("days/long").trace)
+    for pair in zip(switches_of_chain(*parts), expected, strict=True):
+        of_parts, of_long = up_to_a_cut(*pair)
+        assert of_parts == of_long
     client = "--comm", "^client$", "--state", "S"
     ours, long = folded("chain", *parts, *client), folded(
         "chain", steady.step("days/long").trace, *client

@@ -8,6 +8,11 @@ begin long
 record rotated --rotate 1s -- workload chain 200
 finish long INT
 
+# Each recorder rations its large copies of stacks by itself. These two need none.
+begin long-copied --stack-copy 32K
+record copied --stack-copy 32K --rotate 1s -- workload chain 200
+finish long-copied INT
+
 touch kept-000007.wft
 record kept --rotate 1s --keep 2 -d 4500ms
 
