@@ -70,10 +70,12 @@ def test_why_gives_the_steal_to_the_threads_that_lost_it(guest):
     trace = guest.step("xen/steal").trace
     assert "burner for the hypervisor" in causes(trace)[0][0] + causes(trace)[0][1]
     stolen = re.search(r"([\d.]+) s  burner waited .* for the hypervisor", run("why", trace).stdout)
-    # Some of what its CPU lost during a burner's life was lost by the threads that preempted it.
+    # Each burner always wants its CPU, so it loses all the steal there, running or queued.
     lost = sum(map(int, re.findall(r"stolen_ns (\d+)", guest.step("xen/steal").text("out"))))
-    part = folded("oncpu", trace).of("burner").total() / folded("wall", trace).of("burner").total()
-    assert float(stolen[1]) * 1e9 == pytest.approx(lost * part, rel=0.25)
+    assert float(stolen[1]) * 1e9 == pytest.approx(lost, rel=0.1)
+    running, whole = (folded(view, trace).of("burner") for view in ("oncpu", "wall"))
+    part = running.total() / whole.total()
+    assert running.under("[steal]").total() == pytest.approx(lost * part, rel=0.25)
 
 
 def test_steal_agrees_with_proc_stat(guest):
