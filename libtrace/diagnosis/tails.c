@@ -5,26 +5,48 @@
 /* It begins this many classes above the median, where the class below has few waits. */
 #define CLASSES_ABOVE_MEDIAN 3
 #define GAP_DIVISOR 4
+/* On a noisy machine the ordinary waits fill that gap. It then begins this far above. */
+#define CLASSES_WITHOUT_A_GAP 6
+
+static uint64_t count_from(const struct wf_spread *spread, int class)
+{
+	uint64_t count = 0;
+
+	while (class < WF_LENGTH_CLASSES)
+		count += spread->counts[class ++];
+	return count;
+}
+
+static bool are_rare_from(const struct wf_spread *spread, int class)
+{
+	return count_from(spread, class) * RARITY_DIVISOR <= count_from(spread, 0);
+}
+
+static int long_enough(int class)
+{
+	while (UINT64_C(1) << class < WF_SHORTEST_TAIL)
+		class ++;
+	return class;
+}
 
 static uint64_t start_of_tail(const struct wf_spread *spread)
 {
-	uint64_t total = 0, longer;
-	int median = -1;
+	uint64_t total = count_from(spread, 0);
+	int median = 0;
 
-	for (int class = 0; class < WF_LENGTH_CLASSES; class ++)
-		total += spread->counts[class];
-	longer = total;
-	for (int class = 0; class + 1 < WF_LENGTH_CLASSES && (longer -= spread->counts[class]);
-	     class ++) {
-		uint64_t from = UINT64_C(2) << class;
+	while (count_from(spread, median + 1) > total / 2)
+		median++;
+	for (int class = long_enough(median + CLASSES_ABOVE_MEDIAN); count_from(spread, class);
+	     class ++)
+		if (are_rare_from(spread, class) &&
+		    spread->counts[class - 1] * (uint64_t)GAP_DIVISOR <= count_from(spread, class))
+			return UINT64_C(1) << class;
 
-		median = median < 0 && longer <= total / 2 ? class : median;
-		if (median >= 0 && class + 1 >= median + CLASSES_ABOVE_MEDIAN &&
-		    from >= WF_SHORTEST_TAIL && longer * RARITY_DIVISOR <= total &&
-		    spread->counts[class] * (uint64_t)GAP_DIVISOR <= longer)
-			return from;
-	}
-	return UINT64_MAX;
+	int far = long_enough(median + CLASSES_WITHOUT_A_GAP);
+
+	/* With the class below, lest it cut the top off waits that are common. */
+	return count_from(spread, far) && are_rare_from(spread, far - 1) ? UINT64_C(1) << far
+									 : UINT64_MAX;
 }
 
 static void measure(struct wf_tails *tails, struct wf_evidence *evidence,

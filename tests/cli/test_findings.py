@@ -202,6 +202,33 @@ def test_a_rare_stall_has_a_finding_of_its_own_beside_a_larger_one_with_the_same
     assert folded("offcpu", scene.save(), *tail["options"]).total() == tail["ns"] == 600 * MS
 
 
+def queue_behind(turns):
+    """A thread waits for another's work: each turn is a length and a function."""
+    scene, at = Scene(), 0
+    scene.wait(HOLDER, 0, 0.1, "main;nap")
+    for length, work in turns:
+        scene.wait(OTHER, at + 0.5, at + length + 0.5, f"serve;{MUTEX}", HOLDER)
+        scene.compute(HOLDER, at, at + length, f"main;{work}")
+        at += length + 1
+    return held(scene.end(at))
+
+
+def test_a_rare_stall_is_found_though_ordinary_waits_of_every_length_lead_up_to_it():
+    counts = {1.5: 600, 3: 200, 6: 100, 12: 50, 24: 25, 48: 12}
+    ordinary = [(length, "answer") for length, count in counts.items() for _ in range(count)]
+    (body,) = queue_behind(ordinary)
+    assert "rare but long" not in body["text"]
+    body, tail = queue_behind(ordinary + [(100, "compact")] * 8)
+    assert "running answer" in body["text"] and body["max_ns"] == 48 * MS
+    assert "running compact" in tail["text"]
+    assert "rare but long, 8 waits, median 100 ms" in tail["text"]
+
+
+def test_the_longest_of_common_slow_waits_are_no_tail():
+    (finding,) = queue_behind([(1.5, "answer")] * 60 + [(65, "sync")] * 36 + [(70, "sync")] * 4)
+    assert "100 waits" in finding["text"]
+
+
 def stuck_at(*sites, signal=False):
     scene = Scene()
     for thread, site in zip([HOLDER, OTHER], sites):
